@@ -1,0 +1,22 @@
+"""Where sdgq keeps things on this machine."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def home() -> Path:
+    """State that cannot be made again: the local Redis's data."""
+    return _folder(os.environ.get("SDGQ_HOME") or platformdirs.user_data_dir("sdgq"))
+
+
+def cache() -> Path:
+    """What can be made again: converted models, fingerprints and git clones."""
+    return _folder(os.environ.get("SDGQ_CACHE") or platformdirs.user_cache_dir("sdgq"))
+
+
+def _folder(name: str) -> Path:
+    path = Path(name).expanduser().absolute()
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return path

@@ -1,0 +1,251 @@
+"""The plain records that pass between the parts. Those of a run are stored in Redis as JSON.
+
+A stored record may gain a field with a default. Any other change needs a new `RUN_FORMAT` and a migration.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+
+RUN_FORMAT = 1
+
+Kind = Literal["knowledge", "freeform_skill", "grounded_skill", "dataset"]
+Columns = dict[str, Any]
+
+
+class Record(BaseModel):
+    # A dataset's NaN and infinity must come back as they went in.
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
+
+
+def estimate_tokens(text: str) -> int:
+    """For where there is no tokenizer. Four bytes a token is about right in most scripts."""
+    return -(-len(text.encode(errors="replace")) // 4)
+
+
+class Identity(Record):
+    """Which model a teacher is, and how it runs."""
+
+    name: str
+    fingerprint: str
+    deterministic: bool = False
+    context: int | None = None
+
+
+class Usage(Record):
+    prompt: int = 0
+    prompt_reused: int = 0
+    """The share of `prompt` that was found in the KV cache."""
+    generated: int = 0
+    from_cache: int = 0
+    """Prompt and reply tokens of the requests that the reply cache answered."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: count + getattr(other, name) for name, count in self})
+
+    @property
+    def evaluated(self) -> int:
+        return self.prompt - self.prompt_reused + self.generated
+
+
+class Pair(Record):
+    question: str
+    answer: str
+
+
+class Seed(Record):
+    """A user's example. A skill's has one pair; a knowledge seed has any number about its context."""
+
+    context: str | None = None
+    pairs: tuple[Pair, ...]
+
+
+class Leaf(Record):
+    """One taxonomy file, or one bare file or folder of documents, or one dataset."""
+
+    name: str
+    """Unique in its run, and the same on any machine: `knowledge/science/birds`, or `manuals`."""
+    kind: Kind
+    description: str = ""
+    """The file's `document_outline` or `task_description`."""
+    domain: str = ""
+    seeds: tuple[Seed, ...] = ()
+    attribution: str = ""
+
+
+class Source(Record):
+    """One document of a leaf, or a dataset's file."""
+
+    leaf: str
+    path: str
+    """Relative to the repository or folder that it came from."""
+    sha256: str
+    chunks: int = 0
+    spans: int = 0
+    skipped: dict[str, int] = Field(default_factory=dict)
+    """Passages that get no question, counted by reason."""
+
+
+class Unit(Record):
+    """What one job works on: a chunk of a document, one seed of a skill, or a slice of a dataset."""
+
+    leaf: str
+    source: str = ""
+    headings: tuple[str, ...] = ()
+    """From the document's title down to the chunk's own section."""
+    page: int | None = None
+    text: str = ""
+    """A chunk, as blocks between blank lines: one-line paragraphs, lists, pipe tables and fenced code."""
+    seed: int | None = None
+    """An index into the leaf's seeds."""
+    first_row: int = 0
+    rows: tuple[Columns, ...] = ()
+
+    @property
+    def section(self) -> str:
+        return " > ".join(self.headings) + (f" (page {self.page})" if self.page else "")
+
+
+class Draw(NamedTuple):
+    """One try at one part of a unit: a span of a chunk, or one new task from a seed."""
+
+    part: int
+    round: int
+    rank: int
+    """Its place in the run's seeded order. A quota keeps the rows of the lowest ranks."""
+
+
+class Row(Record):
+    """An accepted row. A dataset run fills `input_row` and `columns`; every other run, the pair."""
+
+    question: str = ""
+    answer: str = ""
+    """The question never has the context in it, even for a grounded skill."""
+    context: str | None = None
+    """None where it is the unit's text."""
+    span_id: str = ""
+    """A hash of the evidence; of the chunk or the seed where the pipeline has no spans."""
+    evidence: tuple[int, int] | None = None
+    """Start and end in the context."""
+    variant: int = 0
+    """Which of `--questions-per-span`. Variants of one span repeat each other only if their words are equal."""
+    rank: int = 0
+    scores: dict[str, float] = Field(default_factory=dict)
+    """From 0 to 1, by check."""
+    distractors: tuple[str, ...] = ()
+    """Three wrong answers, from `--mcq`."""
+    input_row: int | None = None
+    columns: Columns = Field(default_factory=dict)
+    """What else the pipeline made. None of these has the name of a column of the user's dataset."""
+
+
+class Rejection(Record):
+    stage: str
+    reason: str
+    """Short, and the same for all of its kind, so that it can be counted."""
+    candidate: Row
+    detail: str = ""
+    """What differs from case to case: the reply that could not be read, the number that was not found."""
+
+
+class JobResult(Record):
+    rows: tuple[Row, ...] = ()
+    rejections: tuple[Rejection, ...] = ()
+    usage: Usage = Usage()
+    model: str = ""
+    """The name of the model that wrote the rows."""
+    notes: tuple[str, ...] = ()
+    """What the user should know of the whole run, such as a judge that failed its trial."""
+
+
+class Quota(Record):
+    """So many distinct rows from these leaves together."""
+
+    leaves: tuple[str, ...]
+    rows: int
+
+
+class RunSpec(Record):
+    """All that a worker or the collector must know of a run. It never changes once submitted."""
+
+    format: int = RUN_FORMAT
+    name: str = ""
+    command: tuple[str, ...] = ()
+    """The `sdgq run` arguments that would make this run again."""
+    pipeline: str
+    pipelines: dict[str, Any]
+    """For each kind of leaf, its pipeline file's content with the prompts written in.
+
+    That is `blocks`, each with a `name` and a `type`, and `datamixing` where the file has it.
+    """
+    leaves: tuple[Leaf, ...]
+    sources: tuple[Source, ...] = ()
+    columns: tuple[str, ...] = ()
+    """A dataset's columns, in order."""
+    arrow_schema: str = ""
+    """A dataset's column types where its file states them: a serialized Arrow schema, in base64."""
+    seed: int = 0
+    quotas: tuple[Quota, ...] = ()
+    questions_per_span: int = 1
+    model: str | None = None
+    """The name or fingerprint that a worker's model must have."""
+    any_model: bool = False
+    deterministic: bool = False
+
+    def leaf(self, name: str) -> Leaf:
+        return next(leaf for leaf in self.leaves if leaf.name == name)
+
+
+class Progress(Record):
+    """Where a run stands. The counts are of jobs, but for `rows` and `rejected`."""
+
+    run: str
+    name: str = ""
+    submitted: bool = True
+    """False while its jobs are being enqueued, or if that was interrupted."""
+    queued: int = 0
+    running: int = 0
+    finished: int = 0
+    failed: int = 0
+    cancelled: int = 0
+    rows: int = 0
+    """Accepted so far, before deduplication."""
+    rejected: dict[str, int] = Field(default_factory=dict)
+    """By `stage: reason`."""
+    usage: Usage = Usage()
+    models: tuple[Identity, ...] = ()
+    notes: tuple[str, ...] = ()
+    stopped: str = ""
+    """Why the run was ended early, if it was."""
+    planning: bool = False
+    """A quota may still call for more jobs."""
+
+    @property
+    def jobs(self) -> int:
+        return self.queued + self.running + self.finished + self.failed + self.cancelled
+
+    @property
+    def over(self) -> bool:
+        return self.submitted and not (self.queued or self.running or self.planning)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one unit. Under a quota it may have had no job, or several."""
+
+    unit: Unit
+    results: tuple[JobResult, ...] = ()
+    missing: tuple[str, ...] = ()
+    """For each of its jobs that has no result, why: `failed: <cause>`, `cancelled` or `unfinished`."""
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """A run as the collector sees it."""
+
+    spec: RunSpec
+    progress: Progress
+    outcomes: Callable[[], Iterator[Outcome]]
+    """Streams every unit in the input's order: by leaf, document and chunk, or by row."""

@@ -1,0 +1,1 @@
+"""Models behind one async call. `protocol` is all that a pipeline sees."""

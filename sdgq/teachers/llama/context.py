@@ -1,0 +1,139 @@
+"""llama.cpp's context: the KV cache, and the one call that does all the arithmetic."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import llama_cpp
+import numpy as np
+from numpy.typing import NDArray
+
+from sdgq.teachers.llama import native
+from sdgq.teachers.llama.model import Model
+from sdgq.teachers.protocol import TeacherBroken
+
+BATCH_TOKENS = 512
+_NO_ROOM = 1
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a context is cut up. With `exact`, each slot has a buffer of its own; otherwise all share one."""
+
+    concurrency: int
+    slots: int
+    context: int
+    """The most tokens that one request may hold."""
+    cells: int
+    """The tokens that the whole KV cache holds."""
+    threads: int
+    gpu_layers: int = 0
+    exact: bool = False
+
+
+class Piece(NamedTuple):
+    """Tokens to append to a slot."""
+
+    slot: int
+    position: int
+    tokens: Sequence[int]
+    wants_logits: bool
+
+
+class CacheFull(Exception):
+    """The batch was not evaluated, and the cache is as it was."""
+
+
+class Context:
+    def __init__(self, model: Model, layout: Layout) -> None:
+        self.model = model
+        self.layout = layout
+        self.decode_seconds = 0.0
+        pointer = llama_cpp.llama_init_from_model(model.pointer, _parameters(layout))
+        if not pointer:
+            raise TeacherBroken(
+                f"llama.cpp cannot make a context of {layout.cells} tokens ({native.last_error()}). "
+                "Lower --concurrency, --ctx or --gpu-layers."
+            )
+        self.pointer = pointer
+        memory = llama_cpp.llama_get_memory(pointer)
+        assert memory is not None
+        self._memory = memory
+        self._batch = llama_cpp.llama_batch_init(BATCH_TOKENS, 0, 1)
+
+    def decode(self, pieces: Sequence[Piece]) -> list[int]:
+        """Evaluate `pieces` in one call. Returns the batch row of each one's last token."""
+        batch, row, rows = self._batch, 0, []
+        tokens, positions, counts, slots, logits = (
+            batch.token,
+            batch.pos,
+            batch.n_seq_id,
+            batch.seq_id,
+            batch.logits,
+        )
+        for piece in pieces:
+            for position, token in enumerate(piece.tokens, piece.position):
+                tokens[row], positions[row], counts[row], logits[row] = token, position, 1, False
+                slots[row][0] = piece.slot
+                row += 1
+            logits[row - 1] = piece.wants_logits
+            rows.append(row - 1)
+        batch.n_tokens = row
+        started = time.perf_counter()
+        status = llama_cpp.llama_decode(self.pointer, batch)
+        llama_cpp.llama_synchronize(self.pointer)  # A GPU returns before it is done.
+        self.decode_seconds += time.perf_counter() - started
+        if status == _NO_ROOM:
+            raise CacheFull
+        if status:
+            raise TeacherBroken(f"llama.cpp failed to evaluate a batch ({native.last_error()}).")
+        return rows
+
+    def logits(self, row: int) -> NDArray[np.float32]:
+        """A view of llama.cpp's own buffer, valid until the next `decode`."""
+        pointer = llama_cpp.llama_get_logits_ith(self.pointer, row)
+        return np.ctypeslib.as_array(pointer, shape=(self.model.vocabulary.size,))
+
+    def clear(self, slot: int) -> None:
+        llama_cpp.llama_memory_seq_rm(self._memory, slot, -1, -1)
+
+    def can_rewind(self, slot: int, length: int) -> bool:
+        """Whether the slot still has all that a sequence of its first `length` tokens would attend to."""
+        window = self.model.sliding_window
+        first_needed = max(0, length - window) if window else 0
+        return (
+            self.model.can_rewind and llama_cpp.llama_memory_seq_pos_min(self._memory, slot) <= first_needed
+        )
+
+    def fork(self, source: int, target: int, length: int) -> bool:
+        """Make `target` the first `length` tokens of `source`. If that fails, `target` is left empty."""
+        if source != target:
+            self.clear(target)
+            # Always the whole sequence: with a buffer for each slot, a partial copy aborts the process.
+            llama_cpp.llama_memory_seq_cp(self._memory, source, target, -1, -1)
+        if llama_cpp.llama_memory_seq_rm(self._memory, target, length, -1):
+            return True
+        self.clear(target)
+        return False
+
+    def close(self) -> None:
+        llama_cpp.llama_batch_free(self._batch)
+        llama_cpp.llama_free(self.pointer)
+
+
+def _parameters(layout: Layout) -> llama_cpp.llama_context_params:
+    params = llama_cpp.llama_context_default_params()
+    params.n_ctx = layout.cells
+    # Equal sizes, so that llama.cpp never cuts a piece that the scheduler has measured out.
+    params.n_batch = params.n_ubatch = BATCH_TOKENS
+    params.n_seq_max = params.n_outputs_max = layout.slots
+    params.n_threads = params.n_threads_batch = layout.threads
+    params.no_perf = params.swa_full = True
+    params.offload_kqv = params.op_offload = layout.gpu_layers > 0
+    # A shared buffer and flash attention each make the order of the sums depend on the neighbours.
+    params.kv_unified = not layout.exact
+    params.flash_attn_type = (
+        llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED if layout.exact else llama_cpp.LLAMA_FLASH_ATTN_TYPE_AUTO
+    )
+    return params

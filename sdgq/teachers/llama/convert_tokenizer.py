@@ -1,0 +1,64 @@
+"""A Hugging Face `tokenizer.json`, written as a GGUF vocabulary."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import gguf
+from gguf import TokenType
+
+from sdgq.errors import InputError
+
+# llama.cpp knows ways of splitting text by name. A wrong name would tokenize wrongly without an error.
+_LLAMA3_SPLIT = r"[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}|"
+_BYTE_TOKEN = re.compile(r"<0x[0-9A-F]{2}>")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError.at(path, f"cannot be read ({error}). Download the model again.") from error
+
+
+def add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
+    tokenizer = read_json(folder / "tokenizer.json")
+    if tokenizer["model"].get("type") != "BPE":
+        raise ValueError("its tokenizer is not BPE")
+    names, types = _tokens(tokenizer, config["vocab_size"])
+    sentencepiece = bool(tokenizer["model"].get("byte_fallback"))
+    writer.add_tokenizer_model("llama" if sentencepiece else "gpt2")
+    writer.add_tokenizer_pre("default" if sentencepiece else _splitter_name(tokenizer))
+    writer.add_token_list(names)
+    writer.add_token_types(types)
+    if sentencepiece:
+        # SentencePiece merges the pair with the best score first, and ids are in that order.
+        writer.add_token_scores([-float(token) for token in range(len(names))])
+    special = gguf.SpecialVocab(folder, load_merges=not sentencepiece, n_vocab=len(names))
+    special.add_to_gguf(writer, quiet=True)
+
+
+def _tokens(tokenizer: dict[str, Any], size: int) -> tuple[list[str], list[TokenType]]:
+    names, types = [f"[PAD{token}]" for token in range(size)], [TokenType.UNUSED] * size
+    for name, token in tokenizer["model"]["vocab"].items():
+        is_byte = tokenizer["model"].get("byte_fallback") and _BYTE_TOKEN.fullmatch(name)
+        names[token], types[token] = name, TokenType.BYTE if is_byte else TokenType.NORMAL
+    for added in tokenizer.get("added_tokens", []):
+        if added["id"] < size:
+            kind = TokenType.CONTROL if added["special"] else TokenType.USER_DEFINED
+            names[added["id"]], types[added["id"]] = added["content"], kind
+    return names, types
+
+
+def _splitter_name(tokenizer: dict[str, Any]) -> str:
+    splitter = tokenizer.get("pre_tokenizer") or {}
+    steps = splitter.get("pretokenizers", [splitter])
+    kinds = [step.get("type") for step in steps]
+    if kinds == ["Digits", "ByteLevel"] and steps[0].get("individual_digits"):
+        return "smollm"
+    if kinds == ["ByteLevel"]:
+        return "gpt-2"
+    if kinds == ["Split", "ByteLevel"] and _LLAMA3_SPLIT in steps[0]["pattern"].get("Regex", ""):
+        return "llama-bpe"
+    raise ValueError("its way of splitting text into words is unknown")

@@ -1,0 +1,50 @@
+"""Loading a model file as a teacher."""
+
+import logging
+import os
+from dataclasses import replace
+
+from sdgq.records import Identity
+from sdgq.teachers.llama import hardware, native
+from sdgq.teachers.llama.context import Context, Layout
+from sdgq.teachers.llama.engine import LlamaTeacher
+from sdgq.teachers.llama.exactness import batching_is_exact
+from sdgq.teachers.llama.locate import ModelFile
+from sdgq.teachers.llama.model import Model
+from sdgq.teachers.llama.sizing import Machine, Wishes, choose_layout, read_shape
+
+log = logging.getLogger(__name__)
+
+
+def plan(file: ModelFile, wishes: Wishes, workers: int = 1) -> Layout:
+    """The layout for each of `workers` processes that share this machine."""
+    machine = Machine(
+        cores=max(1, hardware.physical_cores() // workers),
+        memory=hardware.free_memory() / workers,
+        gpu_memory=sum(gpu.free_bytes for gpu in native.gpus()) / workers,
+    )
+    return choose_layout(read_shape(file), machine, wishes)
+
+
+def backend(layout: Layout) -> str:
+    return f"{native.gpus()[0].backend}, {layout.gpu_layers} layers" if layout.gpu_layers else "CPU"
+
+
+def load(file: ModelFile, layout: Layout) -> LlamaTeacher:
+    if layout.exact:
+        # Tiled and repacked kernels are chosen by the size of the batch. llama.cpp reads this once.
+        os.environ["GGML_CPU_TILED_MM"] = "0"
+    model = Model(file.parts[0], gpu_layers=layout.gpu_layers, repack=not layout.exact)
+    context = Context(model, layout)
+    singly = layout.exact and not batching_is_exact(context)
+    if singly:
+        log.warning(
+            "Batching changes this model's output on this hardware. "
+            "To stay deterministic, this worker runs requests singly and shares no prefixes."
+        )
+        context.close()
+        context = Context(model, replace(layout, concurrency=1, slots=1, cells=layout.cells // layout.slots))
+    identity = Identity(
+        name=file.name, fingerprint=file.fingerprint(), deterministic=layout.exact, context=layout.context
+    )
+    return LlamaTeacher(context, identity, share=not singly)

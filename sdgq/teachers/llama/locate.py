@@ -1,0 +1,167 @@
+"""From what the user gave as `--model` to a GGUF file on this machine."""
+
+import hashlib
+import logging
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from sdgq import paths
+from sdgq.errors import InputError, SdgqError
+from sdgq.hashing import digest
+from sdgq.teachers.llama.convert import HOW_TO_GET_A_GGUF, QUANTS, convert, read_config
+
+log = logging.getLogger(__name__)
+
+_HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/[\w.-]+)(?::(?P<quant>[\w.-]+))?")
+_PART = re.compile(r"-\d{5}-of-(?P<count>\d{5})\.gguf$", re.IGNORECASE)
+_CONVERTED_QUANT = "Q8_0"
+_DOWNLOADED_QUANT = "Q4_K_M"
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    name: str
+    """What rows and runs call the model: the Hub name, or the file's name without its folder."""
+    parts: tuple[Path, ...]
+
+    @property
+    def size(self) -> int:
+        return sum(part.stat().st_size for part in self.parts)
+
+    def fingerprint(self) -> str:
+        """A hash of the whole file, so the same model has the same one under any name on any machine."""
+        return digest([_file_hash(part) for part in self.parts])
+
+
+def locate(model: str) -> ModelFile:
+    path = Path(model).expanduser()
+    if path.is_file():
+        return ModelFile(path.name, _parts(path))
+    if path.is_dir():
+        return ModelFile(path.resolve().name, (_converted(path.resolve(), _CONVERTED_QUANT),))
+    hub = _HUB_NAME.fullmatch(model)
+    if hub is None or model.lower().endswith(".gguf"):
+        raise InputError.at(
+            model,
+            "no such model file. --model takes a GGUF file, a Hugging Face repository as org/repo:quant, "
+            "or a folder of Llama-architecture safetensors.",
+        )
+    return ModelFile(model, _from_hub(hub["repo"], hub["quant"]))
+
+
+def _parts(path: Path) -> tuple[Path, ...]:
+    """The file itself or, if it is one part of a split model, all the parts in order."""
+    with path.open("rb") as file:
+        if file.read(4) != b"GGUF":
+            raise InputError.at(path, f"this is not a GGUF file. {HOW_TO_GET_A_GGUF}")
+    split = _PART.search(path.name)
+    if split is None:
+        return (path,)
+    stem, count = path.name[: split.start()], int(split["count"])
+    parts = tuple(path.with_name(f"{stem}-{n:05}-of-{count:05}{path.suffix}") for n in range(1, count + 1))
+    for part in parts:
+        if not part.is_file():
+            raise InputError.at(part, f"this part of the model is missing. Put all {count} in one folder.")
+    return parts
+
+
+def _converted(folder: Path, quant: str) -> Path:
+    if not (folder / "config.json").is_file():
+        raise InputError.at(folder, f"this folder has no config.json, so it is no model. {HOW_TO_GET_A_GGUF}")
+    if quant.upper() not in QUANTS:
+        raise InputError(f"sdgq cannot quantize to {quant}. Choose one of {', '.join(QUANTS)}.")
+    sources = [_stamp(path) for path in sorted(folder.iterdir()) if path.is_file()]
+    target = paths.cache() / "models" / f"{digest(sources)}-{quant.upper()}.gguf"
+    target.parent.mkdir(exist_ok=True)
+    with FileLock(target.with_suffix(".lock")):
+        if not target.exists():
+            log.info("Converting the model to GGUF (%s). This is done once.", quant.upper())
+            convert(folder, target, quant.upper())
+    return target
+
+
+def _from_hub(repo: str, quant: str | None) -> tuple[Path, ...]:
+    # The Hub is asked only for what is not here yet, so a model that was used once works offline.
+    memo = paths.cache() / "models" / f"{digest(repo, quant)}.path"
+    if memo.exists() and Path(memo.read_text()).is_file():
+        return _parts(Path(memo.read_text()))
+    path = _download(repo, quant)
+    memo.parent.mkdir(exist_ok=True)
+    memo.write_text(str(path))
+    return _parts(path)
+
+
+def _download(repo: str, quant: str | None) -> Path:
+    import huggingface_hub as hub
+    from huggingface_hub.errors import HfHubHTTPError
+
+    def fetch(names: list[str]) -> Path:
+        return [Path(hub.hf_hub_download(repo, name)) for name in names][0]  # noqa: RUF015 (all are needed)
+
+    try:
+        sizes = {
+            file.rfilename: file.size or 0
+            for file in hub.model_info(repo, files_metadata=True).siblings or []
+        }
+        is_gguf = any(name.lower().endswith(".gguf") for name in sizes)
+        if not is_gguf:
+            if "config.json" not in sizes:
+                raise InputError.at(
+                    repo, f"this repository has no model that sdgq can read. {HOW_TO_GET_A_GGUF}"
+                )
+            read_config(fetch(["config.json"]), repo)
+        names = _gguf_files(repo, list(sizes), quant) if is_gguf else _safetensors_files(list(sizes))
+        log.info("Fetching %s: %.2f GB.", repo, sum(sizes[name] for name in names) / 1e9)
+        first = fetch(names)
+    except SdgqError:
+        raise
+    except HfHubHTTPError as error:
+        raise InputError.at(
+            repo,
+            f"no such file here, and Hugging Face answered {error.response.status_code} for this name. "
+            "Check its spelling; for a private or gated model, run `hf auth login`.",
+        ) from error
+    except Exception as error:  # The client's network errors have no common base.
+        raise SdgqError(
+            f"Cannot download {repo} ({error}). Check the network, or give a GGUF file."
+        ) from error
+    return first if is_gguf else _converted(first.parent, quant or _CONVERTED_QUANT)
+
+
+def _gguf_files(repo: str, names: list[str], quant: str | None) -> list[str]:
+    models = sorted(name for name in names if name.lower().endswith(".gguf") and "mmproj" not in name.lower())
+    wanted = re.compile(rf"(^|[-_./]){re.escape(quant or _DOWNLOADED_QUANT)}(\.|-\d{{5}}-of-)", re.IGNORECASE)
+    found = [name for name in models if wanted.search(name)]
+    if not found and quant is None and len({_PART.sub("", name) for name in models}) == 1:
+        found = models
+    if not found:
+        raise InputError.at(
+            repo, f"has no {quant or _DOWNLOADED_QUANT} file. Add `:quant` for one of: {', '.join(models)}."
+        )
+    shortest = min((_PART.sub("", name) for name in found), key=len)
+    return [name for name in found if _PART.sub("", name) == shortest]
+
+
+def _safetensors_files(names: list[str]) -> list[str]:
+    needed = re.compile(
+        r"model[\w-]*\.safetensors(\.index\.json)?|\w*(config|tokenizer|_map)\.json|\w+\.jinja"
+    )
+    return sorted(name for name in names if needed.fullmatch(name))
+
+
+def _stamp(path: Path) -> tuple[str, int, int]:
+    status = path.stat()
+    return str(path.resolve()), status.st_size, status.st_mtime_ns
+
+
+def _file_hash(path: Path) -> str:
+    memo = paths.cache() / "fingerprints" / digest(_stamp(path))
+    memo.parent.mkdir(exist_ok=True)
+    with FileLock(memo.with_suffix(".lock")):
+        if not (memo.exists() and memo.stat().st_size):
+            with path.open("rb") as file:
+                memo.write_text(hashlib.file_digest(file, "sha256").hexdigest())
+        return memo.read_text()

@@ -1,0 +1,56 @@
+"""A loaded GGUF file: its weights, its metadata and its vocabulary."""
+
+import ctypes
+from pathlib import Path
+
+import llama_cpp
+
+from sdgq.errors import InputError
+from sdgq.teachers.llama import native
+from sdgq.teachers.llama.vocabulary import Vocabulary
+
+
+class Model:
+    def __init__(self, path: Path, *, gpu_layers: int = 0, repack: bool = True, weights: bool = True) -> None:
+        native.start()
+        params = llama_cpp.llama_model_default_params()
+        params.n_gpu_layers = gpu_layers
+        params.use_extra_bufts = repack
+        params.vocab_only = not weights
+        pointer = llama_cpp.llama_model_load_from_file(bytes(path), params)
+        if not pointer:
+            raise InputError.at(
+                path,
+                f"llama.cpp cannot load this model ({native.last_error()}). "
+                "Download it again, or choose another GGUF file.",
+            )
+        self.pointer = pointer
+        vocab = llama_cpp.llama_model_get_vocab(pointer)
+        assert vocab is not None
+        self.vocabulary = Vocabulary(vocab)
+
+    def metadata(self, key: str) -> str | None:
+        """A scalar from the file's header. `{arch}` in the key stands for the model's architecture."""
+        if "{arch}" in key:
+            key = key.format(arch=self.metadata("general.architecture"))
+        buffer = ctypes.create_string_buffer(256)
+        length = llama_cpp.llama_model_meta_val_str(self.pointer, key.encode(), buffer, len(buffer))
+        return buffer.value.decode(errors="replace") if length >= 0 else None
+
+    @property
+    def chat_template(self) -> str | None:
+        source = llama_cpp.llama_model_chat_template(self.pointer, None)
+        return source.decode() if source else None
+
+    @property
+    def can_rewind(self) -> bool:
+        """Recurrent state sums up all that came before, so it cannot be cut back to a prefix."""
+        pointer = self.pointer
+        return not (llama_cpp.llama_model_is_recurrent(pointer) or llama_cpp.llama_model_is_hybrid(pointer))
+
+    @property
+    def sliding_window(self) -> int:
+        return llama_cpp.llama_model_n_swa(self.pointer)
+
+    def close(self) -> None:
+        llama_cpp.llama_model_free(self.pointer)

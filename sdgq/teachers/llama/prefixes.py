@@ -1,0 +1,135 @@
+"""Which prompt prefixes the KV cache holds, and which slot is the cheapest to give up.
+
+A prompt has one *mark* for every 16 tokens: a hash of all its tokens up to there. Two prompts
+share a prefix as far as they share marks, so sets of marks answer most questions quickly.
+"""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field
+
+from sdgq.teachers.llama.context import Context
+
+MARK_TOKENS = 16
+
+
+def marks_of(tokens: list[int]) -> list[int]:
+    marks, mark = [], 0
+    for end in range(MARK_TOKENS, len(tokens) + 1, MARK_TOKENS):
+        marks.append(mark := hash((mark, *tokens[end - MARK_TOKENS : end])))
+    return marks
+
+
+def marks_within(marks: list[int], held: Container[int]) -> int:
+    """How many of the leading marks are in `held`."""
+    return bisect_left(marks, True, key=lambda mark: mark not in held)
+
+
+def shared_length(first: list[int], second: list[int]) -> int:
+    """Compares the tokens themselves: a hash collision may cost time, but never gives a wrong prefix."""
+    ends = range(1, min(len(first), len(second)) + 1)
+    return bisect_left(ends, True, key=lambda end: first[:end] != second[:end])
+
+
+@dataclass(eq=False)
+class Slot:
+    id: int
+    length: int = 0
+    """How many tokens are evaluated."""
+    prompt: list[int] = field(default_factory=list)
+    """Only a prompt is offered for reuse: cells written while generating are not bit for bit the same."""
+    marks: list[int] = field(default_factory=list)
+    busy: bool = False
+    taken_at: int = 0
+
+
+class PrefixCache:
+    def __init__(self, context: Context, share: bool) -> None:
+        self.slots = [Slot(id) for id in range(context.layout.slots)]
+        self.held: Counter[int] = Counter()
+        """For each mark, the slots that hold it or soon will."""
+        self._context = context
+        self._share = share and context.model.can_rewind
+        self._reused_at: dict[int, int] = {}
+        self._clock = 0
+
+    def arriving(self) -> set[int]:
+        """Marks that a running request is still evaluating. To wait for them is cheaper than to redo them."""
+        coming = {m for slot in self.slots if slot.busy for m in slot.marks[slot.length // MARK_TOKENS :]}
+        return coming
+
+    def take(self, prompt: list[int], marks: list[int], most: int, wanted: Container[int]) -> Slot:
+        """A slot for `prompt`, holding the longest prefix of it, up to `most` tokens, that the cache has."""
+        self._clock += 1
+        own = set(marks)
+        overlap = {slot: marks_within(slot.marks[: slot.length // MARK_TOKENS], own) for slot in self.slots}
+        target = min(
+            self._idle(), key=lambda s: (self._worth(s, overlap[s], wanted), -overlap[s], s.taken_at)
+        )
+        source, length = self._best_source(prompt, most, overlap, target)
+        if not (length and self._context.fork(source.id, target.id, length)):
+            self._context.clear(target.id)
+            length = 0
+        self._assign(target, prompt if self._share else [], marks if self._share else [])
+        self._reused_at.update(dict.fromkeys(marks[: length // MARK_TOKENS], self._clock))
+        target.length, target.busy, target.taken_at = length, True, self._clock
+        return target
+
+    def release(self, slot: Slot) -> None:
+        """The request is over. Its prompt stays, for others to start from."""
+        slot.busy = False
+        if slot.length < len(slot.prompt):
+            self._assign(slot, slot.prompt[: slot.length], slot.marks[: slot.length // MARK_TOKENS])
+        if not (slot.prompt and self._context.fork(slot.id, slot.id, len(slot.prompt))):
+            self.empty(slot)
+        slot.length = len(slot.prompt)
+
+    def empty(self, slot: Slot) -> None:
+        self._context.clear(slot.id)
+        self._assign(slot, [], [])
+        slot.length, slot.busy = 0, False
+
+    def evict(self, wanted: Container[int]) -> bool:
+        """Free the cells of the idle slot that is worth least. False if no idle slot has any."""
+        filled = [slot for slot in self._idle() if slot.length]
+        if filled:
+            self.empty(min(filled, key=lambda slot: (self._worth(slot, 0, wanted), slot.taken_at)))
+        return bool(filled)
+
+    def cells_in_use(self) -> int:
+        """About how many cells running requests hold, counting shared ones once."""
+        busy = [slot for slot in self.slots if slot.busy]
+        shared = {mark for slot in busy for mark in slot.marks}
+        return MARK_TOKENS * len(shared) + sum(max(0, s.length - MARK_TOKENS * len(s.marks)) for s in busy)
+
+    def _idle(self) -> Iterable[Slot]:
+        return (slot for slot in self.slots if not slot.busy)
+
+    def _best_source(
+        self, prompt: list[int], most: int, overlap: dict[Slot, int], target: Slot
+    ) -> tuple[Slot, int]:
+        best, source, longest = max(overlap.values()), target, 0
+        for slot in (target, *self.slots):  # The target first: a tie then needs no copy.
+            if overlap[slot] == best:
+                length = min(shared_length(prompt, slot.prompt), slot.length, most)
+                if length > longest and self._context.can_rewind(slot.id, length):
+                    source, longest = slot, length
+        return source, longest
+
+    def _worth(self, slot: Slot, kept: int, wanted: Container[int]) -> tuple[int, int]:
+        """What is lost with the slot's marks after the first `kept`: those waited for, then the latest reuse."""
+        first_alone = bisect_left(slot.marks, True, lo=kept, key=lambda mark: self.held[mark] == 1)
+        alone = slot.marks[first_alone:]
+        reused_at = self._reused_at.get(alone[0], 0) if alone else 0
+        recent = self._clock - reused_at < 8 * len(self.slots)
+        return marks_within(alone, wanted), reused_at if recent else 0
+
+    def _assign(self, slot: Slot, prompt: list[int], marks: list[int]) -> None:
+        self.held.update(marks)
+        for mark in slot.marks:
+            self.held[mark] -= 1
+            if not self.held[mark]:
+                del self.held[mark]
+                self._reused_at.pop(mark, None)
+        slot.prompt, slot.marks = prompt, marks

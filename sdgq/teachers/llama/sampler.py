@@ -1,0 +1,130 @@
+"""Choosing one request's next token: its own seed, settings and constraint."""
+
+import json
+from functools import lru_cache
+
+import llama_cpp
+import numpy as np
+from llguidance import LLMatcher, grammar_from
+from numpy.typing import NDArray
+
+from sdgq.teachers.llama.context import Context
+from sdgq.teachers.llama.vocabulary import Vocabulary
+from sdgq.teachers.protocol import BadRequest, Constraint, Request, Sampling, TokenLogprob
+
+
+class Sampler:
+    def __init__(self, request: Request, vocabulary: Vocabulary) -> None:
+        self.logprobs: list[TokenLogprob] = []
+        self._chain: llama_cpp.llama_sampler_p | None = None
+        self._request = request
+        self._vocabulary = vocabulary
+        self._matcher = _matcher(request.constraint, vocabulary).deep_copy() if request.constraint else None
+        self._chain = _chain(request.sampling, vocabulary.size)
+
+    @property
+    def complete(self) -> bool:
+        """The constraint allows nothing more, so there is no need to wait for an end token."""
+        return self._matcher is not None and self._matcher.is_stopped()
+
+    def sample(self, context: Context, row: int) -> int:
+        logits = context.logits(row)
+        log_total = _log_sum_exp(logits) if self._request.logprobs is not None else 0.0
+        self._forbid(logits)
+        if self._chain is None:
+            token = int(logits.argmax())
+        else:
+            token = llama_cpp.llama_sampler_sample(self._chain, context.pointer, row)
+        if token not in self._vocabulary.end_tokens:
+            if self._request.logprobs is not None:
+                self.logprobs.append(self._describe(token, logits - log_total, self._request.logprobs))
+            self._consume([token])
+        return token
+
+    def forced(self) -> list[int]:
+        """The tokens that the constraint leaves no choice about. They need no logits."""
+        if self._matcher is None or self._request.logprobs is not None or self.complete:
+            return []
+        tokens = self._matcher.compute_ff_tokens()
+        self._consume(tokens)
+        return tokens
+
+    def _consume(self, tokens: list[int]) -> None:
+        if self._matcher and tokens and not self._matcher.consume_tokens(tokens):
+            raise BadRequest(f"The constraint cannot be met: {self._matcher.get_error().splitlines()[0]}")
+
+    def _forbid(self, logits: NDArray[np.float32]) -> None:
+        if self._request.sampling.ignore_eos:
+            logits[list(self._vocabulary.end_tokens)] = -np.inf
+        if self._matcher:
+            bits = np.frombuffer(self._matcher.compute_bitmask(), dtype=np.uint8)
+            np.putmask(logits, np.unpackbits(~bits, count=len(logits), bitorder="little").view(bool), -np.inf)
+
+    def _describe(self, token: int, logprobs: NDArray[np.float32], count: int) -> TokenLogprob:
+        def text(token: int) -> str:
+            return self._vocabulary.piece(token).decode(errors="replace")
+
+        allowed = np.flatnonzero(logprobs > -np.inf)
+        if len(allowed) > count:
+            allowed = allowed[np.argpartition(-logprobs[allowed], count)[:count]]
+        best = sorted(allowed.tolist(), key=lambda t: (-logprobs[t], t))
+        top = tuple((text(t), float(logprobs[t])) for t in best)
+        return TokenLogprob(token=text(token), logprob=float(logprobs[token]), top=top)
+
+    def __del__(self) -> None:
+        if self._chain is not None:
+            llama_cpp.llama_sampler_free(self._chain)
+
+
+def _log_sum_exp(logits: NDArray[np.float32]) -> float:
+    peak = logits.max()
+    return float(peak + np.log(np.exp(logits - peak).sum()))
+
+
+def _chain(sampling: Sampling, vocabulary_size: int) -> llama_cpp.llama_sampler_p | None:
+    """llama.cpp's samplers for these settings, or None where the largest logit is all that is asked."""
+    penalties = (sampling.repeat_penalty, sampling.frequency_penalty, sampling.presence_penalty)
+    steps = []
+    if penalties != (1.0, 0.0, 0.0):
+        steps.append(llama_cpp.llama_sampler_init_penalties(vocabulary_size, sampling.max_tokens, *penalties))
+    if sampling.temperature > 0:
+        steps += [
+            llama_cpp.llama_sampler_init_top_k(sampling.top_k),
+            llama_cpp.llama_sampler_init_top_p(sampling.top_p, 1),
+            llama_cpp.llama_sampler_init_min_p(sampling.min_p, 1),
+            llama_cpp.llama_sampler_init_temp(sampling.temperature),
+            # The largest 32-bit value would ask for a random seed.
+            llama_cpp.llama_sampler_init_dist(sampling.seed % 0xFFFFFFFF),
+        ]
+    elif steps:
+        steps.append(llama_cpp.llama_sampler_init_greedy())
+    else:
+        return None
+    params = llama_cpp.llama_sampler_chain_default_params()
+    params.no_perf = True
+    chain = llama_cpp.llama_sampler_chain_init(params)
+    for step in steps:
+        llama_cpp.llama_sampler_chain_add(chain, step)
+    return chain
+
+
+@lru_cache(maxsize=16)
+def _matcher(constraint: Constraint, vocabulary: Vocabulary) -> LLMatcher:
+    """A matcher at its start, to be copied: most requests of a stage have the same constraint."""
+    try:
+        matcher = LLMatcher(vocabulary.for_constraints, _grammar(constraint), log_level=0)
+    except Exception as error:  # The GBNF reader raises plain exceptions.
+        raise BadRequest(f"The {constraint.kind} constraint is not valid: {error}") from error
+    if matcher.is_error():
+        raise BadRequest(f"The {constraint.kind} constraint is not valid: {matcher.get_error()}")
+    return matcher
+
+
+def _grammar(constraint: Constraint) -> str:
+    if constraint.kind != "json":
+        return grammar_from(constraint.kind, constraint.source)
+    # Fixed spacing makes keys and punctuation forced, and leaves no room for a loop of whitespace.
+    return LLMatcher.grammar_from_json_schema(
+        json.loads(constraint.source),
+        overrides={"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "},
+    )

@@ -1,0 +1,121 @@
+"""Continuous batching: who gets a slot, and what goes into the next `llama_decode`."""
+
+import time
+
+from sdgq.teachers.llama.context import BATCH_TOKENS, CacheFull, Context, Piece
+from sdgq.teachers.llama.prefixes import PrefixCache, Slot, marks_within
+from sdgq.teachers.llama.sequence import Sequence
+from sdgq.teachers.protocol import Meter, PromptTooLong
+
+Batch = list[tuple[Sequence, Piece]]
+
+
+class Scheduler:
+    def __init__(self, context: Context, meter: Meter, share: bool = True) -> None:
+        self.waiting: list[Sequence] = []
+        self.running: dict[Sequence, Slot] = {}
+        self.cache = PrefixCache(context, share)
+        self._context = context
+        self._layout = context.layout
+        self._meter = meter
+        self._crowded = False
+        """The cache ran out, so nobody is admitted until somebody finishes."""
+
+    def step(self) -> None:
+        """Make one call to the model. Prompts go first, so that generation then has a full batch."""
+        self._retire()
+        self._admit()
+        if batch := self._prompt_batch():
+            started = time.perf_counter()
+            self._meter.prompt_tokens += self._evaluate(batch)
+            self._meter.prompt_seconds += time.perf_counter() - started
+        elif batch := self._generation_batch():
+            started = time.perf_counter()
+            self._meter.generated_tokens += self._evaluate(batch)
+            self._meter.generate_seconds += time.perf_counter() - started
+
+    def _retire(self) -> None:
+        self.waiting = [sequence for sequence in self.waiting if not sequence.done]
+        for sequence in [sequence for sequence in self.running if sequence.done]:
+            self.cache.release(self.running.pop(sequence))
+            self._crowded = False
+            self._meter.free_room = self._layout.cells - self.cache.cells_in_use()
+
+    def _admit(self) -> None:
+        while self.waiting and len(self.running) < self._layout.concurrency and not self._crowded:
+            sequence = self._next_waiting()
+            if sequence is None:
+                return
+            for earlier in self.waiting[: self.waiting.index(sequence)]:
+                earlier.passed_over += 1
+            self.waiting.remove(sequence)
+            # Two tokens stay to be evaluated: the last for its logits, and one more to make it a prompt piece.
+            slot = self.cache.take(sequence.prompt, sequence.marks, len(sequence.prompt) - 2, self._wanted())
+            if sequence.reused is None:
+                sequence.reused = slot.length
+            self.running[sequence] = slot
+            self._meter.free_room = self._layout.cells - self.cache.cells_in_use()
+
+    def _next_waiting(self) -> Sequence | None:
+        """The request with the least left to evaluate, so that a prefix is used up while it is held."""
+        arriving = self.cache.arriving()
+        patience = 4 * self._layout.slots
+
+        def rank(sequence: Sequence) -> tuple[int, int, bool]:
+            held = marks_within(sequence.marks, self.cache.held)
+            missing = len(sequence.marks) - held if sequence.passed_over < patience else -1
+            return -sequence.priority, missing, held > 0 and sequence.marks[held - 1] in arriving
+
+        (*_, must_wait), sequence = min(((rank(s), s) for s in self.waiting), key=lambda pair: pair[0])
+        return None if must_wait else sequence
+
+    def _wanted(self) -> set[int]:
+        return set().union(*(sequence.marks for sequence in self.waiting))
+
+    def _prompt_batch(self) -> Batch:
+        """Pieces of two or more tokens. A piece of one takes another path through attention."""
+        batch, room = [], BATCH_TOKENS
+        for sequence, slot in self.running.items():
+            pending = len(sequence.tokens) - slot.length
+            size = min(pending, room) - (pending == room + 1)
+            if size >= 2:
+                batch.append(self._piece(sequence, size))
+                room -= size
+                if self._layout.exact:  # llama.cpp would cut several pieces to equal lengths.
+                    break
+        return batch
+
+    def _generation_batch(self) -> Batch:
+        return sorted((self._piece(sequence, 1) for sequence in self.running), key=lambda pair: pair[1].slot)
+
+    def _piece(self, sequence: Sequence, size: int) -> tuple[Sequence, Piece]:
+        slot = self.running[sequence]
+        end = slot.length + size
+        return sequence, Piece(
+            slot.id, slot.length, sequence.tokens[slot.length : end], end == len(sequence.tokens)
+        )
+
+    def _evaluate(self, batch: Batch) -> int:
+        try:
+            rows = self._context.decode([piece for _, piece in batch])
+        except CacheFull:
+            self._make_room()
+            return 0
+        for (sequence, piece), row in zip(batch, rows, strict=True):
+            self.running[sequence].length += len(piece.tokens)
+            if piece.wants_logits:
+                sequence.advance(self._context, row)
+        return sum(len(piece.tokens) for _, piece in batch)
+
+    def _make_room(self) -> None:
+        """Drop a cached prefix or, failing that, send the newest request back to wait. It loses no token."""
+        if self.cache.evict(self._wanted()):
+            return
+        newest = min(reversed(self.running), key=lambda sequence: sequence.priority)
+        self.cache.empty(self.running.pop(newest))
+        if self.running:
+            self.waiting.insert(0, newest)
+            self._crowded = True
+        else:
+            newest.fail(PromptTooLong(len(newest.tokens), self._layout.context))
+            self._crowded = False

@@ -1,0 +1,151 @@
+"""Settings that fit the model to the machine, worked out before any weight is loaded."""
+
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from sdgq.errors import InputError
+from sdgq.teachers.llama.context import BATCH_TOKENS, Layout
+from sdgq.teachers.llama.locate import ModelFile
+from sdgq.teachers.llama.model import Model
+
+MOST_CONCURRENCY = 248  # llama.cpp has 256 sequences, and some are spares.
+_CPU_CONCURRENCY = 16
+_GPU_CONCURRENCY = 64
+_DEFAULT_CONTEXT = 4096
+_CELLS_PER_REQUEST = 768
+_PROCESS_BYTES = 200e6
+_DEFAULT_SHARE = 0.75
+"""Defaults leave a quarter of the free memory to the rest of the machine."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    weight_bytes: int
+    layers: int
+    heads: int
+    trained_context: int
+    kv_bytes_per_token: int
+    state_bytes_per_slot: int
+    """A slot's logits, and its recurrent state if the model has one."""
+    scratch_bytes_per_token: int
+
+
+@dataclass(frozen=True)
+class Machine:
+    """One worker's share of the hardware."""
+
+    cores: int
+    memory: float
+    gpu_memory: float = 0
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the user asked for. The rest is chosen."""
+
+    concurrency: int | None = None
+    context: int | None = None
+    threads: int | None = None
+    gpu_layers: int | None = None
+    exact: bool = False
+
+
+def read_shape(file: ModelFile) -> Shape:
+    with closing(Model(file.parts[0], weights=False)) as model:
+
+        def number(key: str, default: int = 0) -> int:
+            # A value that differs by layer is not given here, and the default then errs on the large side.
+            return int(model.metadata("{arch}." + key) or 0) or default
+
+        layers, width, heads = (
+            number("block_count"),
+            number("embedding_length"),
+            number("attention.head_count"),
+        )
+        head = width // heads if heads else 0
+        key_and_value = number("attention.key_length", head) + number("attention.value_length", head)
+        recurrent = number("ssm.inner_size") * (number("ssm.state_size") + number("ssm.conv_kernel"))
+        return Shape(
+            weight_bytes=file.size,
+            layers=layers,
+            heads=heads,
+            trained_context=number("context_length", _DEFAULT_CONTEXT),
+            kv_bytes_per_token=2 * layers * number("attention.head_count_kv", heads) * key_and_value,
+            state_bytes_per_slot=4 * (model.vocabulary.size + layers * recurrent),
+            scratch_bytes_per_token=4 * (4 * width + 3 * number("feed_forward_length", 4 * width)),
+        )
+
+
+def memory_needed(shape: Shape, layout: Layout) -> float:
+    """The formula in docs/performance.md."""
+    scores = 4 * shape.heads * layout.context if layout.exact else 0  # Flash attention never stores them.
+    return (
+        _PROCESS_BYTES
+        + shape.weight_bytes
+        + layout.cells * shape.kv_bytes_per_token
+        + layout.slots * shape.state_bytes_per_slot
+        + BATCH_TOKENS * (shape.scratch_bytes_per_token + scores)
+    )
+
+
+def choose_layout(shape: Shape, machine: Machine, wishes: Wishes) -> Layout:
+    # The default context never depends on free memory: it decides where a long reply is cut.
+    context = wishes.context or min(shape.trained_context, _DEFAULT_CONTEXT)
+    if context > shape.trained_context:
+        raise InputError(
+            f"The model was trained on {shape.trained_context} tokens. Set --ctx to that or less."
+        )
+    usual = _GPU_CONCURRENCY if machine.gpu_memory and wishes.gpu_layers != 0 else _CPU_CONCURRENCY
+    options = [_layout(shape, machine, wishes, n, context) for n in range(wishes.concurrency or usual, 0, -1)]
+    fitting = [option for option in options if _host_bytes(shape, option) <= machine.memory]
+    if not fitting or (wishes.concurrency and fitting[0] != options[0]):
+        raise InputError(
+            _too_large(shape, machine, wishes, options[0 if wishes.concurrency else -1], fitting)
+        )
+    if wishes.concurrency:
+        return options[0]
+    roomy = [option for option in fitting if _host_bytes(shape, option) <= _DEFAULT_SHARE * machine.memory]
+    # Layers on the GPU are worth more than further requests at once, down to a CPU's batch.
+    return max(
+        roomy or fitting[-1:],
+        key=lambda o: (min(o.concurrency, _CPU_CONCURRENCY), o.gpu_layers, o.concurrency),
+    )
+
+
+def _layout(shape: Shape, machine: Machine, wishes: Wishes, concurrency: int, context: int) -> Layout:
+    # Spare slots keep the head of each stage's prompt while other stages run.
+    slots = concurrency + (min(concurrency + 1, 4) if wishes.exact else 8)
+    cells = (
+        slots * _padded(context) if wishes.exact else _padded(max(context, concurrency * _CELLS_PER_REQUEST))
+    )
+    layout = Layout(concurrency, slots, context, cells, wishes.threads or machine.cores, exact=wishes.exact)
+    every_layer = shape.layers + 1  # The output counts as one.
+    if wishes.gpu_layers is None:
+        layers = int(every_layer * 0.9 * machine.gpu_memory / memory_needed(shape, layout))
+    else:
+        layers = every_layer if wishes.gpu_layers < 0 else wishes.gpu_layers
+    return replace(layout, gpu_layers=min(layers, every_layer) if machine.gpu_memory else 0)
+
+
+def _padded(tokens: int) -> int:
+    return -(-tokens // 256) * 256
+
+
+def _host_bytes(shape: Shape, layout: Layout) -> float:
+    on_host = 1 - layout.gpu_layers / (shape.layers + 1)
+    return _PROCESS_BYTES + on_host * (memory_needed(shape, layout) - _PROCESS_BYTES)
+
+
+def _too_large(shape: Shape, machine: Machine, wishes: Wishes, asked: Layout, fitting: list[Layout]) -> str:
+    remedy = "Use a smaller model or quantization, or fewer --workers."
+    if fitting:
+        remedy = f"--concurrency {fitting[0].concurrency} would fit."
+    else:
+        for context in (2**power for power in range(asked.context.bit_length() - 1, 9, -1)):
+            if _host_bytes(shape, _layout(shape, machine, wishes, 1, context)) <= machine.memory:
+                remedy = f"--concurrency 1 --ctx {context} would fit."
+                break
+    return (
+        f"With --concurrency {asked.concurrency} and --ctx {asked.context}, a worker needs "
+        f"{_host_bytes(shape, asked) / 1e9:.1f} GB of memory, and {machine.memory / 1e9:.1f} GB is free. {remedy}"
+    )

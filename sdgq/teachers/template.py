@@ -1,0 +1,82 @@
+"""Chat templates. They come from model files and pipelines that others wrote, so they run in a sandbox."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from functools import lru_cache
+from typing import NoReturn
+
+import jinja2
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from sdgq.teachers.protocol import BadRequest, Message
+
+# Some templates print the date. The real one would give the same request another reply each day.
+_FIXED_DAY = datetime(2025, 1, 1)
+_THINKING_TAGS = {"<think>": "</think>", "[THINK]": "[/THINK]"}
+
+
+def render_chat(
+    source: str, messages: Sequence[Message], *, bos: str = "", eos: str = "", thinking: bool = False
+) -> str:
+    """The prompt for `messages`, up to where the model's reply begins."""
+
+    def render(turns: Sequence[Message]) -> str:
+        return _compile(source).render(
+            messages=[{"role": turn.role, "content": turn.content} for turn in turns],
+            prompt="\n\n".join(turn.content for turn in turns),
+            bos_token=bos,
+            eos_token=eos,
+            add_generation_prompt=True,
+            enable_thinking=thinking,
+            thinking=thinking,
+        )
+
+    try:
+        has_system = len(messages) > 1 and messages[0].role == "system"
+        text = render(_fold_system(messages) if has_system and not _takes_system(source) else messages)
+    except (jinja2.TemplateError, TypeError, OverflowError) as error:
+        raise BadRequest(f"The chat template refused the messages: {error}") from error
+    return text if thinking else _close_thinking(text)
+
+
+@lru_cache(maxsize=32)
+def _takes_system(source: str) -> bool:
+    """Some templates raise on a system turn, and some drop it without a word."""
+    turns = [{"role": "system", "content": "SYSTEM-PROBE"}, {"role": "user", "content": "Hello"}]
+    try:
+        return "SYSTEM-PROBE" in _compile(source).render(messages=turns, bos_token="", eos_token="")
+    except jinja2.TemplateError:
+        return False
+
+
+def _fold_system(messages: Sequence[Message]) -> list[Message]:
+    system, first, *rest = messages
+    return [Message(role=first.role, content=f"{system.content}\n\n{first.content}"), *rest]
+
+
+def _close_thinking(text: str) -> str:
+    """End the thinking block that some templates open whatever they are told."""
+    for opening, closing in _THINKING_TAGS.items():
+        if text.rstrip().endswith(opening):
+            return f"{text}\n{closing}\n\n"
+    return text
+
+
+def _refuse(message: str) -> NoReturn:
+    raise jinja2.TemplateError(message)
+
+
+@lru_cache(maxsize=32)
+def _compile(source: str) -> jinja2.Template:
+    sandbox = ImmutableSandboxedEnvironment(
+        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+    )
+    sandbox.globals.update(raise_exception=_refuse, strftime_now=_FIXED_DAY.strftime)
+    sandbox.filters["tojson"] = lambda value, **options: json.dumps(
+        value, **{"ensure_ascii": False} | options
+    )
+    for tag in ("generation", "endgeneration"):  # Marks for trainers, which Jinja does not know.
+        for left, right in (("{% ", " %}"), ("{%- ", " -%}"), ("{%- ", " %}"), ("{% ", " -%}")):
+            source = source.replace(left + tag + right, "")
+    return sandbox.from_string(source)
