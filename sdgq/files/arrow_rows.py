@@ -1,0 +1,97 @@
+"""Datasets that state their types: Parquet, a saved `datasets` folder, and the Hub."""
+
+import base64
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sdgq.errors import InputError
+from sdgq.files.arrow_values import json_safe
+from sdgq.records import Columns
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_BATCH_ROWS = 256
+
+
+@dataclass(frozen=True)
+class Source:
+    name: object
+    schema: "pa.Schema"
+    batches: Callable[[], Iterable["pa.Table | pa.RecordBatch"]]
+
+    def rows(self) -> Iterator[Columns]:
+        names = self.schema.names
+        with _reading(self.name, "Check that it is complete, and try again."):
+            for batch in self.batches():
+                for row in batch.to_pylist():
+                    yield {name: json_safe(row.get(name)) for name in names}
+
+    def serialized_schema(self) -> str:
+        return base64.b64encode(self.schema.serialize().to_pybytes()).decode()
+
+
+def from_parquet(paths: list[Path]) -> Source:
+    import pyarrow.parquet as pq
+
+    def batches() -> Iterator["pa.RecordBatch"]:
+        for path in paths:
+            with pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
+                yield from file.iter_batches(_BATCH_ROWS)
+
+    with _reading(paths[0], "Write the Parquet file again."):
+        return Source(paths[0], pq.read_schema(paths[0]), batches)
+
+
+def from_folder(path: Path) -> Source:
+    """What `save_to_disk` wrote, or a folder of Parquet shards such as sdgq's own output."""
+    if not any((path / marker).is_file() for marker in ("state.json", "dataset_dict.json")):
+        shards = sorted(path.glob("data/train*.parquet")) or sorted(path.glob("*.parquet"))
+        if not shards:
+            raise InputError.at(path, "holds no saved dataset and no Parquet files. Name one file in it.")
+        return from_parquet(shards)
+    import datasets
+
+    with _reading(path, "Write it again with `save_to_disk`."):
+        dataset = _one_split(datasets.load_from_disk(str(path)), path, "Name the folder of one.")
+    return Source(path, dataset.features.arrow_schema, lambda: dataset.with_format("arrow").iter(_BATCH_ROWS))
+
+
+def from_hub(name: str) -> Source:
+    """`org/name`, `org/name:split` or `org/name:config:split`."""
+    import datasets
+
+    repo, *choices = name.split(":")
+    split = choices.pop() if choices else None
+    remedy = (
+        "It is no local file either. Check the id, as org/name[:config][:split], and your `hf auth login`."
+    )
+    with _reading(name, remedy):
+        loaded = datasets.load_dataset(repo, *choices, split=split, streaming=True)
+        dataset = _one_split(loaded, name, f"Choose one, as {repo}:SPLIT.").with_format("arrow")
+        # A dataset of CSV or JSON files has no stated features until its first rows are read.
+        schema = dataset.features.arrow_schema if dataset.features else next(dataset.iter(_BATCH_ROWS)).schema
+    return Source(name, schema, lambda: dataset.iter(_BATCH_ROWS))
+
+
+def _one_split(loaded: Any, name: object, remedy: str) -> Any:
+    if not isinstance(loaded, dict):
+        return loaded
+    if "train" in loaded or len(loaded) == 1:
+        return loaded["train"] if "train" in loaded else next(iter(loaded.values()))
+    raise InputError.at(name, f"has the splits {', '.join(loaded)}, and none is train. {remedy}")
+
+
+@contextmanager
+def _reading(name: object, remedy: str) -> Iterator[None]:
+    """Arrow, `datasets` and the HTTP client have no common base class for their errors."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
+        raise InputError.at(name, f"cannot be read as a dataset: {cause}. {remedy}") from error

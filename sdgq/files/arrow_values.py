@@ -1,0 +1,84 @@
+"""Arrow values as JSON and back, since rows travel through Redis as JSON."""
+
+import base64
+from datetime import date, time, timedelta
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+from uuid import UUID
+
+from sdgq.records import Columns
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_MICROSECOND = timedelta(microseconds=1)
+
+
+def json_safe(value: Any) -> Any:
+    """Dates and times become ISO 8601, durations seconds, decimals their digits and bytes base64."""
+    match value:
+        case str() | int() | float() | None:
+            return value
+        case dict():
+            return {key: json_safe(member) for key, member in value.items()}
+        case list() | tuple():
+            return [json_safe(item) for item in value]
+        case date() | time():
+            return value.isoformat()
+        case timedelta():
+            return str(Decimal(value // _MICROSECOND) / 10**6)
+        case bytes():
+            return base64.b64encode(value).decode()
+    return str(value)
+
+
+def to_arrow(rows: list[Columns], schema: "pa.Schema") -> "pa.Table":
+    """The inverse of `json_safe`. A column that a row lacks is null there."""
+    import pyarrow as pa
+
+    columns = [_array([row.get(field.name) for row in rows], field.type) for field in schema]
+    return pa.Table.from_arrays(columns, schema=schema)
+
+
+def _array(values: list[Any], kind: "pa.DataType") -> "pa.Array":
+    import pyarrow as pa
+
+    restored = [_restore(value, kind) for value in values]
+    if isinstance(kind, pa.BaseExtensionType):
+        return pa.ExtensionArray.from_storage(kind, pa.array(restored, kind.storage_type))
+    return pa.array(restored, kind)
+
+
+def _restore(value: Any, kind: "pa.DataType") -> Any:
+    import pyarrow as pa
+
+    if not isinstance(value, str | list | dict) or kind == pa.string():
+        return value
+    if isinstance(kind, pa.BaseExtensionType):
+        return UUID(str(value)).bytes if kind == pa.uuid() else _restore(value, kind.storage_type)
+    if pa.types.is_dictionary(kind):
+        return _restore(value, kind.value_type)
+    if isinstance(value, str):
+        return _parse(value, kind)
+    if isinstance(value, dict):
+        return {field.name: _restore(value.get(field.name), field.type) for field in kind}
+    if pa.types.is_map(kind):
+        return [(_restore(key, kind.key_type), _restore(item, kind.item_type)) for key, item in value]
+    return [_restore(item, kind.value_type) for item in value]
+
+
+def _parse(text: str, kind: "pa.DataType") -> Any:
+    import pyarrow as pa
+
+    if pa.types.is_timestamp(kind):
+        # Arrow's own parser keeps the nanoseconds that `datetime` would drop.
+        return pa.scalar(text).cast(kind).value
+    if pa.types.is_date(kind):
+        return date.fromisoformat(text)
+    if pa.types.is_time(kind):
+        return time.fromisoformat(text)
+    if pa.types.is_duration(kind):
+        return int(Decimal(text) * 10**6) * _MICROSECOND
+    if pa.types.is_decimal(kind):
+        return Decimal(text)
+    return base64.b64decode(text) if "binary" in str(kind) else text

@@ -1,0 +1,127 @@
+"""CSV and its kin as spreadsheets save them. Every value stays the string that was typed."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from sdgq.errors import InputError
+from sdgq.files.text import MB, open_text
+from sdgq.records import Columns
+
+MAX_CELL_CHARACTERS = 50 * MB
+_SEPARATORS = ",\t;|"
+_SAMPLE_ROWS = 200
+_MAX_TITLE_ROWS = 10
+
+Record = tuple[int, list[str]]
+"""A row's first line in the file, and its cells."""
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    separator: str
+    quoted: bool = True
+
+
+def read(path: Path) -> tuple[tuple[str, ...], Callable[[], Iterator[Columns]]]:
+    csv.field_size_limit(MAX_CELL_CHARACTERS)
+    dialect = _dialect(path)
+    sample = list(islice(_records(path, dialect), _SAMPLE_ROWS))
+    if not sample:
+        return (), lambda: iter(())
+    header_line, header = _header(sample)
+    # The whole file is read once here, so that a fault shows before any job is enqueued.
+    used = _used_cells(path, dialect, header_line, header)
+    names = _column_names(header, used)
+
+    def rows() -> Iterator[Columns]:
+        for line, cells in _records(path, dialect):
+            if line > header_line:
+                yield {name: cells[index] if index < len(cells) else "" for index, name in names.items()}
+
+    return tuple(names.values()), rows
+
+
+def _records(path: Path, dialect: _Dialect) -> Iterator[Record]:
+    quoting = csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE
+    with open_text(path) as file:
+        reader = csv.reader(
+            file, delimiter=dialect.separator, quoting=quoting, skipinitialspace=True, strict=True
+        )  # type: ignore[arg-type]
+        line = 1
+        try:
+            for cells in reader:
+                is_hint = line == 1 and cells and cells[0].lower() == "sep="
+                if any(map(str.strip, cells)) and not is_hint:
+                    yield line, cells
+                line = reader.line_num + 1
+        except csv.Error as error:
+            remedy = 'Close the quoted cell, and write a quote inside it as "".'
+            raise InputError.at(path, f"is not valid CSV: {error}. {remedy}", line) from error
+
+
+def _dialect(path: Path) -> _Dialect:
+    with open_text(path) as file:
+        if hint := re.fullmatch(r'sep=([^"\n ])\s*', file.readline(16), re.IGNORECASE):
+            return _Dialect(hint[1])
+    # Tab-separated files are often written with no quoting at all. The first of equal fits wins.
+    dialects = [*map(_Dialect, _SEPARATORS), _Dialect("\t", quoted=False)]
+    if path.suffix.lower() == ".tsv":
+        dialects.sort(key=lambda dialect: dialect.separator != "\t")
+    return max(dialects, key=lambda dialect: _fit(path, dialect))
+
+
+def _fit(path: Path, dialect: _Dialect) -> tuple[float, bool]:
+    """The share of the first rows that are as wide as the header, and whether all could be read."""
+    sample: list[Record] = []
+    readable = False
+    with suppress(InputError):
+        sample.extend(islice(_records(path, dialect), _SAMPLE_ROWS))
+        readable = True
+    width = len(_header(sample)[1]) if sample else 0
+    if width < 2:
+        return 0, False
+    return sum(len(cells) == width for _, cells in sample) / (len(sample) + (not readable)), readable
+
+
+def _header(sample: list[Record]) -> Record:
+    """The first row that is no title. A title fills one cell, above rows that mostly fill several."""
+    filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in sample]
+    first_wide = next((index for index, count in enumerate(filled[:_MAX_TITLE_ROWS]) if count > 1), 0)
+    below = [len(cells) for _, cells in sample[first_wide:]]
+    width, rows = Counter(below).most_common(1)[0]
+    if width < 2 or rows < 2 or rows < 0.8 * len(below):
+        return sample[0]
+    # A title with a separator in it, or a line such as "Exported,today", is still narrower than the table.
+    wide_enough = (r for r in sample[first_wide:_MAX_TITLE_ROWS] if len(r[1]) >= width - (width > 3))
+    return next(wide_enough, sample[0])
+
+
+def _used_cells(path: Path, dialect: _Dialect, header_line: int, header: list[str]) -> set[int]:
+    """The positions that have a name or a value. A spreadsheet pads its rows with cells that have neither."""
+    used = {index for index, name in enumerate(header) if name.strip()}
+    unnamed = set(range(len(header))) - used
+    for line, cells in _records(path, dialect):
+        if line <= header_line:
+            continue
+        if any(map(str.strip, cells[len(header) :])):
+            remedy = f"Put a cell that contains {dialect.separator!r} in double quotes."
+            counts = f"{len(cells)} cells, but the header on line {header_line} has {len(header)}"
+            raise InputError.at(path, f"has a row of {counts}. {remedy}", line)
+        used.update(index for index in unnamed if index < len(cells) and cells[index].strip())
+    return used
+
+
+def _column_names(header: list[str], used: set[int]) -> dict[int, str]:
+    names: dict[str, int] = {}
+    for index in sorted(used):
+        name = " ".join(header[index].split()) or f"column_{index + 1}"
+        while name in names:
+            name = f"{name}_{index + 1}"
+        names[name] = index
+    return {index: name for name, index in names.items()}
