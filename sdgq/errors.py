@@ -1,5 +1,6 @@
 """The errors that users see. Each says what went wrong and what to do about it."""
 
+import re
 from dataclasses import dataclass
 
 
@@ -34,3 +35,8 @@ class InputError(SdgqError):
     @classmethod
     def at(cls, path: object, message: str, line: int | None = None) -> "InputError":
         return cls(Problem(str(path), line, message))
+
+
+def redact(url: str) -> str:
+    """`url` without its password, fit to be shown."""
+    return re.sub(r"(?i)(password|api[-_]?key|token)=[^&]*", r"\1=***", re.sub(r"(?<=://).*@", "***@", url))

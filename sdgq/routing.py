@@ -1,0 +1,160 @@
+"""Estimates of where work finishes soonest. Pure: workers, the gateway and `status` all ask here."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from sdgq.records import Identity, Record
+
+HAND_OVER_SECONDS = 0.25
+"""A job that changes workers waits about this long to be claimed."""
+_UNMEASURED_RATE = 100.0
+
+
+class Work(NamedTuple):
+    """Tokens to evaluate."""
+
+    prompt: float = 0
+    generated: float = 0
+
+    def times(self, factor: float) -> "Work":
+        return Work(self.prompt * factor, self.generated * factor)
+
+    def plus(self, other: "Work") -> "Work":
+        return Work(self.prompt + other.prompt, self.generated + other.generated)
+
+
+class Need(Record):
+    """What a worker must have to run a piece of work."""
+
+    model: str | None = None
+    """A name or a fingerprint."""
+    not_models: tuple[str, ...] = ()
+    context: int = 0
+    deterministic: bool = False
+
+
+class Card(Record):
+    """What a worker publishes of itself, every second. Rates are in tokens a second, over its whole batch."""
+
+    name: str
+    identity: Identity
+    concurrency: int
+    prompt_rate: float | None = None
+    decode_rate: float | None = None
+    pace: float = 0.0
+    """Seconds for each token of one job, where a job is no faster for being alone, as on an endpoint."""
+    current_rate: float = 0.0
+    free_room: int | None = None
+    round_trip: float = 0.0
+    backlog: Work = Work()
+    jobs: int = 0
+    in_flight: int = 0
+    serving: tuple[str, ...] = ()
+    """The ids of the gateway's requests that it holds."""
+    only_run: str | None = None
+    accepting: bool = True
+
+
+class Stage(NamedTuple):
+    need: Need
+    work: Work
+
+
+class Route(NamedTuple):
+    seconds: float
+    workers: tuple[Card, ...]
+
+
+def is_named(identity: Identity, name: str) -> bool:
+    """A model answers to its fingerprint and its name, with or without folder, organisation or `.gguf`."""
+
+    def short(text: str) -> str:
+        return text.rsplit("/", 1)[-1].lower().removesuffix(".gguf")
+
+    return name == identity.fingerprint or short(name) == short(identity.name)
+
+
+def obstacle(card: Card, need: Need) -> str | None:
+    """What the work needs and this worker lacks, if anything."""
+    identity = card.identity
+    if need.model and not is_named(identity, need.model):
+        return f"the model {need.model}"
+    if any(is_named(identity, name) for name in need.not_models):
+        return f"a model other than {', '.join(need.not_models)}"
+    if need.deterministic and not identity.deterministic:
+        return "--deterministic"
+    if identity.context is not None and identity.context < need.context:
+        return f"--ctx {need.context} or more"
+    return None
+
+
+def busy_seconds(card: Card, work: Work) -> float:
+    """How long `work` takes up the worker."""
+    if card.decode_rate is None:
+        return (work.prompt / 2 + work.generated) / _UNMEASURED_RATE
+    return work.generated / card.decode_rate + (work.prompt / card.prompt_rate if card.prompt_rate else 0)
+
+
+def finish_seconds(card: Card, work: Work, held: float = 0) -> float:
+    """When `work` would end on this worker, given that it holds `held` tokens of the prompt already."""
+    own = busy_seconds(card, Work(max(0, work.prompt - held), work.generated))
+    # Tokens that do not fit push others out of the cache, and those are evaluated again.
+    short = 0 if card.free_room is None else max(0, sum(work) - held - card.free_room)
+    queued = busy_seconds(card, card.backlog) + own + busy_seconds(card, Work(prompt=short))
+    return card.round_trip + max(queued, card.pace * sum(work))
+
+
+def cheapest_route(
+    stages: Sequence[Stage], cards: Sequence[Card], held: Mapping[str, float] | None = None
+) -> Route | None:
+    """The shortest path through the stages and the workers able to run each. None if a stage has no worker."""
+    routes = {"": Route(0.0, ())}  # The best way through the stages so far, by the worker that it ends on.
+    for need, work in stages:
+        best, onward = min(routes.values(), key=_seconds), {}
+        moved = best._replace(seconds=best.seconds + HAND_OVER_SECONDS * bool(best.workers))
+        for card in cards:
+            if card.accepting and not obstacle(card, need):
+                arrive = moved.seconds + finish_seconds(card, work, (held or {}).get(card.name, 0))
+                options = [Route(arrive, (*moved.workers, card))]
+                if here := routes.get(card.name):
+                    options.append(Route(here.seconds + busy_seconds(card, work), (*here.workers, card)))
+                onward[card.name] = min(options, key=_seconds)
+        if not onward:
+            return None
+        routes = onward
+    return min(routes.values(), key=_seconds)
+
+
+def should_take(me: Card, others: Sequence[Card], work: Work, queued: int) -> bool:
+    """Take a job unless `others`, who can all run it, would get through all `queued` before I ended this one.
+
+    The worker that would finish first always takes it, so a job is never left by all.
+    """
+    if me.decode_rate is None and not me.jobs:
+        return True  # It takes a first job to be measured.
+    mine, sooner = finish_seconds(me, work), 0
+    for card in others:
+        first = finish_seconds(card, work)
+        if first < mine:
+            sooner += 1 + int((mine - first) / max(busy_seconds(card, work), 1e-9))
+        elif me.jobs and not card.jobs and first < 1.5 * mine:
+            sooner += 1  # About as good, and idle.
+    return sooner < queued
+
+
+def time_left(stages: Sequence[Stage], jobs: float, cards: Sequence[Card]) -> float | None:
+    """Seconds until `jobs` more jobs of these stages are done. None until a worker for each is measured."""
+    measured = [card for card in cards if card.decode_rate is not None]
+    one = cheapest_route(stages, [card.model_copy(update={"backlog": Work()}) for card in measured])
+    if one is None:
+        return None
+
+    def jobs_a_second(stage: Stage) -> float:
+        able = (card for card in measured if not obstacle(card, stage.need))
+        return sum(1 / max(busy_seconds(card, stage.work), 1e-9) for card in able)
+
+    return max(one.seconds * min(jobs, 1), jobs / min(map(jobs_a_second, stages)))
+
+
+def _seconds(route: Route) -> float:
+    return route.seconds

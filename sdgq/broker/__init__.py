@@ -1,0 +1,1 @@
+"""Every Redis key and RQ call, and the local server."""

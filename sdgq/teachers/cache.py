@@ -22,15 +22,6 @@ def reply_key(identity: Identity, request: Request) -> str:
     return f"{REPLY_FORMAT}:{digest(identity.fingerprint, identity.deterministic, content, length=32)}"
 
 
-async def stored_reply(store: ReplyStore, identity: Identity, request: Request) -> Reply | None:
-    """What the model with this identity once replied, on whichever worker."""
-    stored = await store.get(reply_key(identity, request))
-    if stored is None:
-        return None
-    reply = Reply.model_validate_json(stored)
-    return reply.model_copy(update={"usage": Usage(from_cache=reply.usage.prompt + reply.usage.generated)})
-
-
 class CachedTeacher:
     def __init__(self, teacher: Teacher, store: ReplyStore) -> None:
         self.identity = teacher.identity
@@ -39,14 +30,16 @@ class CachedTeacher:
         self._store = store
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
-        if reply := await stored_reply(self._store, self.identity, request):
+        key = reply_key(self.identity, request)
+        if stored := await self._store.get(key):
+            reply = Reply.model_validate_json(stored)
             if on_text:
                 on_text(reply.text)
-            return reply
+            saved = Usage(from_cache=reply.usage.prompt + reply.usage.generated)
+            return reply.model_copy(update={"usage": saved})
         reply = await self._teacher.complete(request, on_text)
         if self._worth_keeping(request, reply):
             # The reply is paid for: store it even if its job is being cancelled.
-            key = reply_key(self.identity, request)
             await asyncio.shield(self._store.put(key, reply.model_dump_json(exclude_defaults=True).encode()))
         return reply
 

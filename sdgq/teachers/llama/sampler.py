@@ -2,6 +2,7 @@
 
 import json
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import llama_cpp
 import numpy as np
@@ -12,11 +13,14 @@ from sdgq.teachers.llama.context import Context
 from sdgq.teachers.llama.vocabulary import Vocabulary
 from sdgq.teachers.protocol import BadRequest, Constraint, Request, Sampling, TokenLogprob
 
+if TYPE_CHECKING:
+    from llama_cpp.llama_cpp import llama_sampler_p as Chain
+
 
 class Sampler:
     def __init__(self, request: Request, vocabulary: Vocabulary) -> None:
         self.logprobs: list[TokenLogprob] = []
-        self._chain: llama_cpp.llama_sampler_p | None = None
+        self._chain: Chain | None = None
         self._request = request
         self._vocabulary = vocabulary
         self._matcher = _matcher(request.constraint, vocabulary).deep_copy() if request.constraint else None
@@ -81,7 +85,7 @@ def _log_sum_exp(logits: NDArray[np.float32]) -> float:
     return float(peak + np.log(np.exp(logits - peak).sum()))
 
 
-def _chain(sampling: Sampling, vocabulary_size: int) -> llama_cpp.llama_sampler_p | None:
+def _chain(sampling: Sampling, vocabulary_size: int) -> "Chain | None":
     """llama.cpp's samplers for these settings, or None where the largest logit is all that is asked."""
     penalties = (sampling.repeat_penalty, sampling.frequency_penalty, sampling.presence_penalty)
     steps = []

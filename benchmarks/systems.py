@@ -1,0 +1,122 @@
+"""The systems that the speed benchmarks compare. Each starts cold, and returns (seconds, tokens generated)."""
+
+import asyncio
+import contextlib
+import itertools
+import json
+import socket
+import subprocess
+import time
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+
+import llama_cpp
+
+from sdgq.teachers.llama import hardware
+from sdgq.teachers.llama.load import load, plan
+from sdgq.teachers.llama.sizing import Wishes
+from sdgq.teachers.protocol import Request, Sampling
+
+TEMPERATURE = 0.7
+CONTEXT = 1024
+WARM_UP = "Hello there"
+
+
+def request_for(call, seed):
+    sampling = Sampling(max_tokens=call.tokens, temperature=TEMPERATURE, seed=seed, ignore_eos=True)
+    return Request(prompt=call.prompt, sampling=sampling)
+
+
+def sdgq_engine(file, calls, **wishes):
+    async def run():
+        teacher = load(file, plan(file, Wishes(context=CONTEXT, **wishes)))
+        await teacher.complete(Request(prompt=WARM_UP, sampling=Sampling(max_tokens=2)))
+        started = time.perf_counter()
+        replies = await asyncio.gather(*(teacher.complete(request_for(c, n)) for n, c in enumerate(calls)))
+        seconds = time.perf_counter() - started
+        await teacher.close()
+        return seconds, sum(reply.usage.generated for reply in replies)
+
+    return asyncio.run(run())
+
+
+def create_completion(file, calls, flash_attention):
+    cores = hardware.physical_cores()
+    options = {"n_ctx": CONTEXT, "n_threads": cores, "n_threads_batch": cores, "flash_attn": flash_attention}
+    with contextlib.closing(llama_cpp.Llama(str(file.parts[0]), verbose=False, **options)) as llama:
+        vocab = llama._model.vocab
+        never = {t: -1e9 for t in range(llama.n_vocab()) if llama_cpp.llama_vocab_is_eog(vocab, t)}
+        llama.create_completion(WARM_UP, max_tokens=2)
+        started, generated = time.perf_counter(), 0
+        for seed, call in enumerate(calls):
+            reply = llama.create_completion(
+                call.prompt, max_tokens=call.tokens, temperature=TEMPERATURE, seed=seed, logit_bias=never
+            )
+            # It runs past its limit to finish a UTF-8 character; those few tokens are not asked for.
+            generated += min(reply["usage"]["completion_tokens"], call.tokens)
+        return time.perf_counter() - started, generated
+
+
+def llama_server(file, calls, binary, slots, flags=(), servers=1):
+    """One client for each slot, which sends whole groups, so that the slot keeps its group's prefix."""
+    threads = str(max(1, hardware.physical_cores() // servers))
+    command = [binary, "-m", file.parts[0], "-t", threads, "-tb", threads, "-np", str(slots), *flags]
+    with contextlib.ExitStack() as stack:
+        urls = [stack.enter_context(serving([*command, "-c", str(CONTEXT * slots)])) for _ in range(servers)]
+        groups = [list(group) for _, group in itertools.groupby(sorted(calls, key=_group), _group)]
+        return timed_clients(urls * slots, groups, ignore_eos=True)
+
+
+def timed_clients(urls, batches, **fields):
+    """One client for each of `urls`. Each takes the next batch of calls, and sends them one after another."""
+    waiting = iter(batches)
+
+    def client(url):
+        calls = (call for batch in waiting for call in batch)
+        bodies = ({"prompt": c.prompt, "max_tokens": c.tokens, "temperature": TEMPERATURE} for c in calls)
+        return sum(post(url, body | fields)["usage"]["completion_tokens"] for body in bodies)
+
+    for url in set(urls):
+        post(url, {"prompt": WARM_UP, "max_tokens": 2} | fields)
+    started = time.perf_counter()
+    with ThreadPoolExecutor(len(urls)) as pool:
+        generated = sum(pool.map(client, urls))
+    return time.perf_counter() - started, generated
+
+
+def post(url, body):
+    request = urllib.request.Request(
+        f"{url}/v1/completions", json.dumps(body).encode(), {"Content-Type": "application/json"}
+    )
+    with urllib.request.urlopen(request) as response:
+        return json.load(response)
+
+
+@contextlib.contextmanager
+def serving(command):
+    """Start a server on a free loopback port, and yield its URL once it is healthy."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([*command, "--host", "127.0.0.1", "--port", str(port)], **quiet) as server:
+        try:
+            while not _healthy(url):
+                if server.poll() is not None:
+                    raise SystemExit(f"This did not start: {command}")
+                time.sleep(0.05)
+            yield url
+        finally:
+            server.terminate()
+
+
+def _healthy(url):
+    try:
+        with urllib.request.urlopen(f"{url}/health"):
+            return True
+    except OSError:
+        return False
+
+
+def _group(call):
+    return call.group

@@ -1,0 +1,64 @@
+"""What the speed benchmarks ask for. Every system gets the same prompts and generates the same number of tokens."""
+
+import json
+import random
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+HEAD_TOKENS, CHUNK_TOKENS, TAIL_TOKENS, REPLY_TOKENS, REQUESTS_PER_CHUNK = 287, 239, 14, 32, 8
+
+
+@dataclass(frozen=True)
+class Call:
+    prompt: str
+    tokens: int
+    group: int
+    """Calls of one group share a prefix. A peer is told so by getting them from one client."""
+
+
+def reference(tokenize, chunks=6):
+    """A head that all share, a chunk that eight share, and a short tail of each one's own."""
+    text = _writer(tokenize)
+    head, calls = text(HEAD_TOKENS), []
+    for group in range(chunks):
+        chunk = text(CHUNK_TOKENS)
+        calls += [Call(head + chunk + text(TAIL_TOKENS), REPLY_TOKENS, group) for _ in range(REQUESTS_PER_CHUNK)]
+    return calls
+
+
+def unshared(tokenize, chunks=6):
+    """Prompts of the same length with nothing in common."""
+    text = _writer(tokenize)
+    return [Call(text(HEAD_TOKENS + CHUNK_TOKENS + TAIL_TOKENS), REPLY_TOKENS, n) for n in range(2 * chunks)]
+
+
+def trace(path):
+    """Requests that `quality.py --trace` recorded."""
+    return [Call(**json.loads(line)) for line in Path(path).read_text().splitlines()]
+
+
+def needed_tokens(calls, tokenize):
+    """The tokens that any system must evaluate: each distinct prefix once, and each reply but for its last."""
+    trie, prompt_tokens = {}, 0
+    for call in calls:
+        node = trie
+        for token in tokenize(call.prompt):
+            prompt_tokens += token not in node
+            node = node.setdefault(token, {})
+    return prompt_tokens + sum(call.tokens - 1 for call in calls)
+
+
+def _writer(tokenize):
+    """Makes text of a given length in tokens. The words do not matter to speed, so they are the licence's."""
+    rng = random.Random(0)
+    words = sorted(set(re.findall(r"[a-z]{3,}", (ROOT / "LICENSE").read_text())))
+
+    def text(tokens):
+        written = ""
+        while len(tokenize(written)) < tokens:
+            written += " " + rng.choice(words)
+        return written
+
+    return text

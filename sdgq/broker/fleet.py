@@ -1,0 +1,83 @@
+"""Who is working: each worker as RQ knows it, with its card. All use of RQ's worker class is here."""
+
+import json
+import os
+import re
+import secrets
+import socket
+import time
+from collections.abc import Sequence
+
+from redis import Redis
+from rq import Queue, worker_registration
+from rq.suspension import is_suspended
+from rq.utils import now
+from rq.worker import BaseWorker
+
+from sdgq.broker.jobs import LEASE_SECONDS
+from sdgq.routing import Card
+
+
+def new_worker_name() -> str:
+    host = re.sub(r"[^A-Za-z0-9]+", "-", socket.gethostname())[:40]
+    return f"{host}-{os.getpid()}-{secrets.token_hex(2)}"
+
+
+def cards(redis: Redis) -> list[Card]:
+    """The live workers. A silent one's key expires, by Redis's clock."""
+    with redis.pipeline(transaction=False) as pipeline:
+        for key in sorted(redis.smembers(BaseWorker.redis_workers_keys)):
+            pipeline.hget(key, "sdgq")
+        return [Card.model_validate_json(card) for card in pipeline.execute() if card]
+
+
+def fleet_size(redis: Redis) -> int:
+    return redis.scard(BaseWorker.redis_workers_keys)
+
+
+class Presence(BaseWorker):
+    """An RQ worker's registration, heartbeat and command channel, without its one-job-at-a-time loop."""
+
+    def __init__(self, name: str, connection: Redis) -> None:
+        super().__init__([], name=name, connection=connection, prepare_for_work=False)
+        self.hostname, self.pid, self.birth_date = socket.gethostname(), os.getpid(), now()
+        self.round_trip = 0.0
+        self.suspended = False
+        self._commands = connection.pubsub(ignore_subscribe_messages=True)
+
+    def _set_connection(self, connection: Redis) -> Redis:
+        """RQ would raise the socket's timeout to minutes, and a cut link would then go unnoticed."""
+        return connection
+
+    def beat(self, card: Card, queues: Sequence[str], finished: int, failed: int, working: float) -> None:
+        """Register in full each time, so that a Redis that has restarted knows the worker again."""
+        started = time.perf_counter()
+        self.suspended = is_suspended(self.connection)
+        self.round_trip = time.perf_counter() - started
+        with self.connection.pipeline() as pipeline:
+            if self.queue_names() != list(queues):
+                worker_registration.unregister(self, pipeline)
+                self.queues = [Queue(name, connection=self.connection) for name in queues]
+            self.last_heartbeat = now()
+            counts = {"successful_job_count": finished, "failed_job_count": failed, "total_working_time": working}
+            pipeline.hset(self.key, mapping=self.serialize() | counts | {"sdgq": card.model_dump_json()})
+            self.set_state("busy" if card.jobs or card.in_flight else "idle", pipeline)
+            worker_registration.register(self, pipeline)
+            self.heartbeat(int(LEASE_SECONDS), pipeline)
+            pipeline.execute()
+
+    def forget_the_dead(self) -> None:
+        for queue in self.queues or [Queue(connection=self.connection)]:
+            worker_registration.clean_worker_registry(queue)
+
+    def commands(self) -> list[dict[str, str]]:
+        """What RQ's `send_shutdown_command` and `send_stop_job_command` have sent since the last call."""
+        if not self._commands.subscribed:
+            self._commands.subscribe(self.pubsub_channel_name)
+        messages = iter(self._commands.get_message, None)
+        return [json.loads(message["data"]) for message in messages if message["data"].startswith(b'{"command"')]
+
+    def leave(self) -> None:
+        self._commands.close()
+        self.register_death()
+        self.connection.delete(self.key)

@@ -1,0 +1,78 @@
+"""Messages between the gateway and workers. They pass through Redis, so a worker needs no open port."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Literal
+
+from pydantic import ValidationError
+
+from sdgq.broker.connection import Link
+from sdgq.records import Record
+from sdgq.teachers.protocol import Reply, Request
+
+_UNREAD_SECONDS = 60
+
+
+class Letter(Record):
+    id: str
+    kind: Literal["ask", "cancel", "text", "reply", "refused", "too_long", "lost"]
+    sender: str = ""
+    request: Request | None = None
+    stream: bool = False
+    text: str = ""
+    offset: int = 0
+    """Where `text` belongs in the reply. A letter is sent again if its link is cut, and may then come twice."""
+    reply: Reply | None = None
+
+
+class Mailbox:
+    def __init__(self, link: Link, name: str) -> None:
+        self.name = name
+        self._link = link
+        self._outgoing: asyncio.Queue[tuple[str, Letter]] = asyncio.Queue()
+
+    def send(self, to: str, letter: Letter) -> None:
+        self._outgoing.put_nowait((to, letter))
+
+    async def serve(self, deliver: Callable[[Letter], None]) -> None:
+        """Send and receive until cancelled."""
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._send_all())
+            while True:
+                for letter in await self._link.call(self._receive):
+                    deliver(letter)
+
+    async def flush(self) -> None:
+        await self._outgoing.join()
+
+    async def _send_all(self) -> None:
+        while True:
+            batch = [await self._outgoing.get()]
+            batch += [self._outgoing.get_nowait() for _ in range(self._outgoing.qsize())]
+            await self._link.call(self._push, batch)
+            for _ in batch:
+                self._outgoing.task_done()
+
+    def _push(self, batch: list[tuple[str, Letter]]) -> None:
+        with self._link.redis.pipeline(transaction=False) as pipeline:
+            for to, letter in batch:
+                pipeline.rpush(_key(to), letter.model_dump_json(exclude_defaults=True))
+            for to in {to for to, _ in batch}:
+                pipeline.expire(_key(to), _UNREAD_SECONDS)
+            pipeline.execute()
+
+    def _receive(self) -> list[Letter]:
+        first = self._link.redis.blpop([_key(self.name)], timeout=0.5)
+        rest = first and self._link.redis.lpop(_key(self.name), 1000)
+        return [letter for raw in ([first[1], *(rest or [])] if first else []) if (letter := _parse(raw))]
+
+
+def _parse(raw: bytes) -> Letter | None:
+    try:
+        return Letter.model_validate_json(raw)
+    except ValidationError:  # Anyone with access to Redis can write here, and must not stop the worker.
+        return None
+
+
+def _key(name: str) -> str:
+    return f"sdgq:mail:{name}"

@@ -1,0 +1,143 @@
+"""Reading a run. Nothing here changes Redis."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from redis import Redis
+
+from sdgq.broker.script import key, step, unpack
+from sdgq.broker.tasks import Lane, Task
+from sdgq.errors import InputError, SdgqError
+from sdgq.records import RUN_FORMAT, Identity, JobResult, Outcome, Progress, RunSpec, StoredRun, Unit, Usage
+from sdgq.routing import Work
+
+_PAGE = 100
+
+
+class Waiting(NamedTuple):
+    """The jobs in one queue, with what a worker must know to decide on them."""
+
+    run: str
+    queue: str
+    lane: Lane
+    queued: int
+    running: int
+    """In the whole run."""
+    pinned: str | None
+    """The fingerprint of the model that first claimed a job of this lane's model."""
+    work: Work
+    """The average of the run's finished jobs."""
+
+
+class Reader:
+    def __init__(self, redis: Redis, run: str) -> None:
+        self._redis = redis
+        self.run = run
+
+    def spec(self) -> RunSpec:
+        version, stored = self._redis.hmget(key(self.run), ["format", "spec"])
+        if stored is None or version is None:
+            raise InputError(f"There is no run {self.run}. `sdgq status` lists the runs.")
+        if int(version) > RUN_FORMAT:
+            raise SdgqError(f"Run {self.run} was submitted by a newer sdgq. Upgrade this one.")
+        return unpack(RunSpec, stored)
+
+    def progress(self) -> Progress:
+        """Counts come from where the jobs are, so they hold whatever moved a job, the dashboard included."""
+        lua = """
+        return {call('HMGET', R, 'jobs', 'submitted', 'planning', 'name', 'stopped'), queued(),
+                call('ZCARD', R .. ':leases'), call('HLEN', R .. ':results'), call('ZCARD', 'rq:failed:' .. main),
+                call('HGETALL', R .. ':tally'), call('HVALS', R .. ':models')}
+        """
+        state, queued, running, finished, failed, flat, models = step(self._redis, self.run, lua)
+        jobs, submitted, planning, name, stopped = ((field or b"").decode() for field in state)
+        if not jobs:
+            raise InputError(f"There is no run {self.run}. `sdgq status` lists the runs.")
+        tally: dict[str, dict[str, int]] = defaultdict(dict)
+        for field, count in sorted(zip(flat[::2], flat[1::2], strict=True)):
+            group, _, item = field.decode().partition(":")
+            tally[group][item] = int(count)
+        return Progress(
+            run=self.run,
+            name=name,
+            submitted=submitted == "1",
+            queued=queued,
+            running=running,
+            finished=finished,
+            failed=failed,
+            cancelled=max(0, int(jobs) - queued - running - finished - failed),
+            rows=tally["rows"].get("", 0),
+            rejected=dict(sorted(tally["rejected"].items(), key=lambda item: -item[1])),
+            usage=Usage(**tally["usage"]),
+            models=tuple(Identity.model_validate_json(model) for model in sorted(models)),
+            notes=tuple(tally["note"]),
+            stopped=stopped,
+            planning=planning == "1",
+        )
+
+    def waiting(self) -> list[Waiting]:
+        """Every queue of the run, the empty ones too."""
+        lua = """
+        local lanes, found = call('HGETALL', R .. ':lanes'), {}
+        for i = 1, #lanes, 2 do
+          local pinned = call('HGET', R .. ':pins', string.match(lanes[i + 1], '^%d+ (.*)$'))
+          table.insert(found, {lanes[i], lanes[i + 1], call('LLEN', 'rq:queue:' .. lanes[i]), pinned or ''})
+        end
+        return {found, call('ZCARD', R .. ':leases'),
+                call('HMGET', R .. ':tally', 'paid:', 'usage:prompt', 'usage:prompt_reused', 'usage:generated')}
+        """
+        lanes, running, totals = step(self._redis, self.run, lua)
+        jobs, prompt, reused, generated = (int(total or 0) for total in totals)
+        work = Work(prompt - reused, generated).times(1 / jobs) if jobs else Work()
+        found = []
+        for queue, stored, queued, pinned in lanes:
+            context, _, model = stored.decode().partition(" ")
+            lane = Lane(model=model, context=int(context))
+            found.append(Waiting(self.run, queue.decode(), lane, queued, running, pinned.decode() or None, work))
+        return sorted(found, key=lambda waiting: waiting.queue)
+
+    def failures(self, most: int = 3) -> list[str]:
+        """The causes of a few failed jobs."""
+        ids = self._redis.zrange(f"rq:failed:sdgq-{self.run}", 0, most - 1)
+        causes = (self._redis.hget(key(self.run, "failures"), id.rpartition(b"-")[2]) for id in ids)
+        return list(dict.fromkeys(cause.decode() for cause in causes if cause))
+
+    def tasks(self) -> dict[int, Task]:
+        stored = self._redis.hscan_iter(key(self.run, "tasks"), count=2000)
+        return dict(sorted((int(index), Task.model_validate_json(task)) for index, task in stored))
+
+    def stored(self) -> StoredRun:
+        return StoredRun(self.spec(), self.progress(), self.outcomes)
+
+    def outcomes(self) -> Iterator[Outcome]:
+        jobs_of = defaultdict(list)
+        tasks = self.tasks()
+        for index, task in tasks.items():
+            jobs_of[task.unit].append(index)
+        units, jobs = (int(count or 0) for count in self._redis.hmget(key(self.run), ["units", "jobs"]))
+        for first in range(0, units, _PAGE):
+            page = range(first, min(first + _PAGE, units))
+            stored_units = self._page("units", list(page))
+            if len(stored_units) < len(page) or len(tasks) < jobs:
+                raise SdgqError(
+                    f"Redis lacks a part of run {self.run}: its submit was interrupted, or Redis dropped keys. "
+                    f"Run `sdgq rm {self.run}` and submit it again; the cached replies are reused."
+                )
+            results = self._page("results", [index for unit in page for index in jobs_of[unit]])
+            for unit in page:
+                yield Outcome(
+                    unpack(Unit, stored_units[unit]),
+                    tuple(unpack(JobResult, results[index]) for index in jobs_of[unit] if index in results),
+                    tuple(self._why_missing(index) for index in jobs_of[unit] if index not in results),
+                )
+
+    def _page(self, part: str, indexes: list[int]) -> dict[int, bytes]:
+        values = self._redis.hmget(key(self.run, part), indexes) if indexes else []
+        return {index: value for index, value in zip(indexes, values, strict=True) if value is not None}
+
+    def _why_missing(self, index: int) -> str:
+        status = self._redis.hget(f"rq:job:{self.run}-{index}", "status")
+        if status == b"failed":
+            return "failed: " + (self._redis.hget(key(self.run, "failures"), str(index)) or b"").decode()
+        return "unfinished" if status in (b"queued", b"started") else "cancelled"

@@ -1,0 +1,163 @@
+"""Making and managing runs."""
+
+import itertools
+from collections.abc import Iterable
+
+from redis import Redis
+
+from sdgq.broker.script import ACTIVE, PARTS, RUNS, job_data, key, main_queue, pack, step
+from sdgq.broker.tasks import Lane, Task, queue_for
+from sdgq.errors import InputError
+from sdgq.records import RunSpec
+
+_BATCH = 200
+_BATCH_BYTES = 4_000_000
+
+
+class Runs:
+    def __init__(self, redis: Redis) -> None:
+        self.redis = redis
+
+    def all(self) -> list[str]:
+        """Oldest first."""
+        return [run.decode() for run in self.redis.zrange(RUNS, 0, -1)]
+
+    def find(self, name: str) -> str:
+        """The run with this id, this start of an id, or this `--name` (the latest, if several have it)."""
+        runs = self.all()
+        named = [run for run in runs if self.redis.hget(key(run), "name") == name.encode()]
+        found = named[-1:] or [run for run in runs if run.startswith(name)]
+        if len(found) != 1:
+            problem = "Several runs begin with" if found else "There is no run"
+            raise InputError(f"{problem} {name}. `sdgq status` lists the runs.")
+        return found[0]
+
+    def create(self, run: str, spec: RunSpec, units: int, first_model: str, groups: Iterable[str]) -> bool:
+        """Record the run, and say whether its jobs are still to be enqueued. Safe to repeat."""
+        lua = """
+        if call('EXISTS', R) == 0 then
+          call('HSET', R, 'format', ARGV[1], 'spec', ARGV[2], 'job_data', ARGV[4], 'units', ARGV[5],
+               'planning', ARGV[6], 'first_model', ARGV[7], 'jobs', 0, 'submitted', 0)
+          for i = 8, #ARGV do call('SADD', R .. ':untried', ARGV[i]) end
+        end
+        if ARGV[3] ~= '' then call('HSET', R, 'name', ARGV[3]) end
+        call('ZADD', 'sdgq:runs', now(), run)
+        return call('HGET', R, 'submitted')
+        """
+        fields = (spec.format, pack(spec), spec.name, job_data(self.redis), units, int(bool(spec.quotas)))
+        created = step(self.redis, run, lua, *fields, first_model, *groups)
+        self.open_lane(run, Lane(model=first_model))
+        return bool(created == b"0")
+
+    def store_units(self, run: str, units: Iterable[bytes]) -> None:
+        batch: dict[str, bytes] = {}
+        size = 0
+        for index, unit in enumerate(units):
+            batch[str(index)], size = unit, size + len(unit)
+            if size > _BATCH_BYTES or len(batch) == 10 * _BATCH:
+                self.redis.hset(key(run, "units"), mapping=batch)
+                batch, size = {}, 0
+        if batch:
+            self.redis.hset(key(run, "units"), mapping=batch)
+
+    def open_lane(self, run: str, lane: Lane) -> str:
+        """The queue for jobs of this lane. It asks for the context of the largest job that it has had."""
+        first_model = (self.redis.hget(key(run), "first_model") or b"").decode()
+        queue = queue_for(run, lane, first_model)
+        lua = """
+        if call('EXISTS', R) == 0 then return end
+        local before = tonumber(string.match(call('HGET', R .. ':lanes', ARGV[1]) or '0 ', '^%d+'))
+        call('HSET', R .. ':lanes', ARGV[1], math.max(before, tonumber(ARGV[2])) .. ' ' .. ARGV[3])
+        call('SADD', 'rq:queues', 'rq:queue:' .. ARGV[1])
+        """
+        step(self.redis, run, lua, queue, lane.context, lane.model)
+        return queue
+
+    def route(self, run: str, tasks: Iterable[Task]) -> list[str]:
+        """Each task's stored form, then its queue, as the scripts take them."""
+        tasks = list(tasks)
+        queues = {lane: self.open_lane(run, lane) for lane in {task.lane for task in tasks}}
+        return [field for task in tasks for field in (task.stored(), queues[task.lane])]
+
+    def enqueue(self, run: str, tasks: Iterable[Task]) -> None:
+        """Enqueue the first wave. A job that an interrupted try enqueued is not enqueued again."""
+        lua = """
+        for i = 2, #ARGV, 2 do add(string.format('%d', ARGV[1] + i / 2 - 1), ARGV[i], ARGV[i + 1]) end
+        call('SADD', 'sdgq:active', run)
+        """
+        remaining = iter(tasks)
+        for first in itertools.count(0, _BATCH):
+            batch = list(itertools.islice(remaining, _BATCH))
+            step(self.redis, run, lua, first, *self.route(run, batch))
+            if len(batch) < _BATCH:
+                break
+        step(self.redis, run, "call('HSET', R, 'submitted', 1); call('SADD', 'sdgq:active', run)")
+
+    def retry(self, run: str, spec: RunSpec, past_early_stop: bool = False) -> int:
+        """Enqueue again each job that has no result and is neither waiting nor running."""
+        every = range(int(self.redis.hget(key(run), "jobs") or 0))
+        done = {int(index) for index in self.redis.hkeys(key(run, "results"))}
+        indexes = [index for index in every if index not in done]
+        stored = self.redis.hmget(key(run, "tasks"), indexes) if indexes else []
+        routed = self.route(run, (Task.model_validate_json(task or "{}") for task in stored))
+        lua = """
+        local count = 0
+        for i = 3, #ARGV, 2 do
+          local index, id = ARGV[i], run .. '-' .. ARGV[i]
+          local status = call('HGET', job(index), 'status')
+          if status ~= 'queued' and call('HEXISTS', R .. ':results', index) + call('HEXISTS', R .. ':owners', index) == 0 then
+            call('ZREM', 'rq:failed:' .. main, id)
+            call('ZREM', 'rq:canceled:' .. main, id)
+            call('HDEL', R .. ':checkpoints', index)
+            push(index, ARGV[i + 1], 'RPUSH')
+            count = count + 1
+          end
+        end
+        call('HDEL', R, 'stopped')
+        if ARGV[2] == '1' then call('SADD', R .. ':untried', 'never') end
+        if count > 0 or call('HDEL', R, 'interrupted') == 1 then call('HSET', R, 'planning', ARGV[1]) end
+        call('SADD', 'sdgq:active', run)
+        return count
+        """
+        pairs = itertools.chain.from_iterable(zip(indexes, routed[1::2], strict=True))
+        return int(step(self.redis, run, lua, int(bool(spec.quotas)), int(past_early_stop), *pairs))
+
+    def cancel(self, run: str, reason: str = "") -> int:
+        """Cancel the waiting and the running jobs. Their workers find out at their next beat."""
+        lua = """
+        if call('EXISTS', R) == 0 then return 0 end
+        local count = 0
+        local function cancel(index)
+          if call('EXISTS', job(index)) == 0 then return end
+          call('HSET', job(index), 'status', 'canceled', 'origin', main)
+          call('ZADD', 'rq:canceled:' .. main, now(), run .. '-' .. index)
+          count = count + 1
+        end
+        for _, index in ipairs(call('HKEYS', R .. ':owners')) do release(index); cancel(index) end
+        for _, queue in ipairs(call('HKEYS', R .. ':lanes')) do
+          for _, id in ipairs(call('LRANGE', 'rq:queue:' .. queue, 0, -1)) do cancel(string.match(id, '%d+$')) end
+          call('DEL', 'rq:queue:' .. queue)
+        end
+        if call('HGET', R, 'planning') == '1' then call('HSET', R, 'planning', 0, 'interrupted', 1) end
+        if ARGV[1] ~= '' then call('HSET', R, 'stopped', ARGV[1]) end
+        return count
+        """
+        return int(step(self.redis, run, lua, reason))
+
+    def remove(self, run: str) -> None:
+        """Delete the run and its rows. Its cached replies stay. The run's own key goes last, so this can be repeated."""
+        self.cancel(run)
+        jobs, main = int(self.redis.hget(key(run), "jobs") or 0), main_queue(run)
+        for first in range(0, jobs, 1000):
+            ids = [f"{run}-{index}" for index in range(first, min(first + 1000, jobs))]
+            self.redis.unlink(*(f"rq:{kind}:{id}" for id in ids for kind in ("job", "results")))
+        queues = [queue.decode() for queue in self.redis.hkeys(key(run, "lanes"))] or [main]
+        with self.redis.pipeline() as pipeline:
+            pipeline.srem("rq:queues", *(f"rq:queue:{queue}" for queue in queues))
+            pipeline.unlink(*(f"rq:{kind}:{main}" for kind in ("wip", "failed", "finished", "canceled")))
+            pipeline.unlink(*(f"rq:workers:{queue}" for queue in queues))
+            pipeline.unlink(key(run), *(key(run, part) for part in PARTS))
+            pipeline.srem(ACTIVE, run).zrem(RUNS, run).execute()
+
+    def untouched_for(self, seconds: float) -> list[str]:
+        return [run.decode() for run in self.redis.zrangebyscore(RUNS, 0, self.redis.time()[0] - seconds)]

@@ -1,0 +1,33 @@
+"""What a job is to do, and which of its run's queues it waits in."""
+
+from sdgq.broker.script import main_queue
+from sdgq.hashing import digest
+from sdgq.records import Draw, Record
+
+_USUAL_CONTEXT = 2048
+
+
+class Lane(Record):
+    """What a job needs of a worker. Jobs wait apart by need, so that one with no taker blocks no other."""
+
+    model: str = ""
+    """The model that the job's next stage names. Empty for the run's own model."""
+    context: int = 0
+
+
+class Task(Record):
+    unit: int | None = None
+    """None for the job that plans the next wave."""
+    draws: tuple[Draw, ...] | None = None
+    """None for every part of the unit, once."""
+    lane: Lane = Lane()
+
+    def stored(self) -> str:
+        return self.model_dump_json(exclude_defaults=True)
+
+
+def queue_for(run: str, lane: Lane, first_model: str) -> str:
+    """Most runs have one queue. Names are hashes and numbers, since the dashboard shows them."""
+    model = "" if lane.model == first_model else f"-model-{digest(lane.model, length=6)}"
+    context = "" if lane.context <= _USUAL_CONTEXT else f"-ctx-{1 << (lane.context - 1).bit_length()}"
+    return main_queue(run) + model + context
