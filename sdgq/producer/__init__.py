@@ -1,0 +1,1 @@
+"""Taxonomy files, documents and datasets, read into the units that jobs work on."""

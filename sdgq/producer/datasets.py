@@ -1,0 +1,37 @@
+"""Slices a dataset into the units that jobs work on."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from sdgq.files.tables import Table
+from sdgq.records import Columns, Unit, estimate_tokens
+
+LONG_ROW_TOKENS = 1_500
+"""A longer row has a job to itself, so that it can wait for a worker with room and hold up no other row."""
+
+
+def slice_table(
+    table: Table, *, limit: int | None, rows_per_job: int = 16, max_tokens: int = 4000
+) -> Iterator[Unit]:
+    first_row = 0
+    for rows in _slices(islice(table.rows(), limit), rows_per_job, max_tokens):
+        yield Unit(leaf=table.name, source=table.name, first_row=first_row, rows=tuple(rows))
+        first_row += len(rows)
+
+
+def _slices(rows: Iterator[Columns], rows_per_job: int, max_tokens: int) -> Iterator[list[Columns]]:
+    current: list[Columns] = []
+    total = 0
+    for row in rows:
+        tokens = sum(estimate_tokens(str(value)) for value in row.values() if value is not None)
+        is_long = tokens > LONG_ROW_TOKENS
+        if current and (is_long or total + tokens > max_tokens):
+            yield current
+            current, total = [], 0
+        current.append(row)
+        total += tokens
+        if is_long or len(current) >= rows_per_job:
+            yield current
+            current, total = [], 0
+    if current:
+        yield current

@@ -1,0 +1,109 @@
+"""A document as plain blocks, and the one way in which they are written as text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, kw_only=True)
+class Block:
+    page: int | None = None
+
+    def render(self) -> str:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Heading(Block):
+    text: str
+    level: int
+
+
+@dataclass(frozen=True)
+class Paragraph(Block):
+    text: str
+
+    def render(self) -> str:
+        # Text that merely starts like a heading or a fence must not be read back as one.
+        return re.sub(r"^(?:(#{1,6}) |(?:~{3,}|`{3,}(?!.*`)) ?)", r"\1", self.text)
+
+
+@dataclass(frozen=True)
+class Code(Block):
+    text: str
+    language: str = ""
+
+    def render(self) -> str:
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", self.text))])
+        return f"{fence}{self.language}\n{self.text}\n{fence}"
+
+
+@dataclass(frozen=True)
+class Table(Block):
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+    def render(self) -> str:
+        return "\n".join(map(render_row, [self.header, ("---",) * len(self.header), *self.rows]))
+
+
+Item = tuple[Block, ...]
+
+
+@dataclass(frozen=True)
+class List(Block):
+    items: tuple[Item, ...]
+    start: int | None = None
+    """The first item's number, or None for bullets."""
+
+    def render(self) -> str:
+        return "\n".join(self.render_item(index) for index in range(len(self.items)))
+
+    def render_item(self, index: int) -> str:
+        marker = "- " if self.start is None else f"{self.start + index}. "
+        first, *rest = self.items[index]
+        text = first.render() + "".join(_gap_before(block) + block.render() for block in rest)
+        return marker + re.sub(r"\n(?=[^\n])", "\n" + " " * len(marker), text)
+
+
+@dataclass
+class Document:
+    blocks: list[Block]
+    title: str = ""
+    """What the file's metadata calls it, if anything."""
+    skipped: Counter[str] = field(default_factory=Counter)
+    """The passages that were dropped, by reason."""
+
+
+def render(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(block.render() for block in blocks)
+
+
+def render_row(cells: Iterable[str]) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def _gap_before(block: Block) -> str:
+    """In Markdown, only a list that starts from the top may follow a line with no blank between."""
+    return "\n" if isinstance(block, List) and block.start in (None, 1) else "\n\n"
+
+
+def table_of(rows: list[list[str]], page: int | None = None) -> list[Block]:
+    """A table under its real header. Title rows above that header become paragraphs."""
+    rows = [row for row in rows if any(row)]
+    width = max(map(len, rows), default=0)
+    rows = [row + [""] * (width - len(row)) for row in rows]
+    used = [index for index in range(width) if any(row[index] for row in rows)]
+    cells = [tuple(row[index] for index in used) for row in rows]
+    if len(cells) < 2 or len(used) < 2:
+        return [Paragraph("; ".join(filter(None, row)), page=page) for row in cells]
+    titles: list[Block] = []
+    while len(cells) > 2 and len(titles) < 3 and _is_title(cells[0]):
+        titles.append(Paragraph(next(filter(None, cells.pop(0))), page=page))
+    return [*titles, Table(cells[0], tuple(cells[1:]), page=page)]
+
+
+def _is_title(row: tuple[str, ...]) -> bool:
+    # A two-column header with a blank corner also has one text, but it is a real header.
+    return len(set(row) - {""}) == 1 and (len(row) > 2 or bool(row[0]))

@@ -1,0 +1,188 @@
+"""Reads whatever was given as INPUT into leaves and the units that jobs work on."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from sdgq.errors import InputError, Problem
+from sdgq.producer.documents.read import FORMATS
+from sdgq.producer.git import changed_files
+from sdgq.producer.kinds import is_pipeline_file, is_taxonomy_leaf, kind_of
+from sdgq.producer.patterns import all_files, is_inside
+from sdgq.producer.report import Report
+from sdgq.producer.repositories import Repositories
+from sdgq.producer.sources import find_documents, only_documents, printable, read_source
+from sdgq.producer.taxonomy import DocumentSpec, read_taxonomy_file
+from sdgq.records import Leaf, Source, Unit
+
+__all__ = ["Inputs", "is_pipeline_file", "read_inputs"]
+
+MIN_CHUNK_TOKENS = 16
+_TOP_FOLDERS = ("knowledge", "compositional_skills", "foundational_skills")
+
+
+@dataclass
+class Inputs:
+    leaves: list[Leaf] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)
+    """For each leaf's name, its path as the user gave it."""
+    sources: list[Source] = field(default_factory=list)
+    units: list[Unit] = field(default_factory=list)
+    """By leaf, document and chunk. A skill has one for each seed."""
+    warnings: list[Problem] = field(default_factory=list)
+    errors: list[Problem] = field(default_factory=list)
+
+
+def read_inputs(
+    paths: Sequence[Path],
+    *,
+    documents: Path | None = None,
+    taxonomy_base: str | None = None,
+    chunk_tokens: int = 500,
+    with_documents: bool = True,
+) -> Inputs:
+    """Bad input raises nothing: every problem is gathered in the result."""
+    if chunk_tokens < MIN_CHUNK_TOKENS:
+        return Inputs(errors=[Problem("", None, f"--chunk-tokens must be at least {MIN_CHUNK_TOKENS}.")])
+    if documents and not documents.is_dir():
+        return Inputs(errors=[Problem(str(documents), None, "is not a folder. --documents needs one.")])
+    base = None if taxonomy_base == "empty" else taxonomy_base
+    reader = _Reader(documents, base, chunk_tokens, with_documents)
+    for path in paths:
+        with reader.report(path).catching():
+            reader.add(path)
+    inputs = reader.inputs
+    if not inputs.leaves and not inputs.errors:
+        reader.report(paths[0] if paths else "").error(
+            "has no examples. Give a taxonomy file or some documents."
+        )
+    return inputs
+
+
+@dataclass
+class _Reader:
+    documents: Path | None
+    taxonomy_base: str | None
+    chunk_tokens: int
+    with_documents: bool
+    inputs: Inputs = field(default_factory=Inputs)
+    repositories: Repositories = field(default_factory=Repositories)
+    seen: set[str] = field(default_factory=set)
+
+    def report(self, path: Path | str) -> Report:
+        return Report(printable(path), self.inputs.warnings, self.inputs.errors)
+
+    def add(self, path: Path) -> None:
+        if os.path.isdir(path):  # noqa: PTH112 - `Path.is_dir` raises on a name that is too long
+            self._add_folder(path)
+            return
+        match kind_of(path):
+            case "taxonomy":
+                self._add_taxonomy_file(path, path.parent)
+            case "document":
+                self._add_bare(path, path.stem, path.parent, [path])
+            case "pipeline":
+                raise InputError("is a pipeline file. Give its rows with --dataset, or use it as --pipeline.")
+            case "dataset":
+                raise InputError(
+                    "looks like a dataset. Give it as --dataset, with --prompt or a pipeline file."
+                )
+
+    def _add_folder(self, folder: Path) -> None:
+        files = list(all_files(folder))
+        leaves = [path for path in files if is_taxonomy_leaf(path)]
+        if not leaves:
+            self._add_bare(folder, folder.resolve().name, folder, only_documents(files, self.report(folder)))
+            return
+        if self.taxonomy_base:
+            changed = changed_files(folder, self.taxonomy_base)
+            if not (leaves := [path for path in leaves if path in changed]):
+                raise InputError(
+                    f"has no leaf that changed since `{self.taxonomy_base}`. Leave out --taxonomy-base."
+                )
+        for path in leaves:
+            if is_inside(path, folder):
+                self._add_taxonomy_file(path, folder)
+            else:
+                self.report(path).warn(
+                    "links outside the taxonomy, so it is skipped. Give it as an input of its own."
+                )
+
+    def _add_bare(self, path: Path, name: str, root: Path, files: list[Path]) -> None:
+        if not files:
+            raise InputError(f"has no taxonomy file and no document. Add {FORMATS} files.")
+        if self._is_new(path):
+            leaf = self._add_leaf(Leaf(name=printable(name), kind="knowledge"), path)
+            if self.with_documents:
+                self._add_documents(leaf, root, files, shown_root=root)
+
+    def _add_taxonomy_file(self, path: Path, root: Path) -> None:
+        if not self._is_new(path):
+            return
+        report = self.report(path)
+        with report.catching():
+            file = read_taxonomy_file(path, _leaf_name(path, root), report)
+            for leaf in (self._add_leaf(leaf, path) for leaf in file.leaves):
+                if leaf.kind != "knowledge":
+                    self.inputs.units += (
+                        Unit(leaf=leaf.name, seed=index) for index in range(len(leaf.seeds))
+                    )
+                elif not (file.document or self.documents):
+                    report.error("has no `document`. Add one with `patterns`, or give --documents.", 1)
+                elif self.with_documents:
+                    self._add_knowledge(
+                        leaf, file.document or DocumentSpec(("**",), None, 1, 1), path, report
+                    )
+
+    def _add_knowledge(self, leaf: Leaf, spec: DocumentSpec, path: Path, report: Report) -> None:
+        root = shown_root = self.documents or path.parent
+        with report.catching(spec.repo_line):
+            if spec.remote and not self.documents:
+                root = self.repositories.checkout(
+                    spec.remote, lambda message: report.warn(message, spec.repo_line)
+                )
+                shown_root = Path(spec.remote.shown.rstrip("/").rpartition("/")[2])
+            if files := find_documents(root, spec, report):
+                self._add_documents(leaf, root, files, shown_root)
+            else:
+                where = (
+                    "in --documents" if self.documents else "in `repo`" if spec.remote else "beside this file"
+                )
+                report.error(f"`patterns` match no {FORMATS} file {where}. Correct them.", spec.patterns_line)
+
+    def _add_documents(self, leaf: Leaf, root: Path, files: list[Path], shown_root: Path) -> None:
+        units_before, warnings_before = len(self.inputs.units), len(self.inputs.warnings)
+        for path in files:
+            name = printable(path.relative_to(root))
+            source, units = read_source(
+                path, name, leaf.name, self.chunk_tokens, self.report(shown_root / name)
+            )
+            self.inputs.sources.append(source)
+            self.inputs.units += units
+        if len(self.inputs.units) == units_before:
+            # With nothing left to go on with, the reasons are errors.
+            self.inputs.errors += self.inputs.warnings[warnings_before:]
+            del self.inputs.warnings[warnings_before:]
+
+    def _add_leaf(self, leaf: Leaf, path: Path) -> Leaf:
+        names = (leaf.name if number == 1 else f"{leaf.name}-{number}" for number in count(1))
+        leaf = leaf.model_copy(update={"name": next(name for name in names if name not in self.inputs.files)})
+        self.inputs.leaves.append(leaf)
+        self.inputs.files[leaf.name] = printable(path)
+        return leaf
+
+    def _is_new(self, path: Path) -> bool:
+        is_new = os.path.realpath(path) not in self.seen
+        self.seen.add(os.path.realpath(path))
+        return is_new
+
+
+def _leaf_name(path: Path, root: Path) -> str:
+    """From `knowledge/` or a skills folder down, if the file is in one, or else from the folder that was given."""
+    folders = path.parent.resolve().parts
+    own = () if path.stem.lower() == "qna" else (path.stem,)
+    tops = [index for index, name in enumerate(folders) if name in _TOP_FOLDERS]
+    parts = (*(folders[tops[-1] :] if tops else path.parent.relative_to(root).parts), *own)
+    return printable("/".join(parts) or folders[-1])

@@ -1,0 +1,75 @@
+"""Finds files by glob pattern, in any letter case, and never outside the folder that is searched."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from sdgq.errors import InputError
+
+_NEVER_SEARCHED = ("node_modules", "__pycache__", "__MACOSX")
+
+
+def pattern_parts(pattern: str) -> list[str]:
+    parts = pattern.replace("\\", "/").split("/")
+    if ".." in parts or pattern.startswith(("/", "\\", "~")):
+        remedy = "Write it relative to that folder, with no `..`, or choose the folder with --documents."
+        raise InputError(f"a pattern leads outside the documents' folder. {remedy}")
+    return [part for part in parts if part not in ("", ".")]
+
+
+def all_files(folder: Path) -> Iterator[Path]:
+    """Every visible file, in order. Links to folders are not followed, since they can loop."""
+    for path in _entries(folder):
+        if _is_hidden(path):
+            continue
+        if not path.is_dir():
+            yield path
+        elif not path.is_symlink():
+            yield from all_files(path)
+
+
+def matching_files(root: Path, pattern: str) -> list[Path]:
+    """`**` matches any number of folders, and a pattern that names a folder matches all that is in it."""
+    parts = pattern_parts(pattern)
+    found = {root}
+    for part in parts:
+        found = {path for folder in found if is_inside(folder, root) for path in _step(folder, part)}
+    # `docs/*` means the files in docs, not those in its subfolders.
+    names_folders = not parts or parts[-1] == "**" or "*" not in parts[-1]
+    folders = [path for path in found if names_folders and path.is_dir() and is_inside(path, root)]
+    return sorted(
+        {path for path in found if not path.is_dir()} | {f for path in folders for f in all_files(path)}
+    )
+
+
+def is_inside(path: Path, root: Path) -> bool:
+    try:
+        return path.resolve().is_relative_to(root.resolve())
+    except (OSError, RuntimeError):
+        return False
+
+
+def _step(folder: Path, part: str) -> Iterator[Path]:
+    if part == "**":
+        yield folder
+        for path in _entries(folder):
+            if path.is_dir() and not path.is_symlink() and not _is_hidden(path):
+                yield from _step(path, part)
+        return
+    for path in _entries(folder):
+        named = path.name == part != ".git"
+        if named or (not _is_hidden(path) and fnmatchcase(path.name.casefold(), part.casefold())):
+            yield path
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return sorted(folder.iterdir()) if folder.is_dir() else []
+    except OSError as error:
+        message = f"the folder `{folder.name}` cannot be read: {error.strerror}. Check its permissions."
+        raise InputError(message) from error
+
+
+def _is_hidden(path: Path) -> bool:
+    """Word leaves a `~$` file beside each open document."""
+    return path.name.startswith((".", "~$")) or path.name in _NEVER_SEARCHED
