@@ -1,0 +1,78 @@
+"""The runs behind an output folder, kept inside it so that it can be remixed without Redis."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from sdgq.collector.folder import FORMAT_VERSION, read_manifest
+from sdgq.errors import InputError
+from sdgq.records import JobResult, Outcome, Progress, Record, RunSpec, StoredRun, Unit
+
+# `datasets` does not look into hidden folders.
+FOLDER = ".sdgq"
+
+
+class _Line(Record):
+    unit: Unit
+    results: tuple[JobResult, ...] = ()
+    missing: tuple[str, ...] = ()
+
+
+class _Index(Record):
+    runs: list[tuple[RunSpec, Progress]]
+    removed: list[str]
+    """Ids of the rows that were excluded or decontaminated. A remix leaves them out too."""
+
+
+def recorded(run: StoredRun, output: Path, number: int) -> Iterator[Outcome]:
+    """The run's outcomes, each saved as it passes."""
+    (output / FOLDER).mkdir(exist_ok=True)
+    with gzip.GzipFile(_path(output, number), "wb", compresslevel=1, mtime=0) as file:
+        for outcome in run.outcomes():
+            line = _Line(unit=outcome.unit, results=outcome.results, missing=outcome.missing)
+            file.write(line.model_dump_json(exclude_defaults=True).encode() + b"\n")
+            yield outcome
+
+
+def write_index(output: Path, runs: list[StoredRun], removed: set[str]) -> None:
+    index = _Index(runs=[(run.spec, run.progress) for run in runs], removed=sorted(removed))
+    (output / FOLDER / "index.json").write_bytes(index.model_dump_json().encode())
+
+
+def read(output: Path) -> tuple[list[StoredRun], list[str]]:
+    """The folder's runs, and the ids of the rows that were removed from them."""
+    manifest = read_manifest(output)
+    if manifest is None:
+        raise InputError.at(output, "is not a folder that sdgq wrote. Name an earlier output, or a run.")
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise InputError.at(output, "was written by a newer sdgq. Upgrade sdgq to read it.")
+    try:
+        index = _Index.model_validate(json.loads((output / FOLDER / "index.json").read_bytes()))
+    except (OSError, ValueError) as error:
+        raise _damaged(output) from error
+    runs = [_stored_run(output, number, *run) for number, run in enumerate(index.runs)]
+    return runs, index.removed
+
+
+def _stored_run(output: Path, number: int, spec: RunSpec, progress: Progress) -> StoredRun:
+    def outcomes() -> Iterator[Outcome]:
+        try:
+            with gzip.open(_path(output, number)) as file:
+                for line in map(_Line.model_validate_json, file):
+                    yield Outcome(line.unit, line.results, line.missing)
+        except (OSError, EOFError, ValueError, zlib.error) as error:
+            raise _damaged(output) from error
+
+    return StoredRun(spec, progress, outcomes)
+
+
+def _path(output: Path, number: int) -> Path:
+    return output / FOLDER / f"run-{number}.gz"
+
+
+def _damaged(output: Path) -> InputError:
+    return InputError.at(
+        output / FOLDER, "is missing or damaged. Copy the whole output folder, or collect its runs again."
+    )

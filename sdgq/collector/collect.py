@@ -1,0 +1,165 @@
+"""From runs to a dataset: gather, deduplicate, curate, split, mix and write, in that order."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING
+
+from sdgq.collector import archive, curate, export, findings, folder, manifest, recipe, report
+from sdgq.collector.inputs import RECIPE_FILE, Inputs, locate, open_inputs
+from sdgq.collector.mix import mix
+from sdgq.collector.options import Options
+from sdgq.collector.outside import open_outside
+from sdgq.collector.pool import Entry, Pool
+from sdgq.collector.split import split
+from sdgq.errors import SdgqError
+from sdgq.records import Columns, StoredRun
+
+if TYPE_CHECKING:
+    from datasets import DatasetDict
+
+
+@dataclass(frozen=True)
+class Summary:
+    output: Path
+    rows: dict[str, int]
+    """By split."""
+    rejected: int
+    failed_jobs: int
+    warnings: list[str]
+
+
+def check_output(output: Path, options: Options) -> None:
+    """Raises now what `collect` would raise about the folder and the options after a long run."""
+    _check_destination(output, options)
+    if options.exclude:
+        curate.read_ids(options.exclude)
+    if options.decontaminate:
+        curate.EvaluationSet(options.decontaminate)
+    if options.recipe:
+        for name in (locate(part, options.recipe) for part in recipe.read(options.recipe).parts if part.path):
+            if folder.read_manifest(Path(name)) is None:
+                open_outside(name)
+
+
+def collect(
+    runs: Sequence[StoredRun | Path], output: Path, options: Options, open_run: Callable[[str], StoredRun]
+) -> Summary:
+    """A path in `runs` is an earlier output. `open_run` is called for each run that the recipe names."""
+    _check_destination(output, options)
+    inputs = open_inputs(runs, options, open_run)
+    final = output.resolve()
+    with (
+        folder.replacing(final) as draft,
+        TemporaryFile(dir=draft) as spool,
+        (draft / "rejected.jsonl").open("wb") as rejected,
+    ):
+        pool = Pool(spool, rejected)
+        _gather(pool, inputs, draft)
+        entries, warnings = _choose(pool, inputs, options)
+        facts = _write(draft, final, pool, inputs, entries, options, warnings)
+    counts = facts["counts"]
+    if options.push_to_hub:
+        from sdgq.collector import hub
+
+        files = [export.data_file(name, options) for name in counts["splits"]]
+        hub.push(final, options.push_to_hub, files, options.public)
+    return Summary(output, counts["splits"], counts["rejected"], counts["failed_jobs"], facts["warnings"])
+
+
+def load(output: Path) -> "DatasetDict":
+    import datasets
+
+    return datasets.load_dataset(str(output.resolve()))
+
+
+def _check_destination(output: Path, options: Options) -> None:
+    options.check()
+    folder.check(output)
+    if options.push_to_hub:
+        from sdgq.collector import hub
+
+        hub.check(options.push_to_hub)
+
+
+def _gather(pool: Pool, inputs: Inputs, draft: Path) -> None:
+    for number, run in enumerate(inputs.runs.values()):
+        leaves = {leaf.name: leaf for leaf in run.spec.leaves}
+        for outcome in archive.recorded(run, draft, number):
+            pool.add(run, leaves[outcome.unit.leaf], outcome)
+
+
+def _choose(pool: Pool, inputs: Inputs, options: Options) -> tuple[list[Entry], list[str]]:
+    runs = list(inputs.runs.values())
+    # Copies go first, so that an excluded row's twin does not take its place.
+    entries = curate.deduplicate(pool, pool.entries)
+    entries, warnings = _remove_unwanted(pool, entries, inputs, options)
+    for run, quota in ((run, quota) for run in runs for quota in run.spec.quotas):
+        members = curate.under_quota(entries, run, quota)
+        if len(members) < quota.rows:
+            warnings.append(findings.shortfall(pool, quota, len(members)))
+        surplus = curate.surplus(pool, members, quota)
+        pool.drop(surplus, "collect", "over the row target")
+        entries = curate.without(entries, surplus)
+    warnings += findings.about_runs(pool, runs, entries)
+    if options.test_size:
+        split(pool, entries, options.test_size, options.split_by)
+    if inputs.recipe:
+        entries, about_mix = mix(pool, entries, inputs.recipe, inputs.part_runs)
+        warnings += about_mix
+    if not entries:
+        raise findings.no_rows(pool, runs)
+    if all(entry.test for entry in entries):
+        raise SdgqError("Every row fell on the test side. Lower --test-size, or choose another --split-by.")
+    return entries, warnings + findings.about_split(inputs, options, entries)
+
+
+def _remove_unwanted(
+    pool: Pool, entries: list[Entry], inputs: Inputs, options: Options
+) -> tuple[list[Entry], list[str]]:
+    lines = curate.read_ids(options.exclude) if options.exclude else {}
+    excluded, stale = curate.listed(pool, set(lines))
+    overlapping = set()
+    if options.decontaminate:
+        evaluation = curate.EvaluationSet(options.decontaminate)
+        overlapping = {entry.id for entry, row in pool.rows(entries) if evaluation.overlaps(row)}
+    unwanted = {
+        "excluded": excluded,
+        "overlaps the evaluation set": overlapping,
+        "removed from an earlier output": inputs.removed,
+    }
+    for reason, ids in unwanted.items():
+        pool.drop([entry for entry in entries if entry.id in ids], "collect", reason)
+        entries = [entry for entry in entries if entry.id not in ids]
+    inputs.removed |= excluded | overlapping
+    warnings = [
+        f"{options.exclude}:{line}: {one} matches no row or span."
+        for one, line in lines.items()
+        if one in stale
+    ]
+    return entries, warnings
+
+
+def _write(
+    draft: Path,
+    output: Path,
+    pool: Pool,
+    inputs: Inputs,
+    entries: list[Entry],
+    options: Options,
+    warnings: list[str],
+) -> Columns:
+    """Returns the manifest."""
+    runs = list(inputs.runs.values())
+    if inputs.is_dataset_run:
+        schema, about_columns = export.write_table(draft, pool, entries, options)
+    else:
+        schema, about_columns = export.write_pairs(draft, output, pool, entries, options), []
+    archive.write_index(draft, runs, inputs.removed)
+    if inputs.recipe:
+        (draft / RECIPE_FILE).write_text(inputs.saved_recipe(), encoding="utf-8")
+    facts = manifest.describe(pool, inputs, entries, options, warnings + about_columns)
+    title = runs[0].spec.name or output.name
+    export.write_papers(draft, title, facts, schema, report.render(title, facts, pool, entries))
+    return facts

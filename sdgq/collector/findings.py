@@ -1,0 +1,105 @@
+"""What the user should be told about a collection, in sentences."""
+
+from collections import Counter, defaultdict
+
+from sdgq.collector.folder import read_manifest
+from sdgq.collector.inputs import Inputs, what_is_missing
+from sdgq.collector.options import Options
+from sdgq.collector.pool import Entry, Pool
+from sdgq.errors import SdgqError
+from sdgq.records import Quota, StoredRun
+
+
+def no_rows(pool: Pool, runs: list[StoredRun]) -> SdgqError:
+    lines = ["There are no rows, so nothing was written."]
+    lines += [f"The run was stopped: {run.progress.stopped}" for run in runs if run.progress.stopped]
+    for (stage, reason), count in pool.reasons.most_common(3):
+        sample = next(one for _, one in pool.samples if (one.stage, one.reason) == (stage, reason))
+        row = sample.candidate
+        example = " | ".join(
+            " ".join(text.split())[:200] for text in (sample.detail, row.question, row.answer) if text
+        )
+        lines.append(f"  {count} at {stage}: {reason}" + (f". For example: {example}" if example else ""))
+    lines += [note for run in runs for note in run.progress.notes]
+    stages = {stage for stage, _ in pool.reasons}
+    if stages & {"collect", "mix"}:
+        lines.append("Check --exclude, --decontaminate and the recipe.")
+    elif stages == {"job"}:
+        lines.append("Remove the cause, then run `sdgq retry`.")
+    else:
+        lines.append("Try a larger model, or look at some candidates with `sdgq preview`.")
+    return SdgqError("\n".join(lines))
+
+
+def shortfall(pool: Pool, quota: Quota, rows: int) -> str:
+    where = ", ".join(quota.leaves[:3]) + (" and others" if len(quota.leaves) > 3 else "")
+    return f"Only {rows} of the {quota.rows} rows asked for came from {where}. {_causes(pool, quota.leaves)}"
+
+
+def about_runs(pool: Pool, runs: list[StoredRun], entries: list[Entry]) -> list[str]:
+    warnings = []
+    for run in runs:
+        progress = run.progress
+        if lack := what_is_missing(run):
+            warnings.append(f"This is a partial export of run {progress.run}: {lack}.")
+        elif progress.stopped:
+            warnings.append(f"Run {progress.run} was stopped early: {progress.stopped}")
+        if progress.failed:
+            warnings.append(
+                f"{progress.failed} of {progress.jobs} jobs failed; rejected.jsonl has the causes. "
+                f"Run `sdgq retry {progress.run}` to try them again."
+            )
+        warnings += progress.notes
+    return list(dict.fromkeys([*warnings, *_barren(pool, runs, entries), *_versions(runs)]))
+
+
+def about_split(inputs: Inputs, options: Options, entries: list[Entry]) -> list[str]:
+    warnings = []
+    if options.test_size and not any(entry.test for entry in entries):
+        remedy = "Raise --test-size"
+        if options.split_by == "question":
+            remedy = "--split-by question needs a run with --questions-per-span 2 or more"
+        warnings.append(f"No {options.split_by} fell on the test side, so there is no test split. {remedy}.")
+    for folder in dict.fromkeys(inputs.folders):
+        before = (read_manifest(folder) or {})["options"]
+        size, by = before["test_size"], before["split_by"]
+        if size > options.test_size or (size and by != options.split_by):
+            warnings.append(
+                f"Test rows of {folder} are now in the training split. "
+                f"To keep them out, add --test-size {size} --split-by {by}."
+            )
+    return warnings
+
+
+def _causes(pool: Pool, leaves: tuple[str, ...]) -> str:
+    reasons = sum((pool.reasons_by_leaf[leaf] for leaf in leaves), Counter[str]())
+    top = "; ".join(f"{reason} ({count})" for reason, count in reasons.most_common(3))
+    return (
+        f"Top rejections: {top}."
+        if top
+        else "Nothing was rejected: there was no more text, or no job for it."
+    )
+
+
+def _barren(pool: Pool, runs: list[StoredRun], entries: list[Entry]) -> list[str]:
+    fruitful = {(entry.place.leaf.name, entry.place.source) for entry in entries}
+    leaves = {leaf for leaf, _ in fruitful}
+    warnings = []
+    for run in runs:
+        for name in (leaf.name for leaf in run.spec.leaves if leaf.name not in leaves):
+            warnings.append(f"{name} gave no rows. {_causes(pool, (name,))}")
+        documents = [one for one in run.spec.sources if one.leaf in leaves and not run.spec.columns]
+        if barren := [one.path for one in documents if (one.leaf, one.path) not in fruitful]:
+            warnings.append(f"These documents gave no rows: {', '.join(barren)}.")
+    return warnings
+
+
+def _versions(runs: list[StoredRun]) -> list[str]:
+    versions = defaultdict(set)
+    for source in (source for run in runs for source in run.spec.sources):
+        versions[source.leaf, source.path].add(source.sha256)
+    return [
+        f"The runs hold {len(hashes)} versions of {path} ({leaf}), so rows may disagree. Leave out the older run."
+        for (leaf, path), hashes in versions.items()
+        if len(hashes) > 1
+    ]

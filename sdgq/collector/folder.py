@@ -1,0 +1,118 @@
+"""Replaces an output folder all at once, and only if it is one of ours."""
+
+import ctypes
+import glob
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from sdgq.errors import InputError, SdgqError
+
+FORMAT_VERSION = 1
+GENERATOR = "sdgq"
+
+
+def read_manifest(output: Path) -> dict[str, Any] | None:
+    """None unless sdgq wrote the folder."""
+    try:
+        manifest = json.loads((output / "manifest.json").read_bytes())
+    except (OSError, ValueError):
+        return None
+    ours = isinstance(manifest, dict) and manifest.get("generator") == GENERATOR
+    return manifest if ours and {"format_version", "files"} <= set(manifest) else None
+
+
+def check(output: Path) -> None:
+    output = output.resolve()
+    parent = nearest_folder(output)
+    if not parent.is_dir() or not os.access(parent, os.W_OK | os.X_OK):
+        raise InputError.at(
+            output, f"cannot be made, as {parent} is not a writable folder. Choose another -o."
+        )
+    if output.is_file():
+        raise InputError.at(output, "is a file. Give -o the name of a new folder.")
+    if output.is_dir() and any(output.iterdir()) and read_manifest(output) is None:
+        raise InputError.at(output, "has files that sdgq did not write. Give -o a new or empty folder.")
+    if output.is_mount() or Path.cwd().is_relative_to(output):
+        raise InputError.at(
+            output,
+            "is a mount point or holds the current folder, so it cannot be replaced. Use a folder in it.",
+        )
+
+
+def nearest_folder(output: Path) -> Path:
+    return next((parent for parent in output.parents if parent.exists()), output)
+
+
+def files_in(folder: Path) -> list[str]:
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir())
+
+
+@contextmanager
+def replacing(output: Path) -> Iterator[Path]:
+    """An empty folder that becomes `output` if the block ends well, and vanishes if not."""
+    prefix = f".{output.name}.sdgq-"
+    draft = nearest_folder(output) / f"{prefix}{os.getpid()}"
+    try:
+        _remove_abandoned(draft.parent, prefix)
+        draft.mkdir()
+        yield draft
+        _sync(draft)
+        check(output)
+        _carry_over(output, draft)
+        output.parent.mkdir(parents=True, exist_ok=True)
+        _swap(draft, output)
+    except OSError as error:
+        raise SdgqError(
+            f"Could not write {output}: {error.strerror or error}. Any earlier output is as it was. "
+            "Free some space or choose another -o, then collect again."
+        ) from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _remove_abandoned(parent: Path, prefix: str) -> None:
+    for draft in parent.glob(glob.escape(prefix) + "*"):
+        pid = draft.name.removeprefix(prefix)
+        if pid.isdigit() and (int(pid) == os.getpid() or not psutil.pid_exists(int(pid))):
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _sync(draft: Path) -> None:
+    for name in files_in(draft):
+        with (draft / name).open("rb") as file:
+            os.fsync(file.fileno())
+
+
+def _carry_over(output: Path, draft: Path) -> None:
+    """What the user has put in our folder, such as an exclude list, stays there."""
+    manifest = read_manifest(output)
+    for name in set(files_in(output)) - {*manifest["files"], *files_in(draft)} if manifest else ():
+        (draft / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(output / name, draft / name, follow_symlinks=False)
+
+
+def _swap(draft: Path, output: Path) -> None:
+    if read_manifest(output) is None:
+        draft.replace(output)
+    elif not _exchange(os.fsencode(draft), os.fsencode(output)):
+        # A kill between these two steps leaves the earlier output whole, under this name.
+        earlier = output.rename(output.with_name(f"{output.name}.earlier-{os.getpid()}"))
+        draft.rename(output)
+        shutil.rmtree(earlier)
+
+
+def _exchange(first: bytes, second: bytes) -> bool:
+    """Swap two folders in one step, where the system and the file system can."""
+    libc = ctypes.CDLL(None)
+    here, exchange = -100, 2  # AT_FDCWD; RENAME_EXCHANGE on Linux and RENAME_SWAP on macOS
+    if sys.platform == "darwin":
+        return bool(libc.renamex_np(first, second, exchange) == 0)
+    return hasattr(libc, "renameat2") and libc.renameat2(here, first, here, second, exchange) == 0

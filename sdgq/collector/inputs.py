@@ -1,0 +1,128 @@
+"""Opens the runs, earlier outputs and outside datasets that the command line and the recipe name."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from sdgq.collector import archive, recipe
+from sdgq.collector.folder import read_manifest
+from sdgq.collector.options import Options
+from sdgq.collector.outside import open_outside
+from sdgq.collector.recipe import Part, Recipe
+from sdgq.errors import InputError, SdgqError
+from sdgq.records import StoredRun
+
+RECIPE_FILE = "recipe.yaml"
+
+
+@dataclass
+class Inputs:
+    recipe: Recipe | None
+    runs: dict[str, StoredRun] = field(default_factory=dict)
+    part_runs: list[list[str]] = field(default_factory=list)
+    """For each part of the recipe, the ids of the runs that it draws on."""
+    removed: set[str] = field(default_factory=set)
+    folders: list[Path] = field(default_factory=list)
+
+    @property
+    def is_dataset_run(self) -> bool:
+        return any(leaf.kind == "dataset" for run in self.runs.values() for leaf in run.spec.leaves)
+
+    def add(self, source: StoredRun | Path) -> list[str]:
+        runs = [source] if isinstance(source, StoredRun) else self._open_folder(source)
+        for run in runs:
+            self.runs.setdefault(run.progress.run, run)
+        return [run.progress.run for run in runs]
+
+    def saved_recipe(self) -> str:
+        """The recipe with each part pointed at the output folder's own copy of its rows."""
+        assert self.recipe
+        parts = tuple(
+            replace(part, path=".", run=" ".join(runs))
+            for part, runs in zip(self.recipe.parts, self.part_runs, strict=True)
+        )
+        return recipe.dump(replace(self.recipe, parts=parts))
+
+    def _open_folder(self, folder: Path) -> list[StoredRun]:
+        runs, removed = archive.read(folder)
+        self.removed.update(removed)
+        self.folders.append(folder)
+        return runs
+
+
+def open_inputs(
+    sources: Sequence[StoredRun | Path], options: Options, open_run: Callable[[str], StoredRun]
+) -> Inputs:
+    path = options.recipe or _own_recipe(sources)
+    inputs = Inputs(recipe.read(path) if path else None)
+    given = list(dict.fromkeys(run for source in sources for run in inputs.add(source)))
+    if inputs.recipe:
+        inputs.part_runs = [_runs_of(part, inputs, given, open_run) for part in inputs.recipe.parts]
+    if not inputs.runs:
+        raise InputError("There is nothing to collect. Name a run, an earlier output folder or a --recipe.")
+    for run in inputs.runs.values():
+        if (lack := what_is_missing(run)) and not options.partial:
+            raise SdgqError(
+                f"Run {run.progress.run} is unfinished: {lack}. Finish it (`sdgq collect --wait` while a worker "
+                "runs, `sdgq retry` for cancelled jobs), or add --partial to export what there is."
+            )
+    if inputs.is_dataset_run:
+        _check_dataset_runs(inputs, options)
+    return inputs
+
+
+def locate(part: Part, recipe_path: Path) -> str:
+    """A part's path is relative to the recipe. What is not there and has no suffix may be a Hub id."""
+    assert part.path
+    path = recipe_path.parent / Path(part.path).expanduser()
+    return str(path) if path.exists() or path.suffix else part.path
+
+
+def what_is_missing(run: StoredRun) -> str:
+    progress = run.progress
+    counts = {"queued": progress.queued, "running": progress.running, "cancelled": progress.cancelled}
+    lacks = [f"{count} of {progress.jobs} jobs {state}" for state, count in counts.items() if count]
+    if not progress.submitted:
+        lacks.append("not all of its jobs were submitted")
+    if progress.planning:
+        lacks.append("its row target may call for more jobs")
+    if lacks and progress.stopped:
+        lacks.append(f"it was stopped because: {progress.stopped}")
+    return ", ".join(lacks)
+
+
+def _own_recipe(sources: Sequence[StoredRun | Path]) -> Path | None:
+    """An earlier output, collected alone, keeps its mix."""
+    match sources:
+        case [Path() as folder] if RECIPE_FILE in (read_manifest(folder) or {}).get("files", ()):
+            return folder / RECIPE_FILE
+    return None
+
+
+def _runs_of(part: Part, inputs: Inputs, given: list[str], open_run: Callable[[str], StoredRun]) -> list[str]:
+    assert inputs.recipe
+    path, wanted = inputs.recipe.path, (part.run or "").split()
+    if part.path:
+        name = locate(part, path)
+        found = inputs.add(Path(name) if read_manifest(Path(name)) else open_outside(name))
+        runs = [run for run in found if not wanted or run in wanted]
+    else:
+        runs = [
+            run for name in wanted for run in inputs.add(inputs.runs.get(name) or open_run(name))
+        ] or given
+    if not runs:
+        raise InputError.at(path, "finds no run. Correct `run`, or name one on the command line.", part.line)
+    leaves = sorted({leaf.name for run in runs for leaf in inputs.runs[run].spec.leaves})
+    if not any(part.takes(leaf) for leaf in leaves):
+        raise InputError.at(path, f"finds no leaf `{part.leaf}`. Use one of: {', '.join(leaves)}.", part.line)
+    return runs
+
+
+def _check_dataset_runs(inputs: Inputs, options: Options) -> None:
+    if len({run.spec.columns for run in inputs.runs.values()}) > 1:
+        raise InputError("A --dataset run mixes only with runs that have the same columns. Collect it alone.")
+    if options.format != "messages" or options.system_prompt or options.split_by != "chunk":
+        raise InputError(
+            "A --dataset run keeps its own columns, so --format, --system-prompt and --split-by do not apply. "
+            "Leave them out, or collect it and name its data file as a recipe's `path`."
+        )

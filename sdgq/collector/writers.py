@@ -1,0 +1,71 @@
+"""Streams records into a Parquet, JSONL or CSV file."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sdgq.collector.pool import json_line
+from sdgq.files.tables import to_arrow
+from sdgq.records import Columns
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+
+
+def write(path: Path, records: Iterable[Columns], schema: pa.Schema) -> pa.Schema:
+    """Returns the schema that the file has, which for CSV is flat."""
+    path.parent.mkdir(exist_ok=True)
+    if path.suffix == ".csv":
+        _write_csv(path, records, schema.names)
+        return pa.schema({field.name: _csv_type(field.type) for field in schema})
+    if path.suffix == ".jsonl":
+        write_jsonl(path, records)
+    else:
+        with pq.ParquetWriter(path, schema, compression="zstd") as writer:
+            for batch in batches(records):
+                writer.write_table(to_arrow(batch, schema))
+    return schema
+
+
+def write_jsonl(path: Path, records: Iterable[Columns]) -> int:
+    """Returns how many there were. With none there is no file, since trainers fail on an empty one."""
+    count = 0
+    for batch in batches(records):
+        path.parent.mkdir(exist_ok=True)
+        with path.open("ab") as file:
+            file.writelines(map(json_line, batch))
+        count += len(batch)
+    return count
+
+
+def batches(records: Iterable[Columns]) -> Iterator[list[Columns]]:
+    stream = iter(records)
+    while batch := list(islice(stream, 2000)):
+        yield batch
+
+
+def _write_csv(path: Path, records: Iterable[Columns], names: list[str]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(_cell, names))
+        writer.writerows([_cell(record[name]) for name in names] for record in records)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    # A spreadsheet would run such a cell as a formula. The apostrophe makes it text.
+    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+        return f"'{value}"
+    return value
+
+
+def _csv_type(kind: pa.DataType) -> pa.DataType:
+    plain = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
+    return kind if plain else pa.string()
