@@ -48,16 +48,20 @@ def read(path: Path) -> tuple[tuple[str, ...], Callable[[], Iterator[Columns]]]:
 
 
 def _records(path: Path, dialect: _Dialect) -> Iterator[Record]:
-    quoting = csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE
     with open_text(path) as file:
         reader = csv.reader(
-            file, delimiter=dialect.separator, quoting=quoting, skipinitialspace=True, strict=True
-        )  # type: ignore[arg-type]
+            file,
+            delimiter=dialect.separator,
+            quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=True,
+        )
         line = 1
         try:
             for cells in reader:
                 is_hint = line == 1 and cells and cells[0].lower() == "sep="
-                if any(map(str.strip, cells)) and not is_hint:
+                is_pasted_fence = len(cells) == 1 and re.fullmatch(r"```\w*", cells[0])
+                if any(map(str.strip, cells)) and not (is_hint or is_pasted_fence):
                     yield line, cells
                 line = reader.line_num + 1
         except csv.Error as error:

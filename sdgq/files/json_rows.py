@@ -65,7 +65,7 @@ def _too_deep(path: Path, line: int) -> InputError:
 
 
 class _Scanner:
-    """Decodes one value at a time from a sliding window, so that a huge array takes no more memory than a row."""
+    """Decodes one value at a time from a sliding window, so a huge array takes the memory of one row."""
 
     def __init__(self, file: TextIO, path: Path) -> None:
         self.file = file

@@ -42,7 +42,7 @@ def open_table(name: str) -> Table:
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         raise InputError.at(path, "is a spreadsheet or an archive. Save the sheet as CSV, or unpack it.")
     columns, rows = json_rows.read(path) if _is_json(path) else csv_rows.read(path)
-    if not columns:
+    if not columns or next(rows(), None) is None:
         raise InputError.at(path, "is empty. A dataset needs named columns and at least one row.")
     return Table(path.name, columns, rows)
 

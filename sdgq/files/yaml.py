@@ -1,6 +1,6 @@
 """YAML that keeps its line numbers, and its scalars as they were typed.
 
-`yaml.safe_load` reads `no`, `1.10` and `12:30` as a boolean and two numbers, which would change a seed's answer.
+`yaml.safe_load` reads `no`, `1.10` and `12:30` as a boolean and two numbers, which would change a seed.
 """
 
 import re
@@ -44,7 +44,7 @@ class Mapping(dict[str, Any]):
 
 
 def load_yaml(path: Path, *, typed: bool = False) -> Any:
-    """Mappings, lists, strings and None. With `typed`, plain `true`, `false` and decimal numbers get their type."""
+    """Mappings, lists, strings and None. With `typed`, also plain booleans and decimal numbers."""
     text = read_text(path, MAX_YAML_BYTES)
     try:
         roots = [node for node in yaml.compose_all(text, yaml.SafeLoader) if node.tag != _NULL]

@@ -180,7 +180,7 @@ class _Reader:
 
 
 def _leaf_name(path: Path, root: Path) -> str:
-    """From `knowledge/` or a skills folder down, if the file is in one, or else from the folder that was given."""
+    """From `knowledge/` or a skills folder down, or else from the folder that was given."""
     folders = path.parent.resolve().parts
     own = () if path.stem.lower() == "qna" else (path.stem,)
     tops = [index for index, name in enumerate(folders) if name in _TOP_FOLDERS]

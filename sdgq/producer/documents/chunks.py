@@ -48,7 +48,7 @@ def _passages(blocks: list[Block], max_bytes: int) -> Iterator[list[Block]]:
 
 
 def _take_lead_in(paragraphs: list[Block], block: Block) -> list[Block]:
-    """Removes the lead-in from the end of `paragraphs`. A table may have two: a caption and a line of units."""
+    """Pops the lead-in off `paragraphs`. A table may have two: a caption and a line of units."""
     lead_in: list[Block] = []
     while paragraphs and len(lead_in) < (2 if isinstance(block, Table) else 1):
         introduces = not lead_in and paragraphs[-1].render().endswith((":", "："))

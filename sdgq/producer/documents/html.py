@@ -55,7 +55,7 @@ def _convert(content: Tag) -> str:
 
 def _close_open_tags(content: Tag) -> None:
     """End tags are optional for these, and without them Python's parser nests each in the one before."""
-    for names in (["p"], ["li"], ["td", "th"], ["tr"]):
+    for names in (["tr"], ["td", "th"], ["li"], ["p"]):
         for tag in content.find_all(names):
             outer = tag.find_parent([*names, "table", "ul", "ol", "blockquote", "div"])
             if outer and outer.name in names:
@@ -78,7 +78,7 @@ def _fill_spans(table: Tag) -> None:
         ]
         column = 0
         while waiting or column in carried:
-            cell, rows = carried.pop(column, None) or waiting.pop()
+            cell, rows = carried.pop(column) if column in carried else waiting.pop()
             if rows > 1:
                 carried[column] = cell, rows - 1
             filled = copy.copy(cell)

@@ -1,7 +1,8 @@
 """PDFs, as blocks.
 
-liteparse finds the headings, lists and tables and drops running headers. It reads straight across a page, though,
-so a caption or a side box lands in mid-sentence. Running text is therefore rebuilt here from the words' positions.
+liteparse finds the headings, lists and tables and drops running headers. It reads straight across a page,
+though, so a caption or a side box lands in mid-sentence. Running text is therefore rebuilt here from the
+words' positions.
 """
 
 import re
@@ -172,5 +173,6 @@ def _with_items(page: "ParsedPage") -> list[tuple["LayoutBlock", list["TextItem"
 
 
 def _unmarked(text: str) -> str:
-    """Without the Markdown emphasis and escapes that the parser adds."""
+    """Without the emphasis and escapes that the parser adds, or the space that it puts in a number."""
+    text = re.sub(r"(?<=\d) (?=\.\d)| \[\d{1,3}\]$", "", text)
     return re.sub(r"\\([^\w\s]|_)", r"\1", _EMPHASIS.sub("", text))

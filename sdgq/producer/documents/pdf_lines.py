@@ -17,7 +17,7 @@ Line = list["TextItem"]
 
 
 def size_of(item: "TextItem") -> float:
-    return round(item.font_height or item.height, 1)
+    return round(float(item.font_height or item.height), 1)
 
 
 def usual_size(items: Iterable["TextItem"]) -> float:
@@ -41,7 +41,7 @@ def lines_in_size(items: list["TextItem"], size: float) -> tuple[list[Line], lis
             lines[-1].append(item)
         else:
             lines.append([item])
-    apart = []
+    apart: Line = []
     for item in sorted((item for item in items if size_of(item) != size), key=lambda item: item.x):
         line = next((line for line in lines if _touches(item, line, size)), None)
         (apart if line is None else line).append(item)
@@ -84,7 +84,7 @@ def _touches(item: "TextItem", line: Line, size: float) -> bool:
 
 
 def _bottom(item: "TextItem") -> float:
-    return item.y + item.height
+    return float(item.y + item.height)
 
 
 def _baseline(line: Line) -> float:

@@ -21,7 +21,7 @@ def one_line(text: str) -> str:
 
 
 def without_citations(text: str) -> str:
-    """`argv[1]` looks like a citation, so numbers go only where one of them stands as only a citation does."""
+    """`argv[1]` looks like a citation, so numbers go only from a text where one surely is a citation."""
     if "[" not in text:
         return text
     parts = _CODE_SPAN.split(text)

@@ -22,7 +22,7 @@ def has_document_suffix(path: Path) -> bool:
 
 
 def read_document(data: bytes, name: str) -> Document:
-    """The content decides where it can, since downloads are often misnamed. Errors give a cause but no path."""
+    """The content decides where it can, since downloads are often misnamed. Errors have no path."""
     suffix = Path(name).suffix.lower()
     if data.startswith(b"version https://git-lfs"):
         raise InputError("is a Git LFS pointer. Clone the repository with LFS and give it as --documents.")

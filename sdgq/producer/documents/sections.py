@@ -38,7 +38,7 @@ def sections_of(document: Document, fallback_title: str) -> list[Section]:
 
 
 def _title(blocks: list[Block], headings: list[Heading]) -> str:
-    """The first heading, if it is near the top and above all others. One of several chapters is no title."""
+    """The first heading, if it is near the top and outranks all others."""
     if not headings or headings[0] not in blocks[:3]:
         return ""
     first, *others = headings
@@ -46,7 +46,7 @@ def _title(blocks: list[Block], headings: list[Heading]) -> str:
 
 
 def _levels(headings: list[Heading]) -> list[float]:
-    """A heading that recurs among its siblings says nothing alone, so it moves under the sibling before it."""
+    """A heading that recurs among its siblings says nothing alone, so it moves under the one before it."""
     paths = _paths([heading.level for heading in headings])
     keys = [(path[:-1], h.level, h.text.casefold()) for path, h in zip(paths, headings, strict=True)]
     counts = Counter(keys)

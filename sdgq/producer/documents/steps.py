@@ -49,7 +49,7 @@ def _next_steps(blocks: list[Block], index: int, number: int, latest: List) -> t
 
 
 def _steps_as_lists(blocks: list[Block]) -> list[Block]:
-    """A paragraph or a heading that reads "Step 2: ..." becomes item 2, and a heading takes its section along."""
+    """A paragraph or a heading that reads "Step 2: ..." becomes item 2, with the heading's section."""
     result: list[Block] = []
     index = 0
     while index < len(blocks):

@@ -1,0 +1,73 @@
+import base64
+import json
+from datetime import date, time, timedelta
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from sdgq.errors import InputError
+from sdgq.files.tables import open_table, to_arrow
+
+ROWS = [{"id": "007", "note": "a, b"}, {"id": "8", "note": "no"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", 'id,note\n007,"a, b"\n8,no'),
+        ("a b.CSV", "Export;\r\n;\r\nid;note;\r\n007;a, b;\r\n\r\n8;no;\r\n"),
+        ("a.csv", "sep=|\nid|note\n007|a, b\n8|no\n"),
+        ("a.tsv", "id\tnote\n007\ta, b\n8\tno\n"),
+        ("a.jsonl", "\n\n".join(map(json.dumps, ROWS))),
+        ("a.json", json.dumps(ROWS, indent=1)),
+        ("a.json", json.dumps({"data": ROWS})),
+    ],
+)
+def test_each_form_gives_the_same_rows(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    table = open_table(str(tmp_path / name))
+    assert (table.name, table.columns, list(table.rows())) == (name, ("id", "note"), ROWS)
+
+
+def test_json_rows_have_every_column_across_many_windows(tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps([{"a": "é" * 999}] * 99 + [{"b": "\ud800"}]))
+    rows = list(open_table(str(tmp_path / "a.json")).rows())
+    assert rows == [{"a": "é" * 999, "b": None}] * 99 + [{"a": None, "b": "\ufffd"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.csv", "a,b\n1,2\n1,2,3\n"), ("a.csv", 'a,b\n1,2\n1,"2\n3,4\n'), ("a.jsonl", '{"a":1}\n\n{"a":\n')],
+)
+def test_a_bad_row_is_reported_on_opening_with_its_line(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=f"{name}:3: "):
+        open_table(str(tmp_path / name))
+
+
+def test_typed_values_survive_json(tmp_path):
+    original = pa.table(
+        {
+            "at": pa.array([1_700_000_000_123_456_789], pa.timestamp("ns", "Europe/Rome")),
+            "nested": [{"day": date(2020, 1, 2), "time": time(3, 4), "raw": [b"\xff"]}],
+            "price": [Decimal("1.10")],
+            "wait": [timedelta(seconds=1.5)],
+            "tags": pa.array([[("a", 1)]], pa.map_(pa.string(), pa.int8())),
+        }
+    )
+    pq.write_table(original, tmp_path / "a.parquet")
+    table = open_table(str(tmp_path / "a.parquet"))
+    schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(table.arrow_schema)))
+    assert to_arrow(json.loads(json.dumps(list(table.rows()))), schema).equals(original)
+
+
+def test_a_saved_folder_and_a_hub_id(tmp_path, monkeypatch):
+    import datasets
+
+    dataset = datasets.Dataset.from_list(ROWS)
+    datasets.DatasetDict(train=dataset).save_to_disk(tmp_path / "saved")
+    monkeypatch.setattr(datasets, "load_dataset", lambda *_, **__: {"train": dataset.to_iterable_dataset()})
+    assert list(open_table(str(tmp_path / "saved")).rows()) == ROWS
+    assert list(open_table("team/notes").rows()) == ROWS
