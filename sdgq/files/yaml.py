@@ -19,10 +19,12 @@ MAX_CHARACTERS = 50 * MB
 
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,99})")
 _FLOAT = re.compile(r"[-+]?(([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)")
+_PASTED_SPACE = re.compile(r"^[ -]*(\w+:)?\xa0", re.MULTILINE)
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
 _REMEDIES = {
     "'\\t'": "Indent with spaces, not tabs.",
     "mapping values are not allowed": "Put a value that contains ': ' in quotes, or check the indentation.",
+    "'`'": "Remove a code fence around the YAML, or put a value that starts with ` in quotes.",
     "escape": "Use single quotes around a value with backslashes.",
     "another document": "Keep one document in a file: remove the `---` between them.",
     "undefined alias": "Put a value that starts with * in quotes.",
@@ -49,7 +51,7 @@ def load_yaml(path: Path, *, typed: bool = False) -> Any:
     try:
         roots = [node for node in yaml.compose_all(text, yaml.SafeLoader) if node.tag != _NULL]
     except yaml.MarkedYAMLError as error:
-        raise _syntax_error(path, error) from error
+        raise _syntax_error(path, text, error) from error
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise InputError.at(
@@ -66,7 +68,10 @@ def load_yaml(path: Path, *, typed: bool = False) -> Any:
     return _Builder(path, typed).build(roots[0], 0) if roots else None
 
 
-def _syntax_error(path: Path, error: yaml.MarkedYAMLError) -> InputError:
+def _syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> InputError:
+    if pasted := _PASTED_SPACE.search(text):
+        message = "has a no-break space where YAML needs a plain one. Type the spaces on this line again."
+        return InputError.at(path, message, text.count("\n", 0, pasted.end()) + 1)
     problem = error.problem or "it cannot be parsed"
     remedy = next((remedy for sign, remedy in _REMEDIES.items() if sign in problem), _GENERAL_REMEDY)
     # An unclosed quote is noticed at the end of the file, but it is mended where it opens.

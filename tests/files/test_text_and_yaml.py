@@ -34,6 +34,7 @@ ALIASES = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for
     [
         ("a: 1\na: 2", ":2: repeats the key"),
         ("a:\n\tb: 1", ":2: .*not tabs"),
+        ("a:\xa01\nb: 2", ":1: has a no-break space"),
         ("a: &a [*a]", "nested"),
         ("a: " + "[" * 100 + "]" * 100, "nested"),
         (ALIASES, "expands"),

@@ -15,6 +15,7 @@ _HTML_TAG = re.compile(
     r"|span|strong|sub|summary|sup|td|th|tr|tt|u|ul|var|wbr)(?=[\s/>])|<[!?]",
     re.IGNORECASE,
 )
+_TEXT_TOKENS = ("text", "text_special", "code_inline")
 _BREAKING_TAGS = ("br", "div", "li", "p", "td", "th")
 _SCRIPTS = {"sup": superscript, "sub": subscript}
 _TEMPLATE_TAG = re.compile(
@@ -35,16 +36,16 @@ def literal_star(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def plain_text(inline: Token) -> str:
-    return without_citations(one_line(_text(iter(inline.children or ()))))
+def plain_text(inline: list[Token]) -> str:
+    return without_citations(one_line(_text(iter(inline))))
 
 
-def is_only_links(inline: Token) -> bool:
+def is_only_links(inline: list[Token]) -> bool:
     depth = links = 0
-    for token in inline.children or ():
+    for token in inline:
         depth += (token.type == "link_open") - (token.type == "link_close")
         links += token.type == "link_open"
-        if not depth and token.type in ("text", "code_inline") and any(map(str.isalnum, token.content)):
+        if not depth and token.type in _TEXT_TOKENS and any(map(str.isalnum, token.content)):
             return False
     return links > 0
 
@@ -61,7 +62,7 @@ def _text(tokens: Iterator[Token]) -> str:
 
 def _part(token: Token, rest: Iterator[Token], before: str) -> str:
     match token.type:
-        case "text":
+        case "text" | "text_special":
             return _TEMPLATE_TAG.sub("", token.content)
         case "softbreak" | "hardbreak":
             return "\n"
@@ -92,6 +93,6 @@ def _html(tag: str, rest: Iterator[Token], before: str) -> str:
 def _raised_text(tokens: Iterator[Token], name: str) -> str:
     """What stands before the closing tag. A raised link is a footnote mark, so it gives nothing."""
     inside = list(takewhile(lambda token: token.content.lower() != f"</{name}>", tokens))
-    text = "".join(token.content for token in inside if token.type in ("text", "code_inline"))
+    text = "".join(token.content for token in inside if token.type in _TEXT_TOKENS)
     linked = any(token.type == "link_open" or token.content.startswith("<a ") for token in inside)
     return "" if linked and len(text) < 8 else text

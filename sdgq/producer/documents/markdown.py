@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import takewhile
+from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block.table import escapedSplit
@@ -22,6 +23,8 @@ _UNWRAPPED_LINE = 200
 def _parser(*disabled: str) -> MarkdownIt:
     parser = MarkdownIt("js-default", {"html": True}).disable(["strikethrough", *disabled])
     parser.inline.ruler.before("emphasis", "literal_star", literal_star)
+    # Inline text is parsed a block at a time, since a whole book's tokens would slow the garbage collector.
+    parser.core.ruler.disable(["inline", "text_join"])
     return parser
 
 
@@ -59,12 +62,16 @@ class _Reader:
         self.parser = parser
         self.skipped = skipped
         self.lines = re.split(r"\r\n?|\n", text)
-        self.tokens = iter(parser.parse(text))
+        self.references: dict[str, Any] = {}
+        self.tokens = iter(parser.parse(text, self.references))
         self.prose = 0
         """How many blocks so far were more than links."""
 
     def blocks(self) -> list[Block]:
         return [block for token in self.tokens for block in self._block(token, in_list=False)]
+
+    def _inline(self, text: str) -> list[Token]:
+        return self.parser.inline.parse(text, self.parser, self.references, [])
 
     def _inside(self, opening: Token) -> Iterator[Token]:
         return takewhile(lambda token: token.level > opening.level, self.tokens)
@@ -75,10 +82,10 @@ class _Reader:
         self.prose += token.type in ("fence", "code_block", "table_open", "html_block")
         match token.type:
             case "heading_open" if not in_list:
-                text = plain_text(next(self.tokens))
+                text = plain_text(self._inline(next(self.tokens).content))
                 return [Heading(text, int(token.tag[1]))] if text else []
             case "inline":
-                return self._paragraph(token, in_list)
+                return self._paragraph(self._inline(token.content), in_list)
             case "fence" | "code_block" if token.content.strip():
                 language = re.match(r"[\w+#-]*", token.info.strip())
                 return [Code(token.content.strip("\n"), language[0] if language else "")]
@@ -91,7 +98,7 @@ class _Reader:
                 return [Paragraph(b.text) if in_list and isinstance(b, Heading) else b for b in blocks]
         return []
 
-    def _paragraph(self, inline: Token, in_list: bool) -> list[Block]:
+    def _paragraph(self, inline: list[Token], in_list: bool) -> list[Block]:
         text = plain_text(inline)
         if not is_only_links(inline):
             self.prose += bool(text)
@@ -114,8 +121,8 @@ class _Reader:
         return tuple(block for token in self._inside(opening) for block in self._block(token, in_list=True))
 
     def _row(self, opening: Token) -> list[str]:
-        cells = [plain_text(token) for token in self._inside(opening) if token.type == "inline"]
+        cells = [token.content for token in self._inside(opening) if token.type == "inline"]
         # The parser drops the cells beyond the header's width, as under a one-cell title row.
         line = self.lines[opening.map[0]] if opening.map else ""
         written = escapedSplit(line.strip(" \t>").removeprefix("|").removesuffix("|"))
-        return cells + [plain_text(self.parser.parseInline(cell)[0]) for cell in written[len(cells) :]]
+        return [plain_text(self._inline(cell)) for cell in cells + written[len(cells) :]]
