@@ -66,6 +66,7 @@ def test_a_folder_of_every_type_needs_no_yaml_and_outlives_bad_files(tmp_path):
     [
         ("A **big**\n[mill](x).[1] Use `a[1]` \\*", "A big mill. Use `a[1]` *"),
         ("10<sup>8</sup>, 2*3*4, argv[1], {{ x }}", "10^8, 2*3*4, argv[1], {{ x }}"),
+        ("<ol start=²><li>Oil<li>Turn</ol>", "1. Oil\n2. Turn"),
         ("水車は\n回る。", "水車は回る。"),
         ("- [Home](a)\n- [Shop](b)\n\nRye.", "Rye."),
         (

@@ -14,6 +14,7 @@ _NEVER_TEXT = (
 )
 _NAVIGATION = "nav, [role=navigation], [role=banner], [role=contentinfo], body > footer"
 _MAX_SPAN = 100
+_COUNT = re.compile("[0-9]{1,6}")
 
 
 def page_to_markdown(html: str) -> tuple[str, str, Counter[str]]:
@@ -41,6 +42,9 @@ def _parse(html: str) -> BeautifulSoup:
 def _convert(content: Tag) -> str:
     for tag in content.select(_NEVER_TEXT):
         tag.extract()
+    for tag in content.select("ol[start]"):
+        if not _COUNT.fullmatch(str(tag["start"])):
+            del tag["start"]
     _close_open_tags(content)
     for table in content.find_all("table"):
         if table.find(["table", "h1", "h2"]) or table.get("role") == "presentation":
@@ -89,7 +93,7 @@ def _fill_spans(table: Tag) -> None:
 
 def _span(cell: Tag, name: str) -> int:
     value = str(cell.get(name, ""))
-    return min(max(int(value), 1), _MAX_SPAN) if re.fullmatch("[0-9]{1,6}", value) else 1
+    return min(max(int(value), 1), _MAX_SPAN) if _COUNT.fullmatch(value) else 1
 
 
 class _Converter(MarkdownConverter):
