@@ -3,7 +3,7 @@
 import gzip
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 from sdgq.collector.folder import FORMAT_VERSION, read_manifest
@@ -26,7 +26,7 @@ class _Index(Record):
     """Ids of the rows that were excluded or decontaminated. A remix leaves them out too."""
 
 
-def recorded(run: StoredRun, output: Path, number: int) -> Iterator[Outcome]:
+def recorded(run: StoredRun, output: Path, number: int) -> Generator[Outcome, None, None]:
     """The run's outcomes, each saved as it passes."""
     (output / FOLDER).mkdir(exist_ok=True)
     with gzip.GzipFile(_path(output, number), "wb", compresslevel=1, mtime=0) as file:

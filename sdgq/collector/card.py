@@ -27,7 +27,7 @@ def _metadata(title: str, manifest: Columns, schema: pa.Schema) -> Columns:
     counts, extension = manifest["counts"], manifest["options"]["file_type"]
     files = [{"split": split, "path": f"data/{split}-*.{extension}"} for split in counts["splits"]]
     config: Columns = {"config_name": "default", "data_files": files}
-    metadata = {
+    metadata: Columns = {
         "pretty_name": " ".join(title.split()),
         "task_categories": ["text-generation"],
         "annotations_creators": ["machine-generated"],
@@ -38,7 +38,7 @@ def _metadata(title: str, manifest: Columns, schema: pa.Schema) -> Columns:
     if extension == "csv":
         config |= {"keep_default_na": False, "na_values": [""]}
     if extension != "parquet":
-        # Left to guess, a reader would take the answer "1969" for a number and "NA" for no answer.
+        # These files state no types, and a guess from their first rows may not fit the rest.
         from datasets import Features
 
         metadata["dataset_info"] = {"features": Features.from_arrow_schema(schema)._to_yaml_list()}

@@ -1,6 +1,7 @@
 """From runs to a dataset: gather, deduplicate, curate, split, mix and write, in that order."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -86,8 +87,9 @@ def _check_destination(output: Path, options: Options) -> None:
 def _gather(pool: Pool, inputs: Inputs, draft: Path) -> None:
     for number, run in enumerate(inputs.runs.values()):
         leaves = {leaf.name: leaf for leaf in run.spec.leaves}
-        for outcome in archive.recorded(run, draft, number):
-            pool.add(run, leaves[outcome.unit.leaf], outcome)
+        with closing(archive.recorded(run, draft, number)) as outcomes:
+            for outcome in outcomes:
+                pool.add(run, leaves[outcome.unit.leaf], outcome)
 
 
 def _choose(pool: Pool, inputs: Inputs, options: Options) -> tuple[list[Entry], list[str]]:
@@ -95,7 +97,7 @@ def _choose(pool: Pool, inputs: Inputs, options: Options) -> tuple[list[Entry], 
     # Copies go first, so that an excluded row's twin does not take its place.
     entries = curate.deduplicate(pool, pool.entries)
     entries, warnings = _remove_unwanted(pool, entries, inputs, options)
-    for run, quota in ((run, quota) for run in runs for quota in run.spec.quotas):
+    for run, quota in [(one, quota) for one in runs for quota in one.spec.quotas]:
         members = curate.under_quota(entries, run, quota)
         if len(members) < quota.rows:
             warnings.append(findings.shortfall(pool, quota, len(members)))

@@ -99,7 +99,7 @@ def _versions(runs: list[StoredRun]) -> list[str]:
     for source in (source for run in runs for source in run.spec.sources):
         versions[source.leaf, source.path].add(source.sha256)
     return [
-        f"The runs hold {len(hashes)} versions of {path} ({leaf}), so rows may disagree. Leave out the older run."
+        f"The runs hold {len(hashes)} versions of {path} ({leaf}), which may disagree. Leave one run out."
         for (leaf, path), hashes in versions.items()
         if len(hashes) > 1
     ]

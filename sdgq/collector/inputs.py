@@ -63,8 +63,9 @@ def open_inputs(
     for run in inputs.runs.values():
         if (lack := what_is_missing(run)) and not options.partial:
             raise SdgqError(
-                f"Run {run.progress.run} is unfinished: {lack}. Finish it (`sdgq collect --wait` while a worker "
-                "runs, `sdgq retry` for cancelled jobs), or add --partial to export what there is."
+                f"Run {run.progress.run} is unfinished: {lack}. Finish it "
+                "(`sdgq collect --wait` while a worker runs, `sdgq retry` for cancelled jobs), "
+                "or add --partial to export what there is."
             )
     if inputs.is_dataset_run:
         _check_dataset_runs(inputs, options)
@@ -123,6 +124,6 @@ def _check_dataset_runs(inputs: Inputs, options: Options) -> None:
         raise InputError("A --dataset run mixes only with runs that have the same columns. Collect it alone.")
     if options.format != "messages" or options.system_prompt or options.split_by != "chunk":
         raise InputError(
-            "A --dataset run keeps its own columns, so --format, --system-prompt and --split-by do not apply. "
-            "Leave them out, or collect it and name its data file as a recipe's `path`."
+            "A --dataset run keeps its own columns, so --format, --system-prompt and --split-by "
+            "do not apply. Leave them out, or collect it and give its data file as a recipe's `path`."
         )
