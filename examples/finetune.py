@@ -16,7 +16,7 @@ from trl import SFTConfig, SFTTrainer
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
 parser.add_argument("dataset", help="an output folder in the `messages` format, with a test split")
 parser.add_argument("--student", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-parser.add_argument("--steps", type=int, default=30)
+parser.add_argument("--steps", type=int, default=20)
 parser.add_argument("--batch-size", type=int, default=4)
 parser.add_argument("--learning-rate", type=float, default=1e-4)
 parser.add_argument("--questions", type=int, default=16, help="how many held-out questions to score")
