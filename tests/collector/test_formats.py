@@ -36,7 +36,11 @@ def test_every_format_loads_and_can_be_remixed(out, tmp_path, load, name, kind):
 @pytest.mark.parametrize("kind", FILE_TYPES)
 @pytest.mark.parametrize("answer", ["007", "NA", "2020-01-01", "-5", "=1+1", 'a\u2028"b",\nc'])
 def test_text_stays_text(out, load, kind, answer):
-    gather([of_rows(Row(question="What?", answer=answer), Row(question="Who?", answer="Me"))], out, file_type=kind)
+    gather(
+        [of_rows(Row(question="What?", answer=answer), Row(question="Who?", answer="Me"))],
+        out,
+        file_type=kind,
+    )
     assert load(out)["train"][0]["answer"] == ("'=1+1" if (kind, answer) == ("csv", "=1+1") else answer)
 
 
