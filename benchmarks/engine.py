@@ -91,7 +91,9 @@ def main(model, server, workload, chunks, rounds, only):
     middle = medians(file, calls, chosen, rounds)
     needed, rate = workloads.needed_tokens(calls, tokenize), alone(best_prompt_rate, file)
     floor = needed / rate
-    click.echo(f"\n{len(calls)} requests. The floor, {needed} tokens at {rate:.0f} a second, is {floor:.1f} s.")
+    click.echo(
+        f"\n{len(calls)} requests. The floor, {needed} tokens at {rate:.0f} a second, is {floor:.1f} s."
+    )
     if "sdgq" in middle:
         click.echo(f"sdgq reaches {floor / middle['sdgq']:.0%} of it.")
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+WORDS = sorted(set(re.findall(r"[a-z]{3,}", (ROOT / "LICENSE").read_text())))
 HEAD_TOKENS, CHUNK_TOKENS, TAIL_TOKENS, REPLY_TOKENS, REQUESTS_PER_CHUNK = 287, 239, 14, 32, 8
 
 
@@ -24,7 +25,9 @@ def reference(tokenize, chunks=6):
     head, calls = text(HEAD_TOKENS), []
     for group in range(chunks):
         chunk = text(CHUNK_TOKENS)
-        calls += [Call(head + chunk + text(TAIL_TOKENS), REPLY_TOKENS, group) for _ in range(REQUESTS_PER_CHUNK)]
+        calls += [
+            Call(head + chunk + text(TAIL_TOKENS), REPLY_TOKENS, group) for _ in range(REQUESTS_PER_CHUNK)
+        ]
     return calls
 
 
@@ -53,12 +56,11 @@ def needed_tokens(calls, tokenize):
 def _writer(tokenize):
     """Makes text of a given length in tokens. The words do not matter to speed, so they are the licence's."""
     rng = random.Random(0)
-    words = sorted(set(re.findall(r"[a-z]{3,}", (ROOT / "LICENSE").read_text())))
 
     def text(tokens):
         written = ""
         while len(tokenize(written)) < tokens:
-            written += " " + rng.choice(words)
+            written += " " + rng.choice(WORDS)
         return written
 
     return text

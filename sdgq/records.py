@@ -98,6 +98,10 @@ class Unit(Record):
     page: int | None = None
     text: str = ""
     """A chunk, as blocks between blank lines: one-line paragraphs, lists, pipe tables and fenced code."""
+    must_name: tuple[str, ...] = ()
+    """Words that tell this section from others with the same heading. A question must have one."""
+    parts: int = 1
+    """How many draws cover the unit once: a chunk's spans, or a seed's share of new tasks."""
     seed: int | None = None
     """An index into the leaf's seeds."""
     first_row: int = 0

@@ -1,0 +1,1 @@
+"""Wires the parts together, for the command line and for Python."""

@@ -23,7 +23,9 @@ PASSING_ERRORS = (redis.ConnectionError, redis.TimeoutError, redis.OutOfMemoryEr
 def client(url: str) -> redis.Redis:
     try:
         # No retries down here: a caller knows whether its step may be repeated.
-        return redis.Redis.from_url(url, socket_timeout=15, socket_connect_timeout=5, retry=Retry(NoBackoff(), 0))
+        return redis.Redis.from_url(
+            url, socket_timeout=15, socket_connect_timeout=5, retry=Retry(NoBackoff(), 0)
+        )
     except ValueError:
         raise InputError(f"{redact(url)} is not a Redis URL. Write it as redis://HOST:PORT.") from None
 
@@ -53,7 +55,9 @@ def refuse_eviction(connection: redis.Redis) -> None:
     policy = memory.get("maxmemory_policy", "noeviction") if memory.get("maxmemory") else "noeviction"
     remedy = "Run `redis-cli config set maxmemory-policy noeviction`."
     if policy.startswith("allkeys"):
-        raise SdgqError(f"Redis is set to evict any key when it is full ({policy}), which loses rows. {remedy}")
+        raise SdgqError(
+            f"Redis is set to evict any key when it is full ({policy}), which loses rows. {remedy}"
+        )
     if policy != "noeviction":
         log.warning("Redis is set to evict keys (%s), so cached replies may be lost. %s", policy, remedy)
 

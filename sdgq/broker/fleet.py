@@ -59,7 +59,11 @@ class Presence(BaseWorker):
                 worker_registration.unregister(self, pipeline)
                 self.queues = [Queue(name, connection=self.connection) for name in queues]
             self.last_heartbeat = now()
-            counts = {"successful_job_count": finished, "failed_job_count": failed, "total_working_time": working}
+            counts = {
+                "successful_job_count": finished,
+                "failed_job_count": failed,
+                "total_working_time": working,
+            }
             pipeline.hset(self.key, mapping=self.serialize() | counts | {"sdgq": card.model_dump_json()})
             self.set_state("busy" if card.jobs or card.in_flight else "idle", pipeline)
             worker_registration.register(self, pipeline)
@@ -75,7 +79,9 @@ class Presence(BaseWorker):
         if not self._commands.subscribed:
             self._commands.subscribe(self.pubsub_channel_name)
         messages = iter(self._commands.get_message, None)
-        return [json.loads(message["data"]) for message in messages if message["data"].startswith(b'{"command"')]
+        return [
+            json.loads(message["data"]) for message in messages if message["data"].startswith(b'{"command"')
+        ]
 
     def leave(self) -> None:
         self._commands.close()

@@ -47,7 +47,9 @@ class Jobs:
     def active_runs(self) -> list[str]:
         return sorted(run.decode() for run in self._redis.smembers(ACTIVE))
 
-    def claim(self, waiting: Waiting, identity: Identity, any_model: bool, busy: bool) -> Claim | Literal["alone"] | None:
+    def claim(
+        self, waiting: Waiting, identity: Identity, any_model: bool, busy: bool
+    ) -> Claim | Literal["alone"] | None:
         """Take the queue's first job and start its lease. "alone" if that job needs a worker with no other."""
         lua = """
         local queue, worker, execution, lease, model, fingerprint, identity, any_model, busy, isolate = unpack(ARGV)
@@ -112,7 +114,9 @@ class Jobs:
         kept = step(self._redis, run, lua, self.lease, *owners)
         return [claim for claim, ours in zip(claims, kept, strict=True) if not ours]
 
-    def commit(self, claim: Claim, result: JobResult, group: str = "", wave: Sequence[Task] | None = None) -> bool:
+    def commit(
+        self, claim: Claim, result: JobResult, group: str = "", wave: Sequence[Task] | None = None
+    ) -> bool:
         """Record the result, once. A planning job gives its `wave`, and an empty one ends the run.
 
         Returns True if every group has now been tried and the run has no row at all.

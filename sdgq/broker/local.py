@@ -60,10 +60,14 @@ class LocalServer:
             before = self._settings()
             if listen and (before.get("host"), before.get("port")) != listen:
                 if not before and (connection := self._running()) and _others(connection):
-                    raise SdgqError("Other commands are using the local Redis. Stop them, then repeat this one.")
+                    raise SdgqError(
+                        "Other commands are using the local Redis. Stop them, then repeat this one."
+                    )
                 self._stop()
                 password = before.get("password") or secrets.token_urlsafe(24)
-                _write_secret(self._network, json.dumps({"host": listen[0], "port": listen[1], "password": password}))
+                _write_secret(
+                    self._network, json.dumps({"host": listen[0], "port": listen[1], "password": password})
+                )
             self._temporary.unlink(missing_ok=True)
             try:
                 self.open().close()
@@ -101,7 +105,13 @@ class LocalServer:
 
     def _start(self) -> redis.Redis:
         network, logfile = self._settings(), self._folder / "redis.log"
-        config = {"unixsocket": self._socket, "unixsocketperm": 600, "appendonly": "yes", "save": "", "port": 0}
+        config = {
+            "unixsocket": self._socket,
+            "unixsocketperm": 600,
+            "appendonly": "yes",
+            "save": "",
+            "port": 0,
+        }
         if network:
             config |= {"bind": network["host"], "port": network["port"], "requirepass": network["password"]}
         lines = (f"{key} {json.dumps(str(value), ensure_ascii=False)}\n" for key, value in config.items())

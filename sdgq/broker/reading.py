@@ -13,6 +13,7 @@ from sdgq.records import RUN_FORMAT, Identity, JobResult, Outcome, Progress, Run
 from sdgq.routing import Work
 
 _PAGE = 100
+_UNKNOWN_JOB = Work(prompt=500, generated=250)
 
 
 class Waiting(NamedTuple):
@@ -27,7 +28,7 @@ class Waiting(NamedTuple):
     pinned: str | None
     """The fingerprint of the model that first claimed a job of this lane's model."""
     work: Work
-    """The average of the run's finished jobs."""
+    """The average of the run's finished jobs, or a guess while there is none."""
 
 
 class Reader:
@@ -89,12 +90,14 @@ class Reader:
         """
         lanes, running, totals = step(self._redis, self.run, lua)
         jobs, prompt, reused, generated = (int(total or 0) for total in totals)
-        work = Work(prompt - reused, generated).times(1 / jobs) if jobs else Work()
+        work = Work(prompt - reused, generated).times(1 / jobs) if jobs else _UNKNOWN_JOB
         found = []
         for queue, stored, queued, pinned in lanes:
             context, _, model = stored.decode().partition(" ")
             lane = Lane(model=model, context=int(context))
-            found.append(Waiting(self.run, queue.decode(), lane, queued, running, pinned.decode() or None, work))
+            found.append(
+                Waiting(self.run, queue.decode(), lane, queued, running, pinned.decode() or None, work)
+            )
         return sorted(found, key=lambda waiting: waiting.queue)
 
     def failures(self, most: int = 3) -> list[str]:

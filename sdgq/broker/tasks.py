@@ -2,7 +2,8 @@
 
 from sdgq.broker.script import main_queue
 from sdgq.hashing import digest
-from sdgq.records import Draw, Record
+from sdgq.records import Draw, Record, RunSpec
+from sdgq.routing import Need
 
 _USUAL_CONTEXT = 2048
 
@@ -24,6 +25,19 @@ class Task(Record):
 
     def stored(self) -> str:
         return self.model_dump_json(exclude_defaults=True)
+
+
+def need_of(spec: RunSpec, lane: Lane, pinned: str | None = None) -> Need:
+    """What a worker must have for this lane. `pinned` is the fingerprint of the model that claimed it first."""
+    named = {block.get("model") for content in spec.pipelines.values() for block in content["blocks"]}
+    model = lane.model or spec.model
+    return Need(
+        model=model if spec.any_model else pinned or model,
+        # A model that a stage names, as a small judge, must not take over the stages that name none.
+        not_models=() if model else tuple(sorted(filter(None, named))),
+        context=lane.context,
+        deterministic=spec.deterministic,
+    )
 
 
 def queue_for(run: str, lane: Lane, first_model: str) -> str:

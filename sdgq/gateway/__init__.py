@@ -1,0 +1,1 @@
+"""One OpenAI-compatible endpoint in front of the fleet."""

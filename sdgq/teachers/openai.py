@@ -8,14 +8,14 @@ import ssl
 import time
 from collections import Counter
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx2
 import openai
 
 from sdgq.errors import InputError, SdgqError, redact
 from sdgq.hashing import digest
-from sdgq.records import Identity, Record
+from sdgq.records import Identity
 from sdgq.teachers.openai_wire import Json, ReplyReader, optional_fields, required_fields
 from sdgq.teachers.protocol import BadRequest, Meter, OnText, PromptTooLong, Reply, Request, TeacherBroken
 from sdgq.teachers.throttle import Throttle
@@ -23,10 +23,12 @@ from sdgq.teachers.throttle import Throttle
 # How often one request is tried, by what goes wrong. With the back-off, eight tries take about a minute.
 _TRIES = {"empty": 4, "timeout": 3, "error": 8, "down": 8, "busy": 60}
 _LONGEST_WAIT = 30.0
-_TOO_LONG = re.compile(r"context (length|size|window)|maximum context|too (long|large)|exceeds? .*context", re.I)
+_TOO_LONG = re.compile(
+    r"context (length|size|window)|maximum context|too (long|large)|exceeds? .*context", re.I
+)
 
 
-class Endpoint(Record):
+class Endpoint(NamedTuple):
     url: str
     timeout: float = 600.0
     """Seconds of silence after which a request is given up."""
@@ -47,16 +49,21 @@ class _Setback(Exception):
 
 def endpoint_identity(model: str, context: int | None = None, deterministic: bool = False) -> Identity:
     """Servers that give one name are taken to have one model, so that they can share a run."""
-    return Identity(name=model, fingerprint=digest("endpoint", model), context=context, deterministic=deterministic)
+    return Identity(
+        name=model, fingerprint=digest("endpoint", model), context=context, deterministic=deterministic
+    )
 
 
 class OpenAITeacher:
-    def __init__(self, endpoint: Endpoint, identity: Identity, concurrency: int, backoff: float = 0.5) -> None:
+    def __init__(
+        self, endpoint: Endpoint, identity: Identity, concurrency: int, backoff: float = 0.5
+    ) -> None:
         self.identity = identity
         self.meter = Meter()
+        self.concurrency = concurrency
         self.throttle = Throttle(concurrency)
         self._endpoint = endpoint
-        self._place = f"The endpoint {redact(endpoint.url)}"
+        self.place = f"The endpoint {redact(endpoint.url)}"
         self._backoff = backoff
         self._unsupported: set[str] = set()
         self._metered_at = 0.0
@@ -81,6 +88,8 @@ class OpenAITeacher:
             raise TeacherBroken(self._unreachable(error)) from None
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
+        if not self.meter.in_flight:
+            self._metered_at = time.monotonic()  # Idle time is not the endpoint's.
         self.meter.in_flight += 1
         try:
             return await self._persist(request, on_text)
@@ -113,17 +122,20 @@ class OpenAITeacher:
         raise (TeacherBroken if setback.kind == "down" else EndpointFailed)(str(setback))
 
     async def _metered(self, request: Request, reader: ReplyReader) -> Reply:
-        started = time.monotonic()
         await self._negotiate(request, reader)
         reply = reader.reply()
         if not reply.text.strip() and reply.finish_reason == "stop":
             raise _Setback("empty", "")
         self.throttle.succeeded()
-        # Requests overlap, and the time in which any was under way counts once.
-        self.meter.generate_seconds += time.monotonic() - max(started, self._metered_at)
-        self.meter.generated_tokens += reply.usage.generated
-        self._metered_at = time.monotonic()
+        self._count(max(0, reply.usage.generated - reader.chunks))
         return reply
+
+    def _count(self, tokens: int) -> None:
+        """Requests overlap, and the time in which any was under way counts once."""
+        now = time.monotonic()
+        self.meter.generated_tokens += tokens
+        self.meter.generate_seconds += now - self._metered_at
+        self._metered_at = now
 
     async def _negotiate(self, request: Request, reader: ReplyReader) -> None:
         """Send the request, leaving out what the server refuses, and remember what that was."""
@@ -132,7 +144,9 @@ class OpenAITeacher:
         features = {name: extra for name, extra in offered.items() if name not in self._unsupported}
         while True:
             try:
-                await self._send({k: v for extra in features.values() for k, v in extra.items()} | fields, reader)
+                await self._send(
+                    {k: v for extra in features.values() for k, v in extra.items()} | fields, reader
+                )
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
                 message = self._message(error)
                 if _TOO_LONG.search(message):
@@ -142,7 +156,7 @@ class OpenAITeacher:
                 elif features:
                     del features[next((name for name in features if name in message), next(iter(features)))]
                 else:
-                    raise BadRequest(f"{self._place} refused the request: {message}") from None
+                    raise BadRequest(f"{self.place} refused the request: {message}") from None
             except (openai.APIError, httpx2.TransportError, ValueError) as error:
                 raise self._trouble(error) from None
             else:
@@ -152,42 +166,55 @@ class OpenAITeacher:
     async def _send(self, body: Json, reader: ReplyReader) -> None:
         api: Any = self._client.chat.completions if "messages" in body else self._client.completions
         named = {name: body[name] for name in ("messages", "prompt", "stream") if name in body}
-        async with api.with_streaming_response.create(model=self.identity.name, **named, extra_body=body) as response:
+        async with api.with_streaming_response.create(
+            model=self.identity.name, **named, extra_body=body
+        ) as response:
             if "event-stream" not in response.headers.get("content-type", ""):
                 reader.add(dict(await response.json()))
                 return
             async for chunk in await response.parse():
                 reader.add(chunk.to_dict(warnings=False))
+                reader.chunks += 1
+                self._count(1)
                 if reader.ended_here:
                     return
         if reader.finish_reason is None:
-            raise _Setback("error", f"{self._place} broke off its reply.")
+            raise _Setback("error", f"{self.place} broke off its reply.")
 
     def _trouble(self, error: Exception) -> Exception:
         if isinstance(error, openai.APITimeoutError | httpx2.TimeoutException):
             seconds = self._endpoint.timeout
-            return _Setback("timeout", f"{self._place} was silent for {seconds:g} s. Raise --timeout, or lower --concurrency.")
+            return _Setback(
+                "timeout",
+                f"{self.place} was silent for {seconds:g} s. Raise --timeout, or lower --concurrency.",
+            )
         if isinstance(error, openai.APIConnectionError) and isinstance(error.__cause__, httpx2.ConnectError):
             return _Setback("down", self._unreachable(error))
         if not isinstance(error, openai.APIStatusError):
-            return _Setback("error", f"{self._place} broke off or garbled its reply: {self._message(error)}")
+            return _Setback("error", f"{self.place} broke off or garbled its reply: {self._message(error)}")
         if error.status_code in (401, 402, 403, 404) or error.code == "insufficient_quota":
             return self._broken(error)
-        message = f"{self._place} answered {error.status_code}: {self._message(error)}"
+        message = f"{self.place} answered {error.status_code}: {self._message(error)}"
         if error.status_code == 413:
             return PromptTooLong(None, None)
-        return _Setback("busy" if error.status_code == 429 else "error", message, _retry_after(error.response))
+        return _Setback(
+            "busy" if error.status_code == 429 else "error", message, _retry_after(error.response)
+        )
 
     def _broken(self, error: openai.APIStatusError) -> TeacherBroken:
         remedy = "Check OPENAI_API_KEY."
         if error.status_code == 404:
             remedy = "Check --model, and that --endpoint-url ends in /v1."
-        return TeacherBroken(f"{self._place} answered {error.status_code}: {self._message(error)} {remedy}")
+        return TeacherBroken(f"{self.place} answered {error.status_code}: {self._message(error)} {remedy}")
 
     def _unreachable(self, error: openai.APIConnectionError) -> str:
         cause = self._message(error.__cause__ or error)
-        remedy = "Give its CA with --tls-ca." if "CERTIFICATE" in cause.upper() else "Start it, or check --endpoint-url."
-        return f"{self._place} is down or cannot be reached ({cause}). {remedy}"
+        remedy = (
+            "Give its CA with --tls-ca."
+            if "CERTIFICATE" in cause.upper()
+            else "Start it, or check --endpoint-url."
+        )
+        return f"{self.place} is down or cannot be reached ({cause}). {remedy}"
 
     def _message(self, error: BaseException) -> str:
         """The server's words. Some quote the key that they were sent."""
@@ -199,7 +226,9 @@ class OpenAITeacher:
 def _retry_after(response: httpx2.Response) -> float:
     value = response.headers.get("retry-after", "0")
     try:
-        seconds = float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
+        seconds = (
+            float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
+        )
     except ValueError:
         return 0.0
     return min(seconds, 3600.0)

@@ -11,7 +11,15 @@ from sdgq.teachers.text import ReplyText
 Json = dict[str, Any]
 
 # Settings beyond OpenAI's own are sent only if the user changed them.
-_IF_CHANGED = ("top_p", "top_k", "min_p", "repeat_penalty", "frequency_penalty", "presence_penalty", "ignore_eos")
+_IF_CHANGED = (
+    "top_p",
+    "top_k",
+    "min_p",
+    "repeat_penalty",
+    "frequency_penalty",
+    "presence_penalty",
+    "ignore_eos",
+)
 
 
 def required_fields(request: Request) -> Json:
@@ -24,8 +32,15 @@ def required_fields(request: Request) -> Json:
         fields["messages"] = [turn.model_dump() for turn in request.prompt]
     if sampling.stop:
         fields["stop"] = list(sampling.stop[:4])  # OpenAI's limit. All are applied to the reply here.
-    changed = {name: value for name, value in sampling if name in _IF_CHANGED and value != getattr(Sampling(), name)}
-    return fields | changed | {"max_tokens": sampling.max_tokens, "temperature": sampling.temperature} | request.extra
+    changed = {
+        name: value for name, value in sampling if name in _IF_CHANGED and value != getattr(Sampling(), name)
+    }
+    return (
+        fields
+        | changed
+        | {"max_tokens": sampling.max_tokens, "temperature": sampling.temperature}
+        | request.extra
+    )
 
 
 def optional_fields(request: Request, is_chat: bool) -> dict[str, Json]:
@@ -52,6 +67,7 @@ class ReplyReader:
     def __init__(self, request: Request, on_text: OnText | None) -> None:
         self.finish_reason: FinishReason | None = None
         self.ended_here = False
+        self.chunks = 0
         self._request = request
         self._text = ReplyText(request.sampling, on_text)
         self._logprobs: list[TokenLogprob] = []
@@ -69,7 +85,9 @@ class ReplyReader:
             if reason := self._text.add(message.get("content") or choice.get("text") or ""):
                 self.finish_reason, self.ended_here = reason, True
             elif choice.get("finish_reason"):
-                self.finish_reason = "length" if choice["finish_reason"] in ("length", "content_filter") else "stop"
+                self.finish_reason = (
+                    "length" if choice["finish_reason"] in ("length", "content_filter") else "stop"
+                )
 
     def reply(self) -> Reply:
         text, prompt = self._text.finish(), self._request.prompt
@@ -79,7 +97,9 @@ class ReplyReader:
             prompt_reused=(self._usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
             generated=self._usage.get("completion_tokens") or estimate_tokens(text),
         )
-        return Reply(text=text, finish_reason=self.finish_reason or "stop", logprobs=tuple(self._logprobs), usage=usage)
+        return Reply(
+            text=text, finish_reason=self.finish_reason or "stop", logprobs=tuple(self._logprobs), usage=usage
+        )
 
 
 def _logprobs(given: Json) -> list[TokenLogprob]:
@@ -95,4 +115,7 @@ def _logprobs(given: Json) -> list[TokenLogprob]:
     tokens = given.get("tokens") or []
     tops = given.get("top_logprobs") or [None] * len(tokens)
     entries = zip(tokens, given.get("token_logprobs") or [], tops, strict=False)
-    return [TokenLogprob(token=token, logprob=value, top=tuple((top or {}).items())) for token, value, top in entries]
+    return [
+        TokenLogprob(token=token, logprob=value, top=tuple((top or {}).items()))
+        for token, value, top in entries
+    ]

@@ -91,6 +91,14 @@ class Teacher(Protocol):
         """Answer `request`. The pieces given to `on_text` add up to the reply. Cancel to free the slot."""
 
 
+class OwnedTeacher(Teacher, Protocol):
+    """A teacher as its worker sees it."""
+
+    concurrency: int
+
+    async def close(self) -> None: ...
+
+
 class BadRequest(SdgqError):
     """This request cannot be answered. Others can."""
 

@@ -1,5 +1,6 @@
 """llama.cpp's context: the KV cache, and the one call that does all the arithmetic."""
 
+import ctypes
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -94,6 +95,12 @@ class Context:
         """A view of llama.cpp's own buffer, valid until the next `decode`."""
         pointer = llama_cpp.llama_get_logits_ith(self.pointer, row)
         return np.ctypeslib.as_array(pointer, shape=(self.model.vocabulary.size,))
+
+    def state(self, slot: int) -> bytes:
+        size = llama_cpp.llama_state_seq_get_size(self.pointer, slot)
+        buffer = (ctypes.c_uint8 * size)()
+        llama_cpp.llama_state_seq_get_data(self.pointer, buffer, size, slot)
+        return bytes(buffer)
 
     def clear(self, slot: int) -> None:
         llama_cpp.llama_memory_seq_rm(self._memory, slot, -1, -1)

@@ -35,6 +35,7 @@ class LlamaTeacher:
     def __init__(self, context: Context, identity: Identity, share: bool = True) -> None:
         self.identity = identity
         self.context = context
+        self.concurrency = context.layout.concurrency
         self.meter = Meter(free_room=context.layout.cells)
         self._vocabulary = context.model.vocabulary
         self._template = context.model.chat_template or _PLAIN_CHAT

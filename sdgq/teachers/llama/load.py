@@ -44,7 +44,10 @@ def load(file: ModelFile, layout: Layout) -> LlamaTeacher:
         )
         context.close()
         context = Context(model, replace(layout, concurrency=1, slots=1, cells=layout.cells // layout.slots))
-    identity = Identity(
+    return LlamaTeacher(context, identity(file, layout), share=not singly)
+
+
+def identity(file: ModelFile, layout: Layout) -> Identity:
+    return Identity(
         name=file.name, fingerprint=file.fingerprint(), deterministic=layout.exact, context=layout.context
     )
-    return LlamaTeacher(context, identity, share=not singly)

@@ -56,8 +56,7 @@ class PrefixCache:
 
     def arriving(self) -> set[int]:
         """Marks that a running request is still evaluating. To wait for them is cheaper than to redo them."""
-        coming = {m for slot in self.slots if slot.busy for m in slot.marks[slot.length // MARK_TOKENS :]}
-        return coming
+        return {m for slot in self.slots if slot.busy for m in slot.marks[slot.length // MARK_TOKENS :]}
 
     def take(self, prompt: list[int], marks: list[int], most: int, wanted: Container[int]) -> Slot:
         """A slot for `prompt`, holding the longest prefix of it, up to `most` tokens, that the cache has."""

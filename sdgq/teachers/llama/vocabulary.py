@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+import warnings
 from functools import cached_property
 
 import llama_cpp
@@ -32,7 +33,8 @@ class Vocabulary:
 
     @cached_property
     def for_constraints(self) -> LLTokenizer:
-        return lltokenizer_from_vocab(self._pointer, eos_token=sorted(self.end_tokens))
+        with warnings.catch_warnings(action="ignore"):  # It makes a deprecated call for every token.
+            return lltokenizer_from_vocab(self._pointer, eos_token=sorted(self.end_tokens))
 
     def piece(self, token: int) -> bytes:
         """A token's bytes, which may end inside a UTF-8 character. Control tokens have none."""

@@ -1,0 +1,3 @@
+from sdgq.cli import main
+
+main(prog_name="sdgq")

@@ -1,0 +1,43 @@
+"""Handing stored runs to the collector. Redis is opened only if one is named."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+
+from sdgq.api.session import Session, session
+from sdgq.api.status import RunStatus, wait
+from sdgq.broker.reading import Reader
+from sdgq.collector import collect as collector
+from sdgq.collector.collect import Summary
+from sdgq.collector.options import Options
+from sdgq.records import StoredRun
+
+
+def collect(
+    names: Sequence[str | Path],
+    output: Path,
+    options: Options,
+    redis_url: str | None = None,
+    while_waiting: Callable[[RunStatus], None] | None = None,
+) -> Summary:
+    """Each name is a run or an earlier output folder. With `while_waiting`, unfinished runs are waited for."""
+    collector.check_output(output, options)
+    with contextlib.ExitStack() as stack:
+
+        @cache
+        def opened() -> Session:
+            return stack.enter_context(session(redis_url, temporary=True))
+
+        def open_run(name: str | None) -> StoredRun:
+            run = opened().find(name)
+            if while_waiting:
+                wait(opened(), run, while_waiting)
+            return Reader(opened().redis, run).stored()
+
+        runs = [
+            Path(name) if (Path(name) / "manifest.json").exists() else open_run(str(name)) for name in names
+        ]
+        return collector.collect(
+            runs or ([] if options.recipe else [open_run(None)]), output, options, open_run
+        )

@@ -1,0 +1,43 @@
+"""Managing runs and the local server."""
+
+import socket
+
+from sdgq.api.session import session
+from sdgq.broker.local import LocalServer
+from sdgq.broker.reading import Reader
+from sdgq.errors import InputError
+
+
+def retry(name: str, redis_url: str | None) -> int:
+    with session(redis_url) as opened:
+        run = opened.find(name)
+        return opened.runs.retry(run, Reader(opened.redis, run).spec(), past_early_stop=True)
+
+
+def cancel(name: str, redis_url: str | None) -> int:
+    with session(redis_url, temporary=True) as opened:
+        return opened.runs.cancel(opened.find(name))
+
+
+def remove(name: str, redis_url: str | None) -> str:
+    with session(redis_url, temporary=True) as opened:
+        run = opened.find(name)
+        opened.runs.remove(run)
+        return run
+
+
+def up(listen: str | None) -> str:
+    """Start the local server, and return the URL that reaches it, with its password."""
+    server = LocalServer()
+    if listen is None:
+        server.up(None)
+        return server.url
+    host, _, port = listen.rpartition(":")
+    if not (host and port.isdigit() and 0 < int(port) < 2**16):
+        raise InputError(f"--listen is {listen!r}. Write it as HOST:PORT, such as 0.0.0.0:6379.")
+    password = server.up((host.strip("[]"), int(port)))
+    return f"redis://:{password}@{socket.getfqdn() if host in ('0.0.0.0', '[::]') else host}:{port}"
+
+
+def down() -> bool:
+    return LocalServer().down()

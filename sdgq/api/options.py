@@ -1,0 +1,47 @@
+"""Sorting keyword options, which are the command line's, out to the parts that they are for."""
+
+import os
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from sdgq.api.order import Order
+from sdgq.collector.options import Options
+from sdgq.errors import InputError
+from sdgq.worker.settings import Settings
+
+DEFAULT_MODEL = "Qwen/Qwen3-4B-GGUF:Q4_K_M"
+ORDER_NAMES = {field.name for field in fields(Order)}
+SETTINGS_NAMES = set(Settings.model_fields) - {"only_run"}
+OPTIONS_NAMES = {field.name for field in fields(Options)}
+
+
+def order_from(given: dict[str, Any]) -> Order:
+    return Order(**_pick(given, ORDER_NAMES))
+
+
+def settings_from(given: dict[str, Any]) -> Settings:
+    picked = _pick(given, SETTINGS_NAMES)
+    if "endpoint_url" in picked and "model" not in picked:
+        raise InputError("--endpoint-url needs --model: the name under which the server has the model.")
+    try:
+        return Settings(**{"model": DEFAULT_MODEL} | picked)
+    except ValidationError as error:
+        raise InputError(*(f"{fault['loc'][0]}: {fault['msg']}." for fault in error.errors())) from None
+
+
+def options_from(given: dict[str, Any]) -> Options:
+    picked = _pick(given, OPTIONS_NAMES)
+    return Options(
+        **picked
+        | {name: Path(picked[name]) for name in ("recipe", "exclude", "decontaminate") if name in picked}
+    )
+
+
+def _pick(given: dict[str, Any], names: set[str]) -> dict[str, Any]:
+    chosen = {name: value for name, value in given.items() if name in names and value is not None}
+    return {
+        name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in chosen.items()
+    }

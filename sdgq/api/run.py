@@ -1,0 +1,86 @@
+"""Submit, work and collect in one go."""
+
+import contextlib
+import logging
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from sdgq.api.order import Order, make_plan
+from sdgq.api.session import Session, session
+from sdgq.api.status import RunStatus, follow
+from sdgq.api.submit import submit
+from sdgq.broker import fleet
+from sdgq.broker.jobs import Jobs
+from sdgq.broker.reading import Reader
+from sdgq.collector.collect import Summary, check_output, collect
+from sdgq.collector.options import Options
+from sdgq.errors import redact
+from sdgq.worker.settings import Settings, prepare
+from sdgq.worker.supervisor import Supervisor
+
+log = logging.getLogger(__name__)
+
+_STUCK_SECONDS = 3.0
+
+
+def run(
+    order: Order,
+    settings: Settings,
+    workers: int,
+    output: Path,
+    options: Options,
+    redis_url: str | None = None,
+    on_status: Callable[[RunStatus], None] = lambda status: None,
+) -> Summary:
+    # All that can be wrong is found before the model is downloaded, and long before the end.
+    check_output(output, options)
+    plan = make_plan(replace(order, model=None if order.any_model else settings.model))
+    settings, identity = prepare(settings, workers)
+    if not order.any_model:  # By fingerprint, so that another file of the same name is another run.
+        plan = replace(plan, spec=plan.spec.model_copy(update={"model": identity.fingerprint}))
+    with session(redis_url, temporary=True) as opened:
+        run = submit(plan, opened)
+        reader = Reader(opened.redis, run)
+        if not reader.progress().over:
+            with supervised(opened, settings.model_copy(update={"only_run": run}), workers) as supervisor:
+                _see_through(opened, run, supervisor, on_status)
+        return collect(
+            [reader.stored()], output, options, lambda name: Reader(opened.redis, opened.find(name)).stored()
+        )
+
+
+@contextlib.contextmanager
+def supervised(opened: Session, settings: Settings, workers: int) -> Iterator[Supervisor]:
+    """Workers for as long as the block lasts. Ctrl-C lets them finish their jobs, and a second one does not."""
+    log.info("Redis: %s", redact(opened.url))
+    with contextlib.closing(Supervisor(opened.url, settings, workers)) as supervisor:
+        try:
+            yield supervisor
+        except KeyboardInterrupt:
+            log.info("Finishing the running jobs. Press Ctrl-C again to hand them back at once.")
+            supervisor.drain()
+            supervisor.join()
+            raise
+
+
+def _see_through(
+    opened: Session, run: str, supervisor: Supervisor, on_status: Callable[[RunStatus], None]
+) -> None:
+    moving_at = time.monotonic()
+    for status in follow(opened, run, on_status):
+        supervisor.check()
+        progress = status.progress
+        all_stuck = progress.queued and progress.queued == sum(waiting.queued for waiting, _ in status.stuck)
+        if (
+            progress.running
+            or not all_stuck
+            or not any(card.only_run == run for card in fleet.cards(opened.redis))
+        ):
+            moving_at = time.monotonic()
+        elif (
+            time.monotonic() - moving_at > _STUCK_SECONDS
+        ):  # This command's workers are up, and no others are coming.
+            for waiting, reason in status.stuck:
+                Jobs(opened.redis, "").fail_waiting(waiting, reason)

@@ -1,0 +1,101 @@
+"""How runs stand, and waiting for one to end."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from sdgq.api.session import Session
+from sdgq.broker import fleet
+from sdgq.broker.connection import PASSING_ERRORS, explain
+from sdgq.broker.reading import Reader, Waiting
+from sdgq.broker.tasks import need_of
+from sdgq.records import Progress, RunSpec
+from sdgq.routing import Card, Stage, obstacle, time_left
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class RunStatus:
+    progress: Progress
+    seconds_left: float | None
+    tokens_a_second: float
+    stuck: Sequence[tuple[Waiting, str]]
+    """The queues that no live worker can serve, each with the reason."""
+    failures: Sequence[str]
+
+    @property
+    def state(self) -> str:
+        progress = self.progress
+        if not progress.over:
+            return "running" if progress.running else "waiting" if progress.submitted else "submitting"
+        if progress.stopped or progress.cancelled:
+            return "stopped" if progress.stopped else "cancelled"
+        return "failed" if not progress.rows else "done, with failed jobs" if progress.failed else "done"
+
+
+def status_of(reader: Reader, cards: Sequence[Card], spec: RunSpec | None = None) -> RunStatus:
+    progress = reader.progress()
+    failures = reader.failures() if progress.failed else []
+    if progress.over:
+        return RunStatus(progress, None, 0.0, (), failures)
+    spec, lanes = spec or reader.spec(), reader.waiting()
+    cards = [card for card in cards if card.only_run in (None, reader.run)]
+    needs = [need_of(spec, waiting.lane, waiting.pinned) for waiting in lanes]
+    names = {model.fingerprint: model.name for model in progress.models}
+    stuck = []
+    for waiting, need in zip(lanes, needs, strict=True):
+        lacks = [obstacle(card, need) for card in cards]
+        if waiting.queued and all(lacks):
+            wanted = f" with {min(filter(None, lacks), key=_nearest)}" if lacks else " to start"
+            wanted = wanted.replace(need.model, names[need.model]) if need.model in names else wanted
+            stuck.append((waiting, f"{waiting.queued} jobs wait for a worker{wanted}."))
+    by_model = {
+        waiting.lane.model: need.model_copy(update={"context": 0})
+        for waiting, need in zip(lanes, needs, strict=True)
+    }
+    stages = [Stage(need, lanes[0].work.times(1 / len(by_model))) for need in by_model.values()]
+    left = time_left(stages, progress.queued + progress.running / 2, cards) if stages and not stuck else None
+    rate = sum(card.current_rate for card in cards if any(not obstacle(card, need) for need in needs))
+    return RunStatus(progress, left, rate, stuck, failures)
+
+
+def _nearest(lack: str) -> bool:
+    """A worker that lacks only a setting is nearer to the need than one that has the wrong model."""
+    return not lack.startswith("--")
+
+
+def overview(session: Session, run: str | None = None) -> tuple[list[RunStatus], list[Card]]:
+    cards = fleet.cards(session.redis)
+    runs = [session.runs.find(run)] if run else session.runs.all()
+    return [status_of(Reader(session.redis, each), cards) for each in runs], cards
+
+
+def follow(session: Session, run: str, on_status: Callable[[RunStatus], None]) -> Iterator[RunStatus]:
+    """The run's status again and again, until it is over. It rides out a Redis that is away."""
+    reader, complained = Reader(session.redis, run), False
+    spec = reader.spec()
+    while True:
+        try:
+            status = status_of(reader, fleet.cards(session.redis), spec)
+        except PASSING_ERRORS as error:
+            if not complained:
+                log.warning("%s Waiting for it.", explain(error))
+            complained = True
+            if session.local:
+                session.local.open(temporary=True).close()
+        else:
+            complained = False
+            on_status(status)
+            yield status
+            if status.progress.over:
+                return
+        time.sleep(_POLL_SECONDS)
+
+
+def wait(session: Session, run: str, on_status: Callable[[RunStatus], None]) -> RunStatus:
+    return deque(follow(session, run, on_status), maxlen=1)[0]

@@ -1,0 +1,136 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from sdgq.collector.options import FILE_TYPES, FORMATS, SPLIT_BY
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+COUNT = click.IntRange(min=1)
+PATH = click.Path()
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def _option(flags: str, metavar: str | None, help: str, **settings: Any) -> Callable[[Any], Any]:
+    return click.option(
+        *flags.split(), metavar=metavar, help=help, show_default="default" in settings, **settings
+    )
+
+
+def flag(flags: str, help: str) -> Callable[[Any], Any]:
+    return click.option(*flags.split(), is_flag=True, help=help)
+
+
+def model(help: str, required: bool = False) -> Callable[[Any], Any]:
+    return _option("--model", "M", help, required=required, type=PATH)
+
+
+def address(port: int) -> Callable[[F], F]:
+    return together(
+        _option("--host", "HOST", "The address to bind.", default="127.0.0.1"),
+        _option("--port", "N", "The port to bind.", default=port, type=click.IntRange(0, 65535)),
+    )
+
+
+redis = _option("--redis-url", "URL", "The Redis to use, also from SDGQ_REDIS_URL. Default: a local one.")
+deterministic = flag("--deterministic", "The same data files, byte for byte, however the work is spread.")
+
+inputs = together(
+    click.argument("inputs", metavar="[INPUT]...", nargs=-1, type=PATH),
+    _option(
+        "--pipeline",
+        "NAME|PATH",
+        "grounded (the default), simple, full, or your own file or folder.",
+        type=PATH,
+    ),
+    _option(
+        "--dataset", "FILE", "Rows for a pipeline file or --prompt: a file, a folder or a Hub id.", type=PATH
+    ),
+    _option(
+        "--prompt", "FILE", "One prompt for each row of --dataset. It names columns as {{ text }}.", type=PATH
+    ),
+    _option(
+        "--schema", "FILE", "A JSON schema for the replies to --prompt. Its fields become columns.", type=PATH
+    ),
+    _option("--limit", "N", "Use only the first N rows of --dataset.", type=COUNT),
+    _option(
+        "--documents", "DIR", "Read a knowledge file's documents here, not from its repository.", type=PATH
+    ),
+    _option("--taxonomy-base", "REF", "Use only the leaves that have changed since this git revision."),
+    _option("--chunk-tokens", "N", "The size of a chunk, in estimated tokens.", default=500, type=COUNT),
+)
+
+order = together(
+    _option("--rows", "N", "Stop at N accepted, distinct rows. Default: cover the source once.", type=COUNT),
+    _option("--questions-per-span", "N", "Different questions about each fact.", default=1, type=COUNT),
+    flag("--mcq", "Also make a multiple-choice question of each knowledge row."),
+    flag("--any-model", "Let workers with different models share the run."),
+    _option("--seed", "N", "Another seed is another run, with other rows.", default=0),
+    _option("--name", "NAME", "A name to use in place of the run's id."),
+)
+
+worker = together(
+    _option(
+        "--concurrency",
+        "N",
+        "Requests in flight in each worker. Default: what fits.",
+        type=click.IntRange(1, 248),
+    ),
+    _option(
+        "--workers --num-servers workers",
+        "N",
+        "Supervise N worker processes, which divide the cores.",
+        type=COUNT,
+    ),
+    _option(
+        "--threads", "N", "Threads for each worker. Default: its share of the physical cores.", type=COUNT
+    ),
+    _option(
+        "--ctx",
+        "N",
+        "The most tokens in one request, prompt and reply. Default: 4096.",
+        type=click.IntRange(min=32),
+    ),
+    _option("--gpu-layers", "N", "Layers on the GPU; -1 is all. Default: as many as fit.", type=int),
+    _option(
+        "--endpoint-url",
+        "URL",
+        "An OpenAI-compatible server in the model's place. Its key goes in OPENAI_API_KEY.",
+    ),
+    _option("--timeout", "SECONDS", "How long the endpoint may be silent.", default=600.0),
+    _option("--tls-ca", "FILE", "The endpoint's private CA.", type=PATH),
+    _option("--tls-client-cert", "FILE", "A client certificate for the endpoint.", type=PATH),
+    _option("--tls-client-key", "FILE", "Its key, if that is a file of its own.", type=PATH),
+    _option("--cache-days", "N", "How long a cached reply is kept after its last use.", default=30.0),
+    deterministic,
+)
+
+collect = together(
+    _option("-o --output", "DIR", "The folder to write.", default="sdgq-output", type=PATH),
+    _option("--recipe", "FILE", "Mix runs, leaves and outside datasets as this file says.", type=PATH),
+    _option("--format", None, "The shape of a row.", default=FORMATS[0], type=click.Choice(FORMATS)),
+    _option(
+        "--file-type",
+        None,
+        "Default: parquet, or jsonl if the format needs it.",
+        type=click.Choice(FILE_TYPES),
+    ),
+    _option("--system-prompt", "TEXT", "A system turn for every row."),
+    _option("--test-size", "X", "The share of the rows to hold out.", default=0.0),
+    _option("--split-by", None, "What stays on one side.", default=SPLIT_BY[0], type=click.Choice(SPLIT_BY)),
+    _option("--exclude", "FILE", "Leave out the rows and spans whose ids are in this file.", type=PATH),
+    _option("--decontaminate", "FILE", "Leave out the rows that overlap this evaluation set.", type=PATH),
+    _option("--push-to-hub", "REPO", "Upload the dataset and its card, privately."),
+    flag("--public", "Make the upload public."),
+)

@@ -1,0 +1,155 @@
+"""What the commands print. Text from users and models is never read as markup or as a terminal's commands."""
+
+import re
+import shlex
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sdgq.errors import Problem, redact
+
+if TYPE_CHECKING:
+    from sdgq.api.preview import Preview
+    from sdgq.api.status import RunStatus
+    from sdgq.collector.collect import Summary
+    from sdgq.records import Row, Unit
+    from sdgq.routing import Card
+
+_TOP_REASONS = 3
+_REJECTIONS_SHOWN = 8
+
+
+def say(text: str = "", err: bool = False) -> None:
+    click.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text), err=err)
+
+
+def duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    return (
+        f"{seconds:.0f} s"
+        if seconds < 90
+        else f"{minutes} min"
+        if minutes < 90
+        else f"{minutes // 60} h {minutes % 60} min"
+    )
+
+
+def pace(status: "RunStatus") -> str:
+    rate = f", {status.tokens_a_second:.0f} tokens/s" if status.tokens_a_second else ""
+    return rate + ("" if status.seconds_left is None else f", about {duration(status.seconds_left)} left")
+
+
+def summary(found: "Summary") -> None:
+    for warning in found.warnings:
+        say(f"Warning: {warning}", err=True)
+    rows = " and ".join(f"{count} {split}" for split, count in found.rows.items())
+    say(
+        f"Wrote {rows} rows to {found.output}. {found.rejected} rejections are in rejected.jsonl; see report.html."
+    )
+
+
+def run_lines(status: "RunStatus") -> Iterator[str]:
+    progress = status.progress
+    counts = {name: getattr(progress, name) for name in ("running", "queued", "failed", "cancelled")}
+    others = "".join(f", {count} {name}" for name, count in counts.items() if count)
+    yield f"Run {progress.run}{f' ({progress.name})' if progress.name else ''}: {status.state}"
+    yield f"  {progress.finished} of {progress.jobs} jobs finished{others}; {progress.rows} rows{pace(status)}"
+    for reason, count in list(progress.rejected.items())[:_TOP_REASONS]:
+        yield f"  {count} rejected at {reason}"
+    notes = (
+        progress.stopped,
+        *progress.notes,
+        *(why for _, why in status.stuck),
+        *(f"Failed: {f}" for f in status.failures),
+    )
+    yield from (f"  {note}" for note in notes if note)
+
+
+def status(runs: Sequence["RunStatus"], cards: Sequence["Card"], url: str) -> None:
+    for run in runs:
+        say("\n".join(run_lines(run)))
+    if not runs:
+        say("No runs. Make one with `sdgq submit`.")
+    for card in cards:
+        load = f"{card.jobs} jobs, {card.in_flight} requests, {card.current_rate:.0f} tokens/s"
+        say(f"Worker {card.name}: {card.identity.name}; {load}{'' if card.accepting else ', draining'}")
+    if not cards:
+        say("No workers. Start one with `sdgq worker --model M`.")
+    say(f"Dashboard: `sdgq dashboard`, or `rq-dashboard -b 127.0.0.1 -u {shlex.quote(redact(url))}`")
+
+
+def status_json(runs: Sequence["RunStatus"], cards: Sequence["Card"], url: str) -> dict[str, Any]:
+    def run_fields(run: "RunStatus") -> dict[str, Any]:
+        extra = {"state": run.state, "jobs": run.progress.jobs, "seconds_left": run.seconds_left}
+        extra |= {"waiting_for": [why for _, why in run.stuck], "failures": list(run.failures)}
+        return run.progress.model_dump(mode="json", exclude={"submitted", "planning"}) | extra
+
+    def worker_fields(card: "Card") -> dict[str, Any]:
+        shown = {
+            "name",
+            "concurrency",
+            "jobs",
+            "in_flight",
+            "prompt_rate",
+            "decode_rate",
+            "current_rate",
+            "free_room",
+        }
+        return card.model_dump(include=shown | {"round_trip"}) | {
+            "model": card.identity.name,
+            "context": card.identity.context,
+        }
+
+    return {
+        "redis_url": redact(url),
+        "runs": list(map(run_fields, runs)),
+        "workers": list(map(worker_fields, cards)),
+    }
+
+
+def preview(found: "Preview") -> None:
+    for unit, result in found.results:
+        for row in result.rows:
+            say(f"Row, from {' '.join(filter(None, (unit.source or unit.leaf, unit.section)))}")
+            _row(unit, row)
+    firsts = {r.reason: (unit, r) for unit, result in reversed(found.results) for r in result.rejections}
+    for unit, rejection in list(firsts.values())[:_REJECTIONS_SHOWN]:
+        say(f"Rejected at {rejection.stage}: {rejection.reason}")
+        _row(unit, rejection.candidate, Detail=rejection.detail)
+    for note in sorted({note for _, result in found.results for note in result.notes}):
+        say(note)
+    say(
+        f"The whole run would take about {duration(found.seconds)} on this worker, and give about {found.rows} rows."
+    )
+
+
+def _row(unit: "Unit", row: "Row", **more: object) -> None:
+    evidence = unit.text[slice(*row.evidence)] if row.evidence else ""
+    given = unit.rows[0] if unit.rows else {"Context": row.context, "Evidence": evidence}
+    for label, value in (
+        given | {"Question": row.question, "Answer": row.answer} | row.columns | more
+    ).items():
+        if value not in (None, ""):
+            text = textwrap.shorten(str(value), 600, placeholder=" ...")
+            say(textwrap.fill(f"{label}: {text}", 110, initial_indent="  ", subsequent_indent="    "))
+    say()
+
+
+def validation(report: dict[str, list[dict[str, Any]]]) -> None:
+    for leaf in report["leaves"]:
+        counts = ", ".join(
+            f"{leaf[name]} {name}" for name in ("seeds", "documents", "chunks", "spans", "jobs") if leaf[name]
+        )
+        say(
+            f"{leaf['path']}: {leaf['kind'].replace('_', ' ')}; {counts}; about {leaf['tokens']} tokens of input"
+        )
+        for path, skipped in leaf["skipped"].items():
+            say(
+                f"  skipped in {path}: "
+                + ", ".join(f"{reason} ({count})" for reason, count in skipped.items())
+            )
+    for kind, label in (("warnings", "Warning"), ("errors", "Error")):
+        for problem in report[kind]:
+            say(f"{label}: {Problem(**problem)}", err=True)

@@ -1,0 +1,30 @@
+"""Which prompt prefixes each worker probably still holds, going by what was sent to it."""
+
+from collections import OrderedDict
+from itertools import takewhile
+
+_STEP_CHARACTERS = 128
+_TOKENS_PER_STEP = _STEP_CHARACTERS // 4
+_REMEMBERED_STEPS = 512
+
+
+def prefix_marks(text: str) -> list[int]:
+    marks, mark = [], 0
+    for end in range(_STEP_CHARACTERS, len(text) + 1, _STEP_CHARACTERS):
+        marks.append(mark := hash((mark, text[end - _STEP_CHARACTERS : end])))
+    return marks
+
+
+class Affinity:
+    def __init__(self) -> None:
+        self._recent: OrderedDict[int, None] = OrderedDict()
+
+    def held_tokens(self, marks: list[int]) -> int:
+        return _TOKENS_PER_STEP * len(list(takewhile(self._recent.__contains__, marks)))
+
+    def sent(self, marks: list[int]) -> None:
+        for mark in reversed(marks):  # A prefix's end is forgotten before its beginning.
+            self._recent[mark] = None
+            self._recent.move_to_end(mark)
+        while len(self._recent) > _REMEMBERED_STEPS:
+            self._recent.popitem(last=False)

@@ -1,0 +1,73 @@
+"""Replies in the shapes that OpenAI's clients read."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+from sdgq.teachers.protocol import Reply, TokenLogprob
+
+Json = dict[str, Any]
+
+
+class Shaper:
+    """For one HTTP request. A streamed chunk is a choice with a piece of the text, and only the last has a `reply`."""
+
+    def __init__(self, model: str, chat: bool, stream: bool) -> None:
+        self._chat, self._stream = chat, stream
+        kind = ("chat.completion.chunk" if stream else "chat.completion") if chat else "text_completion"
+        id = f"{'chatcmpl' if chat else 'cmpl'}-{secrets.token_hex(12)}"
+        self._head = {"id": id, "object": kind, "created": int(time.time()), "model": model}
+        self._begun: set[int] = set()
+
+    def response(self, choices: list[Json], usage: Json | None = None) -> Json:
+        return self._head | {"choices": choices, "usage": usage}
+
+    def choice(self, index: int, text: str, reply: Reply | None = None) -> Json:
+        logprobs = (
+            (_chat_logprobs if self._chat else _text_logprobs)(reply.logprobs)
+            if reply and reply.logprobs
+            else None
+        )
+        choice = {"index": index, "logprobs": logprobs, "finish_reason": reply and reply.finish_reason}
+        if not self._chat:
+            return choice | {"text": text}
+        role = {} if index in self._begun else {"role": "assistant"}
+        self._begun.add(index)
+        return choice | {"delta" if self._stream else "message": role | {"content": text}}
+
+
+def usage(replies: Sequence[Reply], n: int) -> Json:
+    """A prompt counts once, however many choices it has."""
+    prompt = sum(reply.usage.prompt for reply in replies[::n])
+    cached = sum(
+        min(reply.usage.prompt_reused for reply in replies[at : at + n]) for at in range(0, len(replies), n)
+    )
+    generated = sum(reply.usage.generated for reply in replies)
+    counts = {"prompt_tokens": prompt, "completion_tokens": generated, "total_tokens": prompt + generated}
+    return counts | {"prompt_tokens_details": {"cached_tokens": cached}}
+
+
+def _chat_logprobs(tokens: Sequence[TokenLogprob]) -> Json:
+    def entry(token: str, logprob: float) -> Json:
+        return {
+            "token": token,
+            "logprob": logprob,
+            "bytes": None if "\ufffd" in token else list(token.encode()),
+        }
+
+    return {
+        "content": [
+            entry(t.token, t.logprob) | {"top_logprobs": [entry(*other) for other in t.top]} for t in tokens
+        ]
+    }
+
+
+def _text_logprobs(tokens: Sequence[TokenLogprob]) -> Json:
+    return {
+        "tokens": [t.token for t in tokens],
+        "token_logprobs": [t.logprob for t in tokens],
+        "top_logprobs": [dict(t.top) for t in tokens],
+        "text_offset": [0, *accumulate(len(t.token) for t in tokens[:-1])],
+    }

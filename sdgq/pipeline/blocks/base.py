@@ -1,0 +1,35 @@
+"""The one contract that every step of a pipeline keeps."""
+
+from collections.abc import Iterable
+
+from pydantic import ConfigDict
+
+from sdgq.pipeline.job import Job
+from sdgq.pipeline.prompt import Prompt
+from sdgq.records import Columns, Record
+
+
+class Block(Record):
+    """Its fields are its `config` in the pipeline file. A row that it does not pass on, it gives to `job.reject`."""
+
+    model_config = ConfigDict(extra="forbid", protected_namespaces=())
+
+    @property
+    def calls_model(self) -> bool:
+        return any(self.prompts())
+
+    def reads(self) -> Iterable[str]:
+        """The columns that it needs. They are checked at submit."""
+        return ()
+
+    def writes(self) -> Iterable[str]:
+        return ()
+
+    def removes(self) -> Iterable[str]:
+        return ()
+
+    def prompts(self) -> Iterable[Prompt]:
+        return ()
+
+    async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
+        raise NotImplementedError

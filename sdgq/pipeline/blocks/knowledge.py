@@ -1,0 +1,246 @@
+"""Evidence first: code picks a span, and the model writes a question and an answer for it."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from pydantic import Field
+
+from sdgq.pipeline import parsing
+from sdgq.pipeline.blocks.base import Block
+from sdgq.pipeline.blocks.llm import Generation
+from sdgq.pipeline.duplicates import words
+from sdgq.pipeline.job import RANK, ROUND, VARIANT, Job, Reject
+from sdgq.pipeline.prompt import Prompt
+from sdgq.pipeline.text import asking, rules, strict
+from sdgq.pipeline.text.language import language
+from sdgq.pipeline.text.spans import find_spans
+from sdgq.records import Columns, estimate_tokens
+from sdgq.teachers.protocol import Constraint, Message
+
+TRUSTED = "trusted"
+"""The column that says whether the model may use its own words. It is true unless a `TrialBlock` says not."""
+_SPAN_COLUMNS = (
+    "evidence",
+    "evidence_start",
+    "evidence_end",
+    "statement",
+    "lead",
+    "passage",
+    "shape",
+    "language",
+)
+_TEMPERATURE = 0.7
+_THINKING_TOKENS = 2048
+
+
+def case_of(row: Columns, job: Job) -> rules.Case:
+    return rules.Case(
+        evidence=row["statement"],
+        question=row.get("question", ""),
+        answer=row.get("response", ""),
+        lead=row["lead"],
+        topic=row.get("title", ""),
+        must_name=job.unit.must_name,
+        shape=row["shape"],
+        seeds=tuple(seed["question"] for seed in row.get("seeds", ())),
+        known_language=language(row["language"]),
+    )
+
+
+class SpanBlock(Block):
+    """A row for each span of the chunk that the job is to cover."""
+
+    def reads(self) -> Iterable[str]:
+        return ("document", "title")
+
+    def writes(self) -> Iterable[str]:
+        return _SPAN_COLUMNS
+
+    async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
+        text, made = job.unit.text, []
+        spans = find_spans(text, job.unit.headings)
+        for draw in job.draws:
+            span = spans.found[draw.part]
+            passage = f"{span.lead}\n{span.statement}".strip()
+            values = (
+                text[span.start : span.end],
+                span.start,
+                span.end,
+                span.statement,
+                span.lead,
+                passage,
+                span.shape,
+            )
+            columns = dict(zip(_SPAN_COLUMNS, (*values, spans.language.name), strict=True))
+            made.append(rows[0] | columns | {RANK: draw.rank, ROUND: draw.round})
+        return made
+
+
+class QuestionBlock(Block):
+    """Asks until a question passes the rules, once for each of `--questions-per-span`. Each miss is a rejection."""
+
+    prompt: Prompt
+    plain_prompt: Prompt
+    """For a model that is not trusted."""
+    tries: int = Field(2, ge=1)
+    plain_tries: int = Field(6, ge=1)
+
+    def reads(self) -> Iterable[str]:
+        return {*_SPAN_COLUMNS, *self.prompt.variables(), *self.plain_prompt.variables()} - {
+            "kind",
+            "earlier",
+        }
+
+    def writes(self) -> Iterable[str]:
+        return ("question",)
+
+    def prompts(self) -> Iterable[Prompt]:
+        return (self.prompt, self.plain_prompt)
+
+    async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
+        async def ask(row: Columns) -> list[Columns]:
+            kept: list[Columns] = []
+            ways = 0 if row.get(TRUSTED, True) else len(asking.plain_patterns(case_of(row, job)))
+            tries = self.tries if row.get(TRUSTED, True) else min(self.plain_tries, 2 * ways)
+            if not tries:
+                raise Reject("no plain question fits the span")
+            for attempt in range(tries * job.questions_per_span):
+                candidate = row | {VARIANT: len(kept)}
+                try:
+                    candidate["question"] = await self._write(candidate, kept, attempt, job)
+                    kept.append(_checked(candidate, kept, job))
+                except Reject as rejection:
+                    job.reject(candidate, rejection.reason, rejection.detail)
+                if len(kept) == job.questions_per_span:
+                    break
+            return kept
+
+        return await job.each(rows, ask)
+
+    async def _write(self, row: Columns, kept: list[Columns], attempt: int, job: Job) -> str:
+        case, round = case_of(row, job), row[ROUND]
+        if row.get(TRUSTED, True):
+            kinds = asking.kinds(case)
+            extra = {
+                "kind": kinds[(round + attempt) % len(kinds)],
+                "earlier": [each["question"] for each in kept],
+            }
+            messages, pattern, fresh = self.prompt.render(row | extra), asking.ANY_QUESTION, False
+        else:
+            patterns = asking.plain_patterns(case)
+            messages, pattern = self.plain_prompt.render(row), patterns[attempt % len(patterns)]
+            fresh = round == 0 and attempt < len(patterns)  # A weak model's likeliest question is its best.
+        settings = Generation(max_tokens=80, temperature=0 if fresh else _TEMPERATURE, min_p=0.1)
+        text = await _reply(job, settings, messages, Constraint(kind="regex", source=pattern), round, attempt)
+        # An endpoint may ignore the constraint, and add a label, quotes or an answer.
+        found = re.search(r"[^\n]*?(?:[?？؟]|か。)", text)
+        if found is None:
+            raise Reject(parsing.UNREADABLE, text)
+        return re.sub(r"^[\s*\"“#>-]*(?:(?:Question|Q)\b\W*)?", "", found[0])
+
+
+def _checked(row: Columns, kept: list[Columns], job: Job) -> Columns:
+    case = case_of(row, job)
+    if not row.get(TRUSTED, True):
+        case = replace(case, question=strict.mended(case))
+        if fault := rules.first_fault(case, strict.ANSWERED):
+            raise Reject(*fault)
+        if fault := rules.names_its_subject(case):
+            # A weak model cannot work the subject in, so the heading that names it goes in front.
+            headings = job.unit.headings
+            heading = headings[-2] if fault.reason == rules.OTHER_SECTIONS else next(iter(headings), "")
+            case = replace(case, question=f"{heading}: {case.question}".removeprefix(": "))
+    if fault := rules.first_fault(case, rules.QUESTION):
+        raise Reject(*fault)
+    if any(words(case.question) == words(earlier["question"]) for earlier in kept):
+        raise Reject("a repeat of an earlier question")
+    return row | {"question": case.question}
+
+
+class AnswerBlock(Block):
+    """A trusted model words the answer. Otherwise, and for steps and commands, the answer quotes the evidence."""
+
+    prompt: Prompt
+
+    def reads(self) -> Iterable[str]:
+        return {*_SPAN_COLUMNS, "question", *self.prompt.variables()}
+
+    def writes(self) -> Iterable[str]:
+        return ("response",)
+
+    def prompts(self) -> Iterable[Prompt]:
+        return (self.prompt,)
+
+    async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
+        async def answer(row: Columns) -> list[Columns]:
+            if row.get(TRUSTED, True) and row["shape"] not in ("procedure", "code"):
+                settings = Generation(max_tokens=100 + 2 * estimate_tokens(row["passage"]))
+                text = re.sub(
+                    r"^\W*Answer\W*:\W*", "", await _reply(job, settings, self.prompt.render(row), None)
+                )
+            else:
+                text = row[
+                    "passage" if row["shape"] == "row" else "statement"
+                ]  # A caption may hold the units.
+            answered = row | {"response": text}
+            if fault := rules.first_fault(case_of(answered, job), rules.ANSWER):
+                job.reject(answered, *fault)
+                return []
+            return [answered]
+
+        return await job.each(rows, answer)
+
+
+class DistractorBlock(Block):
+    """Adds three wrong answers for the multiple-choice set. A row that gets none is still a row."""
+
+    prompt: Prompt
+
+    def writes(self) -> Iterable[str]:
+        return ("distractors",)
+
+    def prompts(self) -> Iterable[Prompt]:
+        return (self.prompt,)
+
+    async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
+        schema = {"type": "array", "items": {"type": "string", "minLength": 1}, "minItems": 3, "maxItems": 3}
+
+        async def add(row: Columns) -> list[Columns]:
+            question, answer = parsing.pair_of(row)
+            settings = Generation(max_tokens=60 + 5 * estimate_tokens(answer), temperature=_TEMPERATURE)
+            messages = self.prompt.render({"question": question, "response": answer})
+            try:
+                text = await _reply(
+                    job, settings, messages, Constraint(kind="json", source=json.dumps(schema))
+                )
+                wrong = [choice.strip() for choice in parsing.as_json(text, schema)]
+            except Reject:
+                wrong = []
+            # An option that the source states would be right too.
+            source = " ".join(words(f"{answer} {job.unit.text}"))
+            usable = {key: choice for choice in wrong if (key := " ".join(words(choice))) not in source}
+            if len(usable) < 3:
+                job.notes.append(
+                    "Some rows have no multiple-choice question: the model gave no three wrong answers."
+                )
+                return [row]
+            return [row | {"distractors": wrong}]
+
+        return await job.each(rows, add)
+
+
+async def _reply(
+    job: Job,
+    settings: Generation,
+    messages: tuple[Message, ...],
+    constraint: Constraint | None,
+    *sample: object,
+) -> str:
+    reply = await job.ask(settings.request(messages, constraint=constraint), *sample)
+    if reply.finish_reason == "length" and not parsing.without_thinking(reply.text):
+        # An endpoint's model has spent the limit on thinking.
+        roomy = settings.model_copy(update={"max_tokens": settings.max_tokens + _THINKING_TOKENS})
+        reply = await job.ask(roomy.request(messages, constraint=constraint), *sample)
+    return parsing.finished_text(reply)

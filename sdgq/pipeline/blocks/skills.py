@@ -1,0 +1,78 @@
+"""New tasks from a skill's seeds."""
+
+import random
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+
+from sdgq.hashing import seed_from
+from sdgq.pipeline.blocks.base import Block
+from sdgq.pipeline.duplicates import words
+from sdgq.pipeline.job import RANK, ROUND, Job
+from sdgq.records import Columns, estimate_tokens
+
+_NEAR_COPY = 0.9
+
+
+class DrawBlock(Block):
+    """A row for each draw. `shown` is the job's own seed, then others that differ from draw to draw."""
+
+    show: int = 3
+    show_tokens: int = 1200
+
+    def reads(self) -> Iterable[str]:
+        return ("seeds",)
+
+    def writes(self) -> Iterable[str]:
+        return ("shown",)
+
+    async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
+        return [
+            row
+            | {
+                "shown": self._choose(row["seeds"], job, draw.rank),
+                RANK: draw.rank,
+                ROUND: f"{draw.part}.{draw.round}",
+            }
+            for row in rows
+            for draw in job.draws
+        ]
+
+    def _choose(self, seeds: list[Columns], job: Job, rank: int) -> list[Columns]:
+        others = list(seeds)
+        shown = [others.pop(job.unit.seed or 0)]
+        random.Random(seed_from(job.seed, rank)).shuffle(others)
+        for seed in others:
+            if len(shown) < self.show and estimate_tokens(str([*shown, seed])) <= self.show_tokens:
+                shown.append(seed)
+        return shown
+
+
+class NoveltyBlock(Block):
+    """Rejects a row whose `column` is nearly a seed's `field`, or nearly one of the row's own `unlike` columns."""
+
+    column: str
+    field: str | None = None
+    unlike: tuple[str, ...] = ()
+
+    def reads(self) -> Iterable[str]:
+        return ("seeds", self.column, *self.unlike)
+
+    async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
+        kept = []
+        for row in rows:
+            text = words(row[self.column])
+            seeds = [seed[self.field] for seed in row["seeds"]] if self.field else []
+            if copied := next((seed for seed in seeds if _is_near_copy(text, words(seed))), None):
+                job.reject(row, "a copy of a seed", copied)
+            elif echoed := next((name for name in self.unlike if text == words(row[name])), None):
+                job.reject(row, f"it only repeats the {echoed}")
+            else:
+                kept.append(row)
+        return kept
+
+
+def _is_near_copy(text: list[str], seed: list[str]) -> bool:
+    """Nearly the same words, or a long stretch of the seed with little else."""
+    matcher = SequenceMatcher(None, text, seed, autojunk=False)
+    shared = sum(block.size for block in matcher.get_matching_blocks())
+    return text == seed or (len(text) > 12 and shared >= _NEAR_COPY * len(text))

@@ -1,0 +1,121 @@
+"""One job's way through a pipeline: what a block can ask for, and where it accounts for rows."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from sdgq.hashing import seed_from
+from sdgq.records import Columns, Draw, Unit, Usage
+from sdgq.teachers.protocol import BadRequest, PromptTooLong, Reply, Request, Teacher
+
+T = TypeVar("T")
+
+# Columns that sdgq keeps its own accounts in. They never reach a dataset.
+RESERVED = "sdgq_"
+RANK, ROUND, VARIANT, SCORES, INPUT_ROW = (
+    RESERVED + name for name in ("rank", "round", "variant", "scores", "row")
+)
+
+
+class Reject(Exception):
+    """Raised for a row that goes no further."""
+
+    def __init__(self, reason: str, detail: str = "") -> None:
+        super().__init__(reason)
+        self.reason, self.detail = reason, detail
+
+
+class NeedsContext(Exception):
+    """A prompt does not fit here, and another worker has the room."""
+
+    def __init__(self, tokens: int) -> None:
+        super().__init__(tokens)
+        self.tokens = tokens
+
+
+@dataclass
+class Job:
+    teacher: Teacher
+    unit: Unit
+    draws: tuple[Draw, ...] = ()
+    seed: int = 0
+    questions_per_span: int = 1
+    shared: dict[str, Any] = field(default_factory=dict)
+    """Outlives the job, for what is worked out once for a model."""
+    fits_elsewhere: Callable[[int], bool] = lambda tokens: False
+    on_progress: Callable[[], None] = lambda: None
+
+    stage: str = ""
+    usage: Usage = field(default_factory=Usage)
+    notes: list[str] = field(default_factory=list)
+    rejected: list[tuple[str, str, str, Columns]] = field(default_factory=list)
+    _asked: dict[str, "asyncio.Future[Reply]"] = field(default_factory=dict)
+    _open_rows: int = 0
+    _open_requests: int = 0
+
+    @property
+    def demand(self) -> int:
+        """About how many requests the job has, or is about to have, in flight."""
+        return max(1, self._open_rows, self._open_requests)
+
+    def reject(self, row: Columns, reason: str, detail: str = "") -> None:
+        self.rejected.append((self.stage, reason, detail, row))
+
+    async def ask(self, request: Request, *sample: object) -> Reply:
+        """The teacher's reply. Its seed comes from the run's, the content and `sample`, never from order."""
+        if request.sampling.temperature > 0:
+            seed = seed_from(self.seed, request.model_dump(mode="json", exclude_defaults=True), sample)
+            request = request.model_copy(
+                update={"sampling": request.sampling.model_copy(update={"seed": seed})}
+            )
+        key = request.model_dump_json()
+        if key not in self._asked:  # Rows that make the same request share one reply.
+            self._asked[key] = asyncio.ensure_future(self._complete(request))
+        return await self._asked[key]
+
+    async def each(
+        self, rows: list[Columns], work: Callable[[Columns], Awaitable[list[Columns]]]
+    ) -> list[Columns]:
+        """Run `work` on all the rows at once, keeping their order. A row for which it raises `Reject` ends here."""
+
+        async def one(row: Columns) -> list[Columns]:
+            try:
+                return await work(row)
+            except Reject as rejection:
+                self.reject(row, rejection.reason, rejection.detail)
+                return []
+            finally:
+                self._open_rows -= 1
+                self.on_progress()
+
+        self._open_rows += len(rows)
+        return [row for made in await together(map(one, rows)) for row in made]
+
+    async def _complete(self, request: Request) -> Reply:
+        self._open_requests += 1
+        try:
+            reply = await self.teacher.complete(request)
+        except PromptTooLong as error:
+            if error.needed and self.fits_elsewhere(error.needed):
+                raise NeedsContext(error.needed) from error
+            raise Reject("the prompt is too long", str(error)) from error
+        except BadRequest as error:
+            raise Reject("the model refused the request", str(error)) from error
+        finally:
+            self._open_requests -= 1
+            self.on_progress()
+        self.usage += reply.usage
+        return reply
+
+
+async def together(calls: Iterable[Awaitable[T]]) -> list[T]:
+    """Like `asyncio.gather`, but the first error cancels the rest, which frees their slots."""
+    tasks = [asyncio.ensure_future(call) for call in calls]
+    try:
+        return list(await asyncio.gather(*tasks))
+    except BaseException:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        raise

@@ -1,0 +1,120 @@
+"""Reading a reply as the model meant it."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from referencing import Registry
+
+from sdgq.pipeline.job import Reject
+from sdgq.records import Columns
+from sdgq.teachers.protocol import Reply
+
+UNREADABLE = "the reply is not in the format asked for"
+_THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)|\A\s*\[THINK\].*?\[/THINK\]", re.DOTALL)
+_YES = {"yes", "y", "true", "correct", "ja", "sì", "si", "sí", "oui", "はい"}
+_NO = {"no", "n", "false", "incorrect", "nein", "non", "いいえ"}
+
+
+def without_thinking(text: str) -> str:
+    # Where the template opened the block, only its end is in the reply.
+    unopened = "</think>" in text and "<think>" not in text
+    return (text.partition("</think>")[2] if unopened else _THINKING.sub("", text)).strip()
+
+
+def finished_text(reply: Reply) -> str:
+    """The reply's text, if the model brought it to an end."""
+    if reply.finish_reason != "stop":
+        cause = "a repetition loop" if reply.finish_reason == "loop" else "the reply was cut off by its limit"
+        raise Reject(cause, reply.text)
+    if text := without_thinking(reply.text):
+        return text
+    raise Reject("the reply is empty", reply.text)
+
+
+def between_tags(text: str, starts: Sequence[str | None], ends: Sequence[str | None]) -> list[list[str]]:
+    """For each pair of tags, all that stands between them. With no tags, the whole text."""
+    found = []
+    for start, end in zip(starts, ends, strict=False):
+        pattern = f"{re.escape(start or '')}(.*?){re.escape(end) if end else '$'}"
+        found.append(
+            [match.strip() for match in re.findall(pattern, text, re.DOTALL)] if start or end else [text]
+        )
+    return found
+
+
+def by_pattern(text: str, pattern: str, cleanup: Sequence[str]) -> list[list[str]]:
+    """For each group of the pattern, what it matched each time."""
+
+    def clean(value: str) -> str:
+        for tag in cleanup:
+            value = value.replace(tag, "")
+        return value.strip()
+
+    matches = [
+        found if isinstance(found, tuple) else (found,) for found in re.findall(pattern, text, re.DOTALL)
+    ]
+    return [[clean(value) for value in group] for group in zip(*matches, strict=True)]
+
+
+def as_json(text: str, schema: dict[str, Any]) -> Any:
+    """The JSON in `text`, whatever fence or chatter is round it, if it fits the schema."""
+    # An empty registry: a schema's `$ref` must never make a worker fetch a URL.
+    validator, problem = Draft202012Validator(schema, registry=Registry()), "no JSON"
+    for start in [0, *(found.start() for found in re.finditer(r"[{\[]", text))][:20]:
+        try:
+            value, _ = json.JSONDecoder(strict=False).raw_decode(text, start)
+        except (ValueError, RecursionError):
+            continue
+        error = best_match(validator.iter_errors(value))
+        if error is None:
+            return value
+        problem = error.message if problem == "no JSON" else problem
+    raise Reject(UNREADABLE, f"{text}\n({problem})")
+
+
+def as_choice(text: str, choices: Sequence[str]) -> str:
+    for choice in sorted(choices, key=len, reverse=True):
+        if text == choice or re.match(rf"[\W_]*{re.escape(choice)}(?!\w)", text, re.IGNORECASE):
+            return text if text in choices else choice
+    raise Reject(UNREADABLE, text)
+
+
+def as_number(text: str) -> float | None:
+    """The mark in `2`, `**2.**`, `2/2` or `Score: 2`."""
+    found = re.fullmatch(
+        r"(?:[^\W\d]+:)?[\s*\"'(\[]*(-?\d+(?:\.\d+)?)(?: ?(?:/|out of) ?\d+| points?)?[\W_]*", text.strip()
+    )
+    return float(found[1]) if found else None
+
+
+def as_verdict(text: str) -> bool | None:
+    """Yes or no, however it is dressed: `Yes`, `**YES.**`, `Answer: no`, `2/2`."""
+    text = re.sub(r"^\W*(answer|verdict)\W+", "", without_thinking(text).casefold())
+    if share := re.match(r"\W*(\d+) ?/ ?(\d+)", text):
+        return share[1] == share[2]
+    word = re.search(r"[^\W_]+", text)
+    return None if word is None or word[0] not in _YES | _NO else word[0] in _YES
+
+
+def odds_of_yes(reply: Reply) -> float | None:
+    """The log-odds of yes against no in the reply's first token, if the teacher reported them."""
+    mass = {True: 0.0, False: 0.0}
+    for token, logprob in reply.logprobs[0].top if reply.logprobs else ():
+        if (verdict := as_verdict(token)) is not None:
+            mass[verdict] += math.exp(logprob)
+    if not any(mass.values()):
+        return None
+    return math.log(mass[True] + 1e-9) - math.log(mass[False] + 1e-9)
+
+
+def pair_of(columns: Columns) -> tuple[str, str]:
+    """`question` and `response`, or `output` cut after its first question mark, as InstructLab reads them."""
+    if "question" in columns or "output" not in columns:
+        return str(columns.get("question") or "").strip(), str(columns.get("response") or "").strip()
+    question, mark, answer = str(columns["output"]).partition("?")
+    return (question + mark).strip() if mark else "", answer.strip()

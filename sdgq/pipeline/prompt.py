@@ -1,0 +1,114 @@
+"""A prompt file. Its text is a template; a row's values are only ever text."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Self
+
+import jinja2
+from jinja2 import meta, nodes
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from pydantic import ConfigDict, model_validator
+
+from sdgq.pipeline.job import Reject
+from sdgq.records import Columns, Record, estimate_tokens
+from sdgq.teachers.protocol import Message
+
+_SECTIONS = ("system", "introduction", "principles", "examples", "generation")
+_sandbox = ImmutableSandboxedEnvironment(undefined=jinja2.StrictUndefined)
+
+
+class Trial(Record):
+    """A planted pair, and the verdict that a judge must reach on it."""
+
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
+
+    accept: bool
+
+
+class Turn(Record):
+    """A message. With `for_each`, a worked example for each `item` of that column: the message, then `reply`."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    role: str
+    content: str
+    for_each: str | None = None
+    reply: str = ""
+
+    def variables(self) -> set[str]:
+        found = _variables(self.content) | _variables(self.reply)
+        return found - {"item"} | {self.for_each} if self.for_each else found
+
+    def render(self, values: Columns) -> Iterator[Message]:
+        for extra in [{"item": item} for item in values[self.for_each]] if self.for_each else [{}]:
+            yield Message(role=self.role, content=_compile(self.content).render(values | extra).strip())
+            if self.reply:
+                yield Message(role="assistant", content=_compile(self.reply).render(values | extra).strip())
+
+
+class Prompt(Record):
+    """Either InstructLab's five sections, which make one user turn, or `messages`."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    file: str = ""
+    system: str | None = None
+    introduction: str | None = None
+    principles: str | None = None
+    examples: str | None = None
+    generation: str | None = None
+    messages: tuple[Turn, ...] = ()
+    start_tags: tuple[str | None, ...] = ()
+    end_tags: tuple[str | None, ...] = ()
+    trials: tuple[Trial, ...] = ()
+
+    @model_validator(mode="after")
+    def _compiles(self) -> Self:
+        if not any(turn.content.strip() for turn in self._turns()):
+            raise ValueError(
+                f"{self.file or 'the prompt'} has no text. Give it `messages`, or a `generation` section"
+            )
+        try:
+            for turn in self._turns():
+                _compile(turn.content + turn.reply)
+        except jinja2.TemplateSyntaxError as error:
+            near = (error.source or "").splitlines()[error.lineno - 1 : error.lineno]
+            raise ValueError(
+                f"{self.file or 'the prompt'} is not a valid template: {error.message}, in {near}. "
+                "Put literal braces between {% raw %} and {% endraw %}"
+            ) from error
+        return self
+
+    def variables(self) -> set[str]:
+        """The columns that it reads. `row` holds them all, for names such as `row['Ticket text']`."""
+        return set().union(*(turn.variables() for turn in self._turns()))
+
+    def tokens(self) -> int:
+        return sum(estimate_tokens(turn.content) for turn in self._turns())
+
+    def render(self, row: Columns) -> tuple[Message, ...]:
+        values = {"row": row} | {name: "" if value is None else value for name, value in row.items()}
+        try:
+            return tuple(message for turn in self._turns() for message in turn.render(values))
+        except (jinja2.TemplateError, LookupError, TypeError, ValueError, ArithmeticError) as error:
+            raise Reject("the prompt cannot be filled in", f"{self.file}: {error}") from error
+
+    def _turns(self) -> tuple[Turn, ...]:
+        joined = "\n".join(getattr(self, section) or "" for section in _SECTIONS)
+        return self.messages or (Turn(role="user", content=joined),)
+
+
+@lru_cache(maxsize=512)
+def _compile(source: str) -> jinja2.Template:
+    return _sandbox.from_string(source)
+
+
+@lru_cache(maxsize=512)
+def _variables(source: str) -> set[str]:
+    tree = _sandbox.parse(source)
+    keyed = {
+        item.arg.value
+        for item in tree.find_all(nodes.Getitem)
+        if getattr(item.node, "name", "") == "row" and isinstance(item.arg, nodes.Const)
+    }
+    return meta.find_undeclared_variables(tree) - {"row"} | keyed

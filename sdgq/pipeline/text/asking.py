@@ -1,0 +1,93 @@
+"""Which questions a span can bear."""
+
+import re
+from itertools import zip_longest
+
+from sdgq.pipeline.text import english
+from sdgq.pipeline.text.rules import Case
+from sdgq.pipeline.text.sentences import sentences
+
+ANY_QUESTION = r"[^\n?？]{3,300}[?？]"
+_GLUE = "the a an of in for to by with as on at from is are was were do does did have"
+_KINDS_BY_SHAPE = {"procedure": ["procedure"], "code": ["procedure"], "list": ["list"], "row": ["fact"]}
+_OPENINGS_BY_SHAPE = {
+    "procedure": ["How do you", "How do I"],
+    "code": ["How do you", "How do I"],
+    "list": ["What", "Which"],
+    "row": ["What is the", "What"],
+}
+_WORD = re.compile(r"\w+(?:[-'’.,]\w+)*")
+_MOST_WORDS = 40
+_VERB_WITHIN = 10
+_DEFINES = re.compile(
+    rf"\b(?:{english.BE}) (?:\w+ly )?(?:an?|the|named|called|\w+(?:ed|wn) (?:as|for|by|to))\b"
+)
+_NAMED_DOER = re.compile(r"[A-Z]\w+ (?:also |has )?(?:\w+ed|wrote|said|felt|began|made|found|saw)\b")
+_NOUN_THEN_NAME = re.compile(r"^(?:[^,]*, )?(?:\w+ ){0,2}[a-z]{4,} [A-Z]")
+_COMPARES = re.compile(r"(?i)\b(?:than|unlike|whereas|compared|differs?|similar)\b")
+
+
+def kinds(case: Case) -> list[str]:
+    """A question of why or how is asked only of evidence that gives a cause or a means."""
+    if case.shape != "prose":
+        return _KINDS_BY_SHAPE[case.shape]
+    found = [kind for kind in ("why", "how") if english.CUES[kind].search(case.evidence)]
+    return [*found, *(["comparison"] if _COMPARES.search(case.evidence) else []), "fact"]
+
+
+def plain_patterns(case: Case) -> list[str]:
+    """Regexes for a weak model, the likeliest first. Left free, such a model invents, scrambles and loops.
+
+    Each fixes a question word that the evidence can answer. The model chooses which of the evidence's
+    words to use, in their order, and in which form.
+    """
+    if case.language.name != "English":
+        return [ANY_QUESTION]
+    if case.shape != "prose":
+        shown = case.evidence if case.shape == "row" else case.evidence.partition("\n")[0] + f" {case.lead}"
+        forms = {form for word in _WORD.findall(f"{shown} {case.topic} {_GLUE}") for form in _forms(word)}
+        return [f"{opening}( {_any_of(forms)}){{2,16}}\\?" for opening in _OPENINGS_BY_SHAPE[case.shape]]
+    found = [_patterns(sentence, case.topic.split(" > ")[0]) for sentence in sentences(case.evidence)]
+    return [pattern for group in zip_longest(*found) for pattern in group if pattern]
+
+
+def _patterns(sentence: str, title: str) -> list[str]:
+    sentence = english.without_brackets(sentence)
+    words = [word for word in _WORD.findall(sentence)[:_MOST_WORDS] if word.lower() not in english.PRONOUNS]
+    helper = _helper(sentence)
+    subject = " ".join(_WORD.findall(english.without_brackets(title)))
+    stand_in = f"( the| a)? {_any_of({subject, subject.lower()})}" if re.match("(It|They) ", sentence) else ""
+    body = stand_in + "".join(f"( {_any_of(_forms(word))})?" for word in words) + r"\?"
+    noun = (
+        f"( {_any_of({word for word in words if word.islower() and word not in _GLUE.split()} or {'one'})})"
+    )
+    openings = [
+        f"How many{noun}{{1,2}}( {helper})?" if word == "how many" else f"{word.capitalize()} {helper}"
+        for word, cue in english.CUES.items()
+        if cue.search(sentence)
+    ]
+    if not re.fullmatch(english.BE, helper) or _DEFINES.search(sentence):
+        openings.append(f"What {helper}" + ("( the)?" if not stand_in else ""))
+    if _NAMED_DOER.search(sentence):
+        openings.append("Who")
+    if _NOUN_THEN_NAME.search(sentence):
+        openings.append(f"Which{noun}{{1,2}}")
+    return [opening + body for opening in openings]
+
+
+def _helper(sentence: str) -> str:
+    """The word that turns the sentence into a question, going by the first word that is surely a verb."""
+    for word in english.parse(sentence)[1:_VERB_WITHIN]:
+        if re.fullmatch(f"{english.BE}|can|may|must", word.text):
+            return word.text
+        if english.is_past(word.text) or word.text in ("that", "which", "because", "when", "where"):
+            break
+    return "(do|does|did)"
+
+
+def _forms(word: str) -> set[str]:
+    return {word, word.lower() if word.istitle() else word, *english.plain_forms(word)}
+
+
+def _any_of(words: set[str]) -> str:
+    return "(" + "|".join(sorted(word.replace(".", r"\.") for word in words)) + ")"

@@ -1,0 +1,101 @@
+# What the rules know of each language. Words are between spaces; `_` joins a phrase.
+# A language that is not here still gets the rules on numbers, names, overlap and loops.
+#
+# function:  words that carry no fact
+# negation:  words that turn a statement round
+# backward:  words that lean on the sentence before
+# source:    phrases that point at the document instead of naming a subject
+# hedge:     beginnings of words that mark a plan, a claim or a guess
+# numbers:   one to twelve, in order
+# appendix:  headings of sections that hold no facts
+English:
+  function: >-
+    a an the and or but if as of in on at to for from by with about into onto over under between among through during
+    before after above below up down out off than then so such that this these those there here it its they them their
+    theirs he him his she her we us our you your i me my one ones is are was were be been being am do does did done
+    doing have has had having can could may might must shall should will would what which who whom whose when where why
+    how many much long often far some any each every all both either other another more most less least also too very
+    only just not no nor never yes s t while because since until per via within across upon however although though
+    according called known named name kind type happen happens happened
+  negation: not no never none neither nor cannot without n't
+  backward: >-
+    it its they their them this these those he his she her such both there however also additionally
+    furthermore moreover therefore thus hence instead otherwise then next together another other others similarly
+    consequently nevertheless meanwhile likewise the_latter the_former of_these one_of_these in_addition for_example
+    for_instance on_the_other_hand as_a_result in_contrast by_contrast the_two the_same
+  pronouns: it its they their them he him his she her this these those the_two the_latter the_former the_same here
+  source: >-
+    passage excerpt the_text this_text the_document this_document the_article this_article the_sentence this_sentence
+    the_paragraph the_context this_section the_author mentioned the_above the_following the_table this_table the_list
+    described_here given_information main_idea main_topic
+  hedge: propos plans planned planning intend alleg claim believ thought suggest might rumo estimat expect hypothes
+    possibl probabl likely reportedly opin suspect would
+  numbers: one two three four five six seven eight nine ten eleven twelve
+  appendix: >-
+    references see_also external_links further_reading bibliography citations footnotes works_cited contents
+    table_of_contents index navigation related_pages related_links
+German:
+  function: >-
+    der die das den dem des ein eine einer eines einem einen und oder aber wenn als von vom in im an am auf zu zum zur
+    für aus bei mit nach über unter durch um vor ist sind war waren wird werden wurde wurden sein hat haben hatte kann
+    können muss müssen darf soll es er sie ihr ihre seine sich man wer was wann wo wie warum welche welcher welches
+    welchen welchem wofür wodurch womit viel viele lange oft auch nur noch nicht kein keine keinen keinem keiner pro je dass diese dieser dieses
+  negation: nicht kein keine keinen keinem keiner nie niemals ohne weder
+  backward: es er sie diese dieser dieses dies dabei dadurch deshalb daher außerdem jedoch dort danach ihre seine
+  pronouns: er sie ihn ihm diese dieser dieses dies dort
+  source: der_text dem_text im_text textabschnitt laut_text der_abschnitt im_abschnitt das_dokument im_dokument erwähnt
+  hedge: vorschl vorgeschl plant geplant beabsicht angeblich vermut könnte schätz
+  numbers: eins zwei drei vier fünf sechs sieben acht neun zehn elf zwölf
+  appendix: literatur einzelnachweise weblinks siehe_auch quellen inhaltsverzeichnis
+Italian:
+  function: >-
+    il lo la i gli le l un uno una e o ma se di del dello della dei degli delle dell a al allo alla ai alle all da dal
+    dalla dai in nel nella nei nelle nell con su sul sulla per tra fra è sono era erano fu stato stata essere ha hanno può
+    deve viene che chi cosa come quando dove perché quale quali qual quanto quanta quanti quante si non anche più questo questa
+  negation: non mai nessun nessuno nessuna senza né
+  backward: esso essa essi esse questo questa questi queste ciò inoltre tuttavia quindi poi lui lei
+  pronouns: esso essa essi esse questo questa questi queste ciò lui lei
+  source: il_testo nel_testo del_testo brano il_documento nel_documento menzionato menzionata
+  hedge: propon propost intend presunt potrebb stima probabil
+  numbers: uno due tre quattro cinque sei sette otto nove dieci undici dodici
+  appendix: bibliografia voci_correlate collegamenti_esterni indice riferimenti
+French:
+  function: >-
+    le la les l un une des du de d et ou mais si à au aux en dans sur sous par pour avec est sont était été être a ont
+    peut doit il elle ils elles se s ce cette ces qui que qu quoi quel quelle quels quelles quand où comment pourquoi
+    combien ne n pas plus aussi son sa ses leur t
+  negation: pas jamais aucun aucune sans ni
+  backward: il elle ils elles ce cette ces cela celui celle cependant ainsi ensuite
+  pronouns: cette ces cela celui celle
+  source: le_texte du_texte ce_texte le_passage le_document mentionné mentionnée
+  hedge: propos prévoi prévu envisag prétend pourrai estim probabl
+  numbers: un deux trois quatre cinq six sept huit neuf dix onze douze
+  appendix: références voir_aussi liens_externes bibliographie sommaire table_des_matières
+Spanish:
+  function: >-
+    el la los las un una unos unas y o pero si de del a al en con por para sobre entre es son era fue fueron ser está
+    están ha han puede debe se su sus lo le que qué quién cuál cuáles cuándo dónde cómo cuánto cuánta cuántos cuántas no
+    más también este esta como
+  negation: no nunca jamás ningún ninguna sin ni tampoco
+  backward: él ella ellos ellas este esta estos estas esto eso además sin_embargo luego
+  pronouns: él ella ellos ellas este esta estos estas esto eso
+  source: el_texto del_texto el_pasaje el_documento mencionado mencionada
+  hedge: propon propuest planea prevé supuest podría estim probabl
+  numbers: uno dos tres cuatro cinco seis siete ocho nueve diez once doce
+  appendix: referencias véase_también enlaces_externos bibliografía índice
+Japanese:
+  function: 何 誰 年 月 日 場 所 理 由 方 法
+  negation: ない なかっ ません ずに
+  backward: それ その これ この そこ 彼 また しかし さらに そして
+  pronouns: それ その これ この 彼
+  source: 本文 文章 文書 上記
+  hedge: 提案 予定 計画 かもしれ とされ 推定
+  appendix: 脚注 参考文献 関連項目 外部リンク 目次 出典
+Chinese:
+  function: 的 了 是 在 和 与 有 什 么 哪 谁 多 少 吗 呢 为 何 如 时 候 个 年
+  negation: 不 没 未 无
+  backward: 它 这 该 他 她 此 其
+  pronouns: 它 这 该
+  source: 文中 本文 这段 上述
+  hedge: 提议 计划 可能 据称 估计
+  appendix: 参考文献 参考资料 参见 外部链接 目录

@@ -1,0 +1,47 @@
+"""The words, numbers and names in a text, in forms that can be compared."""
+
+import re
+import unicodedata
+
+from sdgq.pipeline.duplicates import words
+from sdgq.pipeline.text.language import Language
+
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+(\.\d+)?")
+_HIRAGANA = re.compile("[\u3041-\u309f]")
+_ENDING = re.compile(r"(?<=\w{2})(ations?|ings?|ied|ies|ed|es|en|er|ly|[aeiosy])$")
+_STEM_LETTERS = 6
+_NAME = re.compile(r"(?<=[^\s.!?:\"“(*-] )[(\"“]?([^\W\d_][\w'’]*)|`([^`]+)`")
+
+
+def stem(word: str) -> str:
+    """A crude stem that is good enough to match a word's forms in most languages that inflect at the end."""
+    if word[0].isdigit():
+        return _plain_number(word)
+    for _ in range(2):
+        word = _ENDING.sub("", word)
+    return re.sub(r"(.)\1$", r"\1", word)[:_STEM_LETTERS]
+
+
+def content(text: str, language: Language) -> list[str]:
+    """The stems of the words that carry the text's facts, in order."""
+    kept = (word for word in words(text) if word not in language.function and word[0].isalnum())
+    return [stem(language.numbers.get(word, word)) for word in kept if not _HIRAGANA.match(word)]
+
+
+def numbers(text: str, language: Language, spelled: bool = True) -> set[str]:
+    found = {_plain_number(number) for number in _NUMBER.findall(unicodedata.normalize("NFKC", text))}
+    if spelled:
+        # The word for one is an article or a pronoun too.
+        found |= {language.numbers[word] for word in words(text) if language.numbers.get(word, "1") != "1"}
+    return found
+
+
+def names(text: str, language: Language) -> set[str]:
+    """The stems of code, and of words that have a capital though they begin no sentence."""
+    found = [code or word for word, code in _NAME.findall(text) if code or word[0].isupper()]
+    return set(content(" ".join(found), language))
+
+
+def _plain_number(number: str) -> str:
+    return number.replace(",", "") if _THOUSANDS.fullmatch(number) else number

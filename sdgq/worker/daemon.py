@@ -1,0 +1,195 @@
+"""The worker's loop: hold enough jobs to keep the teacher busy, and keep their leases alive."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections import defaultdict
+
+from sdgq.broker import fleet
+from sdgq.broker.connection import PASSING_ERRORS, Link
+from sdgq.broker.jobs import LEASE_SECONDS, Claim, Jobs
+from sdgq.broker.mail import Mailbox
+from sdgq.broker.replies import RedisReplies
+from sdgq.routing import Card, Work
+from sdgq.teachers.cache import CachedTeacher
+from sdgq.teachers.protocol import OwnedTeacher
+from sdgq.worker.chooser import Chooser
+from sdgq.worker.desk import Desk
+from sdgq.worker.execution import Execution, Workshop
+from sdgq.worker.gauge import Gauge
+from sdgq.worker.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_IDLE_SECONDS = 0.2
+
+
+class Worker:
+    def __init__(
+        self, link: Link, teacher: OwnedTeacher, settings: Settings, lease: float = LEASE_SECONDS
+    ) -> None:
+        self.name = fleet.new_worker_name()
+        self.held: dict[asyncio.Task[bool], Execution] = {}
+        self._link, self._teacher, self._settings = link, teacher, settings
+        self._jobs = Jobs(link.redis, self.name, lease)
+        self._presence = fleet.Presence(self.name, link.redis)
+        self._chooser = Chooser(link, self._jobs, self.card)
+        self._gauge = Gauge(teacher.meter)
+        self._changed = asyncio.Event()
+        self._mailbox = Mailbox(link, self.name)
+        self._desk = Desk(self._mailbox, teacher, self._changed.set)
+        cached = CachedTeacher(teacher, RedisReplies(link, settings.cache_days))
+        self._shop = Workshop(link, self._jobs, cached, self.card, self._chooser.others, self._changed.set)
+        self._draining = self._stopping = self._clearing = False
+        self._failure: BaseException | None = None
+        self._finished = self._failed = 0
+        self._working_seconds = 0.0
+
+    def drain(self) -> None:
+        """Take no more jobs, and end when those held are done."""
+        self._draining, self._desk.open = True, False
+        self._changed.set()
+
+    def stop(self) -> None:
+        """End now, and hand the jobs back."""
+        self._stopping = True
+        self.drain()
+
+    def card(self) -> Card:
+        backlog = Work()
+        for execution in self.held.values():
+            backlog = backlog.plus(execution.remaining)
+        return Card.model_validate(
+            self._gauge.read()
+            | {
+                "name": self.name,
+                "identity": self._teacher.identity,
+                "concurrency": self._teacher.concurrency,
+            }
+            | {"backlog": backlog, "jobs": len(self.held), "serving": tuple(self._desk.serving)}
+            | {"round_trip": self._presence.round_trip, "only_run": self._settings.only_run}
+            | {"accepting": not (self._draining or self._presence.suspended)}
+        )
+
+    async def run(self) -> None:
+        await self._beat()
+        background = [
+            asyncio.create_task(self._beat_for_ever()),
+            asyncio.create_task(self._mailbox.serve(self._desk.deliver)),
+        ]
+        working = asyncio.create_task(self._work())
+        try:
+            pending = {working, *background}
+            # `_work` may be waiting for a Redis that is away, and must not hold up a stop.
+            while len(pending) == 3 and not self._stopping:
+                done, pending = await asyncio.wait(pending, timeout=0.1, return_when=asyncio.FIRST_COMPLETED)
+                for task in done:
+                    task.result()
+        finally:
+            working.cancel()
+            await self._leave(background)
+        if self._failure:
+            raise self._failure
+
+    async def _work(self) -> None:
+        while not self._draining or self.held or self._desk.serving:
+            self._changed.clear()
+            if self._has_room() and await self._claim():
+                continue
+            if self._settings.burst and not (self.held or self._chooser.unfinished):
+                return
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._changed.wait(), _IDLE_SECONDS)
+
+    def _has_room(self) -> bool:
+        if self._draining or self._presence.suspended:
+            return False
+        if self.held and (self._clearing or any(execution.claim.alone for execution in self.held.values())):
+            return False
+        # A few requests beyond the slots, so that none stands empty while a job is committed and the next claimed.
+        wanted = self._teacher.concurrency + self._teacher.concurrency // 4
+        return sum(execution.demand for execution in self.held.values()) + len(self._desk.serving) < wanted
+
+    async def _claim(self) -> bool:
+        choice = await self._chooser.choose()
+        if choice is None or not self._has_room():
+            return False
+        waiting, run = choice
+        claim = await self._link.call(
+            self._jobs.claim, waiting, self._teacher.identity, run.spec.any_model, bool(self.held)
+        )
+        self._clearing = claim == "alone"
+        if isinstance(claim, Claim):
+            execution = Execution(claim, run, waiting.work, self._shop)
+            task = asyncio.create_task(execution.execute())
+            self.held[task] = execution
+            task.add_done_callback(self._ended)
+        return not self._clearing
+
+    def _ended(self, task: asyncio.Task[bool]) -> None:
+        self._changed.set()
+        if not task.cancelled() and task.exception():
+            self._failure = self._failure or task.exception()
+            self.stop()
+        if self._stopping:
+            return  # `_leave` gives back what is still held.
+        execution = self.held.pop(task)
+        if not task.cancelled():
+            seconds = time.monotonic() - execution.started
+            self._gauge.job_took(seconds, execution.job.usage.evaluated if execution.job else 0)
+            self._finished, self._failed = self._finished + task.result(), self._failed + (not task.result())
+            self._working_seconds += seconds
+
+    async def _beat_for_ever(self) -> None:
+        while True:
+            await asyncio.sleep(self._jobs.lease / 8)
+            await self._beat()
+
+    async def _beat(self) -> None:
+        call = self._link.call
+        lost = await call(self._renew, [execution.claim for execution in self.held.values()])
+        counts = (self._finished, self._failed, self._working_seconds)
+        await call(self._presence.beat, self.card(), self._chooser.queues, *counts)
+        commands = await call(self._presence.commands)
+        stopped = {command.get("job_id") for command in commands}
+        for task, execution in list(self.held.items()):
+            claim = execution.claim
+            if f"{claim.run}-{claim.index}" in stopped:
+                await call(
+                    self._jobs.fail, claim, "It was stopped with an RQ command.", "Stopped", final=True
+                )
+                lost.append(claim)
+            if claim in lost and not execution.committing:
+                task.cancel()
+        if any(command["command"] == "shutdown" for command in commands):
+            self.drain()
+        await call(self._tend)
+
+    def _renew(self, claims: list[Claim]) -> list[Claim]:
+        by_run = defaultdict(list)
+        for claim in claims:
+            by_run[claim.run].append(claim)
+        return [claim for run, own in by_run.items() for claim in self._jobs.renew(run, own)]
+
+    def _tend(self) -> None:
+        # After an outage every lease has run out, and their healthy owners need a moment to renew them.
+        settled = time.monotonic() - self._link.failed_at > self._jobs.lease / 2
+        for run in self._jobs.active_runs():
+            self._jobs.tend(run, reap=settled)
+
+    async def _leave(self, background: list[asyncio.Task[None]]) -> None:
+        self._stopping = True
+        tasks = [*self.held, *self._desk.serving.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._mailbox.flush(), 1)
+        for task in background:
+            task.cancel()
+        await asyncio.gather(*background, return_exceptions=True)
+        with contextlib.suppress(*PASSING_ERRORS):  # Without Redis, the leases run out by themselves.
+            for execution in reversed(self.held.values()):
+                self._jobs.give_back(execution.claim)
+            self._presence.leave()

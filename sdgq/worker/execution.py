@@ -1,0 +1,154 @@
+"""One claimed job, from its claim to whichever way it ends."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from sdgq.broker.connection import Link
+from sdgq.broker.jobs import Claim, Jobs
+from sdgq.broker.reading import Reader
+from sdgq.broker.runs import Runs
+from sdgq.broker.script import pack, unpack
+from sdgq.broker.tasks import Lane, Task, need_of
+from sdgq.errors import SdgqError
+from sdgq.pipeline import waves
+from sdgq.pipeline.blocks.filter import FILTERED
+from sdgq.pipeline.job import Job
+from sdgq.pipeline.runner import Checkpoint, HandOver, run_job
+from sdgq.pipeline.survey import first_need, ground_of, group_of, whole
+from sdgq.records import JobResult, Row
+from sdgq.routing import Card, Need, Work, obstacle
+from sdgq.teachers.protocol import Teacher, TeacherBroken
+from sdgq.worker.catalog import Run
+
+log = logging.getLogger(__name__)
+
+HOPELESS_AFTER = 40
+"""A run with no row is stopped once every document was tried and this many candidates were rejected."""
+
+
+@dataclass
+class Workshop:
+    """What all of a worker's jobs use."""
+
+    link: Link
+    jobs: Jobs
+    teacher: Teacher
+    card: Callable[[], Card]
+    fleet: Callable[[], list[Card]]
+    wake: Callable[[], None]
+    shared: dict[str, Any] = field(default_factory=dict)
+
+
+class Execution:
+    def __init__(self, claim: Claim, run: Run, expected: Work, shop: Workshop) -> None:
+        self.claim = claim
+        self.committing = False
+        self._expected = expected
+        self.started = time.monotonic()
+        self.job: Job | None = None
+        self._run = run
+        self._shop = shop
+
+    @property
+    def demand(self) -> int:
+        return self.job.demand if self.job else 1
+
+    @property
+    def remaining(self) -> Work:
+        """What an average job would have left, and never quite nothing."""
+        spent = self.job.usage.evaluated if self.job else 0
+        return self._expected.times(max(0.25, 0.75 - spent / sum(self._expected)))
+
+    async def execute(self) -> bool:
+        """Whether the job came to no harm. If this raises, the job is still the worker's to give back."""
+        call, jobs, claim = self._shop.link.call, self._shop.jobs, self.claim
+        try:
+            if claim.task.unit is None:
+                await call(jobs.commit, claim, JobResult(), wave=await call(self._plan))
+            else:
+                await self._work()
+        except HandOver as hand_over:
+            lane = Lane(model=hand_over.model, context=hand_over.context or claim.task.lane.context)
+            await call(jobs.hand_over, claim, lane, pack(hand_over.checkpoint))
+        except TeacherBroken:
+            raise
+        except Exception as error:
+            expected = isinstance(error, SdgqError)
+            log.warning("Job %s-%d failed: %s", claim.run, claim.index, error, exc_info=not expected)
+            cause = str(error) if expected else f"{type(error).__name__}: {error}"
+            await call(jobs.fail, claim, cause, type(error).__name__)
+            return False
+        return True
+
+    async def _work(self) -> None:
+        claim, shop, spec = self.claim, self._shop, self._run.spec
+        if claim.unit is None:
+            raise SdgqError("Redis has lost this job's input. Remove the run and submit it again.")
+        leaf = spec.leaf(claim.unit.leaf)
+        self.job = Job(
+            teacher=shop.teacher,
+            unit=claim.unit,
+            draws=claim.task.draws or whole(claim.unit),
+            seed=spec.seed,
+            questions_per_span=spec.questions_per_span,
+            shared=shop.shared,
+            fits_elsewhere=self._fits_elsewhere,
+            on_progress=shop.wake,
+        )
+        resume = unpack(Checkpoint, claim.checkpoint) if claim.checkpoint else None
+        result = await run_job(self._run.pipelines[leaf.kind], leaf, self.job, self._serves, resume)
+        self.committing = True  # From here on, a lease that is gone is no sign that the job was taken away.
+        if await shop.link.call(shop.jobs.commit, claim, result, group_of(claim.unit)):
+            await shop.link.call(self._stop_if_hopeless, result)
+
+    def _serves(self, model: str) -> bool:
+        if model == self.claim.lane.model:
+            return True
+        # A stage with no named model is for whichever the run belongs to, which only a claim can settle.
+        named = model or self._run.spec.model
+        return bool(named) and not obstacle(self._shop.card(), Need(model=named))
+
+    def _fits_elsewhere(self, tokens: int) -> bool:
+        need = need_of(self._run.spec, Lane(context=tokens)).model_copy(
+            update={"model": self._shop.teacher.identity.fingerprint, "not_models": ()}
+        )
+        return any(
+            card.only_run in (None, self.claim.run) and not obstacle(card, need)
+            for card in self._shop.fleet()
+        )
+
+    def _stop_if_hopeless(self, result: JobResult) -> None:
+        redis, run = self._shop.link.redis, self.claim.run
+        progress = Reader(redis, run).progress()
+        # A dataset's filter may be meant to keep one row in a thousand.
+        faults = {
+            reason: count
+            for reason, count in progress.rejected.items()
+            if not (self._run.spec.columns and reason.endswith(FILTERED))
+        }
+        if progress.over or progress.rows or sum(faults.values()) < HOPELESS_AFTER:
+            return
+        worst = next(iter(faults))
+        samples = (r for r in result.rejections if f"{r.stage}: {r.reason}" == worst)
+        sample = next((r.candidate.question or r.detail for r in samples), "")
+        reason = f"Stopped early: all of the first {sum(faults.values())} candidates were rejected, most at {worst}."
+        Runs(redis).cancel(run, f"{reason} A sample reply: {sample[:300]!r}" if sample else reason)
+
+    def _plan(self) -> list[Task]:
+        spec, reader = self._run.spec, Reader(self._shop.link.redis, self.claim.run)
+        grounds, lanes = [], []
+        rows: list[Row] = []
+        for index, outcome in enumerate(reader.outcomes()):
+            leaf = spec.leaf(outcome.unit.leaf)
+            pipeline = self._run.pipelines[leaf.kind]
+            grounds.append(ground_of(index, outcome.unit, pipeline, spec.questions_per_span))
+            model, context = first_need(pipeline, leaf, outcome.unit)
+            lanes.append(Lane(model=model, context=context))
+            rows += [row for result in outcome.results for row in result.rows]
+        tasks = reader.tasks().values()
+        drawn = [(task.unit, draw) for task in tasks if task.unit is not None for draw in task.draws or ()]
+        wave = waves.next_wave(grounds, spec.quotas, spec.seed, drawn, rows)
+        return [Task(unit=unit, draws=draws, lane=lanes[unit]) for unit, draws in waves.as_jobs(wave)]

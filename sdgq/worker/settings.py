@@ -1,0 +1,87 @@
+"""How a worker is to run, and the teacher that follows from that."""
+
+import asyncio
+import logging
+from typing import TYPE_CHECKING
+
+from sdgq.broker.replies import KEEP_DAYS
+from sdgq.records import Identity, Record
+from sdgq.teachers.protocol import OwnedTeacher
+
+if TYPE_CHECKING:
+    from sdgq.teachers.llama.context import Layout
+    from sdgq.teachers.llama.locate import ModelFile
+
+log = logging.getLogger(__name__)
+
+_ENDPOINT_CONCURRENCY = 8
+
+
+class Settings(Record):
+    model: str
+    concurrency: int | None = None
+    threads: int | None = None
+    ctx: int | None = None
+    gpu_layers: int | None = None
+    deterministic: bool = False
+    endpoint_url: str | None = None
+    timeout: float = 600.0
+    tls_ca: str | None = None
+    tls_client_cert: str | None = None
+    tls_client_key: str | None = None
+    cache_days: float = KEEP_DAYS
+    burst: bool = False
+    only_run: str | None = None
+
+
+def prepare(settings: Settings, workers: int = 1) -> tuple[Settings, Identity]:
+    """Fetch the model, and settle each of `workers`' share of this machine. A bad choice fails here, once."""
+    if settings.endpoint_url:
+        from sdgq.teachers.openai import endpoint_identity
+
+        return settings, endpoint_identity(settings.model, settings.ctx, settings.deterministic)
+
+    from sdgq.teachers.llama import load
+
+    file, layout = _plan(settings, workers)
+    chosen = {"concurrency": layout.concurrency, "ctx": layout.context, "threads": layout.threads}
+    return settings.model_copy(update=chosen | {"gpu_layers": layout.gpu_layers}), load.identity(file, layout)
+
+
+async def open_teacher(settings: Settings) -> OwnedTeacher:
+    if settings.endpoint_url:
+        from sdgq.teachers.openai import Endpoint, OpenAITeacher
+
+        _, identity = prepare(settings)
+        tls = (settings.tls_ca, settings.tls_client_cert, settings.tls_client_key)
+        remote = OpenAITeacher(
+            Endpoint(settings.endpoint_url, settings.timeout, *tls),
+            identity,
+            settings.concurrency or _ENDPOINT_CONCURRENCY,
+        )
+        await remote.check()
+        log.info("Model: %s. %s, %d requests at once.", identity.name, remote.place, remote.concurrency)
+        if settings.deterministic:
+            log.warning("sdgq sends seeds, but only the endpoint can make its replies deterministic.")
+        return remote
+
+    from sdgq.teachers.llama import load
+
+    local = await asyncio.to_thread(load.load, *_plan(settings))
+    layout = local.context.layout
+    log.info(
+        "Model: %s. Back end: %s, %d threads. %d requests at once, of up to %d tokens.",
+        *(local.identity.name, load.backend(layout), layout.threads, layout.concurrency, layout.context),
+    )
+    return local
+
+
+def _plan(settings: Settings, workers: int = 1) -> tuple["ModelFile", "Layout"]:
+    # Imported late, like the endpoint's client: each takes long, and a worker needs only one.
+    from sdgq.teachers.llama import load, locate, sizing
+
+    file = locate.locate(settings.model)
+    wishes = sizing.Wishes(
+        settings.concurrency, settings.ctx, settings.threads, settings.gpu_layers, settings.deterministic
+    )
+    return file, load.plan(file, wishes, workers)

@@ -1,0 +1,109 @@
+"""Several worker processes on one machine. One that crashes is started again, later each time."""
+
+import contextlib
+import json
+import logging
+import subprocess
+import sys
+import threading
+import time
+
+from sdgq.errors import SdgqError
+from sdgq.worker.settings import Settings
+
+log = logging.getLogger(__name__)
+
+CRASHED = 70
+FATAL_MARK = "sdgq-fatal: "
+_LONGEST_PAUSE = 60.0
+_MOST_QUICK_CRASHES = 10
+
+
+class Supervisor:
+    def __init__(self, url: str, settings: Settings, count: int, first_pause: float = 0.5) -> None:
+        self.processes: dict[int, subprocess.Popen[bytes]] = {}
+        self._orders = json.dumps({"url": url, "settings": settings.model_dump()}).encode() + b"\n"
+        self._first_pause = first_pause
+        self._ending = threading.Event()
+        self._lock = threading.Lock()
+        self._failure: SdgqError | None = None
+        self._keepers = [threading.Thread(target=self._keep, args=(n,), daemon=True) for n in range(count)]
+        for keeper in self._keepers:
+            keeper.start()
+
+    def check(self) -> None:
+        """Raise the reason that made a worker stop for good, if one has."""
+        if self._failure:
+            raise self._failure
+
+    def join(self) -> None:
+        for keeper in self._keepers:
+            while keeper.is_alive():
+                keeper.join(0.2)  # Briefly, so that Ctrl-C is heard.
+        self.check()
+
+    def drain(self) -> None:
+        self._tell(close=False)
+
+    def stop(self) -> None:
+        self._tell(close=True)
+
+    def close(self) -> None:
+        self.stop()
+        for number, keeper in enumerate(self._keepers):
+            keeper.join(20)
+            if keeper.is_alive():
+                self.processes[number].kill()
+
+    def _tell(self, close: bool) -> None:
+        with self._lock:
+            self._ending.set()
+            for process in self.processes.values():
+                assert process.stdin is not None
+                with contextlib.suppress(OSError, ValueError):  # It has ended already.
+                    process.stdin.close() if close else process.stdin.write(b"\n")
+
+    def _keep(self, number: int) -> None:
+        crashes = 0
+        while True:
+            started = time.monotonic()
+            code = self._run(number)
+            if code == 0 or self._ending.is_set():
+                return
+            crashes = 1 if time.monotonic() - started > _LONGEST_PAUSE else crashes + 1
+            if crashes > _MOST_QUICK_CRASHES:
+                self._failure = SdgqError(
+                    f"A worker crashed {crashes} times in a row. Its messages are above."
+                )
+                return
+            pause = min(_LONGEST_PAUSE, self._first_pause * 2 ** (crashes - 1))
+            log.warning("Worker %d crashed (exit code %d). It starts again in %g s.", number + 1, code, pause)
+            if self._ending.wait(pause):
+                return
+
+    def _run(self, number: int) -> int:
+        with self._lock:
+            if self._ending.is_set():
+                return 0
+            # In a session of its own, so that a Ctrl-C reaches it once, through the supervisor.
+            process = self.processes[number] = subprocess.Popen(
+                [sys.executable, "-P", "-m", "sdgq.worker"],
+                stdin=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                bufsize=0,
+                start_new_session=True,
+            )
+            assert process.stdin is not None and process.stderr is not None
+            process.stdin.write(self._orders)
+        with process:
+            for line in process.stderr:
+                self._relay(line.decode(errors="replace").rstrip())
+        return process.returncode
+
+    def _relay(self, line: str) -> None:
+        if not line.startswith(FATAL_MARK):
+            log.info("%s", line)
+            return
+        # No restart mends a bad key or a broken model, and the other workers have the same one.
+        self._failure = SdgqError(json.loads(line.removeprefix(FATAL_MARK)))
+        self.stop()

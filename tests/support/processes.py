@@ -1,0 +1,89 @@
+"""Running the real command line, as a user would."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "examples"
+CORPUS = ROOT.parent / "shared" / "corpus"
+TEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+COMMAND = [sys.executable, "-m", "sdgq"]
+
+
+class Sdgq:
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.started = []
+
+    def __call__(self, *arguments, code=0, env=None):
+        done = subprocess.run(
+            [*COMMAND, *map(str, arguments)], cwd=self.folder, capture_output=True, text=True, env=env
+        )
+        assert done.returncode == code, done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def start(self, *arguments, env=None):
+        log = self.folder / f"process-{len(self.started)}.log"
+        with log.open("w") as file:
+            process = subprocess.Popen(
+                [*COMMAND, *map(str, arguments)], cwd=self.folder, stdout=file, stderr=file, env=env
+            )
+        process.log = log
+        self.started.append(process)
+        return process
+
+    def status(self, *arguments):
+        return json.loads(self("status", "--json", *arguments).stdout)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def numbers(self, count):
+        """The arguments for a dataset of `count` rows and a prompt for them."""
+        rows = self.write("rows.jsonl", "".join(json.dumps({"n": n}) + "\n" for n in range(count)))
+        return ["--dataset", rows, "--prompt", self.write("prompt.txt", "Number {{ n }}")]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self.started:
+            process.kill()
+            process.wait()
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.05)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+def data_files(folder):
+    files = {path.name: path.read_bytes() for path in Path(folder, "data").iterdir()}
+    assert files
+    return files
+
+
+def rows_of(folder):
+    import pyarrow.parquet
+
+    return pyarrow.parquet.read_table(Path(folder, "data")).to_pylist()
+
+
+def rejections_of(folder):
+    return [json.loads(line) for line in Path(folder, "rejected.jsonl").read_text().splitlines()]
