@@ -29,9 +29,7 @@ def made_up_run(rows: int) -> StoredRun:
             text = " ".join(" ".join(sentence) + "." for sentence in sentences)
             made = [row_from(sentence, text) for sentence in sentences]
             made.append(made[-1].model_copy(update={"question": f"And {made[-1].question}"}))
-            yield Outcome(
-                Unit(leaf="words", source=f"{number // 100}.md", text=text), (JobResult(rows=made),)
-            )
+            yield Outcome(Unit(leaf="words", source=f"{number // 100}.md", text=text), (JobResult(rows=made),))
 
     spec = RunSpec(pipeline="grounded", pipelines={}, leaves=(Leaf(name="words", kind="knowledge"),))
     return StoredRun(spec, Progress(run="made-up"), outcomes)

@@ -55,9 +55,7 @@ def lm_eval_tasks(root: Path) -> None:
     from lm_eval import simple_evaluate
     from lm_eval.tasks import TaskManager
 
-    tasks = TaskManager(
-        include_path=str(next(root.glob("instructlab/node_datasets_*"))), include_defaults=False
-    )
+    tasks = TaskManager(include_path=str(next(root.glob("instructlab/node_datasets_*"))), include_defaults=False)
     results = simple_evaluate(model="dummy", tasks=["mmlu_pr"], task_manager=tasks)
     first = results["samples"]["words"][0]
     assert [choice.strip() for _, choice in first["arguments"]] == first["doc"]["choices"]

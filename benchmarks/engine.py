@@ -14,13 +14,13 @@ from sdgq.teachers.llama.load import plan
 from sdgq.teachers.llama.locate import locate
 from sdgq.teachers.llama.model import Model
 from sdgq.teachers.llama.sizing import Wishes
-
-TEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+from tests.support.processes import TEST_MODEL
 
 
 def contenders(server):
     found = {
         "sdgq": systems.sdgq_engine,
+        "sdgq-serve": systems.sdgq_serve,
         "sdgq-deterministic": partial(systems.sdgq_engine, exact=True),
         "create_completion": partial(systems.create_completion, flash_attention=False),
         "create_completion-flash": partial(systems.create_completion, flash_attention=True),
@@ -91,9 +91,7 @@ def main(model, server, workload, chunks, rounds, only):
     middle = medians(file, calls, chosen, rounds)
     needed, rate = workloads.needed_tokens(calls, tokenize), alone(best_prompt_rate, file)
     floor = needed / rate
-    click.echo(
-        f"\n{len(calls)} requests. The floor, {needed} tokens at {rate:.0f} a second, is {floor:.1f} s."
-    )
+    click.echo(f"\n{len(calls)} requests. The floor, {needed} tokens at {rate:.0f} a second, is {floor:.1f} s.")
     if "sdgq" in middle:
         click.echo(f"sdgq reaches {floor / middle['sdgq']:.0%} of it.")
 

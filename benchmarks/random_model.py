@@ -54,9 +54,7 @@ def _add_vocabulary(writer, size, words, template):
     normal = list(dict.fromkeys(["▁", *map(chr, range(33, 127)), *pieces]))
     names = [*SPECIAL, *(f"<0x{byte:02X}>" for byte in range(256)), *normal]
     names += [f"filler{n}" for n in range(size - len(names))]
-    kinds = (
-        [gguf.TokenType.UNKNOWN] + [gguf.TokenType.CONTROL] * (len(SPECIAL) - 1) + [gguf.TokenType.BYTE] * 256
-    )
+    kinds = [gguf.TokenType.UNKNOWN] + [gguf.TokenType.CONTROL] * (len(SPECIAL) - 1) + [gguf.TokenType.BYTE] * 256
     writer.add_tokenizer_model("llama")
     writer.add_token_list(names)
     writer.add_token_types(kinds + [gguf.TokenType.NORMAL] * (size - len(kinds)))
@@ -116,11 +114,7 @@ def _tensors(arch, layers, width, heads, kv_heads, hidden, vocabulary):
         yield "output.weight", (vocabulary, width)
     for n in range(layers):
         recurrent = arch == "mamba" or (arch == "jamba" and n % 2 == 0)
-        parts = (
-            {"attn_norm": (width,)}
-            | (state if recurrent else attention)
-            | ({} if arch == "mamba" else forward)
-        )
+        parts = {"attn_norm": (width,)} | (state if recurrent else attention) | ({} if arch == "mamba" else forward)
         parts |= extra if recurrent or arch == "gemma2" else {}
         yield from ((f"blk.{n}.{name}.weight", size) for name, size in parts.items())
         if recurrent:

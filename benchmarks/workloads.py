@@ -25,9 +25,7 @@ def reference(tokenize, chunks=6):
     head, calls = text(HEAD_TOKENS), []
     for group in range(chunks):
         chunk = text(CHUNK_TOKENS)
-        calls += [
-            Call(head + chunk + text(TAIL_TOKENS), REPLY_TOKENS, group) for _ in range(REQUESTS_PER_CHUNK)
-        ]
+        calls += [Call(head + chunk + text(TAIL_TOKENS), REPLY_TOKENS, group) for _ in range(REQUESTS_PER_CHUNK)]
     return calls
 
 

@@ -38,9 +38,7 @@ def score(when: str) -> None:
     ).to(model.device)
     tokens = model.generate(**prompts, max_new_tokens=40, do_sample=False, use_cache=True)
     replies = tokenizer.batch_decode(tokens[:, prompts["input_ids"].shape[1] :], skip_special_tokens=True)
-    f1 = sum(
-        word_f1(reply, row["completion"][0]["content"]) for reply, row in zip(replies, test, strict=True)
-    )
+    f1 = sum(word_f1(reply, row["completion"][0]["content"]) for reply, row in zip(replies, test, strict=True))
     print(f"{when}: answer loss {loss:.2f}, word F1 {f1 / len(test):.2f} on {len(test)} held-out questions")
 
 

@@ -35,9 +35,5 @@ def collect(
                 wait(opened(), run, while_waiting)
             return Reader(opened().redis, run).stored()
 
-        runs = [
-            Path(name) if (Path(name) / "manifest.json").exists() else open_run(str(name)) for name in names
-        ]
-        return collector.collect(
-            runs or ([] if options.recipe else [open_run(None)]), output, options, open_run
-        )
+        runs = [Path(name) if (Path(name) / "manifest.json").exists() else open_run(str(name)) for name in names]
+        return collector.collect(runs or ([] if options.recipe else [open_run(None)]), output, options, open_run)

@@ -27,21 +27,17 @@ def settings_from(given: dict[str, Any]) -> Settings:
     if "endpoint_url" in picked and "model" not in picked:
         raise InputError("--endpoint-url needs --model: the name under which the server has the model.")
     try:
-        return Settings(**{"model": DEFAULT_MODEL} | picked)
+        return Settings.model_validate({"model": DEFAULT_MODEL} | picked)
     except ValidationError as error:
         raise InputError(*(f"{fault['loc'][0]}: {fault['msg']}." for fault in error.errors())) from None
 
 
 def options_from(given: dict[str, Any]) -> Options:
     picked = _pick(given, OPTIONS_NAMES)
-    return Options(
-        **picked
-        | {name: Path(picked[name]) for name in ("recipe", "exclude", "decontaminate") if name in picked}
-    )
+    picked.update({name: Path(picked[name]) for name in picked.keys() & {"recipe", "exclude", "decontaminate"}})
+    return Options(**picked)
 
 
 def _pick(given: dict[str, Any], names: set[str]) -> dict[str, Any]:
     chosen = {name: value for name, value in given.items() if name in names and value is not None}
-    return {
-        name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in chosen.items()
-    }
+    return {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in chosen.items()}

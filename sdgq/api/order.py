@@ -96,9 +96,7 @@ def taxonomy_plan(order: Order, inputs: Inputs) -> Plan:
         contents["knowledge"]["blocks"] += load.PipelineFile(load.BUILT_IN / "mcq.yaml").content["blocks"]
     pipelines = {kind: Pipeline.model_validate(content) for kind, content in contents.items()}
     if order.questions_per_span > 1 and not any(pipeline.walks_spans for pipeline in pipelines.values()):
-        raise InputError(
-            "--questions-per-span needs documents and the grounded pipeline. Use --rows in its place."
-        )
+        raise InputError("--questions-per-span needs documents and the grounded pipeline. Use --rows in its place.")
     units, sources = survey.with_parts(inputs.units, inputs.sources, inputs.leaves, pipelines)
     skills = [leaf for leaf in inputs.leaves if leaf.kind != "knowledge" and pipelines[leaf.kind].takes_draws]
     quotas = [Quota(leaves=(leaf.name,), rows=survey.SKILL_ROWS) for leaf in skills]
@@ -112,9 +110,7 @@ def _checked_pipeline(name: str, leaf: Leaf) -> load.PipelineFile:
     file = load.find_pipeline(name, leaf.kind)
     last = set(file.check_columns(leaf_rows(file.pipeline, leaf, Unit(leaf=leaf.name))[0]))
     if "output" not in last and not {"question", "response"} <= last:
-        raise InputError.at(
-            file.path, "must end with the columns `question` and `response`, or with `output`."
-        )
+        raise InputError.at(file.path, "must end with the columns `question` and `response`, or with `output`.")
     return file
 
 
@@ -124,9 +120,7 @@ def _dataset_plan(order: Order) -> Plan:
     else:
         file = load.find_pipeline(str(order.pipeline or order.inputs[0]), "dataset")
     if file.pipeline.takes_draws:
-        raise InputError.at(
-            file.path, "is a pipeline for documents or skills. Give those as INPUT, with --pipeline."
-        )
+        raise InputError.at(file.path, "is a pipeline for documents or skills. Give those as INPUT, with --pipeline.")
     table = open_table(str(order.dataset))
     file.check_columns(table.columns)
     leaves = [Leaf(name=table.name, kind="dataset")]
@@ -141,12 +135,9 @@ def _dataset_plan(order: Order) -> Plan:
     return Plan(spec, {"dataset": file.pipeline}, lambda: slice_table(table, limit=order.limit))
 
 
-def _spec(
-    order: Order, pipeline: str, contents: dict[str, Any], leaves: Sequence[Leaf], **more: Any
-) -> RunSpec:
+def _spec(order: Order, pipeline: str, contents: dict[str, Any], leaves: Sequence[Leaf], **more: Any) -> RunSpec:
     copied = {
-        name: getattr(order, name)
-        for name in ("name", "seed", "questions_per_span", "any_model", "deterministic")
+        name: getattr(order, name) for name in ("name", "seed", "questions_per_span", "any_model", "deterministic")
     }
     model = order.model and (Path(order.model).name if Path(order.model).exists() else order.model)
     return RunSpec(
@@ -168,23 +159,18 @@ def _check_options(order: Order) -> None:
             order.inputs or order.dataset
         ),
         "With --dataset, give exactly one pipeline file, or --prompt.": order.dataset and recipes != 1,
-        "--prompt and --limit apply to a dataset. Add --dataset.": (order.prompt or order.limit)
-        and not order.dataset,
+        "--prompt and --limit apply to a dataset. Add --dataset.": (order.prompt or order.limit) and not order.dataset,
         "--schema shapes the replies to --prompt. Add --prompt.": order.schema and not order.prompt,
         "--rows, --mcq and --questions-per-span apply to documents and skills. For a dataset, use --limit.": (
             order.dataset and (order.rows or order.mcq or order.questions_per_span > 1)
         ),
         "--model and --any-model contradict each other. Give one.": order.model and order.any_model,
-        "--rows, --limit and --questions-per-span must be 1 or more.": any(
-            n is not None and n < 1 for n in counts
-        ),
+        "--rows, --limit and --questions-per-span must be 1 or more.": any(n is not None and n < 1 for n in counts),
     }
     problems: list[Problem | str] = [message for message, found in faults.items() if found]
     if order.dataset and order.inputs and not problems:
         path = Path(order.inputs[0])
         if path.is_file() and path.suffix.lower() not in (".yaml", ".yml") and not is_pipeline_file(path):
-            problems.append(
-                Problem(str(path), None, "is no pipeline file. If it is a prompt, give it as --prompt.")
-            )
+            problems.append(Problem(str(path), None, "is no pipeline file. If it is a prompt, give it as --prompt."))
     if problems:
         raise InputError(*problems)

@@ -45,18 +45,14 @@ def _sample(plan: Plan) -> tuple[list[Sample], int]:
     if "dataset" in plan.pipelines:
         rows = ((unit, n) for unit in plan.units() for n in range(len(unit.rows)))
         first = list(itertools.islice(rows, SAMPLE))
-        singles = [
-            u.model_copy(update={"rows": u.rows[n : n + 1], "first_row": u.first_row + n}) for u, n in first
-        ]
+        singles = [u.model_copy(update={"rows": u.rows[n : n + 1], "first_row": u.first_row + n}) for u, n in first]
         return [(unit, ()) for unit in singles], len(first) + sum(1 for _ in rows)
     parts = [(unit, (Draw(part, 0, part),)) for unit in plan.units() for part in range(unit.parts)]
     size = min(len(parts), SAMPLE if all(p.takes_draws for p in plan.pipelines.values()) else _WHOLE_PASSES)
     return [parts[n * len(parts) // size] for n in range(size)], len(parts)
 
 
-async def _run(
-    plan: Plan, samples: list[Sample], settings: Settings
-) -> tuple[list[tuple[Unit, JobResult]], float]:
+async def _run(plan: Plan, samples: list[Sample], settings: Settings) -> tuple[list[tuple[Unit, JobResult]], float]:
     teacher, spec = await open_teacher(settings), plan.spec
     shared: dict[str, Any] = {}
 

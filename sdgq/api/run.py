@@ -65,22 +65,14 @@ def supervised(opened: Session, settings: Settings, workers: int) -> Iterator[Su
             raise
 
 
-def _see_through(
-    opened: Session, run: str, supervisor: Supervisor, on_status: Callable[[RunStatus], None]
-) -> None:
+def _see_through(opened: Session, run: str, supervisor: Supervisor, on_status: Callable[[RunStatus], None]) -> None:
     moving_at = time.monotonic()
     for status in follow(opened, run, on_status):
         supervisor.check()
         progress = status.progress
         all_stuck = progress.queued and progress.queued == sum(waiting.queued for waiting, _ in status.stuck)
-        if (
-            progress.running
-            or not all_stuck
-            or not any(card.only_run == run for card in fleet.cards(opened.redis))
-        ):
+        if progress.running or not all_stuck or not any(card.only_run == run for card in fleet.cards(opened.redis)):
             moving_at = time.monotonic()
-        elif (
-            time.monotonic() - moving_at > _STUCK_SECONDS
-        ):  # This command's workers are up, and no others are coming.
+        elif time.monotonic() - moving_at > _STUCK_SECONDS:  # This command's workers are up, and no others are coming.
             for waiting, reason in status.stuck:
                 Jobs(opened.redis, "").fail_waiting(waiting, reason)

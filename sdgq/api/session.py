@@ -51,11 +51,7 @@ def session(url: str | None = None, temporary: bool = False) -> Iterator[Session
     """With `temporary`, a local server that had to be started is stopped afterwards, unless others use it."""
     url = url or os.environ.get("SDGQ_REDIS_URL")
     local = None if url else LocalServer()
-    opened = (
-        Session(local.open(temporary), local.url, local)
-        if local
-        else Session(connect(str(url)), str(url), None)
-    )
+    opened = Session(local.open(temporary), local.url, local) if local else Session(connect(str(url)), str(url), None)
     try:
         yield opened
     except RedisError as error:

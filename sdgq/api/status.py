@@ -55,8 +55,7 @@ def status_of(reader: Reader, cards: Sequence[Card], spec: RunSpec | None = None
             wanted = wanted.replace(need.model, names[need.model]) if need.model in names else wanted
             stuck.append((waiting, f"{waiting.queued} jobs wait for a worker{wanted}."))
     by_model = {
-        waiting.lane.model: need.model_copy(update={"context": 0})
-        for waiting, need in zip(lanes, needs, strict=True)
+        waiting.lane.model: need.model_copy(update={"context": 0}) for waiting, need in zip(lanes, needs, strict=True)
     }
     stages = [Stage(need, lanes[0].work.times(1 / len(by_model))) for need in by_model.values()]
     left = time_left(stages, progress.queued + progress.running / 2, cards) if stages and not stuck else None

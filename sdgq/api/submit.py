@@ -53,9 +53,7 @@ def submit(plan: Plan, session: Session) -> str:
         if is_new:
             runs.store_units(run, _unspool(spool))
             lane_of = {need: Lane(model=need[0], context=need[1]) for need in set(lanes)}
-            runs.enqueue(
-                run, (Task(unit=unit, draws=draws, lane=lane_of[lanes[unit]]) for unit, draws in jobs)
-            )
+            runs.enqueue(run, (Task(unit=unit, draws=draws, lane=lane_of[lanes[unit]]) for unit, draws in jobs))
             log.info("Submitted run %s: %d jobs.", run, len(jobs))
         else:
             runs.retry(run, spec)
@@ -100,9 +98,7 @@ def _remove_old_runs(session: Session) -> None:
     """Only a submit makes Redis grow, so this is where it is trimmed."""
     given = os.environ.get("SDGQ_KEEP_RUN_DAYS", str(KEEP_RUN_DAYS))
     if not given.isdigit():
-        raise InputError(
-            f"SDGQ_KEEP_RUN_DAYS is {given!r}. Give a whole number of days, or 0 to keep runs for ever."
-        )
+        raise InputError(f"SDGQ_KEEP_RUN_DAYS is {given!r}. Give a whole number of days, or 0 to keep runs for ever.")
     for run in session.runs.untouched_for(int(given) * 24 * 3600) if int(given) else ():
         log.warning("Removing run %s, which nothing has touched for %s days.", run, given)
         session.runs.remove(run)

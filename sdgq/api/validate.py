@@ -22,8 +22,7 @@ def validate(order: Order, with_documents: bool) -> dict[str, list[dict[str, Any
     leaves = plan.spec.leaves if plan else inputs.leaves if inputs else ()
     return {
         "leaves": [
-            {"path": inputs.files[leaf.name] if inputs else order.dataset}
-            | _facts(leaf, units[leaf.name], plan)
+            {"path": inputs.files[leaf.name] if inputs else order.dataset} | _facts(leaf, units[leaf.name], plan)
             for leaf in leaves
         ],
         "errors": [asdict(problem) for problem in errors],
@@ -32,17 +31,13 @@ def validate(order: Order, with_documents: bool) -> dict[str, list[dict[str, Any
 
 
 def _tokens(unit: Unit) -> int:
-    return estimate_tokens(unit.text) + sum(
-        estimate_tokens(str(v)) for row in unit.rows for v in row.values()
-    )
+    return estimate_tokens(unit.text) + sum(estimate_tokens(str(v)) for row in unit.rows for v in row.values())
 
 
 def _facts(leaf: Leaf, units: list[tuple[int, int]], plan: Plan | None) -> dict[str, Any]:
     sources = [source for source in (plan.spec.sources if plan else ()) if source.leaf == leaf.name]
     seed_tokens = sum(
-        estimate_tokens(f"{seed.context or ''}{p.question}{p.answer}")
-        for seed in leaf.seeds
-        for p in seed.pairs
+        estimate_tokens(f"{seed.context or ''}{p.question}{p.answer}") for seed in leaf.seeds for p in seed.pairs
     )
     return {
         "kind": leaf.kind,

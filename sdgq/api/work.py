@@ -39,9 +39,7 @@ def serve(
         opened = stack.enter_context(session(redis_url))
         supervisor = stack.enter_context(supervised(opened, settings, workers)) if settings else None
         log.info("Serving at http://%s:%d/v1", host, listener.getsockname()[1])
-        asyncio.run(
-            server.serve(opened.redis, listener, api_key, supervisor.check if supervisor else lambda: None)
-        )
+        asyncio.run(server.serve(opened.redis, listener, api_key, supervisor.check if supervisor else lambda: None))
 
 
 def dashboard(host: str, port: int, redis_url: str | None) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import redis
 from redis.backoff import NoBackoff
@@ -17,15 +17,16 @@ log = logging.getLogger(__name__)
 P = ParamSpec("P")
 T = TypeVar("T")
 
+Client = Any
+"""A Redis whose replies are bytes. redis-py types every reply as bytes or text, whichever it was set to give."""
+
 PASSING_ERRORS = (redis.ConnectionError, redis.TimeoutError, redis.OutOfMemoryError, redis.ReadOnlyError)
 
 
 def client(url: str) -> redis.Redis:
     try:
         # No retries down here: a caller knows whether its step may be repeated.
-        return redis.Redis.from_url(
-            url, socket_timeout=15, socket_connect_timeout=5, retry=Retry(NoBackoff(), 0)
-        )
+        return redis.Redis.from_url(url, socket_timeout=15, socket_connect_timeout=5, retry=Retry(NoBackoff(), 0))
     except ValueError:
         raise InputError(f"{redact(url)} is not a Redis URL. Write it as redis://HOST:PORT.") from None
 
@@ -55,9 +56,7 @@ def refuse_eviction(connection: redis.Redis) -> None:
     policy = memory.get("maxmemory_policy", "noeviction") if memory.get("maxmemory") else "noeviction"
     remedy = "Run `redis-cli config set maxmemory-policy noeviction`."
     if policy.startswith("allkeys"):
-        raise SdgqError(
-            f"Redis is set to evict any key when it is full ({policy}), which loses rows. {remedy}"
-        )
+        raise SdgqError(f"Redis is set to evict any key when it is full ({policy}), which loses rows. {remedy}")
     if policy != "noeviction":
         log.warning("Redis is set to evict keys (%s), so cached replies may be lost. %s", policy, remedy)
 
@@ -72,7 +71,7 @@ class Link:
     """Blocking Redis calls for asyncio code, repeated for as long as Redis is away."""
 
     def __init__(self, connection: redis.Redis) -> None:
-        self.redis = connection
+        self.redis: Client = connection
         self.failed_at = -float("inf")
 
     async def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

@@ -79,11 +79,9 @@ class Presence(BaseWorker):
         if not self._commands.subscribed:
             self._commands.subscribe(self.pubsub_channel_name)
         messages = iter(self._commands.get_message, None)
-        return [
-            json.loads(message["data"]) for message in messages if message["data"].startswith(b'{"command"')
-        ]
+        return [json.loads(message["data"]) for message in messages if message["data"].startswith(b'{"command"')]
 
     def leave(self) -> None:
         self._commands.close()
-        self.register_death()
+        self.register_death()  # type: ignore[no-untyped-call]
         self.connection.delete(self.key)

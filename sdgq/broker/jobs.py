@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from redis import Redis
 
+from sdgq.broker.connection import Client
 from sdgq.broker.reading import Waiting
 from sdgq.broker.runs import Runs
 from sdgq.broker.script import ACTIVE, pack, step, unpack
@@ -40,7 +41,7 @@ class Claim:
 
 class Jobs:
     def __init__(self, redis: Redis, worker: str, lease: float = LEASE_SECONDS) -> None:
-        self._redis = redis
+        self._redis: Client = redis
         self._worker = worker
         self.lease = lease
 
@@ -114,9 +115,7 @@ class Jobs:
         kept = step(self._redis, run, lua, self.lease, *owners)
         return [claim for claim, ours in zip(claims, kept, strict=True) if not ours]
 
-    def commit(
-        self, claim: Claim, result: JobResult, group: str = "", wave: Sequence[Task] | None = None
-    ) -> bool:
+    def commit(self, claim: Claim, result: JobResult, group: str = "", wave: Sequence[Task] | None = None) -> bool:
         """Record the result, once. A planning job gives its `wave`, and an empty one ends the run.
 
         Returns True if every group has now been tried and the run has no row at all.
@@ -126,7 +125,9 @@ class Jobs:
         call('HSET', R .. ':results', index, result)
         for i = 6, 5 + fields, 2 do call('HINCRBY', R .. ':tally', ARGV[i], ARGV[i + 1]) end
         for i = 6 + fields, #ARGV, 2 do add(call('HGET', R, 'jobs'), ARGV[i], ARGV[i + 1]) end
-        for _, part in ipairs({'crashes', 'errors', 'failures', 'checkpoints'}) do call('HDEL', R .. ':' .. part, index) end
+        for _, part in ipairs({'crashes', 'errors', 'failures', 'checkpoints'}) do
+          call('HDEL', R .. ':' .. part, index)
+        end
         call('SREM', R .. ':untried', group)
         call('HSET', job(index), 'status', 'finished', 'ended_at', stamp)
         call('EXPIRE', job(index), keep)

@@ -60,14 +60,10 @@ class LocalServer:
             before = self._settings()
             if listen and (before.get("host"), before.get("port")) != listen:
                 if not before and (connection := self._running()) and _others(connection):
-                    raise SdgqError(
-                        "Other commands are using the local Redis. Stop them, then repeat this one."
-                    )
+                    raise SdgqError("Other commands are using the local Redis. Stop them, then repeat this one.")
                 self._stop()
                 password = before.get("password") or secrets.token_urlsafe(24)
-                _write_secret(
-                    self._network, json.dumps({"host": listen[0], "port": listen[1], "password": password})
-                )
+                _write_secret(self._network, json.dumps({"host": listen[0], "port": listen[1], "password": password}))
             self._temporary.unlink(missing_ok=True)
             try:
                 self.open().close()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from redis import Redis
 
+from sdgq.broker.connection import Client
 from sdgq.broker.script import key, step, unpack
 from sdgq.broker.tasks import Lane, Task
 from sdgq.errors import InputError, SdgqError
@@ -33,7 +34,7 @@ class Waiting(NamedTuple):
 
 class Reader:
     def __init__(self, redis: Redis, run: str) -> None:
-        self._redis = redis
+        self._redis: Client = redis
         self.run = run
 
     def spec(self) -> RunSpec:
@@ -95,9 +96,7 @@ class Reader:
         for queue, stored, queued, pinned in lanes:
             context, _, model = stored.decode().partition(" ")
             lane = Lane(model=model, context=int(context))
-            found.append(
-                Waiting(self.run, queue.decode(), lane, queued, running, pinned.decode() or None, work)
-            )
+            found.append(Waiting(self.run, queue.decode(), lane, queued, running, pinned.decode() or None, work))
         return sorted(found, key=lambda waiting: waiting.queue)
 
     def failures(self, most: int = 3) -> list[str]:

@@ -11,7 +11,8 @@ class RedisReplies:
         self._seconds = max(1, int(keep_days * 24 * 3600))
 
     async def get(self, key: str) -> bytes | None:
-        return await self._link.call(self._link.redis.getex, f"sdgq:reply:{key}", ex=self._seconds)
+        stored: bytes | None = await self._link.call(self._link.redis.getex, f"sdgq:reply:{key}", ex=self._seconds)
+        return stored
 
     async def put(self, key: str, value: bytes) -> None:
         await self._link.call(self._link.redis.set, f"sdgq:reply:{key}", value, ex=self._seconds)

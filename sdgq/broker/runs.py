@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from redis import Redis
 
+from sdgq.broker.connection import Client
 from sdgq.broker.script import ACTIVE, PARTS, RUNS, job_data, key, main_queue, pack, step
 from sdgq.broker.tasks import Lane, Task, queue_for
 from sdgq.errors import InputError
@@ -16,7 +17,7 @@ _BATCH_BYTES = 4_000_000
 
 class Runs:
     def __init__(self, redis: Redis) -> None:
-        self.redis = redis
+        self.redis: Client = redis
 
     def all(self) -> list[str]:
         """Oldest first."""
@@ -104,8 +105,8 @@ class Runs:
         local count = 0
         for i = 3, #ARGV, 2 do
           local index, id = ARGV[i], run .. '-' .. ARGV[i]
-          local status = call('HGET', job(index), 'status')
-          if status ~= 'queued' and call('HEXISTS', R .. ':results', index) + call('HEXISTS', R .. ':owners', index) == 0 then
+          local taken = call('HEXISTS', R .. ':results', index) + call('HEXISTS', R .. ':owners', index) > 0
+          if not taken and call('HGET', job(index), 'status') ~= 'queued' then
             call('ZREM', 'rq:failed:' .. main, id)
             call('ZREM', 'rq:canceled:' .. main, id)
             call('HDEL', R .. ':checkpoints', index)
@@ -119,7 +120,7 @@ class Runs:
         call('SADD', 'sdgq:active', run)
         return count
         """
-        pairs = itertools.chain.from_iterable(zip(indexes, routed[1::2], strict=True))
+        pairs = itertools.chain.from_iterable(zip(map(str, indexes), routed[1::2], strict=True))
         return int(step(self.redis, run, lua, int(bool(spec.quotas)), int(past_early_stop), *pairs))
 
     def cancel(self, run: str, reason: str = "") -> int:
@@ -145,7 +146,7 @@ class Runs:
         return int(step(self.redis, run, lua, reason))
 
     def remove(self, run: str) -> None:
-        """Delete the run and its rows. Its cached replies stay. The run's own key goes last, so this can be repeated."""
+        """Delete the run, but not its cached replies. Its own key goes last, so this can be repeated."""
         self.cancel(run)
         jobs, main = int(self.redis.hget(key(run), "jobs") or 0), main_queue(run)
         for first in range(0, jobs, 1000):

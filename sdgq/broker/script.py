@@ -19,8 +19,22 @@ RUNS = "sdgq:runs"
 """Every run, scored by when it was last submitted or worked on."""
 ACTIVE = "sdgq:active"
 """The runs that may still need a worker."""
-PARTS = ("units", "tasks", "results", "tally", "lanes", "leases", "owners", "crashes", "errors", "failures")
-PARTS += ("checkpoints", "pins", "models", "untried")
+PARTS = (
+    "units",
+    "tasks",
+    "results",
+    "tally",
+    "lanes",
+    "leases",
+    "owners",
+    "crashes",
+    "errors",
+    "failures",
+    "checkpoints",
+    "pins",
+    "models",
+    "untried",
+)
 
 _SHARED = """
 local run, stamp = table.remove(ARGV, 1), table.remove(ARGV, 1)

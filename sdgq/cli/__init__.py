@@ -50,9 +50,7 @@ class _Commands(click.Group):
             return super().invoke(context)
         except click.NoSuchOption as error:
             if remedy := _INSTRUCTLAB_FLAGS.get(error.option_name):
-                raise click.UsageError(
-                    f"{error.option_name} is InstructLab's flag. {remedy}", error.ctx
-                ) from None
+                raise click.UsageError(f"{error.option_name} is InstructLab's flag. {remedy}", error.ctx) from None
             raise
         except SdgqError as error:
             click.echo(f"Error: {error}", err=True)
@@ -62,9 +60,7 @@ class _Commands(click.Group):
             context.exit(INTERRUPTED)
 
 
-@click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="sdgq")
 def main() -> None:
     """Turn documents and a few examples into a fine-tuning dataset, with local models."""

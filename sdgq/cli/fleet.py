@@ -21,9 +21,7 @@ def worker(workers: int | None, redis_url: str | None, **given: Any) -> None:
 
 
 @click.command()
-@options.together(
-    options.address(8000), options.model(f"Also start workers with this model. {_MODEL}"), options.worker
-)
+@options.together(options.address(8000), options.model(f"Also start workers with this model. {_MODEL}"), options.worker)
 @click.option(
     "--api-key",
     metavar="KEY",
@@ -31,9 +29,7 @@ def worker(workers: int | None, redis_url: str | None, **given: Any) -> None:
     help="The key that clients must send, also from SDGQ_API_KEY.",
 )
 @options.redis
-def serve(
-    host: str, port: int, workers: int | None, api_key: str | None, redis_url: str | None, **given: Any
-) -> None:
+def serve(host: str, port: int, workers: int | None, api_key: str | None, redis_url: str | None, **given: Any) -> None:
     """Put one OpenAI-compatible endpoint in front of the workers."""
     from sdgq.api.options import settings_from
     from sdgq.api.work import serve

@@ -8,9 +8,7 @@ import click
 
 from sdgq.cli import options
 
-_RUN_MODEL = (
-    "A GGUF file, a Hub org/repo[:quant], or the endpoint's name for it. Default: Qwen/Qwen3-4B-GGUF:Q4_K_M."
-)
+_RUN_MODEL = "A GGUF file, a Hub org/repo[:quant], or the endpoint's name for it. Default: Qwen/Qwen3-4B-GGUF:Q4_K_M."
 SOME_JOBS_FAILED = 3
 
 
@@ -42,9 +40,7 @@ def run(output: str, workers: int | None, redis_url: str | None, **given: Any) -
 
 
 @click.command()
-@options.together(
-    options.inputs, options.order, options.model("Only workers with this model may take the run.")
-)
+@options.together(options.inputs, options.order, options.model("Only workers with this model may take the run."))
 @options.together(options.deterministic, options.flag("--wait", "Stay until the run is over."), options.redis)
 def submit(wait: bool, redis_url: str | None, **given: Any) -> None:
     """Enqueue the jobs, and print the run's id."""

@@ -10,9 +10,7 @@ from sdgq.cli import options
 
 @click.command()
 @click.argument("run", required=False)
-@options.together(
-    options.flag("--watch", "Refresh until Ctrl-C."), options.flag("--json as_json", "Print JSON.")
-)
+@options.together(options.flag("--watch", "Refresh until Ctrl-C."), options.flag("--json as_json", "Print JSON."))
 @options.redis
 def status(run: str | None, watch: bool, as_json: bool, redis_url: str | None) -> None:
     """Show runs, workers, rates, time left and the top reasons for rejection."""

@@ -23,9 +23,7 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 def _option(flags: str, metavar: str | None, help: str, **settings: Any) -> Callable[[Any], Any]:
-    return click.option(
-        *flags.split(), metavar=metavar, help=help, show_default="default" in settings, **settings
-    )
+    return click.option(*flags.split(), metavar=metavar, help=help, show_default="default" in settings, **settings)
 
 
 def flag(flags: str, help: str) -> Callable[[Any], Any]:
@@ -54,19 +52,11 @@ inputs = together(
         "grounded (the default), simple, full, or your own file or folder.",
         type=PATH,
     ),
-    _option(
-        "--dataset", "FILE", "Rows for a pipeline file or --prompt: a file, a folder or a Hub id.", type=PATH
-    ),
-    _option(
-        "--prompt", "FILE", "One prompt for each row of --dataset. It names columns as {{ text }}.", type=PATH
-    ),
-    _option(
-        "--schema", "FILE", "A JSON schema for the replies to --prompt. Its fields become columns.", type=PATH
-    ),
+    _option("--dataset", "FILE", "Rows for a pipeline file or --prompt: a file, a folder or a Hub id.", type=PATH),
+    _option("--prompt", "FILE", "One prompt for each row of --dataset. It names columns as {{ text }}.", type=PATH),
+    _option("--schema", "FILE", "A JSON schema for the replies to --prompt. Its fields become columns.", type=PATH),
     _option("--limit", "N", "Use only the first N rows of --dataset.", type=COUNT),
-    _option(
-        "--documents", "DIR", "Read a knowledge file's documents here, not from its repository.", type=PATH
-    ),
+    _option("--documents", "DIR", "Read a knowledge file's documents here, not from its repository.", type=PATH),
     _option("--taxonomy-base", "REF", "Use only the leaves that have changed since this git revision."),
     _option("--chunk-tokens", "N", "The size of a chunk, in estimated tokens.", default=500, type=COUNT),
 )
@@ -93,9 +83,7 @@ worker = together(
         "Supervise N worker processes, which divide the cores.",
         type=COUNT,
     ),
-    _option(
-        "--threads", "N", "Threads for each worker. Default: its share of the physical cores.", type=COUNT
-    ),
+    _option("--threads", "N", "Threads for each worker. Default: its share of the physical cores.", type=COUNT),
     _option(
         "--ctx",
         "N",

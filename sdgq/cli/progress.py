@@ -17,9 +17,7 @@ _LOG_EVERY_SECONDS = 15
 def bar() -> Iterator[Callable[[RunStatus], None]]:
     console = Console(stderr=True, markup=False, highlight=False)
     columns = (BarColumn(), TextColumn("{task.description}", markup=False))
-    progress = Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=2
-    )
+    progress = Progress(*columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=2)
     task, logged_at = progress.add_task(""), time.monotonic()
 
     def show(status: RunStatus) -> None:
@@ -28,9 +26,7 @@ def bar() -> Iterator[Callable[[RunStatus], None]]:
         text = f"{counts.finished} of {counts.jobs} jobs, {counts.rows} rows{pace(status)}"
         text += "".join(f". {reason}" for _, reason in status.stuck[:1])
         if console.is_terminal:
-            progress.update(
-                task, description=text, total=counts.jobs, completed=counts.finished + counts.failed
-            )
+            progress.update(task, description=text, total=counts.jobs, completed=counts.finished + counts.failed)
             progress.start()
         elif time.monotonic() - logged_at > _LOG_EVERY_SECONDS:
             logged_at = time.monotonic()

@@ -45,9 +45,7 @@ def summary(found: "Summary") -> None:
     for warning in found.warnings:
         say(f"Warning: {warning}", err=True)
     rows = " and ".join(f"{count} {split}" for split, count in found.rows.items())
-    say(
-        f"Wrote {rows} rows to {found.output}. {found.rejected} rejections are in rejected.jsonl; see report.html."
-    )
+    say(f"Wrote {rows} rows to {found.output}. {found.rejected} rejections are in rejected.jsonl; see report.html.")
 
 
 def run_lines(status: "RunStatus") -> Iterator[str]:
@@ -120,17 +118,13 @@ def preview(found: "Preview") -> None:
         _row(unit, rejection.candidate, Detail=rejection.detail)
     for note in sorted({note for _, result in found.results for note in result.notes}):
         say(note)
-    say(
-        f"The whole run would take about {duration(found.seconds)} on this worker, and give about {found.rows} rows."
-    )
+    say(f"The whole run would take about {duration(found.seconds)} on this worker, and give about {found.rows} rows.")
 
 
 def _row(unit: "Unit", row: "Row", **more: object) -> None:
     evidence = unit.text[slice(*row.evidence)] if row.evidence else ""
     given = unit.rows[0] if unit.rows else {"Context": row.context, "Evidence": evidence}
-    for label, value in (
-        given | {"Question": row.question, "Answer": row.answer} | row.columns | more
-    ).items():
+    for label, value in (given | {"Question": row.question, "Answer": row.answer} | row.columns | more).items():
         if value not in (None, ""):
             text = textwrap.shorten(str(value), 600, placeholder=" ...")
             say(textwrap.fill(f"{label}: {text}", 110, initial_indent="  ", subsequent_indent="    "))
@@ -142,14 +136,9 @@ def validation(report: dict[str, list[dict[str, Any]]]) -> None:
         counts = ", ".join(
             f"{leaf[name]} {name}" for name in ("seeds", "documents", "chunks", "spans", "jobs") if leaf[name]
         )
-        say(
-            f"{leaf['path']}: {leaf['kind'].replace('_', ' ')}; {counts}; about {leaf['tokens']} tokens of input"
-        )
+        say(f"{leaf['path']}: {leaf['kind'].replace('_', ' ')}; {counts}; about {leaf['tokens']} tokens of input")
         for path, skipped in leaf["skipped"].items():
-            say(
-                f"  skipped in {path}: "
-                + ", ".join(f"{reason} ({count})" for reason, count in skipped.items())
-            )
+            say(f"  skipped in {path}: " + ", ".join(f"{reason} ({count})" for reason, count in skipped.items()))
     for kind, label in (("warnings", "Warning"), ("errors", "Error")):
         for problem in report[kind]:
             say(f"{label}: {Problem(**problem)}", err=True)

@@ -136,9 +136,7 @@ def _remove_unwanted(
         entries = [entry for entry in entries if entry.id not in ids]
     inputs.removed |= excluded | overlapping
     warnings = [
-        f"{options.exclude}:{line}: {one} matches no row or span."
-        for one, line in lines.items()
-        if one in stale
+        f"{options.exclude}:{line}: {one} matches no row or span." for one, line in lines.items() if one in stale
     ]
     return entries, warnings
 

@@ -40,9 +40,7 @@ def read_ids(path: Path) -> dict[str, int]:
             if _ID.fullmatch(word):
                 ids[word] = number
             elif word not in ("id", "span_id"):
-                message = (
-                    f"`{word}` is not a row or span id. Copy ids from the report, and put # before a note."
-                )
+                message = f"`{word}` is not a row or span id. Copy ids from the report, and put # before a note."
                 problems.append(Problem(str(path), number, message))
                 break
     if problems:

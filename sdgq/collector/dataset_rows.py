@@ -15,11 +15,7 @@ class DatasetRows:
     def __init__(self, pool: Pool, entries: list[Entry]) -> None:
         self.pool = pool
         spec = entries[0].place.run.spec
-        stated = (
-            pa.ipc.read_schema(pa.py_buffer(base64.b64decode(spec.arrow_schema)))
-            if spec.arrow_schema
-            else None
-        )
+        stated = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(spec.arrow_schema))) if spec.arrow_schema else None
         types = {field.name: field.type for field in stated or ()}
         inferred = self._infer(entries, set(types))
         self.mixed = {name for name, kind in inferred.items() if kind is None}
@@ -30,9 +26,7 @@ class DatasetRows:
             self.number = f"sdgq_{self.number}"
         own = {name: types.pop(name, pa.null()) for name in spec.columns}
         # The metadata holds what `datasets` adds to Arrow's types, such as the names of class labels.
-        self.schema = pa.schema(
-            {**own, self.number: pa.int64(), **types}, stated.metadata if stated else None
-        )
+        self.schema = pa.schema({**own, self.number: pa.int64(), **types}, stated.metadata if stated else None)
 
     def records(self, entries: list[Entry]) -> Iterator[Columns]:
         names = self.schema.names
@@ -49,9 +43,7 @@ class DatasetRows:
             for name in dict.fromkeys(name for columns in batch for name in columns if name not in known):
                 if (so_far := types.get(name, pa.null())) is not None:
                     types[name] = _widened(so_far, [columns.get(name) for columns in batch])
-        return {
-            name: None if kind is None or _has_empty_struct(kind) else kind for name, kind in types.items()
-        }
+        return {name: None if kind is None or _has_empty_struct(kind) else kind for name, kind in types.items()}
 
 
 def _widened(kind: pa.DataType, values: list[object]) -> pa.DataType | None:

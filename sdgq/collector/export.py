@@ -18,9 +18,7 @@ def data_file(split: str, options: Options) -> str:
     return f"data/{split}-00000-of-00001.{options.extension}"
 
 
-def write_table(
-    draft: Path, pool: Pool, entries: list[Entry], options: Options
-) -> tuple[pa.Schema, list[str]]:
+def write_table(draft: Path, pool: Pool, entries: list[Entry], options: Options) -> tuple[pa.Schema, list[str]]:
     """For a `--dataset` run. Returns the files' schema, and warnings."""
     table = DatasetRows(pool, entries)
     for split, members in _splits(entries).items():
@@ -31,9 +29,7 @@ def write_table(
 
 
 def write_pairs(draft: Path, output: Path, pool: Pool, entries: list[Entry], options: Options) -> pa.Schema:
-    splits = {
-        name: Formatter(pool, members, options.system_prompt) for name, members in _splits(entries).items()
-    }
+    splits = {name: Formatter(pool, members, options.system_prompt) for name, members in _splits(entries).items()}
     for name, split in splits.items():
         if split.entries:
             path = draft / data_file(name, options)

@@ -16,9 +16,7 @@ def no_rows(pool: Pool, runs: list[StoredRun]) -> SdgqError:
     for (stage, reason), count in pool.reasons.most_common(3):
         sample = next(one for _, one in pool.samples if (one.stage, one.reason) == (stage, reason))
         row = sample.candidate
-        example = " | ".join(
-            " ".join(text.split())[:200] for text in (sample.detail, row.question, row.answer) if text
-        )
+        example = " | ".join(" ".join(text.split())[:200] for text in (sample.detail, row.question, row.answer) if text)
         lines.append(f"  {count} at {stage}: {reason}" + (f". For example: {example}" if example else ""))
     lines += [note for run in runs for note in run.progress.notes]
     stages = {stage for stage, _ in pool.reasons}
@@ -74,11 +72,7 @@ def about_split(inputs: Inputs, options: Options, entries: list[Entry]) -> list[
 def _causes(pool: Pool, leaves: tuple[str, ...]) -> str:
     reasons = sum((pool.reasons_by_leaf[leaf] for leaf in leaves), Counter[str]())
     top = "; ".join(f"{reason} ({count})" for reason, count in reasons.most_common(3))
-    return (
-        f"Top rejections: {top}."
-        if top
-        else "Nothing was rejected: there was no more text, or no job for it."
-    )
+    return f"Top rejections: {top}." if top else "Nothing was rejected: there was no more text, or no job for it."
 
 
 def _barren(pool: Pool, runs: list[StoredRun], entries: list[Entry]) -> list[str]:

@@ -33,9 +33,7 @@ def check(output: Path) -> None:
     output = output.resolve()
     parent = nearest_folder(output)
     if not parent.is_dir() or not os.access(parent, os.W_OK | os.X_OK):
-        raise InputError.at(
-            output, f"cannot be made, as {parent} is not a writable folder. Choose another -o."
-        )
+        raise InputError.at(output, f"cannot be made, as {parent} is not a writable folder. Choose another -o.")
     if output.is_file():
         raise InputError.at(output, "is a file. Give -o the name of a new folder.")
     if output.is_dir() and any(output.iterdir()) and read_manifest(output) is None:

@@ -34,9 +34,7 @@ class Formatter:
         if name == "openai":
             return pa.schema({"messages": _MESSAGES})
         if name == "sharegpt":
-            return pa.schema(
-                {"id": _TEXT, "conversations": pa.list_(pa.struct({"from": _TEXT, "value": _TEXT}))}
-            )
+            return pa.schema({"id": _TEXT, "conversations": pa.list_(pa.struct({"from": _TEXT, "value": _TEXT}))})
         if name == "alpaca":
             system = ["system"] if self.system_prompt else []
             return pa.schema(dict.fromkeys(["instruction", "input", "output", *system], _TEXT))
@@ -62,9 +60,7 @@ class Formatter:
         if entry.place.outside:
             return self.with_system(row.columns["messages"])
         context = self._shown_context(entry, row)
-        return self.with_system(
-            turns(f"{context}\n\n{row.question}" if context else row.question, row.answer)
-        )
+        return self.with_system(turns(f"{context}\n\n{row.question}" if context else row.question, row.answer))
 
     def with_system(self, messages: list[Columns]) -> list[Columns]:
         if not self.system_prompt:

@@ -50,9 +50,7 @@ class Inputs:
         return runs
 
 
-def open_inputs(
-    sources: Sequence[StoredRun | Path], options: Options, open_run: Callable[[str], StoredRun]
-) -> Inputs:
+def open_inputs(sources: Sequence[StoredRun | Path], options: Options, open_run: Callable[[str], StoredRun]) -> Inputs:
     path = options.recipe or _own_recipe(sources)
     inputs = Inputs(recipe.read(path) if path else None)
     given = list(dict.fromkeys(run for source in sources for run in inputs.add(source)))
@@ -108,9 +106,7 @@ def _runs_of(part: Part, inputs: Inputs, given: list[str], open_run: Callable[[s
         found = inputs.add(Path(name) if read_manifest(Path(name)) else open_outside(name))
         runs = [run for run in found if not wanted or run in wanted]
     else:
-        runs = [
-            run for name in wanted for run in inputs.add(inputs.runs.get(name) or open_run(name))
-        ] or given
+        runs = [run for name in wanted for run in inputs.add(inputs.runs.get(name) or open_run(name))] or given
     if not runs:
         raise InputError.at(path, "finds no run. Correct `run`, or name one on the command line.", part.line)
     leaves = sorted({leaf.name for run in runs for leaf in inputs.runs[run].spec.leaves})

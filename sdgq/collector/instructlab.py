@@ -34,9 +34,7 @@ def write(folder: Path, train: Formatter, test: Formatter) -> None:
                 (
                     "skills",
                     f"{name}_p10",
-                    chain(
-                        _raft(train, entries), _in_context(train, entries), _auxiliary(train, entries, False)
-                    ),
+                    chain(_raft(train, entries), _in_context(train, entries), _auxiliary(train, entries, False)),
                 ),
             ]
         else:
@@ -51,9 +49,7 @@ def write(folder: Path, train: Formatter, test: Formatter) -> None:
     write_jsonl(folder / f"train_{TAG}.jsonl", _plain(train))
     write_jsonl(folder / f"test_{TAG}.jsonl", _plain(test) if test.entries else _seeds(train))
     metadata = json.dumps({"system": system})
-    chats = (
-        {"messages": turns(row["user"], row["assistant"]), "metadata": metadata} for row in _plain(train)
-    )
+    chats = ({"messages": turns(row["user"], row["assistant"]), "metadata": metadata} for row in _plain(train))
     write_jsonl(folder / f"messages_{TAG}.jsonl", chats)
 
 
@@ -80,9 +76,7 @@ def _in_context(train: Formatter, entries: list[Entry]) -> Iterator[Columns]:
         chunk = train.pool.context(entry.place, row)
         origin = {key: row.columns[key] for key in ("raw_document", "dataset_type") if key in row.columns}
         messages = turns(f"{chunk}\n\n{row.question}", row.answer)
-        yield _sample(
-            messages, True, entry.place.leaf, sdg_document=chunk, dataset="document_knowledge_qa", **origin
-        )
+        yield _sample(messages, True, entry.place.leaf, sdg_document=chunk, dataset="document_knowledge_qa", **origin)
 
 
 def _raft(train: Formatter, entries: list[Entry]) -> Iterator[Columns]:
@@ -100,11 +94,7 @@ def _auxiliary(train: Formatter, entries: list[Entry], unmask: bool) -> Iterator
         mixing = entry.place.run.spec.pipelines.get("knowledge", {}).get("datamixing") or {}
         kind, raw = row.columns.get("dataset_type"), row.columns.get("raw_document")
         instructions = mixing.get("auxiliary_instructions", {}).get(kind)
-        if (
-            not (instructions and raw and row.context)
-            or kind == "base_document"
-            or digest(row.context) in seen
-        ):
+        if not (instructions and raw and row.context) or kind == "base_document" or digest(row.context) in seen:
             continue
         seen.add(digest(row.context))
         instruction = random.Random(seed_from(row.context)).choice(instructions)
@@ -128,9 +118,7 @@ def _skills(train: Formatter, entries: list[Entry]) -> Iterator[Columns]:
 def _plain(split: Formatter) -> Iterator[Columns]:
     for entry, row in split.pool.rows(split.entries):
         grounded = entry.place.leaf.kind == "grounded_skill"
-        yield _exchange(
-            split, row.question, split.pool.context(entry.place, row) if grounded else "", row.answer
-        )
+        yield _exchange(split, row.question, split.pool.context(entry.place, row) if grounded else "", row.answer)
 
 
 def _seeds(train: Formatter) -> Iterator[Columns]:

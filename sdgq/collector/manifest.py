@@ -13,9 +13,7 @@ from sdgq.collector.pool import OUTSIDE, Entry, Pool
 from sdgq.records import Columns, StoredRun, Usage
 
 
-def describe(
-    pool: Pool, inputs: Inputs, entries: list[Entry], options: Options, warnings: list[str]
-) -> Columns:
+def describe(pool: Pool, inputs: Inputs, entries: list[Entry], options: Options, warnings: list[str]) -> Columns:
     runs = list(inputs.runs.values())
     ours = [run for run in runs if run.spec.pipeline != OUTSIDE]
     models = {model.fingerprint: model.model_dump() for run in runs for model in run.progress.models}
@@ -32,9 +30,7 @@ def describe(
         "models": list(models.values()),
         "partial": any(map(what_is_missing, runs)),
         "inputs": [source.model_dump() for run in runs for source in run.spec.sources],
-        "attributions": {
-            leaf.name: leaf.attribution for run in runs for leaf in run.spec.leaves if leaf.attribution
-        },
+        "attributions": {leaf.name: leaf.attribution for run in runs for leaf in run.spec.leaves if leaf.attribution},
         "runs": [_run(run) for run in ours],
         "options": {
             "format": options.format,
@@ -71,8 +67,7 @@ def _run(run: StoredRun) -> Columns:
         **spec.model_dump(include={"name", "pipeline", "seed", "deterministic"}),
         "jobs": run.progress.model_dump(include={"finished", "failed", "cancelled", "queued", "running"}),
         "stages": {
-            kind: [block["name"] for block in pipeline.get("blocks", ())]
-            for kind, pipeline in spec.pipelines.items()
+            kind: [block["name"] for block in pipeline.get("blocks", ())] for kind, pipeline in spec.pipelines.items()
         },
     }
 

@@ -10,9 +10,7 @@ from sdgq.errors import InputError
 from sdgq.hashing import fraction
 
 
-def mix(
-    pool: Pool, entries: list[Entry], recipe: Recipe, runs: list[list[str]]
-) -> tuple[list[Entry], list[str]]:
+def mix(pool: Pool, entries: list[Entry], recipe: Recipe, runs: list[list[str]]) -> tuple[list[Entry], list[str]]:
     """The entries in their order, each as often as it was drawn, and warnings."""
     members: list[list[Entry]] = [[] for _ in recipe.parts]
     drawn: Counter[Entry] = Counter()
@@ -36,9 +34,7 @@ def mix(
             warnings.append(f"The recipe's part {asked.name} has no training rows, so the mix lacks it.")
             continue
         if size > len(rows):
-            warnings.append(
-                f"The recipe asks {size} rows of {asked.name}, which has {len(rows)}. Some repeat."
-            )
+            warnings.append(f"The recipe asks {size} rows of {asked.name}, which has {len(rows)}. Some repeat.")
         rounds, extra = divmod(size, len(rows))
         shuffled = sorted(rows, key=lambda entry: fraction("mix", recipe.seed, entry.id))
         drawn.update({entry: rounds + (place < extra) for place, entry in enumerate(shuffled)})
@@ -48,9 +44,7 @@ def mix(
 
 def _sizes(recipe: Recipe, available: list[int]) -> list[int]:
     sizes = [_fixed_size(part, rows) for part, rows in zip(recipe.parts, available, strict=True)]
-    weights = {
-        i: Fraction(str(part.weight)) for i, part in enumerate(recipe.parts) if part.weight and available[i]
-    }
+    weights = {i: Fraction(str(part.weight)) for i, part in enumerate(recipe.parts) if part.weight and available[i]}
     if weights:
         whole = sum(weights.values())
         most_without_repeats = int(min(available[i] * whole / weight for i, weight in weights.items()))

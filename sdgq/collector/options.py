@@ -45,9 +45,7 @@ class Options:
         if self.format in _JSONL_ONLY and self.extension != "jsonl":
             problems.append(f"--format {self.format} is always JSONL. Leave out --file-type.")
         if not 0 <= self.test_size < 1:
-            problems.append(
-                f"--test-size is {self.test_size}. Give a share below 1, such as 0.1 for a tenth."
-            )
+            problems.append(f"--test-size is {self.test_size}. Give a share below 1, such as 0.1 for a tenth.")
         if self.public and not self.push_to_hub:
             problems.append("--public applies to an upload. Add --push-to-hub REPO, or leave it out.")
         if problems:

@@ -61,13 +61,10 @@ def read(path: Path) -> Recipe:
     if faults:
         raise InputError(*(Problem(str(path), line, message) for line, message in faults))
     parts = tuple(
-        Part(**{key: (text if key in _NAMES else item)[key] for key in item}, line=item.line)
-        for item, text in items
+        Part(**{key: (text if key in _NAMES else item)[key] for key in item}, line=item.line) for item, text in items
     )
     if top.get("rows") and not any(part.weight for part in parts):
-        raise InputError.at(
-            path, "has `rows` but no `weight`. Add weights, or remove it.", top.line_of("rows")
-        )
+        raise InputError.at(path, "has `rows` but no `weight`. Add weights, or remove it.", top.line_of("rows"))
     return Recipe(path, parts, top.get("seed") or 0, top.get("rows"))
 
 

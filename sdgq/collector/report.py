@@ -20,9 +20,7 @@ def render(title: str, manifest: Columns, pool: Pool, entries: list[Entry]) -> s
     contexts: dict[str, int] = {}
     items = [_item(pool, one.place, row, contexts, "test" if one.test else "train") for one, row in sample]
     items += [_rejected(pool, place, one, contexts) for place, one in _spread(pool.samples, MAX_REJECTIONS)]
-    templates = Environment(
-        loader=PackageLoader("sdgq.collector"), undefined=StrictUndefined, autoescape=True
-    )
+    templates = Environment(loader=PackageLoader("sdgq.collector"), undefined=StrictUndefined, autoescape=True)
     templates.filters["n"] = "{:,}".format
     return templates.get_template("report.html").render(
         manifest,
@@ -43,9 +41,7 @@ def _spread(items: list[T], most: int) -> list[T]:
 
 
 def _funnel(manifest: Columns, pool: Pool, rows: int) -> dict[str, int]:
-    checked_out = sum(
-        count for (stage, _), count in pool.reasons.items() if stage not in ("collect", "mix", "job")
-    )
+    checked_out = sum(count for (stage, _), count in pool.reasons.items() if stage not in ("collect", "mix", "job"))
     spans = sum(source["spans"] for source in manifest["inputs"])
     return ({"Spans in the documents": spans} if spans else {}) | {
         "Candidates": len(pool.entries) + checked_out,
@@ -67,9 +63,7 @@ def _coverage(pool: Pool, entries: list[Entry]) -> list[Columns]:
         step = -(-len(counts) // MAX_CELLS)
         cells = [(sections[i], sum(counts[i : i + step])) for i in range(0, len(counts), step)]
         covered = sum(map(bool, counts))
-        coverage.append(
-            {"leaf": leaf, "source": source, "cells": cells, "covered": covered, "chunks": len(counts)}
-        )
+        coverage.append({"leaf": leaf, "source": source, "cells": cells, "covered": covered, "chunks": len(counts)})
     return sorted(coverage, key=lambda one: one["covered"] / one["chunks"])[:MAX_DOCUMENTS]
 
 
@@ -84,9 +78,7 @@ def _item(pool: Pool, place: Place, row: Row, contexts: dict[str, int], status: 
     question, answer = row.question, row.answer
     if row.input_row is not None:
         question = f"Input row {row.input_row}"
-        answer = "\n".join(
-            f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in row.columns.items()
-        )
+        answer = "\n".join(f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in row.columns.items())
     context = pool.context(place, row)
     start, end = row.evidence or (0, 0)
     offset = 0 if end <= MAX_CHARACTERS else max(start - MAX_CHARACTERS // 2, 0)

@@ -66,9 +66,7 @@ def from_hub(name: str) -> Source:
 
     repo, *choices = name.split(":")
     split = choices.pop() if choices else None
-    remedy = (
-        "It is no local file either. Check the id, as org/name[:config][:split], and your `hf auth login`."
-    )
+    remedy = "It is no local file either. Check the id, as org/name[:config][:split], and your `hf auth login`."
     with _reading(name, remedy):
         loaded = datasets.load_dataset(repo, *choices, split=split, streaming=True)
         dataset = _one_split(loaded, name, f"Choose one, as {repo}:SPLIT.").with_format("arrow")

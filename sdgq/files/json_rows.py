@@ -32,9 +32,7 @@ def _objects(path: Path) -> Iterator[Columns]:
             first = [(line, row) for row in _unwrapped(only)]
         for line, value in chain(first, values):
             if not isinstance(value, dict):
-                raise InputError.at(
-                    path, 'has a row that is not an object. Write each as {"text": ...}.', line
-                )
+                raise InputError.at(path, 'has a row that is not an object. Write each as {"text": ...}.', line)
             try:
                 yield _mended(value, 0)
             except RecursionError:
@@ -44,9 +42,7 @@ def _objects(path: Path) -> Iterator[Columns]:
 def _unwrapped(value: Any) -> list[Any]:
     """The rows of `{"data": [{...}, ...]}`, or else the value as a row of its own."""
     members = value.values() if isinstance(value, dict) else ()
-    arrays = [
-        member for member in members if isinstance(member, list) and member and isinstance(member[0], dict)
-    ]
+    arrays = [member for member in members if isinstance(member, list) and member and isinstance(member[0], dict)]
     return arrays[0] if len(arrays) == 1 else [value]
 
 
@@ -106,17 +102,13 @@ class _Scanner:
             except RecursionError:
                 raise _too_deep(self.path, self.line) from None
             except ValueError as error:
-                raise InputError.at(
-                    self.path, "has too long a number. Put it in quotes.", self.line
-                ) from error
+                raise InputError.at(self.path, "has too long a number. Put it in quotes.", self.line) from error
             else:
                 self._advance(end)
                 return value
 
     def _syntax_error(self, error: json.JSONDecodeError) -> InputError:
-        message = (
-            f"has a row that is not valid JSON: {error.msg.removesuffix(' at')}. Mend or remove that row."
-        )
+        message = f"has a row that is not valid JSON: {error.msg.removesuffix(' at')}. Mend or remove that row."
         return InputError.at(self.path, message, self.line)
 
     def _advance(self, position: int) -> None:

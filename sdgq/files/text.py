@@ -43,9 +43,7 @@ def decode(data: bytes, name: object) -> str:
 def read_bytes(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> bytes:
     read_start(path, 0)
     if path.stat().st_size > max_bytes:
-        raise InputError.at(
-            path, f"is larger than the limit of {max_bytes // MB} MB. Split it into smaller files."
-        )
+        raise InputError.at(path, f"is larger than the limit of {max_bytes // MB} MB. Split it into smaller files.")
     return path.read_bytes()
 
 
@@ -60,9 +58,7 @@ def read_start(path: Path, size: int) -> bytes:
         with path.open("rb") as file:
             return file.read(size)
     except OSError as error:
-        raise InputError.at(
-            path, f"cannot be read: {error.strerror}. Check the path and its permissions."
-        ) from error
+        raise InputError.at(path, f"cannot be read: {error.strerror}. Check the path and its permissions.") from error
 
 
 def mend_surrogates(text: str) -> str:

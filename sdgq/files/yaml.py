@@ -54,17 +54,13 @@ def load_yaml(path: Path, *, typed: bool = False) -> Any:
         raise _syntax_error(path, text, error) from error
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
-        raise InputError.at(
-            path, f"has the control character U+{error.character:04X}. Delete it.", line
-        ) from error
+        raise InputError.at(path, f"has the control character U+{error.character:04X}. Delete it.", line) from error
     except RecursionError:
         raise InputError.at(path, f"is nested more than {MAX_DEPTH} levels deep. Flatten it.") from None
     except (ValueError, OverflowError) as error:
         raise InputError.at(path, f"has an escape that is no character. {_REMEDIES['escape']}") from error
     if len(roots) > 1:
-        raise InputError.at(
-            path, f"has a second YAML document. {_REMEDIES['another document']}", _line(roots[1])
-        )
+        raise InputError.at(path, f"has a second YAML document. {_REMEDIES['another document']}", _line(roots[1]))
     return _Builder(path, typed).build(roots[0], 0) if roots else None
 
 
@@ -111,9 +107,7 @@ class _Builder:
         mapping = Mapping(_line(node))
         for key_node, value_node in node.value:
             if not isinstance(key_node, yaml.ScalarNode):
-                raise self._error(
-                    key_node, "has a key that is not text. Put a value that starts with { in quotes."
-                )
+                raise self._error(key_node, "has a key that is not text. Put a value that starts with { in quotes.")
             key, value = mend_surrogates(key_node.value), self.build(value_node, depth + 1)
             if key_node.tag == _MERGE:
                 self._merge(mapping, value, key_node)

@@ -70,9 +70,7 @@ class Gateway:
         if not names:
             raise ApiError(503, "No worker is running. Start one with `sdgq worker --model M`.", "no_worker")
         if not workers or (not asked and len(names) > 1):
-            raise ApiError(
-                404, f"Give one of these as `model`: {', '.join(names)}.", "model_not_found", "model"
-            )
+            raise ApiError(404, f"Give one of these as `model`: {', '.join(names)}.", "model_not_found", "model")
         if self._open_requests >= REQUESTS_PER_SLOT * sum(card.concurrency for card in workers):
             raise ApiError(429, "All workers are busy. Try again shortly.", "overloaded")
         return workers[0].identity.name
@@ -87,16 +85,12 @@ class Gateway:
 
     async def _models(self, request: Request) -> Response:
         self._check_key(request)
-        data = [
-            {"id": name, "object": "model", "created": 0, "owned_by": "sdgq"} for name in self._model_names()
-        ]
+        data = [{"id": name, "object": "model", "created": 0, "owned_by": "sdgq"} for name in self._model_names()]
         return JSONResponse({"object": "list", "data": data})
 
     async def _health(self, request: Request) -> Response:
         workers = len(self._dispatcher.workers())
-        return JSONResponse(
-            {"status": "ok" if workers else "no worker", "workers": workers}, 200 if workers else 503
-        )
+        return JSONResponse({"status": "ok" if workers else "no worker", "workers": workers}, 200 if workers else 503)
 
     async def _report(self, request: Request) -> Response:
         self._check_key(request)
@@ -108,9 +102,7 @@ async def _read_body(request: Request) -> bytes:
     async for piece in request.stream():
         data += piece
         if len(data) > MOST_BODY_BYTES:
-            raise ApiError(
-                413, f"The body is over {MOST_BODY_BYTES // 10**6} MB. Send fewer prompts at a time."
-            )
+            raise ApiError(413, f"The body is over {MOST_BODY_BYTES // 10**6} MB. Send fewer prompts at a time.")
     return bytes(data)
 
 
@@ -118,6 +110,4 @@ async def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         error = ApiError(error.status_code, error.detail)
     assert isinstance(error, ApiError)
-    return JSONResponse(
-        error.body(), error.status, {"Retry-After": "1"} if error.status in (429, 503) else None
-    )
+    return JSONResponse(error.body(), error.status, {"Retry-After": "1"} if error.status in (429, 503) else None)

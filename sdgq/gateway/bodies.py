@@ -24,11 +24,7 @@ class _Strict(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _null_is_unset(cls, given: Any) -> Any:
-        return (
-            {key: value for key, value in given.items() if value is not None}
-            if isinstance(given, dict)
-            else given
-        )
+        return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
 
 
 class JsonSchema(_Strict):
@@ -91,10 +87,8 @@ class Body(_Strict):
 
     def _requests(self, prompts: list[Any], max_tokens: int, logprobs: int | None) -> list[Request]:
         if len(prompts) * self.n > MOST_CHOICES:
-            raise ApiError(
-                400, f"A request may ask for {MOST_CHOICES} choices at most: prompts times n.", param="n"
-            )
-        settings = self.model_dump(include=set(Sampling.model_fields) - {"seed", "stop"}) | {
+            raise ApiError(400, f"A request may ask for {MOST_CHOICES} choices at most: prompts times n.", param="n")
+        settings: dict[str, Any] = self.model_dump(include=set(Sampling.model_fields) - {"seed", "stop"}) | {
             "max_tokens": max_tokens
         }
         stop = (self.stop,) if isinstance(self.stop, str) else tuple(self.stop)
@@ -119,9 +113,7 @@ class Body(_Strict):
         if wanted.type == "text":
             return Constraint(kind="gbnf", source=self.grammar) if self.grammar else None
         if self.grammar or (wanted.type == "json_schema" and wanted.json_schema is None):
-            raise ApiError(
-                400, "Give a `grammar`, or a `response_format` with its schema.", param="response_format"
-            )
+            raise ApiError(400, "Give a `grammar`, or a `response_format` with its schema.", param="response_format")
         return Constraint(
             kind="json",
             source=json.dumps(wanted.json_schema.shape if wanted.json_schema else {"type": "object"}),
@@ -137,9 +129,7 @@ class CompletionBody(Body):
 
     def requests(self) -> list[Request]:
         if self.echo and self.logprobs is not None:
-            raise ApiError(
-                400, "Log-probabilities of the prompt are not supported.", "unsupported_parameter", "echo"
-            )
+            raise ApiError(400, "Log-probabilities of the prompt are not supported.", "unsupported_parameter", "echo")
         return self._requests(
             [self.prompt] if isinstance(self.prompt, str) else self.prompt, self.max_tokens, self.logprobs
         )

@@ -54,9 +54,7 @@ class Completion:
     async def _stream(self, send: Send) -> None:
         async def write(data: object, more: bool = True) -> None:
             text = data if isinstance(data, str) else json.dumps(data)
-            await send(
-                {"type": "http.response.body", "body": f"data: {text}\n\n".encode(), "more_body": more}
-            )
+            await send({"type": "http.response.body", "body": f"data: {text}\n\n".encode(), "more_body": more})
 
         try:
             async with aclosing(self._events()) as events:
@@ -64,11 +62,7 @@ class Completion:
                     if self.status == HUNG_UP:  # Only now, so that an early error has its own status.
                         self.status = 200
                         await send({"type": "http.response.start", "status": 200, "headers": _STREAM_HEADERS})
-                    choice = (
-                        self._choice(index, event)
-                        if isinstance(event, str)
-                        else self._choice(index, "", event)
-                    )
+                    choice = self._choice(index, event) if isinstance(event, str) else self._choice(index, "", event)
                     await write(self._shaper.response([choice]))
         except ApiError as error:
             if self.status == HUNG_UP:

@@ -69,14 +69,8 @@ class Dispatcher:
             if streamed or len(failed) > _MOST_MOVES:
                 raise ApiError(502, last.text or "The worker was lost before it had finished.", "worker_lost")
 
-    async def _place(
-        self, model: str, request: Request, stream: bool, avoid: set[str]
-    ) -> tuple[str, _Errand]:
-        text = (
-            request.prompt
-            if isinstance(request.prompt, str)
-            else "\n".join(m.content for m in request.prompt)
-        )
+    async def _place(self, model: str, request: Request, stream: bool, avoid: set[str]) -> tuple[str, _Errand]:
+        text = request.prompt if isinstance(request.prompt, str) else "\n".join(m.content for m in request.prompt)
         work = Work(estimate_tokens(text), min(request.sampling.max_tokens, _LIKELY_REPLY_TOKENS))
         marks = prefix_marks(text)
         async with self._turns[model]:  # First come, first served.

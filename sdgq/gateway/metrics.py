@@ -11,9 +11,7 @@ class Metrics:
         self.responses = Counter(
             "sdgq_responses", "Completion requests, by HTTP status.", ["status"], registry=registry
         )
-        self.tokens = Counter(
-            "sdgq_tokens", "Tokens, by kind: prompt or generated.", ["kind"], registry=registry
-        )
+        self.tokens = Counter("sdgq_tokens", "Tokens, by kind: prompt or generated.", ["kind"], registry=registry)
         buckets = (0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000)
         self.seconds = Histogram(
             "sdgq_request_seconds", "The time that a request took.", buckets=buckets, registry=registry

@@ -26,9 +26,7 @@ def listen(host: str, port: int, api_key: str | None) -> socket.socket:
         ) from error
 
 
-async def serve(
-    redis: Redis, listener: socket.socket, api_key: str | None, check: Callable[[], None]
-) -> None:
+async def serve(redis: Redis, listener: socket.socket, api_key: str | None, check: Callable[[], None]) -> None:
     """Serve until a signal comes, or until `check` raises."""
     dispatcher = Dispatcher(Link(redis))
     config = uvicorn.Config(Gateway(dispatcher, api_key).app(), log_level="warning", lifespan="off")

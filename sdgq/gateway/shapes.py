@@ -26,9 +26,7 @@ class Shaper:
 
     def choice(self, index: int, text: str, reply: Reply | None = None) -> Json:
         logprobs = (
-            (_chat_logprobs if self._chat else _text_logprobs)(reply.logprobs)
-            if reply and reply.logprobs
-            else None
+            (_chat_logprobs if self._chat else _text_logprobs)(reply.logprobs) if reply and reply.logprobs else None
         )
         choice = {"index": index, "logprobs": logprobs, "finish_reason": reply and reply.finish_reason}
         if not self._chat:
@@ -41,9 +39,7 @@ class Shaper:
 def usage(replies: Sequence[Reply], n: int) -> Json:
     """A prompt counts once, however many choices it has."""
     prompt = sum(reply.usage.prompt for reply in replies[::n])
-    cached = sum(
-        min(reply.usage.prompt_reused for reply in replies[at : at + n]) for at in range(0, len(replies), n)
-    )
+    cached = sum(min(reply.usage.prompt_reused for reply in replies[at : at + n]) for at in range(0, len(replies), n))
     generated = sum(reply.usage.generated for reply in replies)
     counts = {"prompt_tokens": prompt, "completion_tokens": generated, "total_tokens": prompt + generated}
     return counts | {"prompt_tokens_details": {"cached_tokens": cached}}
@@ -58,9 +54,7 @@ def _chat_logprobs(tokens: Sequence[TokenLogprob]) -> Json:
         }
 
     return {
-        "content": [
-            entry(t.token, t.logprob) | {"top_logprobs": [entry(*other) for other in t.top]} for t in tokens
-        ]
+        "content": [entry(t.token, t.logprob) | {"top_logprobs": [entry(*other) for other in t.top]} for t in tokens]
     }
 
 

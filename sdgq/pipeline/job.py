@@ -13,9 +13,7 @@ T = TypeVar("T")
 
 # Columns that sdgq keeps its own accounts in. They never reach a dataset.
 RESERVED = "sdgq_"
-RANK, ROUND, VARIANT, SCORES, INPUT_ROW = (
-    RESERVED + name for name in ("rank", "round", "variant", "scores", "row")
-)
+RANK, ROUND, VARIANT, SCORES, INPUT_ROW = (RESERVED + name for name in ("rank", "round", "variant", "scores", "row"))
 
 
 class Reject(Exception):
@@ -66,17 +64,13 @@ class Job:
         """The teacher's reply. Its seed comes from the run's, the content and `sample`, never from order."""
         if request.sampling.temperature > 0:
             seed = seed_from(self.seed, request.model_dump(mode="json", exclude_defaults=True), sample)
-            request = request.model_copy(
-                update={"sampling": request.sampling.model_copy(update={"seed": seed})}
-            )
+            request = request.model_copy(update={"sampling": request.sampling.model_copy(update={"seed": seed})})
         key = request.model_dump_json()
         if key not in self._asked:  # Rows that make the same request share one reply.
             self._asked[key] = asyncio.ensure_future(self._complete(request))
         return await self._asked[key]
 
-    async def each(
-        self, rows: list[Columns], work: Callable[[Columns], Awaitable[list[Columns]]]
-    ) -> list[Columns]:
+    async def each(self, rows: list[Columns], work: Callable[[Columns], Awaitable[list[Columns]]]) -> list[Columns]:
         """Run `work` on all the rows at once, keeping their order. A row for which it raises `Reject` ends here."""
 
         async def one(row: Columns) -> list[Columns]:

@@ -18,9 +18,7 @@ log = logging.getLogger(__name__)
 
 _PACKAGE = Path(__file__).parent.parent
 # In a wheel they are inside the package; in a checkout, beside it.
-BUILT_IN = next(
-    folder for folder in (_PACKAGE / "pipelines", _PACKAGE.parent / "pipelines") if folder.is_dir()
-)
+BUILT_IN = next(folder for folder in (_PACKAGE / "pipelines", _PACKAGE.parent / "pipelines") if folder.is_dir())
 FILE_NAMES = {
     "knowledge": "knowledge",
     "freeform_skill": "freeform_skills",
@@ -46,13 +44,9 @@ class PipelineFile:
             except InputError as error:
                 problems += error.problems
             except ValidationError as error:
-                problems += [
-                    Problem(str(path), line, f"block {entry.get('name')}: {text}") for text in _explain(error)
-                ]
+                problems += [Problem(str(path), line, f"block {entry.get('name')}: {text}") for text in _explain(error)]
             except (TypeError, ValueError, AttributeError):
-                problems.append(
-                    Problem(str(path), line, "this block is malformed. Compare it with docs/pipelines.md.")
-                )
+                problems.append(Problem(str(path), line, "this block is malformed. Compare it with docs/pipelines.md."))
         if problems:
             raise InputError(*problems)
         self.content = {"blocks": entries, "datamixing": given.get("datamixing") or {}}
@@ -68,9 +62,7 @@ class PipelineFile:
             for name in sorted(missing):
                 files = [prompt.file for prompt in stage.block.prompts() if name in prompt.variables()]
                 where = f"block {stage.name}" + (f", in {files[0]}," if files and files[0] else "")
-                message = (
-                    f"{where} needs `{name}`, and there is no such column. Use one of: {', '.join(have)}."
-                )
+                message = f"{where} needs `{name}`, and there is no such column. Use one of: {', '.join(have)}."
                 problems.append(Problem(str(self.path), line, message))
             have = after
         if problems:
@@ -83,9 +75,7 @@ def find_pipeline(name: str, kind: str) -> PipelineFile:
     built_in = sorted(folder.name for folder in BUILT_IN.iterdir() if (folder / "knowledge.yaml").exists())
     path = BUILT_IN / name if name in built_in else Path(name).expanduser()
     if not path.exists():
-        raise InputError(
-            f"There is no pipeline {name}. Give a file, a folder, or one of: {', '.join(built_in)}."
-        )
+        raise InputError(f"There is no pipeline {name}. Give a file, a folder, or one of: {', '.join(built_in)}.")
     if path.is_dir():
         if kind not in FILE_NAMES:
             raise InputError.at(name, "is a set of pipelines. With --dataset, give one pipeline file.")
@@ -102,9 +92,7 @@ def one_prompt(prompt: Path, schema: Path | None) -> PipelineFile:
             shape = dict(json.loads(read_text(schema)))
         except (ValueError, TypeError) as error:
             line = getattr(error, "lineno", None)
-            raise InputError.at(
-                schema, f"is not a JSON schema ({error}). Write one JSON object.", line
-            ) from error
+            raise InputError.at(schema, f"is not a JSON schema ({error}). Write one JSON object.", line) from error
         config |= {"json_schema": shape, "output_cols": list(shape.get("properties") or ["output"])}
         # The model must see the schema too: a constraint alone does not say what the fields mean.
         quoted = json.dumps(json.dumps(shape, ensure_ascii=False), ensure_ascii=False)
@@ -112,9 +100,7 @@ def one_prompt(prompt: Path, schema: Path | None) -> PipelineFile:
     config["prompt"] = {"file": prompt.name, "generation": text}
     found = PipelineFile(prompt, {"blocks": [{"name": "prompt", "type": "LLMBlock", "config": config}]})
     if not found.pipeline.reads():
-        raise InputError.at(
-            prompt, "names no column, so every row would get the same reply. Add one, as {{ text }}."
-        )
+        raise InputError.at(prompt, "names no column, so every row would get the same reply. Add one, as {{ text }}.")
     return found
 
 
@@ -122,9 +108,7 @@ def _check_version(path: Path, given: dict[str, Any]) -> None:
     version = str(given.get("version", PIPELINE_FORMAT))
     major, _, minor = version.partition(".")
     if not major.isdigit() or int(major) > PIPELINE_FORMAT:
-        raise InputError.at(
-            path, f'has version {version}, and this sdgq reads "{PIPELINE_FORMAT}.0". Upgrade sdgq.'
-        )
+        raise InputError.at(path, f'has version {version}, and this sdgq reads "{PIPELINE_FORMAT}.0". Upgrade sdgq.')
     if minor.strip("0"):
         log.warning("%s: version %s is newer than this sdgq knows. It is read as %s.0.", path, version, major)
 
@@ -152,9 +136,7 @@ def _prompt(path: Path) -> dict[str, Any]:
 def _mapping(path: Path) -> dict[str, Any]:
     content = load_yaml(path, typed=True)
     if not isinstance(content, dict):
-        raise InputError.at(
-            path, "must be a YAML mapping of names to text. Compare it with docs/pipelines.md."
-        )
+        raise InputError.at(path, "must be a YAML mapping of names to text. Compare it with docs/pipelines.md.")
     return content
 
 
@@ -162,9 +144,7 @@ def _explain(error: ValidationError) -> list[str]:
     texts = []
     for fault in error.errors():
         key = ".".join(map(str, fault["loc"]))
-        key = {"prompt": "config_path", "prompt_by_key": "config_paths", "values_by_key": "config_paths"}.get(
-            key, key
-        )
+        key = {"prompt": "config_path", "prompt_by_key": "config_paths", "values_by_key": "config_paths"}.get(key, key)
         known = {
             "missing": f"`{key}` is missing. Add it.",
             "extra_forbidden": f"`{key}` is unknown. Remove or respell it.",

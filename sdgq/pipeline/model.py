@@ -33,9 +33,7 @@ class Stage(Record):
 
     def columns_after(self, before: Iterable[str]) -> list[str]:
         kept = [name for name in before if name not in self.block.removes()]
-        return [
-            name for name in dict.fromkeys([*kept, *self.block.writes()]) if name not in self.drop_columns
-        ]
+        return [name for name in dict.fromkeys([*kept, *self.block.writes()]) if name not in self.drop_columns]
 
 
 class Pipeline(Record):

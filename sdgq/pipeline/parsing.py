@@ -41,9 +41,7 @@ def between_tags(text: str, starts: Sequence[str | None], ends: Sequence[str | N
     found = []
     for start, end in zip(starts, ends, strict=False):
         pattern = f"{re.escape(start or '')}(.*?){re.escape(end) if end else '$'}"
-        found.append(
-            [match.strip() for match in re.findall(pattern, text, re.DOTALL)] if start or end else [text]
-        )
+        found.append([match.strip() for match in re.findall(pattern, text, re.DOTALL)] if start or end else [text])
     return found
 
 
@@ -55,9 +53,7 @@ def by_pattern(text: str, pattern: str, cleanup: Sequence[str]) -> list[list[str
             value = value.replace(tag, "")
         return value.strip()
 
-    matches = [
-        found if isinstance(found, tuple) else (found,) for found in re.findall(pattern, text, re.DOTALL)
-    ]
+    matches = [found if isinstance(found, tuple) else (found,) for found in re.findall(pattern, text, re.DOTALL)]
     return [[clean(value) for value in group] for group in zip(*matches, strict=True)]
 
 

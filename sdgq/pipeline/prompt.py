@@ -65,9 +65,7 @@ class Prompt(Record):
     @model_validator(mode="after")
     def _compiles(self) -> Self:
         if not any(turn.content.strip() for turn in self._turns()):
-            raise ValueError(
-                f"{self.file or 'the prompt'} has no text. Give it `messages`, or a `generation` section"
-            )
+            raise ValueError(f"{self.file or 'the prompt'} has no text. Give it `messages`, or a `generation` section")
         try:
             for turn in self._turns():
                 _compile(turn.content + turn.reply)

@@ -42,16 +42,12 @@ def column_aliases(wanted: Iterable[str], columns: Iterable[str]) -> dict[str, s
 def leaf_rows(pipeline: Pipeline, leaf: Leaf, unit: Unit) -> list[Columns]:
     """InstructLab's input columns, and sdgq's own beside them."""
     row: Columns = {"leaf_node_type": leaf.kind, "leaf_node_path": leaf.name.replace("/", "_")}
-    row["seeds"] = [
-        {"context": seed.context or "", **pair.model_dump()} for seed in leaf.seeds for pair in seed.pairs
-    ]
+    row["seeds"] = [{"context": seed.context or "", **pair.model_dump()} for seed in leaf.seeds for pair in seed.pairs]
     if leaf.kind != "knowledge":
         seed = leaf.seeds[unit.seed or 0]
         row |= {"task_description": leaf.description, "seed_question": seed.pairs[0].question}
         return [
-            row
-            | {"seed_response": seed.pairs[0].answer}
-            | ({"seed_context": seed.context} if seed.context else {})
+            row | {"seed_response": seed.pairs[0].answer} | ({"seed_context": seed.context} if seed.context else {})
         ]
     row |= {"document": unit.text, "document_outline": leaf.description, "domain": leaf.domain}
     row |= {"title": " > ".join(unit.headings)}
@@ -89,11 +85,7 @@ class RowMaker:
                 job.reject(columns, "no question with its answer", str(columns.get("output", "")))
 
     def row(self, columns: Columns) -> Row:
-        made = {
-            name: value
-            for name, value in columns.items()
-            if name in self._made and not name.startswith(RESERVED)
-        }
+        made = {name: value for name, value in columns.items() if name in self._made and not name.startswith(RESERVED)}
         if self._leaf.kind == "dataset":
             return Row(input_row=columns.get(INPUT_ROW), columns=self._beside_the_users(made))
         question, answer = pair_of(columns)
@@ -106,9 +98,7 @@ class RowMaker:
             answer=answer,
             context=None if context is None or context == self._unit.text else str(context),
             span_id=digest(columns.get("evidence") or self._unit.text or self._seed_text()),
-            evidence=(columns["evidence_start"], columns["evidence_end"])
-            if "evidence_start" in columns
-            else None,
+            evidence=(columns["evidence_start"], columns["evidence_end"]) if "evidence_start" in columns else None,
             variant=columns.get(VARIANT, 0),
             rank=columns.get(RANK, 0),
             scores=columns.get(SCORES, {}),

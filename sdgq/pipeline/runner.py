@@ -41,9 +41,7 @@ async def run_job(
 
     def so_far() -> JobResult:
         rejections = [
-            Rejection(
-                stage=stage, reason=reason, detail=detail[:_DETAIL_CHARACTERS], candidate=maker.row(row)
-            )
+            Rejection(stage=stage, reason=reason, detail=detail[:_DETAIL_CHARACTERS], candidate=maker.row(row))
             for stage, reason, detail, row in job.rejected
         ]
         # Replies come in any order, and what is stored must not show it.
@@ -67,9 +65,7 @@ async def run_job(
             rows = await _run_stage(stage, rows, job)
         except NeedsContext as need:
             del job.rejected[rejected_before:]  # The stage will be run again.
-            raise HandOver(
-                Checkpoint(stage=index, rows=rows, so_far=so_far()), stage.model, need.tokens
-            ) from None
+            raise HandOver(Checkpoint(stage=index, rows=rows, so_far=so_far()), stage.model, need.tokens) from None
     accepted = tuple(maker.accepted(rows, job))
     return so_far().model_copy(update={"rows": accepted})
 

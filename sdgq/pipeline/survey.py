@@ -40,9 +40,7 @@ def with_parts(
             unit = unit.model_copy(update={"parts": -(-SKILL_ROWS // len(leaf.seeds))})
         counted.append(unit)
     return counted, [
-        s.model_copy(
-            update={"spans": spans[s.leaf, s.path], "skipped": dict(sorted(skipped[s.leaf, s.path].items()))}
-        )
+        s.model_copy(update={"spans": spans[s.leaf, s.path], "skipped": dict(sorted(skipped[s.leaf, s.path].items()))})
         for s in sources
     ]
 
@@ -73,9 +71,7 @@ def group_of(unit: Unit) -> str:
 
 
 def ground_of(index: int, unit: Unit, pipeline: Pipeline, questions_per_span: int) -> Ground:
-    per_draw = (
-        questions_per_span if pipeline.walks_spans else 1 if pipeline.takes_draws else _ROWS_PER_WHOLE_PASS
-    )
+    per_draw = questions_per_span if pipeline.walks_spans else 1 if pipeline.takes_draws else _ROWS_PER_WHOLE_PASS
     return Ground(index, unit.leaf, unit.source, unit.parts, per_draw)
 
 
@@ -86,8 +82,6 @@ def first_need(pipeline: Pipeline, leaf: Leaf, unit: Unit) -> tuple[str, int]:
     for prompt in (prompt for stage in pipeline.stages for prompt in stage.block.prompts()):
         names = prompt.variables()
         names |= set(column_aliases(names, rows[0]).values())
-        values = max(
-            sum(estimate_tokens(row[n]) for n in names if isinstance(row.get(n), str)) for row in rows
-        )
+        values = max(sum(estimate_tokens(row[n]) for n in names if isinstance(row.get(n), str)) for row in rows)
         largest = max(largest, prompt.tokens() + values)
     return next(iter(pipeline.models), ""), -(-int(_ESTIMATE_MARGIN * largest) // 256) * 256

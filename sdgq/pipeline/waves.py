@@ -45,9 +45,7 @@ def next_wave(
     tries = Counter(part_of.values())
     repeats = find_repeats(rows)
     yields = Counter(part_of.get(row.rank) for n, row in enumerate(rows) if n not in repeats)
-    fruitful = Counter(
-        part_of.get(rank) for rank in {row.rank for n, row in enumerate(rows) if n not in repeats}
-    )
+    fruitful = Counter(part_of.get(rank) for rank in {row.rank for n, row in enumerate(rows) if n not in repeats})
     wave: dict[int, list[Draw]] = defaultdict(list)
     rank = max(part_of, default=0)
     for quota in quotas:

@@ -10,9 +10,7 @@ LONG_ROW_TOKENS = 1_500
 """A longer row has a job to itself, so that it can wait for a worker with room and hold up no other row."""
 
 
-def slice_table(
-    table: Table, *, limit: int | None, rows_per_job: int = 16, max_tokens: int = 4000
-) -> Iterator[Unit]:
+def slice_table(table: Table, *, limit: int | None, rows_per_job: int = 16, max_tokens: int = 4000) -> Iterator[Unit]:
     first_row = 0
     for rows in _slices(islice(table.rows(), limit), rows_per_job, max_tokens):
         yield Unit(leaf=table.name, source=table.name, first_row=first_row, rows=tuple(rows))

@@ -29,9 +29,7 @@ def text_of(mapping: Mapping, key: str, report: Report, *, required: bool = Fals
         return ""
     text = "\n".join(line.rstrip() for line in (value or "").strip().split("\n"))
     if required and not text:
-        report.error(
-            f"`{key}` is missing or empty. Add its text, or remove the example.", mapping.line_of(key)
-        )
+        report.error(f"`{key}` is missing or empty. Add its text, or remove the example.", mapping.line_of(key))
     return text
 
 
@@ -40,9 +38,7 @@ def mappings_of(mapping: Mapping, key: str, report: Report) -> list[Mapping]:
     value = mapping.get(key)
     items = [item for item in (value if isinstance(value, list) else [value]) if item is not None]
     if not items:
-        report.error(
-            f"`{key}` is missing or empty. Add at least one question and answer.", mapping.line_of(key)
-        )
+        report.error(f"`{key}` is missing or empty. Add at least one question and answer.", mapping.line_of(key))
     elif not all(isinstance(item, Mapping) for item in items):
         remedy = "Start each with `- question:`, and put its `answer:` on the next line."
         report.error(f"`{key}` has an item that is not an example. {remedy}", mapping.line_of(key))

@@ -68,9 +68,7 @@ def _wait(process: "subprocess.Popen[bytes]") -> tuple[bytes, bytes]:
 
 def commit_of(folder: Path, revision: str) -> str | None:
     try:
-        return git(
-            folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
-        ).strip()
+        return git(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}").strip()
     except GitError:
         return None
 

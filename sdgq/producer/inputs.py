@@ -55,9 +55,7 @@ def read_inputs(
             reader.add(path)
     inputs = reader.inputs
     if not inputs.leaves and not inputs.errors:
-        reader.report(paths[0] if paths else "").error(
-            "has no examples. Give a taxonomy file or some documents."
-        )
+        reader.report(paths[0] if paths else "").error("has no examples. Give a taxonomy file or some documents.")
     return inputs
 
 
@@ -86,9 +84,7 @@ class _Reader:
             case "pipeline":
                 raise InputError("is a pipeline file. Give its rows with --dataset, or use it as --pipeline.")
             case "dataset":
-                raise InputError(
-                    "looks like a dataset. Give it as --dataset, with --prompt or a pipeline file."
-                )
+                raise InputError("looks like a dataset. Give it as --dataset, with --prompt or a pipeline file.")
 
     def _add_folder(self, folder: Path) -> None:
         files = list(all_files(folder))
@@ -99,16 +95,12 @@ class _Reader:
         if self.taxonomy_base:
             changed = changed_files(folder, self.taxonomy_base)
             if not (leaves := [path for path in leaves if path in changed]):
-                raise InputError(
-                    f"has no leaf that changed since `{self.taxonomy_base}`. Leave out --taxonomy-base."
-                )
+                raise InputError(f"has no leaf that changed since `{self.taxonomy_base}`. Leave out --taxonomy-base.")
         for path in leaves:
             if is_inside(path, folder):
                 self._add_taxonomy_file(path, folder)
             else:
-                self.report(path).warn(
-                    "links outside the taxonomy, so it is skipped. Give it as an input of its own."
-                )
+                self.report(path).warn("links outside the taxonomy, so it is skipped. Give it as an input of its own.")
 
     def _add_bare(self, path: Path, name: str, root: Path, files: list[Path]) -> None:
         if not files:
@@ -126,39 +118,29 @@ class _Reader:
             file = read_taxonomy_file(path, _leaf_name(path, root), report)
             for leaf in (self._add_leaf(leaf, path) for leaf in file.leaves):
                 if leaf.kind != "knowledge":
-                    self.inputs.units += (
-                        Unit(leaf=leaf.name, seed=index) for index in range(len(leaf.seeds))
-                    )
+                    self.inputs.units += (Unit(leaf=leaf.name, seed=index) for index in range(len(leaf.seeds)))
                 elif not (file.document or self.documents):
                     report.error("has no `document`. Add one with `patterns`, or give --documents.", 1)
                 elif self.with_documents:
-                    self._add_knowledge(
-                        leaf, file.document or DocumentSpec(("**",), None, 1, 1), path, report
-                    )
+                    self._add_knowledge(leaf, file.document or DocumentSpec(("**",), None, 1, 1), path, report)
 
     def _add_knowledge(self, leaf: Leaf, spec: DocumentSpec, path: Path, report: Report) -> None:
         root = shown_root = self.documents or path.parent
         with report.catching(spec.repo_line):
             if spec.remote and not self.documents:
-                root = self.repositories.checkout(
-                    spec.remote, lambda message: report.warn(message, spec.repo_line)
-                )
+                root = self.repositories.checkout(spec.remote, lambda message: report.warn(message, spec.repo_line))
                 shown_root = Path(spec.remote.shown.rstrip("/").rpartition("/")[2])
             if files := find_documents(root, spec, report):
                 self._add_documents(leaf, root, files, shown_root)
             else:
-                where = (
-                    "in --documents" if self.documents else "in `repo`" if spec.remote else "beside this file"
-                )
+                where = "in --documents" if self.documents else "in `repo`" if spec.remote else "beside this file"
                 report.error(f"`patterns` match no {FORMATS} file {where}. Correct them.", spec.patterns_line)
 
     def _add_documents(self, leaf: Leaf, root: Path, files: list[Path], shown_root: Path) -> None:
         units_before, warnings_before = len(self.inputs.units), len(self.inputs.warnings)
         for path in files:
             name = printable(path.relative_to(root))
-            source, units = read_source(
-                path, name, leaf.name, self.chunk_tokens, self.report(shown_root / name)
-            )
+            source, units = read_source(path, name, leaf.name, self.chunk_tokens, self.report(shown_root / name))
             self.inputs.sources.append(source)
             self.inputs.units += units
         if len(self.inputs.units) == units_before:

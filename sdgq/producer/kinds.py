@@ -13,9 +13,7 @@ FileKind = Literal["taxonomy", "pipeline", "dataset", "document"]
 
 _YAML_SUFFIXES = (".yaml", ".yml")
 _DATASET_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".xlsx")
-_SEEDS_KEY = re.compile(
-    r"^[ {]*\"?seed[_ -]examples\"? *:|\"seed_examples\" *:", re.MULTILINE | re.IGNORECASE
-)
+_SEEDS_KEY = re.compile(r"^[ {]*\"?seed[_ -]examples\"? *:|\"seed_examples\" *:", re.MULTILINE | re.IGNORECASE)
 _BLOCKS_KEY = re.compile(r"^[ {]*\"?blocks\"? *:|\"blocks\" *:", re.MULTILINE)
 
 

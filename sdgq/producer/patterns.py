@@ -37,9 +37,7 @@ def matching_files(root: Path, pattern: str) -> list[Path]:
     # `docs/*` means the files in docs, not those in its subfolders.
     names_folders = not parts or parts[-1] == "**" or "*" not in parts[-1]
     folders = [path for path in found if names_folders and path.is_dir() and is_inside(path, root)]
-    return sorted(
-        {path for path in found if not path.is_dir()} | {f for path in folders for f in all_files(path)}
-    )
+    return sorted({path for path in found if not path.is_dir()} | {f for path in folders for f in all_files(path)})
 
 
 def is_inside(path: Path, root: Path) -> bool:

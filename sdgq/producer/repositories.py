@@ -47,9 +47,7 @@ def parse_remote(repo: str, commit: str, beside: Path) -> Remote:
         raise InputError("`commit` is not a commit hash, a branch or a tag. Give one of those.")
     is_url = bool(_URL.fullmatch(repo))
     if not repo.isprintable() or (not is_url and (repo.startswith("-") or ":" in repo)):
-        raise InputError(
-            "`repo` is not a git address. Give an https or ssh URL, or a local repository's path."
-        )
+        raise InputError("`repo` is not a git address. Give an https or ssh URL, or a local repository's path.")
     return Remote(repo if is_url else str((beside / repo).absolute()), commit, folder)
 
 
@@ -72,9 +70,7 @@ class Repositories:
                     _extract(store, commit, home / commit)
             except GitError as error:
                 reason = str(error).replace(remote.url, remote.shown)
-                remedy = (
-                    "Check that `git clone` of it works with no prompt, or give a local copy as --documents."
-                )
+                remedy = "Check that `git clone` of it works with no prompt, or give a local copy as --documents."
                 raise InputError(f"cannot fetch {remote.shown}: {reason}. {remedy}") from error
         return home / commit
 
@@ -90,9 +86,7 @@ class Repositories:
             warn(f"cannot fetch {remote.shown}, so the cached commit {cached[:10]} is used.")
         if not (commit := commit_of(store, name) or _fetch_by_name(store, remote, name)):
             wanted = remote.revision or "HEAD"
-            raise InputError(
-                f"{remote.shown} has no commit, branch or tag `{wanted}`. Correct `commit`, or push it."
-            )
+            raise InputError(f"{remote.shown} has no commit, branch or tag `{wanted}`. Correct `commit`, or push it.")
         return commit
 
     def _fetch_once(self, store: Path, url: str) -> str:

@@ -42,18 +42,14 @@ def skill_seeds(examples: list[Mapping], report: Report) -> tuple[Seed, ...]:
         if pair := _pair(example, context, MAX_SKILL_TOKENS, report):
             seed = Seed(context=context or None, pairs=(pair,))
             if seed in seeds:
-                report.warn(
-                    f"this example repeats that of line {seeds[seed]}, so it is left out.", example.line
-                )
+                report.warn(f"this example repeats that of line {seeds[seed]}, so it is left out.", example.line)
             seeds.setdefault(seed, example.line)
     return tuple(seeds)
 
 
 def _pair(entry: Mapping, context: str, max_tokens: int, report: Report) -> Pair | None:
     question, answer = (text_of(entry, key, report, required=True) for key in _PAIR_KEYS)
-    if not (question and answer) or not _fits(
-        "example", context + question + answer, max_tokens, entry.line, report
-    ):
+    if not (question and answer) or not _fits("example", context + question + answer, max_tokens, entry.line, report):
         return None
     return Pair(question=question, answer=answer)
 
@@ -64,9 +60,7 @@ def _prose_context(example: Mapping, report: Report) -> str:
     with report.catching(example.line_of("context")):
         blocks = read_markdown(context).blocks
         context = render(Paragraph(block.text) if isinstance(block, Heading) else block for block in blocks)
-    return (
-        context if _fits("context", context, MAX_KNOWLEDGE_TOKENS, example.line_of("context"), report) else ""
-    )
+    return context if _fits("context", context, MAX_KNOWLEDGE_TOKENS, example.line_of("context"), report) else ""
 
 
 def _fits(what: str, text: str, max_tokens: int, line: int, report: Report) -> bool:

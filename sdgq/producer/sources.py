@@ -30,9 +30,7 @@ def find_documents(root: Path, spec: DocumentSpec, report: Report) -> list[Path]
         if not matches and linked_folder:
             matches = matching_files(root, f"{linked_folder}/{pattern}")
         if not matches:
-            report.warn(
-                f"the pattern `{pattern}` matches no file. `**/` searches subfolders.", spec.patterns_line
-            )
+            report.warn(f"the pattern `{pattern}` matches no file. `**/` searches subfolders.", spec.patterns_line)
         for path in matches:
             if is_inside(path, root) and ".git" not in path.resolve().relative_to(root.resolve()).parts:
                 found.setdefault(path.resolve(), path)
@@ -50,9 +48,7 @@ def only_documents(files: Iterable[Path], report: Report, line: int | None = Non
     return [path for path in files if has_document_suffix(path)]
 
 
-def read_source(
-    path: Path, name: str, leaf: str, chunk_tokens: int, report: Report
-) -> tuple[Source, list[Unit]]:
+def read_source(path: Path, name: str, leaf: str, chunk_tokens: int, report: Report) -> tuple[Source, list[Unit]]:
     """A file that cannot be read is named in a warning and has no chunks."""
     source = Source(leaf=leaf, path=name, sha256="")
     report = replace(report, errors=report.warnings)
@@ -64,8 +60,6 @@ def read_source(
         if not units:
             report.warn("has no text to ask about, only headings, links or images.")
         if scanned := document.skipped["page with no text"]:
-            report.warn(
-                f"has no text layer on {scanned} of its pages. If they are scans, run OCR on it first."
-            )
+            report.warn(f"has no text layer on {scanned} of its pages. If they are scans, run OCR on it first.")
         return source.model_copy(update={"chunks": len(units), "skipped": dict(document.skipped)}), units
     return source.model_copy(update={"skipped": {"unreadable": 1}}), []

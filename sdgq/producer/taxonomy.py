@@ -52,9 +52,7 @@ def read_taxonomy_file(path: Path, name: str, report: Report) -> TaxonomyFile:
     errors_before = len(report.errors)
     file = known_keys(content, _KEYS, report)
     if (version := text_of(file, "version", report)) not in _VERSIONS:
-        report.warn(
-            f"version {version} is unknown, so the file is read by its keys.", file.line_of("version")
-        )
+        report.warn(f"version {version} is unknown, so the file is read by its keys.", file.line_of("version"))
     examples = read_examples(file, report)
     is_knowledge = file.get("document") is not None or any("questions_and_answers" in e for e in examples)
     leaf = Leaf(
@@ -87,10 +85,7 @@ def _skills(leaf: Leaf, file: Mapping, report: Report) -> tuple[Leaf, ...]:
         by_kind.setdefault("grounded_skill" if seed.context else "freeform_skill", []).append(seed)
     if len(by_kind) > 1:
         report.warn("only some examples have a `context`, so the file is read as two skills.", line)
-    names = {
-        kind: f"{leaf.name}/{kind.removesuffix('_skill')}" if len(by_kind) > 1 else leaf.name
-        for kind in by_kind
-    }
+    names = {kind: f"{leaf.name}/{kind.removesuffix('_skill')}" if len(by_kind) > 1 else leaf.name for kind in by_kind}
     return tuple(
         leaf.model_copy(update={"name": names[kind], "kind": kind, "seeds": tuple(seeds)})
         for kind, seeds in by_kind.items()
@@ -101,18 +96,14 @@ def _document(file: Mapping, folder: Path, report: Report) -> DocumentSpec | Non
     if file.get("document") is None:
         return None
     if not isinstance(file["document"], Mapping):
-        report.error(
-            "`document` is not a mapping. Put `patterns:` under it, indented.", file.line_of("document")
-        )
+        report.error("`document` is not a mapping. Put `patterns:` under it, indented.", file.line_of("document"))
         return None
     section = known_keys(file["document"], ("repo", "commit", "patterns"), report)
     remote = None
     if repo := text_of(section, "repo", report):
         with report.catching(section.line_of("repo")):
             remote = parse_remote(repo, text_of(section, "commit", report), folder)
-    return DocumentSpec(
-        _patterns(section, report), remote, section.line_of("repo"), section.line_of("patterns")
-    )
+    return DocumentSpec(_patterns(section, report), remote, section.line_of("repo"), section.line_of("patterns"))
 
 
 def _patterns(section: Mapping, report: Report) -> tuple[str, ...]:

@@ -23,9 +23,7 @@ from sdgq.teachers.throttle import Throttle
 # How often one request is tried, by what goes wrong. With the back-off, eight tries take about a minute.
 _TRIES = {"empty": 4, "timeout": 3, "error": 8, "down": 8, "busy": 60}
 _LONGEST_WAIT = 30.0
-_TOO_LONG = re.compile(
-    r"context (length|size|window)|maximum context|too (long|large)|exceeds? .*context", re.I
-)
+_TOO_LONG = re.compile(r"context (length|size|window)|maximum context|too (long|large)|exceeds? .*context", re.I)
 
 
 class Endpoint(NamedTuple):
@@ -49,15 +47,11 @@ class _Setback(Exception):
 
 def endpoint_identity(model: str, context: int | None = None, deterministic: bool = False) -> Identity:
     """Servers that give one name are taken to have one model, so that they can share a run."""
-    return Identity(
-        name=model, fingerprint=digest("endpoint", model), context=context, deterministic=deterministic
-    )
+    return Identity(name=model, fingerprint=digest("endpoint", model), context=context, deterministic=deterministic)
 
 
 class OpenAITeacher:
-    def __init__(
-        self, endpoint: Endpoint, identity: Identity, concurrency: int, backoff: float = 0.5
-    ) -> None:
+    def __init__(self, endpoint: Endpoint, identity: Identity, concurrency: int, backoff: float = 0.5) -> None:
         self.identity = identity
         self.meter = Meter()
         self.concurrency = concurrency
@@ -144,9 +138,7 @@ class OpenAITeacher:
         features = {name: extra for name, extra in offered.items() if name not in self._unsupported}
         while True:
             try:
-                await self._send(
-                    {k: v for extra in features.values() for k, v in extra.items()} | fields, reader
-                )
+                await self._send({k: v for extra in features.values() for k, v in extra.items()} | fields, reader)
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
                 message = self._message(error)
                 if _TOO_LONG.search(message):
@@ -166,9 +158,7 @@ class OpenAITeacher:
     async def _send(self, body: Json, reader: ReplyReader) -> None:
         api: Any = self._client.chat.completions if "messages" in body else self._client.completions
         named = {name: body[name] for name in ("messages", "prompt", "stream") if name in body}
-        async with api.with_streaming_response.create(
-            model=self.identity.name, **named, extra_body=body
-        ) as response:
+        async with api.with_streaming_response.create(model=self.identity.name, **named, extra_body=body) as response:
             if "event-stream" not in response.headers.get("content-type", ""):
                 reader.add(dict(await response.json()))
                 return
@@ -197,9 +187,7 @@ class OpenAITeacher:
         message = f"{self.place} answered {error.status_code}: {self._message(error)}"
         if error.status_code == 413:
             return PromptTooLong(None, None)
-        return _Setback(
-            "busy" if error.status_code == 429 else "error", message, _retry_after(error.response)
-        )
+        return _Setback("busy" if error.status_code == 429 else "error", message, _retry_after(error.response))
 
     def _broken(self, error: openai.APIStatusError) -> TeacherBroken:
         remedy = "Check OPENAI_API_KEY."
@@ -210,9 +198,7 @@ class OpenAITeacher:
     def _unreachable(self, error: openai.APIConnectionError) -> str:
         cause = self._message(error.__cause__ or error)
         remedy = (
-            "Give its CA with --tls-ca."
-            if "CERTIFICATE" in cause.upper()
-            else "Start it, or check --endpoint-url."
+            "Give its CA with --tls-ca." if "CERTIFICATE" in cause.upper() else "Start it, or check --endpoint-url."
         )
         return f"{self.place} is down or cannot be reached ({cause}). {remedy}"
 
@@ -226,9 +212,7 @@ class OpenAITeacher:
 def _retry_after(response: httpx2.Response) -> float:
     value = response.headers.get("retry-after", "0")
     try:
-        seconds = (
-            float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
-        )
+        seconds = float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
     except ValueError:
         return 0.0
     return min(seconds, 3600.0)

@@ -32,15 +32,8 @@ def required_fields(request: Request) -> Json:
         fields["messages"] = [turn.model_dump() for turn in request.prompt]
     if sampling.stop:
         fields["stop"] = list(sampling.stop[:4])  # OpenAI's limit. All are applied to the reply here.
-    changed = {
-        name: value for name, value in sampling if name in _IF_CHANGED and value != getattr(Sampling(), name)
-    }
-    return (
-        fields
-        | changed
-        | {"max_tokens": sampling.max_tokens, "temperature": sampling.temperature}
-        | request.extra
-    )
+    changed = {name: value for name, value in sampling if name in _IF_CHANGED and value != getattr(Sampling(), name)}
+    return fields | changed | {"max_tokens": sampling.max_tokens, "temperature": sampling.temperature} | request.extra
 
 
 def optional_fields(request: Request, is_chat: bool) -> dict[str, Json]:
@@ -85,9 +78,7 @@ class ReplyReader:
             if reason := self._text.add(message.get("content") or choice.get("text") or ""):
                 self.finish_reason, self.ended_here = reason, True
             elif choice.get("finish_reason"):
-                self.finish_reason = (
-                    "length" if choice["finish_reason"] in ("length", "content_filter") else "stop"
-                )
+                self.finish_reason = "length" if choice["finish_reason"] in ("length", "content_filter") else "stop"
 
     def reply(self) -> Reply:
         text, prompt = self._text.finish(), self._request.prompt
@@ -97,9 +88,7 @@ class ReplyReader:
             prompt_reused=(self._usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
             generated=self._usage.get("completion_tokens") or estimate_tokens(text),
         )
-        return Reply(
-            text=text, finish_reason=self.finish_reason or "stop", logprobs=tuple(self._logprobs), usage=usage
-        )
+        return Reply(text=text, finish_reason=self.finish_reason or "stop", logprobs=tuple(self._logprobs), usage=usage)
 
 
 def _logprobs(given: Json) -> list[TokenLogprob]:
@@ -115,7 +104,4 @@ def _logprobs(given: Json) -> list[TokenLogprob]:
     tokens = given.get("tokens") or []
     tops = given.get("top_logprobs") or [None] * len(tokens)
     entries = zip(tokens, given.get("token_logprobs") or [], tops, strict=False)
-    return [
-        TokenLogprob(token=token, logprob=value, top=tuple((top or {}).items()))
-        for token, value, top in entries
-    ]
+    return [TokenLogprob(token=token, logprob=value, top=tuple((top or {}).items())) for token, value, top in entries]

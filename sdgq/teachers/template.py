@@ -73,9 +73,7 @@ def _compile(source: str) -> jinja2.Template:
         trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
     )
     sandbox.globals.update(raise_exception=_refuse, strftime_now=_FIXED_DAY.strftime)
-    sandbox.filters["tojson"] = lambda value, **options: json.dumps(
-        value, **{"ensure_ascii": False} | options
-    )
+    sandbox.filters["tojson"] = lambda value, **options: json.dumps(value, **{"ensure_ascii": False} | options)
     for tag in ("generation", "endgeneration"):  # Marks for trainers, which Jinja does not know.
         for left, right in (("{% ", " %}"), ("{%- ", " -%}"), ("{%- ", " %}"), ("{% ", " -%}")):
             source = source.replace(left + tag + right, "")

@@ -46,23 +46,17 @@ class Chooser:
         self.queues = [waiting.queue for waiting, _, _ in able]
         self.unfinished = self._has_prospects(able, options)
         self._served_at = {queue: at for queue, at in self._served_at.items() if queue in self.queues}
-        for waiting, run, need in sorted(
-            able, key=lambda o: (o[0].running, self._served_at.get(o[0].queue, 0))
-        ):
+        for waiting, run, need in sorted(able, key=lambda o: (o[0].running, self._served_at.get(o[0].queue, 0))):
             if waiting.queued and self._is_mine(waiting, need):
                 self._served_at[waiting.queue] = time.monotonic()
                 return waiting, run
         return None
 
-    def _has_prospects(
-        self, able: list[tuple[Waiting, Run, Need]], options: list[tuple[Waiting, Run, Need]]
-    ) -> bool:
+    def _has_prospects(self, able: list[tuple[Waiting, Run, Need]], options: list[tuple[Waiting, Run, Need]]) -> bool:
         """Whether a job waits for this worker, or may yet come back or be handed over to it."""
         me = self._card()
         runs = {waiting.run for waiting, _, _ in able}
-        runs |= {
-            w.run for w, _, need in options if any(not obstacle(me, Need(model=m)) for m in need.not_models)
-        }
+        runs |= {w.run for w, _, need in options if any(not obstacle(me, Need(model=m)) for m in need.not_models)}
         coming = any(
             waiting.running or (waiting.queued and any(not obstacle(card, need) for card in self._fleet))
             for waiting, _, need in options

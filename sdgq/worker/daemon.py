@@ -26,9 +26,7 @@ _IDLE_SECONDS = 0.2
 
 
 class Worker:
-    def __init__(
-        self, link: Link, teacher: OwnedTeacher, settings: Settings, lease: float = LEASE_SECONDS
-    ) -> None:
+    def __init__(self, link: Link, teacher: OwnedTeacher, settings: Settings, lease: float = LEASE_SECONDS) -> None:
         self.name = fleet.new_worker_name()
         self.held: dict[asyncio.Task[bool], Execution] = {}
         self._link, self._teacher, self._settings = link, teacher, settings
@@ -156,9 +154,7 @@ class Worker:
         for task, execution in list(self.held.items()):
             claim = execution.claim
             if f"{claim.run}-{claim.index}" in stopped:
-                await call(
-                    self._jobs.fail, claim, "It was stopped with an RQ command.", "Stopped", final=True
-                )
+                await call(self._jobs.fail, claim, "It was stopped with an RQ command.", "Stopped", final=True)
                 lost.append(claim)
             if claim in lost and not execution.committing:
                 task.cancel()

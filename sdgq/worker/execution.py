@@ -115,10 +115,7 @@ class Execution:
         need = need_of(self._run.spec, Lane(context=tokens)).model_copy(
             update={"model": self._shop.teacher.identity.fingerprint, "not_models": ()}
         )
-        return any(
-            card.only_run in (None, self.claim.run) and not obstacle(card, need)
-            for card in self._shop.fleet()
-        )
+        return any(card.only_run in (None, self.claim.run) and not obstacle(card, need) for card in self._shop.fleet())
 
     def _stop_if_hopeless(self, result: JobResult) -> None:
         redis, run = self._shop.link.redis, self.claim.run

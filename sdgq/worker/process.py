@@ -14,9 +14,7 @@ from sdgq.worker.settings import Settings, open_teacher
 log = logging.getLogger(__name__)
 
 
-async def work(
-    redis: Redis, settings: Settings, on_start: Callable[[Worker], None] = lambda worker: None
-) -> None:
+async def work(redis: Redis, settings: Settings, on_start: Callable[[Worker], None] = lambda worker: None) -> None:
     refuse_eviction(redis)
     teacher = await open_teacher(settings)
     try:

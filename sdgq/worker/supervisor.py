@@ -72,9 +72,7 @@ class Supervisor:
                 return
             crashes = 1 if time.monotonic() - started > _LONGEST_PAUSE else crashes + 1
             if crashes > _MOST_QUICK_CRASHES:
-                self._failure = SdgqError(
-                    f"A worker crashed {crashes} times in a row. Its messages are above."
-                )
+                self._failure = SdgqError(f"A worker crashed {crashes} times in a row. Its messages are above.")
                 return
             pause = min(_LONGEST_PAUSE, self._first_pause * 2 ** (crashes - 1))
             log.warning("Worker %d crashed (exit code %d). It starts again in %g s.", number + 1, code, pause)

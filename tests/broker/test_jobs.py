@@ -33,9 +33,7 @@ def claim(bench, worker="w", lease=60, model=MODEL, busy=False):
 
 def counts(bench):
     progress = bench.reader.progress()
-    found = {
-        name: getattr(progress, name) for name in ("queued", "running", "finished", "failed", "cancelled")
-    }
+    found = {name: getattr(progress, name) for name in ("queued", "running", "finished", "failed", "cancelled")}
     return {name: count for name, count in found.items() if count}
 
 
@@ -95,8 +93,7 @@ def test_the_same_input_is_the_same_run_and_any_other_is_not(bench):
     assert bench.submit(bench.document, name="again").run == first and counts(bench) == {"queued": 3}
     assert bench.session.find("again") == first
     others = {
-        bench.submit(bench.document, **change).run
-        for change in ({"seed": 1}, {"model": "x"}, {"pipeline": "simple"})
+        bench.submit(bench.document, **change).run for change in ({"seed": 1}, {"model": "x"}, {"pipeline": "simple"})
     }
     assert len(others | {first}) == 4
 

@@ -26,9 +26,7 @@ from sdgq.records import (
 
 SEEDS = (Seed(pairs=(Pair(question="Why?", answer="Because."),)),)
 LEAVES = (
-    Leaf(
-        name="knowledge/birds", kind="knowledge", domain="nature", seeds=SEEDS, attribution="By A. Writer ```"
-    ),
+    Leaf(name="knowledge/birds", kind="knowledge", domain="nature", seeds=SEEDS, attribution="By A. Writer ```"),
     Leaf(name="knowledge/stars", kind="knowledge"),
     Leaf(name="skills/rhyme", kind="freeform_skill"),
     Leaf(name="skills/summary", kind="grounded_skill"),
@@ -82,9 +80,7 @@ def taxonomy(chunks=25, variants=1, leaves=LEAVES, **more):
 
 
 def of_rows(*rows, text="Some text.", **more):
-    return stored(
-        [Outcome(Unit(leaf=LEAVES[0].name, source="a.md", text=text), (JobResult(rows=rows),))], **more
-    )
+    return stored([Outcome(Unit(leaf=LEAVES[0].name, source="a.md", text=text), (JobResult(rows=rows),))], **more)
 
 
 def gather(runs, output, known=(), **options):

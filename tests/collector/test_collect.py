@@ -103,6 +103,4 @@ def test_a_split_by_question_tests_only_trained_facts(out):
     assert 75 < summary.rows["test"] < 125
     assert {row["span_id"] for row in read(out, "test")} <= {row["span_id"] for row in read(out)}
     assert "--test-size 0.25 --split-by question" in gather([out], out).warnings[0]
-    assert (
-        "--questions-per-span" in gather([taxonomy(2)], out, test_size=0.2, split_by="question").warnings[0]
-    )
+    assert "--questions-per-span" in gather([taxonomy(2)], out, test_size=0.2, split_by="question").warnings[0]

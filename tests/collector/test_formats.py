@@ -13,18 +13,13 @@ from sdgq.records import JobResult, Leaf, Outcome, Rejection, Row, Unit
 from tests.collector.runs import LEAVES, data, gather, lines, of_rows, read, stored, taxonomy
 
 KINDS = [
-    (name, kind)
-    for name in FORMATS
-    for kind in FILE_TYPES
-    if kind == "jsonl" or name not in ("openai", "instructlab")
+    (name, kind) for name in FORMATS for kind in FILE_TYPES if kind == "jsonl" or name not in ("openai", "instructlab")
 ]
 
 
 @pytest.mark.parametrize(("name", "kind"), KINDS)
 def test_every_format_loads_and_can_be_remixed(out, tmp_path, load, name, kind):
-    summary = gather(
-        [taxonomy(6)], out, format=name, file_type=kind, test_size=0.3, system_prompt="Be brief."
-    )
+    summary = gather([taxonomy(6)], out, format=name, file_type=kind, test_size=0.3, system_prompt="Be brief.")
     dataset = load(out)
     assert dataset.num_rows == summary.rows
     assert "Be brief." in str(dataset["train"][0])
@@ -65,9 +60,7 @@ def test_instructlab_gets_both_phases_and_an_even_multiple_choice_set(out):
     knowledge, skills = (lines(out / f"{phase}_train_msgs_sdgq.jsonl") for phase in ("knowledge", "skills"))
     assert Counter(row["unmask"] for row in knowledge) == {True: 200}
     assert Counter(row["unmask"] for row in skills) == {True: 200, False: 400}
-    assert {(*row, row["messages"][0]["content"]) for row in skills} == {
-        ("id", "messages", "metadata", "unmask", "Hi")
-    }
+    assert {(*row, row["messages"][0]["content"]) for row in skills} == {("id", "messages", "metadata", "unmask", "Hi")}
     assert lines(out / "test_sdgq.jsonl") == [{"system": "Hi", "user": "Why?", "assistant": "Because."}]
     task = yaml.safe_load((out / "node_datasets_sdgq/knowledge_birds_task.yaml").read_text())
     questions = lines(out / task["dataset_kwargs"]["data_files"]["test"])

@@ -24,9 +24,7 @@ class Hub(BaseHTTPRequestHandler):
             plain = {"uploadMode": "regular", "shouldIgnore": False}
             self.reply({"files": [{"path": file["path"], **plain} for file in json.loads(body)["files"]]})
         elif "/commit/" in self.path:
-            self.server.changes += [
-                (op["key"], op["value"]["path"]) for op in map(json.loads, body.splitlines()[1:])
-            ]
+            self.server.changes += [(op["key"], op["value"]["path"]) for op in map(json.loads, body.splitlines()[1:])]
             self.reply({"commitUrl": f"{self.server.url}/datasets/me/birds/commit/1", "commitOid": "1"})
         else:
             self.reply({})

@@ -55,9 +55,7 @@ def test_a_branch_takes_its_leaves_and_the_rest_is_reported(out, file):
 
 def test_outside_copies_follow_our_rows_to_their_side(out, file, general):
     ours = of_rows(*(Row(question=f"double {n}", answer=str(2 * n)) for n in range(30)))
-    gather(
-        [ours], out, recipe=file("mix.yaml", "datasets: [{run: r1}, {path: general.jsonl}]"), test_size=0.5
-    )
+    gather([ours], out, recipe=file("mix.yaml", "datasets: [{run: r1}, {path: general.jsonl}]"), test_size=0.5)
     assert not {row["answer"] for row in read(out)} & {row["answer"] for row in read(out, "test")}
 
 

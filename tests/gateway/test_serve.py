@@ -76,9 +76,7 @@ def test_a_stream_has_the_same_text_and_never_shows_a_stop(real):
     *chunks, last = chat(real, stream=True, seed=3, stream_options={"include_usage": True})
     whole = chat(real, seed=3)
     assert "".join(chunk.choices[0].delta.content for chunk in chunks) == whole.choices[0].message.content
-    assert (
-        chunks[0].choices[0].delta.role == "assistant" and last.usage.total_tokens == whole.usage.total_tokens
-    )
+    assert chunks[0].choices[0].delta.role == "assistant" and last.usage.total_tokens == whole.usage.total_tokens
 
 
 def test_a_list_of_prompts_with_n_choices_each(real):
@@ -113,9 +111,7 @@ def test_a_schema_and_a_grammar(real):
         "required": ["colour"],
         "additionalProperties": False,
     }
-    shaped = chat(
-        real, response_format={"type": "json_schema", "json_schema": {"name": "c", "schema": schema}}
-    )
+    shaped = chat(real, response_format={"type": "json_schema", "json_schema": {"name": "c", "schema": schema}})
     assert json.loads(shaped.choices[0].message.content)["colour"] in ("red", "blue")
     assert re.fullmatch(
         "[xy]{3}!", complete(real, extra_body={"grammar": 'root ::= [xy] [xy] [xy] "!"'}).choices[0].text
@@ -184,9 +180,7 @@ def test_a_request_moves_when_its_worker_dies(sdgq, endpoint):
     endpoint.script = lambda body: "Moved" if len(endpoint.bodies) > 1 else release.wait(60) and "Late"
     doomed, replies = sdgq.start("worker", *endpoint.flags), []
     wait_for_workers(client, 1)
-    asking = threading.Thread(
-        target=lambda: replies.append(client.completions.create(model="scripted", prompt="Hi"))
-    )
+    asking = threading.Thread(target=lambda: replies.append(client.completions.create(model="scripted", prompt="Hi")))
     asking.start()
     until(lambda: endpoint.bodies)
     sdgq.start("worker", *endpoint.flags)

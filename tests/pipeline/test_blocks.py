@@ -26,16 +26,9 @@ class ShoutBlock(Block):
 @pytest.fixture
 def run(bench):
     async def run(rows, *blocks, script=str):
-        entries = [
-            {"name": f"b{n}", "type": kind, "config": config} for n, (kind, config) in enumerate(blocks)
-        ]
-        made = await bench.run(
-            script, bench.write("p.yaml", {"blocks": entries}), dataset=bench.dataset(rows)
-        )
-        return [
-            {name: value for name, value in row.items() if name not in (*rows[0], "input_row")}
-            for row in made
-        ]
+        entries = [{"name": f"b{n}", "type": kind, "config": config} for n, (kind, config) in enumerate(blocks)]
+        made = await bench.run(script, bench.write("p.yaml", {"blocks": entries}), dataset=bench.dataset(rows))
+        return [{name: value for name, value in row.items() if name not in (*rows[0], "input_row")} for row in made]
 
     return run
 
@@ -53,9 +46,7 @@ async def test_one_prompt_gives_typed_columns_and_every_row_is_accounted_for(ben
     assert rows == [given[n] | {"input_row": n, "topic_generated": "bug", "urgent": True} for n in (0, 2)]
     assert [rejection["input_row"] for rejection in bench.rejections] == [1]
     prompts = [request.prompt[0].content for request in bench.teacher.asked]
-    assert sum("odd" in prompt for prompt in prompts) == 2 and any(
-        "{{ three }}" in prompt for prompt in prompts
-    )
+    assert sum("odd" in prompt for prompt in prompts) == 2 and any("{{ three }}" in prompt for prompt in prompts)
 
 
 async def test_both_parsers(run):
@@ -96,9 +87,7 @@ async def test_the_blocks_that_move_columns(run):
         ("DuplicateColumnsBlock", {"columns_map": {"value": "most"}}),
         ("SetToMajorityValueBlock", {"col_name": "most"}),
     )
-    assert found == [
-        {"name": n, "value": v, "most": "x+y"} for n, v in (("c", "x+y"), ("d", "y"), ("e", "x+y"))
-    ]
+    assert found == [{"name": n, "value": v, "most": "x+y"} for n, v in (("c", "x+y"), ("d", "y"), ("e", "x+y"))]
 
 
 async def test_the_blocks_that_choose_files_by_a_column(bench, run):
@@ -122,9 +111,7 @@ async def test_the_blocks_that_choose_files_by_a_column(bench, run):
 
 async def test_iterations_and_samples_each_have_a_seed_of_their_own(bench, run):
     _, inner = llm(["out"], gen_kwargs={"temperature": 0.7, "n": 2})
-    assert (
-        len(await run([{"a": "x"}], ("IterBlock", {"num_iters": 3, "block_type": "LLMBlock"} | inner))) == 6
-    )
+    assert len(await run([{"a": "x"}], ("IterBlock", {"num_iters": 3, "block_type": "LLMBlock"} | inner))) == 6
     assert len({request.sampling.seed for request in bench.teacher.asked}) == 6
 
 
@@ -135,9 +122,7 @@ async def test_a_column_of_messages(run):
 
 async def test_a_package_can_add_a_block_type(run, monkeypatch):
     point = EntryPoint("ShoutBlock", f"{__name__}:ShoutBlock", "sdgq.blocks")
-    monkeypatch.setattr(
-        "sdgq.pipeline.blocks.entry_points", lambda group: EntryPoints([point]).select(group=group)
-    )
+    monkeypatch.setattr("sdgq.pipeline.blocks.entry_points", lambda group: EntryPoints([point]).select(group=group))
     assert await run([{"a": "hi"}], ("ShoutBlock", {"column": "a"})) == [{"loud": "HI"}]
 
 
@@ -176,14 +161,8 @@ async def test_full_and_simple_give_rows_and_spellcheck_a_chunk_once(bench):
                 if "pairs" in prompt
                 else "What is it?\nA crate."
             )
-        marks = (
-            {"explanation": "", "judgment": "YES"} if "Statement" in prompt else {"feedback": "", "score": 2}
-        )
-        return (
-            json.dumps(marks if "\n" in prompt else {"explanation": "", "rating": 1})
-            if ":" in prompt
-            else prompt
-        )
+        marks = {"explanation": "", "judgment": "YES"} if "Statement" in prompt else {"feedback": "", "score": 2}
+        return json.dumps(marks if "\n" in prompt else {"explanation": "", "rating": 1}) if ":" in prompt else prompt
 
     bench.write("depot.md", facts(1))
     seeds = "".join(f"  - {{question: 'Who is {n}?', answer: Me.}}\n" for n in range(3))

@@ -55,18 +55,14 @@ async def test_rows_come_from_each_document_in_proportion_and_from_end_to_end(be
 async def test_questions_per_span_are_different_and_all_kept(bench):
     def question(prompt):
         earlier = len(re.findall(r"^- .*\?$", prompt, re.MULTILINE))
-        return ["What does {} hold?", "What is in {}?", "Which bolts does {} hold?"][earlier].format(
-            numbered(prompt)
-        )
+        return ["What does {} hold?", "What is in {}?", "Which bolts does {} hold?"][earlier].format(numbered(prompt))
 
     rows = await bench.run(crates(question=question), bench.write("depot.md", facts(2)), questions_per_span=3)
     assert list(Counter(row["span_id"] for row in rows).values()) == [3, 3]
 
 
 async def test_a_model_that_repeats_one_pair_gives_one_row(bench):
-    text = "# Depot\n\n" + "\n\n".join(
-        f"The Depot roof is {how} made of copper." for how in ("still", "now", "mostly")
-    )
+    text = "# Depot\n\n" + "\n\n".join(f"The Depot roof is {how} made of copper." for how in ("still", "now", "mostly"))
     rows = await bench.run(
         able(lambda _: "What is the Depot roof made of?", lambda _: "Copper."), bench.write("a.md", text)
     )
@@ -82,9 +78,7 @@ async def test_a_model_that_ignores_the_format_stops_the_run_early(bench):
 async def test_one_bad_document_of_ten_is_named_and_the_rest_are_kept(bench):
     for name in ["Alpha", "Bravo", "Cedar", "Delta", "Eagle", "Fjord", "Grove", "Haven", "Inlet", "Jetty"]:
         folder = bench.write(f"docs/{name}.md", facts(45 if name == "Alpha" else 1, name, 45)).parent
-    rows = await bench.run(
-        able(lambda p: "No." if "Alpha" in p else f"What does {numbered(p)} hold?"), folder
-    )
+    rows = await bench.run(able(lambda p: "No." if "Alpha" in p else f"What does {numbered(p)} hold?"), folder)
     assert len(rows) == 9 and any("Alpha.md" in warning for warning in bench.summary.warnings)
 
 
@@ -101,9 +95,7 @@ async def test_a_cut_off_or_looping_reply_is_never_a_row(bench):
 
 
 async def test_thinking_labels_and_dressed_verdicts_are_read_as_meant(bench):
-    inner = crates(
-        judge=lambda _: "**YES.**", question=lambda p: f'Question: "What does {numbered(p)} hold?"'
-    )
+    inner = crates(judge=lambda _: "**YES.**", question=lambda p: f'Question: "What does {numbered(p)} hold?"')
     [row] = await bench.run(
         lambda prompt: f"<think>Why not?</think>\n{inner(prompt)}", bench.write("depot.md", facts(1))
     )
@@ -140,9 +132,7 @@ async def test_a_question_under_a_recurring_heading_must_name_its_agency(bench):
 
 
 async def test_steps_in_directive_blocks_make_one_answer(bench):
-    steps = "".join(
-        f":::{{step}}\n{n}. Turn valve {n}.\n\n   ```\n   turn {n}\n   ```\n:::\n\n" for n in range(1, 8)
-    )
+    steps = "".join(f":::{{step}}\n{n}. Turn valve {n}.\n\n   ```\n   turn {n}\n   ```\n:::\n\n" for n in range(1, 8))
     document = bench.write("pump.md", f"# Lumo\n\nTo drain the Lumo:\n\n{steps}")
     [row] = await bench.run(able(lambda _: "How do you drain the Lumo?"), document)
     assert re.findall(r"turn (\d)", row["answer"]) == list("1234567")
@@ -162,29 +152,21 @@ async def test_steps_in_directive_blocks_make_one_answer(bench):
 )
 async def test_rows_are_asked_for_in_the_sources_language(bench, language, text, question):
     script = able(lambda prompt: question if f"Write in {language}." in prompt else "What?")
-    assert [row["question"] for row in await bench.run(script, bench.write("a.md", f"# Orsa\n\n{text}"))] == [
-        question
-    ]
+    assert [row["question"] for row in await bench.run(script, bench.write("a.md", f"# Orsa\n\n{text}"))] == [question]
 
 
 async def test_an_edit_pays_only_for_what_changed(bench):
     await bench.run(crates(), bench.write("depot.md", facts(300)))
     first = bench.reader.run
-    rows = await bench.run(
-        crates(), bench.write("depot.md", facts(300).replace("holds 650 copper", "holds 650 iron"))
-    )
+    rows = await bench.run(crates(), bench.write("depot.md", facts(300).replace("holds 650 copper", "holds 650 iron")))
     assert bench.reader.run != first and len(rows) == 300
-    assert bench.teacher.asked and all(
-        "650 iron" in request.prompt[-1].content for request in bench.teacher.asked
-    )
+    assert bench.teacher.asked and all("650 iron" in request.prompt[-1].content for request in bench.teacher.asked)
 
 
 async def test_edited_seeds_are_not_answered_from_the_cache(bench):
     bench.write("depot.md", facts(1))
     for seed in ("Who owns the yard?", "Where is the gate?"):
-        file = (
-            f"document: {{patterns: [depot.md]}}\nseed_examples:\n  - {{question: '{seed}', answer: Here.}}\n"
-        )
+        file = f"document: {{patterns: [depot.md]}}\nseed_examples:\n  - {{question: '{seed}', answer: Here.}}\n"
         await bench.run(crates(), bench.write("qna.yaml", file))
         assert any(seed in request.prompt[-1].content for request in bench.teacher.asked)
 

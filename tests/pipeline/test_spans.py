@@ -41,9 +41,7 @@ def test_a_flattened_table_is_skipped_and_counted():
 
 
 def test_a_procedure_stays_whole_with_its_commands():
-    steps = (
-        "To reset the pump:\n\n1. Stop it.\n\n```\nstop --now\n```\n\n2. Wait a minute.\n3. Start it again."
-    )
+    steps = "To reset the pump:\n\n1. Stop it.\n\n```\nstop --now\n```\n\n2. Wait a minute.\n3. Start it again."
     assert statements(f"Pumps jam in cold weather. {steps}")[1] == ("procedure", "", steps)
 
 
@@ -51,16 +49,12 @@ def test_reference_lists_are_skipped_and_counted():
     assert find_spans("Quist wrote the long history of mills.", ("Mills", "Further reading")).skipped == {
         "reference list": 1
     }
-    assert (
-        find_spans("- Quist, Nora (1990). Mills of the north country. Velden Press. ISBN 1-2-3.").found == []
-    )
+    assert find_spans("- Quist, Nora (1990). Mills of the north country. Velden Press. ISBN 1-2-3.").found == []
 
 
 @given(
     st.lists(
-        st.sampled_from(
-            [*"|-.:`1 \n", "\n\n", "---", "```", "1. ", "- ", "It ", "Mills grind dry corn", "橋。"]
-        )
+        st.sampled_from([*"|-.:`1 \n", "\n\n", "---", "```", "1. ", "- ", "It ", "Mills grind dry corn", "橋。"])
     ).map("".join)
 )
 def test_spans_lie_in_order_inside_any_text(text):

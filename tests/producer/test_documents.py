@@ -106,9 +106,7 @@ def test_a_recurring_heading_is_nested():
 
 
 def test_a_split_table_repeats_its_caption_and_header():
-    units = chunks(
-        "In tonnes\n\n| a | b |\n|-|-|\n" + "".join(f"| {n} | x |\n" for n in range(99)), tokens=50
-    )
+    units = chunks("In tonnes\n\n| a | b |\n|-|-|\n" + "".join(f"| {n} | x |\n" for n in range(99)), tokens=50)
     assert all(unit.text.startswith("In tonnes\n\n| a | b |\n") and len(unit.text) <= 200 for unit in units)
     assert sum(unit.text.count("| x |") for unit in units) == 99
 
@@ -123,12 +121,8 @@ def test_an_edit_changes_at_most_three_chunks():
         assert 1 <= len({unit.text for unit in chunks("\n\n".join(edited))} - before) <= 3
 
 
-WORDS = st.lists(st.sampled_from(["rye", "Mill.", "水車。", "é,", "x" * 2000]), min_size=1, max_size=30).map(
-    " ".join
-)
-SHAPES = st.sampled_from(
-    ["{}", "- {}", "1. {}", "> {}", "```\n{}\n```", "| 0 | 0 |\n|-|-|\n| 0 | {} |", "# 0\n{}"]
-)
+WORDS = st.lists(st.sampled_from(["rye", "Mill.", "水車。", "é,", "x" * 2000]), min_size=1, max_size=30).map(" ".join)
+SHAPES = st.sampled_from(["{}", "- {}", "1. {}", "> {}", "```\n{}\n```", "| 0 | 0 |\n|-|-|\n| 0 | {} |", "# 0\n{}"])
 
 
 @seeded

@@ -44,9 +44,7 @@ def test_leaves_share_one_fetch_and_links_stay_inside(tmp_path, repo, monkeypatc
     fetches, fetch = [], repositories._fetch
     monkeypatch.setattr(repositories, "_fetch", lambda *arguments: fetches.append(fetch(*arguments)))
     commits = ["v1", git(repo, "rev-parse", "--short", "v1"), "main", ""]
-    inputs = read_inputs(
-        [knowledge(tmp_path / f"{n}.yaml", repo, commit) for n, commit in enumerate(commits)]
-    )
+    inputs = read_inputs([knowledge(tmp_path / f"{n}.yaml", repo, commit) for n, commit in enumerate(commits)])
     assert [unit.text for unit in inputs.units] == ["First.", "First.", "Second.", "Second."]
     assert len(fetches) == 1
     assert "link.md links outside" in inputs.warnings[0].message

@@ -56,19 +56,12 @@ class _Handler(BaseHTTPRequestHandler):
         if self.server.key not in (None, given):
             return self._send(401, {"error": {"message": f"{given} is not a valid key."}})
         prompts = body["prompt"] if isinstance(body.get("prompt"), list) else [body.get("prompt")]
-        texts = [
-            self.server.script(body | {"prompt": prompt})
-            for prompt in prompts
-            for _ in range(body.get("n", 1))
-        ]
+        texts = [self.server.script(body | {"prompt": prompt}) for prompt in prompts for _ in range(body.get("n", 1))]
         if isinstance(texts[0], Failure):
             return self._send(texts[0].status, {"error": {"message": texts[0].message}}, texts[0].headers)
         if body.get("stream") and self.server.streams:
             return self._stream(body, texts[0])
-        choices = [
-            {"index": n, "finish_reason": "stop"} | _text(body, text, "message")
-            for n, text in enumerate(texts)
-        ]
+        choices = [{"index": n, "finish_reason": "stop"} | _text(body, text, "message") for n, text in enumerate(texts)]
         return self._send(200, {"choices": choices})
 
     def _stream(self, body, text):

@@ -70,9 +70,7 @@ def facts(count, title="Depot", per_section=3):
     """A document of `count` sentences, each a span with a fact of its own."""
     lines = [f"# {title}"]
     for n in range(count):
-        lines += [f"## Part {n}"] * (n % per_section == 0) + [
-            f"{title} crate number {n} holds {n + 500} copper bolts."
-        ]
+        lines += [f"## Part {n}"] * (n % per_section == 0) + [f"{title} crate number {n} holds {n + 500} copper bolts."]
     return "\n\n".join(lines)
 
 

@@ -18,9 +18,7 @@ KNOWLEDGE = EXAMPLES / "knowledge.yaml"
 
 def test_mistakes_get_a_remedy_and_their_exit_code(sdgq, endpoint):
     assert "--model takes a GGUF file" in sdgq("worker", "--model", "absent.gguf", code=2).stderr
-    unreachable = sdgq(
-        "submit", KNOWLEDGE, "--redis-url", f"redis://:hunter2@127.0.0.1:{free_port()}", code=1
-    ).stderr
+    unreachable = sdgq("submit", KNOWLEDGE, "--redis-url", f"redis://:hunter2@127.0.0.1:{free_port()}", code=1).stderr
     assert "Start it" in unreachable and "hunter2" not in unreachable
     broken = sdgq.write("broken.yaml", "version: 3\nseed_examples:\n\t- question: x\n")
     assert "broken.yaml:3" in sdgq("submit", broken, code=2).stderr
@@ -34,9 +32,7 @@ def test_validate_needs_no_redis(sdgq, home):
     report = json.loads(
         sdgq("validate", KNOWLEDGE, sdgq.write("bad.yaml", "seed_examples: [1"), "--json", code=2).stdout
     )
-    assert [(leaf["kind"], leaf["seeds"], leaf["chunks"]) for leaf in report["leaves"]] == [
-        ("knowledge", 2, 4)
-    ]
+    assert [(leaf["kind"], leaf["seeds"], leaf["chunks"]) for leaf in report["leaves"]] == [("knowledge", 2, 4)]
     assert report["errors"][0].keys() == {"path", "line", "message"}
     assert "spans" in sdgq("validate", KNOWLEDGE).stdout and not (home / "redis").exists()
 
@@ -88,7 +84,7 @@ def test_a_second_machine_joins_by_the_printed_command(sdgq, endpoint, tmp_path)
 
 
 def test_failed_jobs_give_exit_code_3_and_can_be_managed(sdgq, endpoint):
-    sdgq.write("rows.jsonl", json.dumps({"n": 1}) + "\n" + json.dumps({"n": "word " * 3000}))
+    sdgq.write("rows.jsonl", json.dumps({"n": 1}) + "\n" + json.dumps({"n": " ".join(map(str, range(10000, 12500)))}))
     order = (
         "--dataset",
         "rows.jsonl",
@@ -125,9 +121,7 @@ async def test_the_python_api_works_inside_a_running_event_loop(endpoint, tmp_pa
     (document := tmp_path / "depot.md").write_text(facts(1))
     endpoint.script = lambda body: able()(prompt_of(body))
     assert asyncio.get_running_loop()
-    made = package.run(
-        document, model="scripted", endpoint_url=endpoint.url, output=tmp_path / "out", name="first"
-    )
+    made = package.run(document, model="scripted", endpoint_url=endpoint.url, output=tmp_path / "out", name="first")
     assert list(made["train"]["answer"]) == ["Depot crate number 0 holds 500 copper bolts."]
     assert package.collect("first", output=tmp_path / "alpaca", format="alpaca")["train"].num_rows == 1
     assert len(package.submit(document, seed=1)) == 12

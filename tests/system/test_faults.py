@@ -91,7 +91,8 @@ def test_a_bad_key_stops_the_worker_and_fails_no_job(sdgq, endpoint):
 
 
 def test_a_long_request_shows_that_it_is_alive(sdgq, tiny_model):
-    block = "{prompt: {generation: '{{ n }}'}, output_cols: [out], gen_kwargs: {max_tokens: 8000, n: 64, temperature: 2, ignore_eos: true}}"
+    endless = "{max_tokens: 8000, n: 64, temperature: 2, ignore_eos: true}"
+    block = "{prompt: {generation: '{{ n }}'}, output_cols: [out], gen_kwargs: " + endless + "}"
     sdgq(
         "submit",
         sdgq.write("p.yaml", f"blocks: [{{name: a, type: LLMBlock, config: {block}}}]"),

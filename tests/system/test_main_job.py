@@ -22,13 +22,10 @@ def test_submit_two_workers_and_collect_under_the_eyes_of_rq_dashboard(sdgq, tmp
     assert "--partial" in sdgq("collect", code=1).stderr
     port, url = free_port(), sdgq.status()["redis_url"]
     sdgq.started.append(
-        subprocess.Popen(
-            [sys.executable, "-m", "rq_dashboard", "-b", "127.0.0.1", "-p", str(port), "-u", url]
-        )
+        subprocess.Popen([sys.executable, "-m", "rq_dashboard", "-b", "127.0.0.1", "-p", str(port), "-u", url])
     )
     workers = [
-        sdgq.start("worker", "--model", TEST_MODEL, "--threads", 1, "--concurrency", 4, "--burst")
-        for _ in range(2)
+        sdgq.start("worker", "--model", TEST_MODEL, "--threads", 1, "--concurrency", 4, "--burst") for _ in range(2)
     ]
 
     def page(path):
@@ -37,9 +34,7 @@ def test_submit_two_workers_and_collect_under_the_eyes_of_rq_dashboard(sdgq, tmp
 
     until(lambda: sum(worker["jobs"] > 0 for worker in sdgq.status()["workers"]) == 2)
     busy = page("data/workers.json")["workers"]
-    assert [worker["state"] for worker in busy] == ["busy", "busy"] and run in busy[0]["current_job"][
-        "job_id"
-    ]
+    assert [worker["state"] for worker in busy] == ["busy", "busy"] and run in busy[0]["current_job"]["job_id"]
     assert [queue["name"] for queue in page("data/queues.json")["queues"]] == [f"sdgq-{run}"]
     assert page(f"data/jobs/sdgq-{run}/started/8/asc/1.json")["jobs"]
     for registry in ("queued", "started", "finished", "failed", "canceled", "deferred", "scheduled"):
@@ -64,9 +59,7 @@ def test_a_deterministic_dataset_is_the_same_however_it_is_made(sdgq, tmp_path, 
         "regex": "[a-z]{3,8} [a-z]{3,8}",
     }
     block["gen_kwargs"] = {"temperature": 1.0}
-    pipeline = sdgq.write(
-        "p.yaml", json.dumps({"blocks": [{"name": "a", "type": "LLMBlock", "config": block}]})
-    )
+    pipeline = sdgq.write("p.yaml", json.dumps({"blocks": [{"name": "a", "type": "LLMBlock", "config": block}]}))
     order, worker = (pipeline, "--dataset", rows, "--deterministic"), ("--model", TEST_MODEL, "--ctx", 256)
     sdgq("run", *order, *worker, "--concurrency", 16, "-o", "together")
 
@@ -94,9 +87,7 @@ def test_a_prompt_and_a_schema_give_typed_columns(sdgq, tmp_path):
         EXAMPLES / "label.json",
     )
     sdgq("run", *files, "--model", TEST_MODEL, "-o", "out")
-    assert [(row["id"], type(row["urgent"])) for row in rows_of(tmp_path / "out")] == [
-        (n, bool) for n in "123"
-    ]
+    assert [(row["id"], type(row["urgent"])) for row in rows_of(tmp_path / "out")] == [(n, bool) for n in "123"]
 
 
 def test_preview_shows_rows_rejections_and_the_time(sdgq, home):

@@ -12,9 +12,7 @@ from sdgq.teachers.protocol import BadRequest, Constraint, Message, PromptTooLon
 
 def ask(prompt, tokens=8, constraint=None, logprobs=None, priority=0, **sampling):
     settings = Sampling(**{"max_tokens": tokens, "ignore_eos": constraint is None} | sampling)
-    return Request(
-        prompt=prompt, sampling=settings, constraint=constraint, logprobs=logprobs, priority=priority
-    )
+    return Request(prompt=prompt, sampling=settings, constraint=constraint, logprobs=logprobs, priority=priority)
 
 
 def letters(count, seed):
@@ -30,9 +28,7 @@ async def test_greedy_output_equals_llama_cpp_pythons(engine, test_model):
     messages = [{"role": "user", "content": "Explain in a few sentences why the sky is blue."}]
     teacher = engine(test_model)
     reply = await teacher.complete(ask(tuple(Message(**m) for m in messages), 48, ignore_eos=False))
-    with closing(
-        llama_cpp.Llama(str(test_model.parts[0]), n_ctx=1024, flash_attn=True, verbose=False)
-    ) as peer:
+    with closing(llama_cpp.Llama(str(test_model.parts[0]), n_ctx=1024, flash_attn=True, verbose=False)) as peer:
         theirs = peer.create_chat_completion(messages, max_tokens=48, temperature=0)
     assert reply.text == theirs["choices"][0]["message"]["content"]
     assert reply.usage.prompt == theirs["usage"]["prompt_tokens"]
@@ -107,9 +103,7 @@ async def test_a_full_cache_restarts_requests_and_fails_none(engine, tiny_model)
     assert teacher.meter.prompt_tokens > sum(reply.usage.prompt for reply in replies)  # Some were restarted.
 
 
-async def test_a_request_that_cannot_fit_is_refused_alone_and_one_that_nearly_fits_is_shortened(
-    engine, tiny_model
-):
+async def test_a_request_that_cannot_fit_is_refused_alone_and_one_that_nearly_fits_is_shortened(engine, tiny_model):
     teacher = engine(tiny_model, context=256)
     calls = (teacher.complete(ask(letters(size, 0), 100)) for size in (300, 240))
     refused, shortened = await asyncio.gather(*calls, return_exceptions=True)

@@ -28,18 +28,16 @@ async def test_a_split_model_opens_from_any_part(engine, tiny_model, tmp_path):
     writer.write_tensors_to_file()
     writer.close()
     request = Request(prompt="abc", sampling=Sampling(max_tokens=8))
-    assert await engine(tmp_path / "m-00002-of-00002.gguf").complete(request) == await engine(
-        tiny_model
-    ).complete(request)
+    assert await engine(tmp_path / "m-00002-of-00002.gguf").complete(request) == await engine(tiny_model).complete(
+        request
+    )
 
     (tmp_path / "m-00002-of-00002.gguf").unlink()
     with pytest.raises(InputError, match=r"00002-of-00002\.gguf: this part of the model is missing"):
         locate(str(tmp_path / "m-00001-of-00002.gguf"))
 
 
-def test_a_hub_gguf_is_chosen_by_its_quant_and_its_size_is_said_first(
-    tiny_model, tmp_path, monkeypatch, caplog
-):
+def test_a_hub_gguf_is_chosen_by_its_quant_and_its_size_is_said_first(tiny_model, tmp_path, monkeypatch, caplog):
     names, fetched = ["m-Q4_K_M.gguf", "m-IQ4_K_M.gguf", "m-Q8_0.gguf", "mmproj-Q4_K_M.gguf"], []
     files = [SimpleNamespace(rfilename=name, size=2_500_000_000) for name in names]
     caplog.set_level("INFO", "sdgq")

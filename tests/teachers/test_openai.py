@@ -15,9 +15,7 @@ HELLO = Request(prompt=(Message(role="user", content="Hello"),))
 
 
 def teacher_for(url, concurrency=4, **options):
-    return OpenAITeacher(
-        Endpoint(url, **options), endpoint_identity("not/a-file"), concurrency, backoff=0.001
-    )
+    return OpenAITeacher(Endpoint(url, **options), endpoint_identity("not/a-file"), concurrency, backoff=0.001)
 
 
 def in_turn(*replies):
@@ -89,8 +87,6 @@ async def test_a_private_ca_and_a_client_certificate(tmp_path):
     authority.cert_pem.write_to_path(ca)
     authority.issue_cert("client.test").private_key_and_cert_chain_pem.write_to_path(client)
     with ScriptedEndpoint(tls=tls) as server:
-        assert (
-            await teacher_for(server.url, ca_file=ca, client_cert=client).complete(HELLO)
-        ).text == "Reply to Hello"
+        assert (await teacher_for(server.url, ca_file=ca, client_cert=client).complete(HELLO)).text == "Reply to Hello"
         with pytest.raises(TeacherBroken, match="--tls-ca"):
             await teacher_for(server.url).check()

@@ -17,8 +17,7 @@ async def test_sharing_never_changes_what_a_model_computes(engine, tmp_path, arc
     head = "".join(rng.choices("abcdefgh", k=300))
     sampling = Sampling(max_tokens=1, ignore_eos=True)
     requests = [
-        Request(prompt=head[:cut] + "xy", sampling=sampling, logprobs=1)
-        for cut in (300, 280, 90, 300, 20, 150)
+        Request(prompt=head[:cut] + "xy", sampling=sampling, logprobs=1) for cut in (300, 280, 90, 300, 20, 150)
     ]
     alone = [await engine(model).complete(request) for request in requests]
     teacher = engine(model, concurrency=3)
@@ -69,8 +68,6 @@ async def test_any_of_several_end_tokens_ends_a_reply(engine, tiny_model, monkey
     vocabulary = teacher.context.model.vocabulary
     for name in ("</s>", "<|im_end|>", "<|eot_id|>"):
         script = iter([vocabulary.tokenize("a")[-1], vocabulary.tokenize(name)[-1]])
-        monkeypatch.setattr(
-            "sdgq.teachers.llama.sampler.Sampler.sample", lambda *_, script=script: next(script)
-        )
+        monkeypatch.setattr("sdgq.teachers.llama.sampler.Sampler.sample", lambda *_, script=script: next(script))
         reply = await teacher.complete(Request(prompt="b"))
         assert (reply.text, reply.finish_reason) == ("a", "stop")

@@ -86,6 +86,4 @@ def block_type(name: str | None) -> type[Block]:
         loaded: type[Block] = plugins[name].load()
         return loaded
     known = ", ".join(sorted({*built_in, *plugins.names}))
-    raise ValueError(
-        f"there is no block type {name}. Install the package that has it, or use one of: {known}"
-    )
+    raise ValueError(f"there is no block type {name}. Install the package that has it, or use one of: {known}")

@@ -117,15 +117,11 @@ class SetToMajorityValueBlock(Block):
 
     async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
         counts = Counter(repr(row[self.col_name]) for row in rows)
-        winner = min(
-            (row[self.col_name] for row in rows), key=lambda value: (-counts[repr(value)], repr(value))
-        )
+        winner = min((row[self.col_name] for row in rows), key=lambda value: (-counts[repr(value)], repr(value)))
         return [row | {self.col_name: winner} for row in rows]
 
 
-def _look_up(
-    rows: list[Columns], column: str, table: dict[str, Any], job: Job
-) -> Iterable[tuple[Columns, Any]]:
+def _look_up(rows: list[Columns], column: str, table: dict[str, Any], job: Job) -> Iterable[tuple[Columns, Any]]:
     for row in rows:
         if (key := str(row.get(column))) in table:
             yield row, table[key]

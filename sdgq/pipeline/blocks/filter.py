@@ -48,9 +48,7 @@ class FilterByValueBlock(Block):
 
     def _passes(self, value: Any, target: Any) -> bool:
         # A judge that was asked for YES and says `Yes.` has said it.
-        is_verdict = (
-            isinstance(target, str) and target.lower() in ("yes", "no") and self.operation in ("eq", "ne")
-        )
+        is_verdict = isinstance(target, str) and target.lower() in ("yes", "no") and self.operation in ("eq", "ne")
         if is_verdict and isinstance(value, str):
             value, target = parsing.as_verdict(value), parsing.as_verdict(target)
         try:

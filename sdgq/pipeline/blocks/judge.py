@@ -76,9 +76,7 @@ class TrialBlock(Block):
             for prompt in self.prompts():
                 if await _threshold(prompt, job) is None:
                     model = job.teacher.identity.name
-                    job.notes.append(
-                        f"{model} failed a reading trial, so its answers are quotes from the source."
-                    )
+                    job.notes.append(f"{model} failed a reading trial, so its answers are quotes from the source.")
                     return [row | {TRUSTED: False}]
             return [row | {TRUSTED: True}]
 
@@ -114,15 +112,11 @@ def best_threshold(odds: list[float], verdicts: list[bool]) -> float | None:
 
 async def _odds(prompt: Prompt, row: Columns, job: Job) -> float:
     messages = prompt.render(row)
-    reply = await job.ask(
-        Request(prompt=messages, sampling=Sampling(max_tokens=1), constraint=_YES_OR_NO, logprobs=10)
-    )
+    reply = await job.ask(Request(prompt=messages, sampling=Sampling(max_tokens=1), constraint=_YES_OR_NO, logprobs=10))
     if (odds := parsing.odds_of_yes(reply)) is not None:
         return odds
     verdict = parsing.as_verdict(reply.text)
-    if (
-        verdict is None
-    ):  # An endpoint ignored the constraint. Let the model think or preface, and read the end.
+    if verdict is None:  # An endpoint ignored the constraint. Let the model think or preface, and read the end.
         reply = await job.ask(Request(prompt=messages, sampling=Sampling(max_tokens=1024, end_loops=True)))
         verdict = parsing.as_verdict(reply.text)
     if verdict is None:

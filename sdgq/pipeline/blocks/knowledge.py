@@ -177,13 +177,9 @@ class AnswerBlock(Block):
         async def answer(row: Columns) -> list[Columns]:
             if row.get(TRUSTED, True) and row["shape"] not in ("procedure", "code"):
                 settings = Generation(max_tokens=100 + 2 * estimate_tokens(row["passage"]))
-                text = re.sub(
-                    r"^\W*Answer\W*:\W*", "", await _reply(job, settings, self.prompt.render(row), None)
-                )
+                text = re.sub(r"^\W*Answer\W*:\W*", "", await _reply(job, settings, self.prompt.render(row), None))
             else:
-                text = row[
-                    "passage" if row["shape"] == "row" else "statement"
-                ]  # A caption may hold the units.
+                text = row["passage" if row["shape"] == "row" else "statement"]  # A caption may hold the units.
             answered = row | {"response": text}
             if fault := rules.first_fault(case_of(answered, job), rules.ANSWER):
                 job.reject(answered, *fault)
@@ -212,9 +208,7 @@ class DistractorBlock(Block):
             settings = Generation(max_tokens=60 + 5 * estimate_tokens(answer), temperature=_TEMPERATURE)
             messages = self.prompt.render({"question": question, "response": answer})
             try:
-                text = await _reply(
-                    job, settings, messages, Constraint(kind="json", source=json.dumps(schema))
-                )
+                text = await _reply(job, settings, messages, Constraint(kind="json", source=json.dumps(schema)))
                 wrong = [choice.strip() for choice in parsing.as_json(text, schema)]
             except Reject:
                 wrong = []
@@ -222,9 +216,7 @@ class DistractorBlock(Block):
             source = " ".join(words(f"{answer} {job.unit.text}"))
             usable = {key: choice for choice in wrong if (key := " ".join(words(choice))) not in source}
             if len(usable) < 3:
-                job.notes.append(
-                    "Some rows have no multiple-choice question: the model gave no three wrong answers."
-                )
+                job.notes.append("Some rows have no multiple-choice question: the model gave no three wrong answers.")
                 return [row]
             return [row | {"distractors": wrong}]
 

@@ -26,8 +26,9 @@ class Generation(Record):
     model_config = ConfigDict(extra="allow")
 
     model: str | None = None
-    max_tokens: int = Field(4096, ge=1)
-    temperature: float = Field(0.0, ge=0)
+    max_tokens: int = Field(default=4096, ge=1)
+    temperature: float = Field(default=0.0, ge=0)
+    min_p: float = Field(default=0.0, ge=0, le=1)
     n: int | Literal["scaled"] = 1
     stop: tuple[str, ...] | str = ()
     extra_body: dict[str, Any] = Field(default_factory=dict)
@@ -42,20 +43,13 @@ class Generation(Record):
         return SCALED if self.n == "scaled" else self.n
 
     def request(self, prompt: tuple[Message, ...], **fields: Any) -> Request:
-        others = (self.model_extra or {}) | {
-            k: v for k, v in self.extra_body.items() if not k.startswith("guided_")
-        }
-        known = {name: others.pop(name) for name in Sampling.model_fields if name in others}
+        others = (self.model_extra or {}) | {k: v for k, v in self.extra_body.items() if not k.startswith("guided_")}
+        known = self.model_dump(include={"max_tokens", "temperature", "min_p"}) | {"stop": stop, "end_loops": True}
         stop = (self.stop,) if isinstance(self.stop, str) else self.stop
-        own = {
-            "max_tokens": self.max_tokens,
-            "temperature": self.temperature,
-            "stop": stop,
-            "end_loops": True,
-        }
+        own = self.model_dump(include={"max_tokens", "temperature", "min_p"}) | {"stop": stop, "end_loops": True}
         thinking = bool(others.get("chat_template_kwargs", {}).get("enable_thinking"))
         return Request(
-            prompt=prompt, sampling=Sampling(**own | known), thinking=thinking, extra=others, **fields
+            prompt=prompt, sampling=Sampling.model_validate(own | known), thinking=thinking, extra=others, **fields
         )
 
 
@@ -118,9 +112,7 @@ class _ParsingBlock(ModelBlock):
             template = None if self.model_prompt is None else self.model_prompt or "{{ prompt }}"
             messages = self.prompt_for(row).render(row)
             request = self.gen_kwargs.request(messages, constraint=self._constraint(), template=template)
-            samples = await together(
-                self._sample(request, row, n, job) for n in range(self.gen_kwargs.samples)
-            )
+            samples = await together(self._sample(request, row, n, job) for n in range(self.gen_kwargs.samples))
             return [made for sample in samples for made in sample]
 
         return await job.each(rows, generate)
@@ -188,9 +180,7 @@ class ConditionalLLMBlock(_ParsingBlock):
 
     def reads(self) -> Iterable[str]:
         """Only what every prompt needs: a prompt that no row selects may name anything."""
-        common = (
-            set.intersection(*(prompt.variables() for prompt in self.prompts())) - self._constants().keys()
-        )
+        common = set.intersection(*(prompt.variables() for prompt in self.prompts())) - self._constants().keys()
         return common if self._takes_all() else {self.selector_column_name, *common}
 
     def prompts(self) -> Iterable[Prompt]:
@@ -225,13 +215,9 @@ class LLMMessagesBlock(ModelBlock):
 
         async def chat(row: Columns) -> list[Columns]:
             try:
-                request = settings.request(
-                    tuple(Message.model_validate(turn) for turn in row[self.input_col])
-                )
+                request = settings.request(tuple(Message.model_validate(turn) for turn in row[self.input_col]))
             except (ValidationError, TypeError) as error:
-                raise Reject(
-                    "not a list of messages", f"{self.input_col} needs a role and content in each"
-                ) from error
+                raise Reject("not a list of messages", f"{self.input_col} needs a role and content in each") from error
             replies = await together(job.ask(request, row.get(ROUND, 0), n) for n in range(count))
             texts = [parsing.finished_text(reply) for reply in replies]
             return [row | {self.output_col: texts if count > 1 else texts[0]}]
@@ -242,9 +228,7 @@ class LLMMessagesBlock(ModelBlock):
 def warmer(request: Request) -> Request:
     """For a second try: at a temperature of 0, the same request would get the same reply."""
     temperature = max(request.sampling.temperature, _RETRY_TEMPERATURE)
-    return request.model_copy(
-        update={"sampling": request.sampling.model_copy(update={"temperature": temperature})}
-    )
+    return request.model_copy(update={"sampling": request.sampling.model_copy(update={"temperature": temperature})})
 
 
 def literal(text: str) -> str:

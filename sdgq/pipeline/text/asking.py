@@ -14,14 +14,11 @@ _OPENINGS_BY_SHAPE = {
     "procedure": ["How do you", "How do I"],
     "code": ["How do you", "How do I"],
     "list": ["What", "Which"],
-    "row": ["What is the", "What"],
 }
 _WORD = re.compile(r"\w+(?:[-'’.,]\w+)*")
 _MOST_WORDS = 40
 _VERB_WITHIN = 10
-_DEFINES = re.compile(
-    rf"\b(?:{english.BE}) (?:\w+ly )?(?:an?|the|named|called|\w+(?:ed|wn) (?:as|for|by|to))\b"
-)
+_DEFINES = re.compile(rf"\b(?:{english.BE}) (?:\w+ly )?(?:an?|the|named|called|\w+(?:ed|wn) (?:as|for|by|to))\b")
 _NAMED_DOER = re.compile(r"[A-Z]\w+ (?:also |has )?(?:\w+ed|wrote|said|felt|began|made|found|saw)\b")
 _NOUN_THEN_NAME = re.compile(r"^(?:[^,]*, )?(?:\w+ ){0,2}[a-z]{4,} [A-Z]")
 _COMPARES = re.compile(r"(?i)\b(?:than|unlike|whereas|compared|differs?|similar)\b")
@@ -46,9 +43,17 @@ def plain_patterns(case: Case) -> list[str]:
     if case.shape != "prose":
         shown = case.evidence if case.shape == "row" else case.evidence.partition("\n")[0] + f" {case.lead}"
         forms = {form for word in _WORD.findall(f"{shown} {case.topic} {_GLUE}") for form in _forms(word)}
-        return [f"{opening}( {_any_of(forms)}){{2,16}}\\?" for opening in _OPENINGS_BY_SHAPE[case.shape]]
+        return [f"{opening}( {_any_of(forms)}){{2,16}}\\?" for opening in _openings(case)]
     found = [_patterns(sentence, case.topic.split(" > ")[0]) for sentence in sentences(case.evidence)]
     return [pattern for group in zip_longest(*found) for pattern in group if pattern]
+
+
+def _openings(case: Case) -> list[str]:
+    if case.shape != "row":
+        return _OPENINGS_BY_SHAPE[case.shape]
+    # Left to choose, a weak model asks for the very cell that names the row.
+    headers = (english.without_brackets(cell.partition(": ")[0]) for cell in case.evidence.split("; ")[1:])
+    return [f"What is the {_any_of({' '.join(_WORD.findall(header.lower()))})} (of|for)" for header in headers]
 
 
 def _patterns(sentence: str, title: str) -> list[str]:
@@ -58,9 +63,7 @@ def _patterns(sentence: str, title: str) -> list[str]:
     subject = " ".join(_WORD.findall(english.without_brackets(title)))
     stand_in = f"( the| a)? {_any_of({subject, subject.lower()})}" if re.match("(It|They) ", sentence) else ""
     body = stand_in + "".join(f"( {_any_of(_forms(word))})?" for word in words) + r"\?"
-    noun = (
-        f"( {_any_of({word for word in words if word.islower() and word not in _GLUE.split()} or {'one'})})"
-    )
+    noun = f"( {_any_of({word for word in words if word.islower() and word not in _GLUE.split()} or {'one'})})"
     openings = [
         f"How many{noun}{{1,2}}( {helper})?" if word == "how many" else f"{word.capitalize()} {helper}"
         for word, cue in english.CUES.items()

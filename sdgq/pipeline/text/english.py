@@ -17,17 +17,11 @@ PREPOSITIONS = frozenset(
         "within across throughout around near like against without along up out since until toward towards",
     )
 )
-PRONOUNS = frozenset(
-    re.findall(r"\w+", "it they he she this these those there them him such some many most one")
-)
-CLAUSE_EDGE = re.compile(
-    r"[,;:—]|that|and|but|or|while|although|though|when|where|because|whereas|if|which|who"
-)
+PRONOUNS = frozenset(re.findall(r"\w+", "it they he she this these those there them him such some many most one"))
+CLAUSE_EDGE = re.compile(r"[,;:—]|that|and|but|or|while|although|though|when|where|because|whereas|if|which|who")
 
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d]+(?:-[^\W\d]+)*|[,;:—]")
-_WEIGHTLESS = re.compile(
-    rf"an?|the|s|its|their|his|her|also|been|be|{BE}|{DO}|\w{{4,}}ly|often|even|still|[,;:—]"
-)
+_WEIGHTLESS = re.compile(rf"an?|the|s|its|their|his|her|also|been|be|{BE}|{DO}|\w{{4,}}ly|often|even|still|[,;:—]")
 _MONTH = "January|February|March|April|May|June|July|August|September|October|November|December"
 _SEASON = "spring|summer|autumn|fall|winter|night|morning|evening|dawn|dusk|season"
 _LENGTH_OF_TIME = r"(?:second|minute|hour|day|week|month|year)s?"
@@ -38,9 +32,7 @@ CUES = {
         rf"(?i:\b(?:in|on|at|during|since|by|from|around)) (?:the )?(?:late |early |mid )?(?:\d{{1,2}} )?"
         rf"(?:1\d{{3}}|20\d\d|{_MONTH}|{_SEASON})\b|(?i:\b(?:when|after|before|whenever|once|if)) \w"
     ),
-    "why": re.compile(
-        r"(?i)\b(?:because|due to|owing to|in order to|so that|to (?:avoid|prevent|protect|ensure))\b"
-    ),
+    "why": re.compile(r"(?i)\b(?:because|due to|owing to|in order to|so that|to (?:avoid|prevent|protect|ensure))\b"),
     "where": re.compile(
         rf"(?i:\b(?:in|at|near|inside|throughout|across)) (?:the )?(?:\w+(?:ern|ral) )*(?!{_MONTH})[A-Z]"
     ),

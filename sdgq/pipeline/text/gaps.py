@@ -43,6 +43,7 @@ _GARBLED = re.compile(
 # An aside between commas, or a first verb before "and", may be left out.
 _ASIDE = re.compile(r", .* ,( \w+)?|\w+s [^,]* and( must| can| may)?( not)?")
 _FEWEST_WORDS = 3
+_MODALS = {"can", "may", "must", "should"}
 _DETERMINER = re.compile("an?|the|its|their|his|her|s")
 _STRANDED = ("on", "in", "for", "with", "as", "by", "from", "of", "about", "into")
 _LINK = r"(?:(?:\w+ly|also) )?(?:an?|the|named|called|known as)\b"
@@ -67,9 +68,7 @@ class _Match:
 
     @property
     def clause_after(self) -> list[Word]:
-        return list(
-            takewhile(lambda word: word.lower not in (",", ";", "and", "but", "which", "that"), self.after)
-        )
+        return list(takewhile(lambda word: word.lower not in (",", ";", "and", "but", "which", "that"), self.after))
 
     @property
     def has_subject(self) -> bool:
@@ -140,9 +139,7 @@ def _matches(words: list[Word], body: list[str]) -> Iterator[_Match]:
     for first in (n for n, word in enumerate(words) if body and word.key == body[0]):
         places = [first]
         for key in body[1:]:
-            places.append(
-                next((n for n in range(places[-1] + 1, len(words)) if words[n].key == key), len(words))
-            )
+            places.append(next((n for n in range(places[-1] + 1, len(words)) if words[n].key == key), len(words)))
         if places[-1] == len(words):
             return
         skipped = [(words[a + 1 : b], words[b]) for a, b in pairwise(places) if keys(words[a + 1 : b])]
@@ -155,9 +152,7 @@ def _matches(words: list[Word], body: list[str]) -> Iterator[_Match]:
 
 def _is_modifier(word: Word) -> bool:
     is_structure = (
-        word.lower in PREPOSITIONS
-        or CLAUSE_EDGE.fullmatch(word.lower)
-        or word.lower in ("not", "no", "never")
+        word.lower in PREPOSITIONS or CLAUSE_EDGE.fullmatch(word.lower) or word.lower in ("not", "no", "never")
     )
     return not (is_structure or is_past(word.text) or re.fullmatch(rf"[a-z]+s|{_HELPER}", word.text))
 
@@ -177,7 +172,7 @@ def _fills_gap(question: _Question, match: _Match) -> bool:
         return _is_defined(question, match) or _subject_is_there(question, match)
     if question.word in ("how many", "how much"):
         if verb is not None:
-            return _amount_is_there(match.hole or match.after, question.noun)
+            return _amount_is_there(match.after if verb == len(match.found) - 1 else match.hole, question.noun)
         is_subject = _amount_is_there(match.clause_before, question.noun)
         return is_subject and bool(question.helper) and _has_verb_first(question, match)
     return verb is not None and not question.noun and _circumstance_is_there(question.word, match)
@@ -200,6 +195,8 @@ def _main_verb(question: _Question, match: _Match) -> int | None:
     """Where the verb is among the words found, if the question has a subject before it and a helper that agrees."""
     if not question.helper or not match.has_subject or re.search(rf"\b(?:{BE}|{DO})\b", spell(question.body)):
         return None
+    if any(a.lower == "and" and is_past(b.text) for a, b in pairwise(question.body)):
+        return None
     sentence = match.inside + match.after
     for place, (found, asked) in enumerate(zip(match.found, question.words, strict=True)):
         at = next(n for n, word in enumerate(sentence) if word is found)
@@ -207,7 +204,8 @@ def _main_verb(question: _Question, match: _Match) -> int | None:
         following = sentence[at + 1].lower if at + 1 < len(sentence) else ""
         is_noun = before[-1:] and (before[-1] in PREPOSITIONS or _DETERMINER.fullmatch(before[-1]))
         if (place or question.names_subject) and not is_noun and not re.fullmatch(_HELPER, following):
-            if question.helper == _helper_for(found.text, asked.text, before, question.names_subject):
+            needed = _helper_for(found.text, asked.text, before, question.names_subject) or ""
+            if needed == question.helper or {needed, question.helper} <= _MODALS:
                 return place
     return None
 
@@ -247,9 +245,7 @@ def _is_defined(question: _Question, match: _Match) -> bool:
     """For "What is Saltmarsh?": the sentence goes on "is an opera"."""
     if question.word != "what" or question.noun or not re.fullmatch(BE, question.helper) or match.hole:
         return False
-    linked = re.match(
-        rf"{question.helper} {_LINK}" + r"|, an? \w" * (question.helper == "is"), spell(match.after)
-    )
+    linked = re.match(rf"{question.helper} {_LINK}", spell(match.after))
     return bool(linked) and not keys(match.clause_before) and keys(match.inside) == keys(match.found)
 
 
@@ -265,9 +261,7 @@ def _has_verb_first(question: _Question, match: _Match) -> bool:
     asked, first = question.words, match.found[0].text
     same_words = [word.lower for word in asked] == [word.lower for word in match.found]
     helpers = [word.lower for word in match.clause_before if re.fullmatch(_HELPER, word.lower)]
-    is_verb = (
-        bool(helpers) or is_past(first) or (bool(question.noun) and first.islower() and first.endswith("s"))
-    )
+    is_verb = bool(helpers) or is_past(first) or (bool(question.noun) and first.islower() and first.endswith("s"))
     agrees = helpers == ([question.helper] if question.helper else []) and not (
         question.word == "who" and re.fullmatch(BE, question.helper)
     )
@@ -289,9 +283,7 @@ def _fits(gap: list[Word], question: _Question) -> bool:
 def _amount_is_there(gap: list[Word], noun: list[str]) -> bool:
     amounts = (n for n, word in enumerate(gap[:4]) if re.fullmatch(AMOUNT, word.lower))
     counted = (keys(gap[n : n + len(noun) + 4]) for n in amounts)
-    return (
-        bool(noun) and not re.search(r"\d", "".join(noun)) and any(set(noun) <= set(each) for each in counted)
-    )
+    return bool(noun) and not re.search(r"\d", "".join(noun)) and any(set(noun) <= set(each) for each in counted)
 
 
 def _circumstance_is_there(word: str, match: _Match) -> bool:
@@ -303,4 +295,4 @@ def _circumstance_is_there(word: str, match: _Match) -> bool:
     opening = match.before[: len(match.before) - len(match.clause_before)]
     comes_first = word == "when" and cue.match(spell(opening)) and len(opening) <= 10
     is_whole = match.ends_phrase and (not match.clause_after or len(match.found) > 4)
-    return bool(comes_first) and is_whole and not match.hole
+    return bool(comes_first) and is_whole and not match.hole and not spell(match.after).startswith("that ")

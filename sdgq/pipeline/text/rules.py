@@ -90,11 +90,9 @@ def stands_alone(case: Case) -> Fault | None:
 
 def _subjects(case: Case) -> set[str]:
     """What a question can name to be placed: the title's words, or a name. Any word, if the source has neither."""
-    title = case.topic.split(" > ")[0]
+    title = re.sub(r"\(.*", "", case.topic.split(" > ")[0])  # A word in brackets says only what kind of thing.
     named = (
-        case.stems(title)
-        | names(f"{case.lead}\n{case.evidence}", case.language)
-        | names(case.question, case.language)
+        case.stems(title) | names(f"{case.lead}\n{case.evidence}", case.language) | names(case.question, case.language)
     )
     return named & case.stems(case.source) if named and case.language.spaced else case.stems(case.source)
 
@@ -124,9 +122,7 @@ def keeps_the_antecedent(case: Case) -> Fault | None:
         best -= 1
         if not case.language.pronouns.match(parts[best]):
             opening = set(content(parts[best], case.language)[:5])
-            if not asked & (opening - title) and not asked & title & set(
-                content(parts[best], case.language)[:3]
-            ):
+            if not asked & (opening - title) and not asked & title & set(content(parts[best], case.language)[:3]):
                 return Fault("the question gives the fact to another subject")
     return None
 
@@ -143,16 +139,12 @@ def is_complete(case: Case) -> Fault | None:
     answer = case.answer.strip()
     if not answer or answer.endswith((":", "：", ",", "?", "？")):
         return Fault("an answer that never arrives")
-    return (
-        Fault("a repetition loop") if _STUTTER.search(answer) and not _STUTTER.search(case.evidence) else None
-    )
+    return Fault("a repetition loop") if _STUTTER.search(answer) and not _STUTTER.search(case.evidence) else None
 
 
 def adds_to_the_question(case: Case) -> Fault | None:
     return (
-        None
-        if case.stems(case.answer) - case.stems(case.question)
-        else Fault("the answer only repeats the question")
+        None if case.stems(case.answer) - case.stems(case.question) else Fault("the answer only repeats the question")
     )
 
 
@@ -176,9 +168,7 @@ def keeps_names(case: Case) -> Fault | None:
 
 def keeps_negation(case: Case) -> Fault | None:
     negation, said = case.language.negation, case.stems(case.answer)
-    answer = re.sub(
-        r"^\w+[,.!] ", "", case.answer
-    )  # A leading "No," answers the question, and denies nothing.
+    answer = re.sub(r"^\w+[,.!] ", "", case.answer)  # A leading "No," answers the question, and denies nothing.
     denied = [clause for clause in _CLAUSE_END.split(case.evidence) if negation.search(clause)]
     if negation.search(answer):
         return None if denied or negation.search(case.lead) else Fault("a negation added")

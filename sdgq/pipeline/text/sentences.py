@@ -18,9 +18,7 @@ def sentence_ranges(text: str) -> Iterator[tuple[int, int]]:
             ")", start, end.end()
         )
         # An unclosed bracket must not swallow the rest of the paragraph.
-        if following and (
-            following.islower() or _ABBREVIATION.search(before) or (inside and end.end() - start < 400)
-        ):
+        if following and (following.islower() or _ABBREVIATION.search(before) or (inside and end.end() - start < 400)):
             continue
         yield start, end.end()
         start = end.end()

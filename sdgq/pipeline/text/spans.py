@@ -58,9 +58,7 @@ def find_spans(text: str, headings: tuple[str, ...] = ()) -> Spans:
     spans = Spans(detect(text))
     appendix = any(is_appendix(heading) for heading in headings[1:])
     for span in _walk(text, spans.language):
-        reason = (
-            "reference list" if appendix else span if isinstance(span, str) else _flaw(span, spans.language)
-        )
+        reason = "reference list" if appendix else span if isinstance(span, str) else _flaw(span, spans.language)
         if reason:
             spans.skipped[reason] += 1
         elif isinstance(span, Span):
@@ -83,11 +81,7 @@ def _flaw(span: Span, language: Language) -> str | None:
     digits = len(re.findall(r"\b\d", span.statement))
     if not _SENTENCE_END.search(span.statement) and (words < 8 or digits > words / 4):
         return "no statement"
-    if (
-        not span.lead
-        and language.pronouns.match(span.statement)
-        and not re.match(r"This|These", span.statement)
-    ):
+    if not span.lead and language.pronouns.match(span.statement) and not re.match(r"This|These", span.statement):
         return "subject unknown"
     return None
 

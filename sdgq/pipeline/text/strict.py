@@ -9,19 +9,13 @@ from sdgq.pipeline.text.sentences import sentences
 UNANSWERED = "the evidence does not plainly answer the question"
 _FRAME = "command step steps need needed use used mean value"
 """Words that a question about a table or a procedure may add."""
-_POINTS_BACK = re.compile(
-    r"(?i)\b(?:this|these|those|such|other|another|same|also|it|they|them|their|he|she|him)\b"
-)
+_POINTS_BACK = re.compile(r"(?i)\b(?:this|these|those|such|other|another|same|also|it|they|them|their|he|she|him)\b")
 # "The planet is ...", where which planet was said earlier.
-_BARE_DEFINITE = re.compile(
-    r"(?:^T|, t)he ([a-z]+) (?:\w+ly )?(?:is|are|was|were|has|have|had|can|\w+ed|\w+s)\b"
-)
+_BARE_DEFINITE = re.compile(r"(?:^T|, t)he ([a-z]+) (?:\w+ly )?(?:is|are|was|were|has|have|had|can|\w+ed|\w+s)\b")
 
 
 def answer_in_source_words(case: Case) -> Fault | None:
-    return lacking(
-        "the answer has words that the source lacks", case.stems(case.answer) - case.stems(case.source)
-    )
+    return lacking("the answer has words that the source lacks", case.stems(case.answer) - case.stems(case.source))
 
 
 def question_in_source_words(case: Case) -> Fault | None:
@@ -34,9 +28,7 @@ def question_in_source_words(case: Case) -> Fault | None:
 def points_at_nothing(case: Case) -> Fault | None:
     if case.language.name != "English":
         return None
-    vague = case.stems(
-        " ".join(noun for each in sentences(case.evidence) for noun in _BARE_DEFINITE.findall(each))
-    )
+    vague = case.stems(" ".join(noun for each in sentences(case.evidence) for noun in _BARE_DEFINITE.findall(each)))
     if _POINTS_BACK.search(case.question) or (vague - case.stems(case.topic)) & case.stems(case.question):
         return Fault("the question needs the source to be understood")
     return None
@@ -58,11 +50,7 @@ def _sentence_answers(case: Case) -> bool:
 
 def mended(case: Case) -> str:
     plain = case.shape == "prose" and case.language.name == "English"
-    options = (
-        gaps.mend(each, case.question, case.topic.split(" > ")[0])
-        for each in sentences(case.evidence)
-        if plain
-    )
+    options = (gaps.mend(each, case.question, case.topic.split(" > ")[0]) for each in sentences(case.evidence) if plain)
     return next(filter(None, options), case.question)
 
 
@@ -72,8 +60,7 @@ def _row_answers(case: Case) -> bool:
     asked, names_row = case.stems(case.question), case.stems(key[2])
     asked_for = [cell for cell in others if case.stems(re.sub(r"\(.*", "", cell[0])) <= asked]
     given_away = any(
-        case.stems(value) - names_row - case.stems(f"{name} {case.topic}") & asked
-        for name, _, value in others
+        case.stems(value) - names_row - case.stems(f"{name} {case.topic}") & asked for name, _, value in others
     )
     return names_row <= asked and len(asked_for) == 1 and not given_away
 
@@ -84,9 +71,7 @@ def _lead_in_answers(case: Case) -> bool:
     lead_in = "" if re.match(r"[-`]|\d+[.)] ", first_line) else first_line
     asked = case.stems(case.question) - case.stems(_FRAME)
     frame = case.stems(f"{lead_in} {case.lead} {case.topic}")
-    purposes = (
-        case.stems(text) - case.stems(_FRAME) for text in (lead_in or case.lead, case.topic.split(" > ")[-1])
-    )
+    purposes = (case.stems(text) - case.stems(_FRAME) for text in (lead_in or case.lead, case.topic.split(" > ")[-1]))
     words = case.question.lower().split()
     repeats = len(words) - len(set(words)) > 1
     return not repeats and asked <= frame and any(len(p & asked) >= max(2, 0.5 * len(p)) for p in purposes)

@@ -21,9 +21,7 @@ def headers(rows: list[list[str]]) -> tuple[list[str], int]:
     """The columns' names, and how many rows they take up: the first may be only a title, or a group's name."""
     first = rows[0]
     named = [cell for cell in first[1:] if cell]
-    if len(rows) < 3 or (
-        len(named) == len(first) - 1 and len(set(named)) == len(named) and first[0] not in named
-    ):
+    if len(rows) < 3 or (len(named) == len(first) - 1 and len(set(named)) == len(named) and first[0] not in named):
         return first, 1
     if any(cell[:1].isdigit() and not _YEAR.fullmatch(cell) for cell in rows[1]):
         return first, 1
@@ -38,12 +36,7 @@ def describe(names: list[str], row: list[str]) -> str | None:
     """The row as text that stands alone, or None if its cells cannot be trusted to be under their headers."""
     filled = [(name, cell) for name, cell in zip(names, row, strict=False) if cell]
     unnamed = any(cell and not name for name, cell in zip(names[1:], row[1:], strict=False))
-    if (
-        len(row) != len(names)
-        or len(filled) < 2
-        or unnamed
-        or any(is_run_together(cell) for _, cell in filled)
-    ):
+    if len(row) != len(names) or len(filled) < 2 or unnamed or any(is_run_together(cell) for _, cell in filled):
         return None
     return "; ".join(f"{name}: {cell}" if name else cell for name, cell in filled).rstrip(".") + "."
 

@@ -106,11 +106,7 @@ class _Unwrapper:
         self.expects_options = bool(directive)
         if directive and directive not in _CODE_DIRECTIVES:
             self.wrappers.append(fence)
-            return (
-                content[: found.start(1)]
-                + ("" if directive in ("image", "figure") else argument.strip())
-                + "\n"
-            )
+            return content[: found.start(1)] + ("" if directive in ("image", "figure") else argument.strip()) + "\n"
         self.code_fence = fence
         return content[: found.end(1)] + argument.strip()
 

@@ -9,9 +9,7 @@ from typing import Any
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from markdownify import MarkdownConverter
 
-_NEVER_TEXT = (
-    "script, style, noscript, template, svg, iframe, button, select, title, [hidden], [aria-hidden=true]"
-)
+_NEVER_TEXT = "script, style, noscript, template, svg, iframe, button, select, title, [hidden], [aria-hidden=true]"
 _NAVIGATION = "nav, [role=navigation], [role=banner], [role=contentinfo], body > footer"
 _MAX_SPAN = 100
 _COUNT = re.compile("[0-9]{1,6}")
@@ -51,9 +49,7 @@ def _convert(content: Tag) -> str:
             _unwrap_layout(table)
         else:
             _fill_spans(table)
-    converter = _Converter(
-        heading_style="atx", bullets="-", autolinks=False, table_infer_header=True, escape_misc=True
-    )
+    converter = _Converter(heading_style="atx", bullets="-", autolinks=False, table_infer_header=True, escape_misc=True)
     return str(converter.convert_soup(content))
 
 
@@ -77,9 +73,7 @@ def _fill_spans(table: Tag) -> None:
     carried: dict[int, tuple[Tag, int]] = {}
     for row in table.find_all("tr"):
         own = [cell.extract() for cell in row.find_all(["td", "th"], recursive=False)]
-        waiting = [(cell, _span(cell, "rowspan")) for cell in own for _ in range(_span(cell, "colspan"))][
-            ::-1
-        ]
+        waiting = [(cell, _span(cell, "rowspan")) for cell in own for _ in range(_span(cell, "colspan"))][::-1]
         column = 0
         while waiting or column in carried:
             cell, rows = carried.pop(column) if column in carried else waiting.pop()

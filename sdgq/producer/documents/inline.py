@@ -18,9 +18,7 @@ _HTML_TAG = re.compile(
 _TEXT_TOKENS = ("text", "text_special", "code_inline")
 _BREAKING_TAGS = ("br", "div", "li", "p", "td", "th")
 _SCRIPTS = {"sup": superscript, "sub": subscript}
-_TEMPLATE_TAG = re.compile(
-    r"\{\{[<%][^{}]*[>%]\}\}|\{%[^{}]*%\}|\{[#:] ?[\w.#-][^{}]*\}$|^\[\^[^\]]+\]:|^\[![A-Z]+\]"
-)
+_TEMPLATE_TAG = re.compile(r"\{\{[<%][^{}]*[>%]\}\}|\{%[^{}]*%\}|\{[#:] ?[\w.#-][^{}]*\}$|^\[\^[^\]]+\]:|^\[![A-Z]+\]")
 _STARS_IN_NUMBER = re.compile(r"(?<=\d)\*{1,2}(?=\d)")
 _ROLE = re.compile(r"\{[\w:-]+\}$")
 _LINKED_CITATION = re.compile(r"\[\w{1,3}\]|[¶#§↩↑^]")

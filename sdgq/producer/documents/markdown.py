@@ -48,9 +48,7 @@ def read_converted(markdown: str, title: str = "") -> Document:
 def read_plain(text: str) -> Document:
     """Text borrows Markdown's lists and headings, but its indents and backslashes mean nothing."""
     # A line too long to have been wrapped is a paragraph, with or without a blank line after it.
-    lines = (
-        f"{line}\n" if len(line) > _UNWRAPPED_LINE and "|" not in line else line for line in text.splitlines()
-    )
+    lines = (f"{line}\n" if len(line) > _UNWRAPPED_LINE and "|" not in line else line for line in text.splitlines())
     skipped: Counter[str] = Counter()
     return Document(_Reader("\n".join(lines), _TEXT, skipped).blocks(), "", skipped)
 

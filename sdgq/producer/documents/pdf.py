@@ -29,12 +29,8 @@ def read_pdf(data: bytes) -> Document:
     pages = _parse(data)
     items = [item for page in pages for item in page.text_items]
     if not any(item.text.strip() for item in items):
-        raise InputError(
-            "has no text layer, so it is probably a scan. Run OCR on it first, as with ocrmypdf."
-        )
-    flow = _Flow(
-        pdf_lines.usual_size(items), Counter(re.findall(r"\w+", " ".join(i.text for i in items).lower()))
-    )
+        raise InputError("has no text layer, so it is probably a scan. Run OCR on it first, as with ocrmypdf.")
+    flow = _Flow(pdf_lines.usual_size(items), Counter(re.findall(r"\w+", " ".join(i.text for i in items).lower())))
     for page in pages:
         flow.add_page(page)
     flow.close_paragraph()
@@ -120,11 +116,7 @@ class _Flow:
 
     def _drop_interruptions(self) -> None:
         """A heading or a scrap in mid-sentence belongs to a figure or a box, not to the text around it."""
-        kept = [
-            b
-            for b in self.held
-            if not (isinstance(b, Heading | Paragraph) and len(b.text) < _CAPTION_CHARACTERS)
-        ]
+        kept = [b for b in self.held if not (isinstance(b, Heading | Paragraph) and len(b.text) < _CAPTION_CHARACTERS)]
         if len(kept) < len(self.held):
             self.skipped["caption or side box"] += len(self.held) - len(kept)
         self.held = kept

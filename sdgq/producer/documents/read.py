@@ -38,9 +38,7 @@ def read_document(data: bytes, name: str) -> Document:
             return _read_html(text)
         return read_plain(text) if suffix in _PLAIN else read_markdown(text)
     except RecursionError:
-        raise InputError(
-            "has elements nested hundreds deep. Close its tags, or save it as Markdown."
-        ) from None
+        raise InputError("has elements nested hundreds deep. Close its tags, or save it as Markdown.") from None
 
 
 def _read_html(html: str) -> Document:

@@ -13,9 +13,7 @@ _AFTER_SENTENCE = re.compile(r"(?<=[^\s.]{2}[.!?] )(?![a-z0-9])|(?<=[.!?][\"”)
 _AFTER_CLAUSE = re.compile(r"(?<=[,;:] )|(?<=[、，；])")
 _AFTER_WORD = re.compile("(?<= )")
 _AFTER_LINE = re.compile("(?<=\n)")
-_REFERS_BACK = re.compile(
-    r"(It|Its|They|Their|He|His|She|Her|This|These|That|Those|Such|However|Er|Sie|Es)\b"
-)
+_REFERS_BACK = re.compile(r"(It|Its|They|Their|He|His|She|Her|This|These|That|Those|Such|However|Er|Sie|Es)\b")
 
 
 def size(text: str) -> int:
@@ -48,9 +46,7 @@ def _split_text(text: str, max_bytes: int, boundaries: list[re.Pattern[str]]) ->
         return [text[start : start + step] for start in range(0, len(text), step)]
     pieces = boundaries[0].split(text)
     parts = partition(pieces, max_bytes, 0, lambda index: bool(_REFERS_BACK.match(pieces[index])))
-    return [
-        small for part in parts for small in _split_text("".join(pieces[part]), max_bytes, boundaries[1:])
-    ]
+    return [small for part in parts for small in _split_text("".join(pieces[part]), max_bytes, boundaries[1:])]
 
 
 def _split_table(table: Table, max_bytes: int) -> list[Block]:

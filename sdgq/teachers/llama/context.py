@@ -109,9 +109,7 @@ class Context:
         """Whether the slot still has all that a sequence of its first `length` tokens would attend to."""
         window = self.model.sliding_window
         first_needed = max(0, length - window) if window else 0
-        return (
-            self.model.can_rewind and llama_cpp.llama_memory_seq_pos_min(self._memory, slot) <= first_needed
-        )
+        return self.model.can_rewind and llama_cpp.llama_memory_seq_pos_min(self._memory, slot) <= first_needed
 
     def fork(self, source: int, target: int, length: int) -> bool:
         """Make `target` the first `length` tokens of `source`. If that fails, `target` is left empty."""
@@ -130,7 +128,7 @@ class Context:
 
 
 def _parameters(layout: Layout) -> llama_cpp.llama_context_params:
-    params = llama_cpp.llama_context_default_params()
+    params: llama_cpp.llama_context_params = llama_cpp.llama_context_default_params()
     params.n_ctx = layout.cells
     # Equal sizes, so that llama.cpp never cuts a piece that the scheduler has measured out.
     params.n_batch = params.n_ubatch = BATCH_TOKENS

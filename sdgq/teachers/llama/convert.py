@@ -51,9 +51,7 @@ def convert(folder: Path, target: Path, quant: str) -> None:
         write(writer)
         quantize(unquantized, target, quant)
     except ValueError as error:
-        raise InputError.at(
-            folder, f"sdgq cannot convert this model: {error}. {HOW_TO_GET_A_GGUF}"
-        ) from error
+        raise InputError.at(folder, f"sdgq cannot convert this model: {error}. {HOW_TO_GET_A_GGUF}") from error
     finally:
         unquantized.unlink(missing_ok=True)
 
@@ -72,9 +70,7 @@ def quantize(source: Path, target: Path, quant: str) -> None:
     partial = target.with_suffix(".partial")
     if llama_cpp.llama_model_quantize(bytes(source), bytes(partial), ctypes.byref(params)):
         partial.unlink(missing_ok=True)
-        raise SdgqError(
-            f"Quantizing failed ({native.last_error()}). Check the free space in {target.parent}."
-        )
+        raise SdgqError(f"Quantizing failed ({native.last_error()}). Check the free space in {target.parent}.")
     partial.replace(target)
 
 

@@ -48,6 +48,4 @@ def load(file: ModelFile, layout: Layout) -> LlamaTeacher:
 
 
 def identity(file: ModelFile, layout: Layout) -> Identity:
-    return Identity(
-        name=file.name, fingerprint=file.fingerprint(), deterministic=layout.exact, context=layout.context
-    )
+    return Identity(name=file.name, fingerprint=file.fingerprint(), deterministic=layout.exact, context=layout.context)

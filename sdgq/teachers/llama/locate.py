@@ -102,16 +102,11 @@ def _download(repo: str, quant: str | None) -> Path:
         return [Path(hub.hf_hub_download(repo, name)) for name in names][0]  # noqa: RUF015 (all are needed)
 
     try:
-        sizes = {
-            file.rfilename: file.size or 0
-            for file in hub.model_info(repo, files_metadata=True).siblings or []
-        }
+        sizes = {file.rfilename: file.size or 0 for file in hub.model_info(repo, files_metadata=True).siblings or []}
         is_gguf = any(name.lower().endswith(".gguf") for name in sizes)
         if not is_gguf:
             if "config.json" not in sizes:
-                raise InputError.at(
-                    repo, f"this repository has no model that sdgq can read. {HOW_TO_GET_A_GGUF}"
-                )
+                raise InputError.at(repo, f"this repository has no model that sdgq can read. {HOW_TO_GET_A_GGUF}")
             read_config(fetch(["config.json"]), repo)
         names = _gguf_files(repo, list(sizes), quant) if is_gguf else _safetensors_files(list(sizes))
         log.info("Fetching %s: %.2f GB.", repo, sum(sizes[name] for name in names) / 1e9)
@@ -125,9 +120,7 @@ def _download(repo: str, quant: str | None) -> Path:
             "Check its spelling; for a private or gated model, run `hf auth login`.",
         ) from error
     except Exception as error:  # The client's network errors have no common base.
-        raise SdgqError(
-            f"Cannot download {repo} ({error}). Check the network, or give a GGUF file."
-        ) from error
+        raise SdgqError(f"Cannot download {repo} ({error}). Check the network, or give a GGUF file.") from error
     return first if is_gguf else _converted(first.parent, quant or _CONVERTED_QUANT)
 
 
@@ -146,9 +139,7 @@ def _gguf_files(repo: str, names: list[str], quant: str | None) -> list[str]:
 
 
 def _safetensors_files(names: list[str]) -> list[str]:
-    needed = re.compile(
-        r"model[\w-]*\.safetensors(\.index\.json)?|\w*(config|tokenizer|_map)\.json|\w+\.jinja"
-    )
+    needed = re.compile(r"model[\w-]*\.safetensors(\.index\.json)?|\w*(config|tokenizer|_map)\.json|\w+\.jinja")
     return sorted(name for name in names if needed.fullmatch(name))
 
 

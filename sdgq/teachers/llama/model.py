@@ -50,7 +50,7 @@ class Model:
 
     @property
     def sliding_window(self) -> int:
-        return llama_cpp.llama_model_n_swa(self.pointer)
+        return int(llama_cpp.llama_model_n_swa(self.pointer))
 
     def close(self) -> None:
         llama_cpp.llama_model_free(self.pointer)

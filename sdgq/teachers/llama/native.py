@@ -48,9 +48,7 @@ def gpus() -> list[Gpu]:
 def _describe(device: int) -> Gpu:
     free, total = ctypes.c_size_t(), ctypes.c_size_t()
     pointer = ctypes.c_void_p
-    _ggml("ggml_backend_dev_memory", None, pointer, pointer, pointer)(
-        device, ctypes.byref(free), ctypes.byref(total)
-    )
+    _ggml("ggml_backend_dev_memory", None, pointer, pointer, pointer)(device, ctypes.byref(free), ctypes.byref(total))
     registry = _ggml("ggml_backend_dev_backend_reg", pointer, pointer)(device)
     name = _ggml("ggml_backend_reg_name", ctypes.c_char_p, pointer)(registry).decode()
     return Gpu({"MTL": "Metal"}.get(name, name), free.value)
@@ -58,6 +56,6 @@ def _describe(device: int) -> Gpu:
 
 def _ggml(name: str, result: type | None, *arguments: type) -> "ctypes._NamedFuncPointer":
     """A ggml function. llama-cpp-python has no binding for these, but its library links to them."""
-    function = llama_cpp.llama_cpp._lib[name]
+    function: ctypes._NamedFuncPointer = llama_cpp.llama_cpp._lib[name]
     function.restype, function.argtypes = result, arguments
     return function

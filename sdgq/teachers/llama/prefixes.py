@@ -63,9 +63,7 @@ class PrefixCache:
         self._clock += 1
         own = set(marks)
         overlap = {slot: marks_within(slot.marks[: slot.length // MARK_TOKENS], own) for slot in self.slots}
-        target = min(
-            self._idle(), key=lambda s: (self._worth(s, overlap[s], wanted), -overlap[s], s.taken_at)
-        )
+        target = min(self._idle(), key=lambda s: (self._worth(s, overlap[s], wanted), -overlap[s], s.taken_at))
         source, length = self._best_source(prompt, most, overlap, target)
         if not (length and self._context.fork(source.id, target.id, length)):
             self._context.clear(target.id)
@@ -105,9 +103,7 @@ class PrefixCache:
     def _idle(self) -> Iterable[Slot]:
         return (slot for slot in self.slots if not slot.busy)
 
-    def _best_source(
-        self, prompt: list[int], most: int, overlap: dict[Slot, int], target: Slot
-    ) -> tuple[Slot, int]:
+    def _best_source(self, prompt: list[int], most: int, overlap: dict[Slot, int], target: Slot) -> tuple[Slot, int]:
         best, source, longest = max(overlap.values()), target, 0
         for slot in (target, *self.slots):  # The target first: a tie then needs no copy.
             if overlap[slot] == best:

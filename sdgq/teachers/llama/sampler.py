@@ -106,7 +106,7 @@ def _chain(sampling: Sampling, vocabulary_size: int) -> "Chain | None":
         return None
     params = llama_cpp.llama_sampler_chain_default_params()
     params.no_perf = True
-    chain = llama_cpp.llama_sampler_chain_init(params)
+    chain: Chain = llama_cpp.llama_sampler_chain_init(params)
     for step in steps:
         llama_cpp.llama_sampler_chain_add(chain, step)
     return chain

@@ -91,9 +91,7 @@ class Scheduler:
     def _piece(self, sequence: Sequence, size: int) -> tuple[Sequence, Piece]:
         slot = self.running[sequence]
         end = slot.length + size
-        return sequence, Piece(
-            slot.id, slot.length, sequence.tokens[slot.length : end], end == len(sequence.tokens)
-        )
+        return sequence, Piece(slot.id, slot.length, sequence.tokens[slot.length : end], end == len(sequence.tokens))
 
     def _evaluate(self, batch: Batch) -> int:
         try:

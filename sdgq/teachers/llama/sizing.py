@@ -92,16 +92,12 @@ def choose_layout(shape: Shape, machine: Machine, wishes: Wishes) -> Layout:
     # The default context never depends on free memory: it decides where a long reply is cut.
     context = wishes.context or min(shape.trained_context, _DEFAULT_CONTEXT)
     if context > shape.trained_context:
-        raise InputError(
-            f"The model was trained on {shape.trained_context} tokens. Set --ctx to that or less."
-        )
+        raise InputError(f"The model was trained on {shape.trained_context} tokens. Set --ctx to that or less.")
     usual = _GPU_CONCURRENCY if machine.gpu_memory and wishes.gpu_layers != 0 else _CPU_CONCURRENCY
     options = [_layout(shape, machine, wishes, n, context) for n in range(wishes.concurrency or usual, 0, -1)]
     fitting = [option for option in options if _host_bytes(shape, option) <= machine.memory]
     if not fitting or (wishes.concurrency and fitting[0] != options[0]):
-        raise InputError(
-            _too_large(shape, machine, wishes, options[0 if wishes.concurrency else -1], fitting)
-        )
+        raise InputError(_too_large(shape, machine, wishes, options[0 if wishes.concurrency else -1], fitting))
     if wishes.concurrency:
         return options[0]
     roomy = [option for option in fitting if _host_bytes(shape, option) <= _DEFAULT_SHARE * machine.memory]
@@ -115,9 +111,7 @@ def choose_layout(shape: Shape, machine: Machine, wishes: Wishes) -> Layout:
 def _layout(shape: Shape, machine: Machine, wishes: Wishes, concurrency: int, context: int) -> Layout:
     # Spare slots keep the head of each stage's prompt while other stages run.
     slots = concurrency + (min(concurrency + 1, 4) if wishes.exact else 8)
-    cells = (
-        slots * _padded(context) if wishes.exact else _padded(max(context, concurrency * _CELLS_PER_REQUEST))
-    )
+    cells = slots * _padded(context) if wishes.exact else _padded(max(context, concurrency * _CELLS_PER_REQUEST))
     layout = Layout(concurrency, slots, context, cells, wishes.threads or machine.cores, exact=wishes.exact)
     every_layer = shape.layers + 1  # The output counts as one.
     if wishes.gpu_layers is None:

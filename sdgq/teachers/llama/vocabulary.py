@@ -38,9 +38,7 @@ class Vocabulary:
 
     def piece(self, token: int) -> bytes:
         """A token's bytes, which may end inside a UTF-8 character. Control tokens have none."""
-        length = llama_cpp.llama_token_to_piece(
-            self._pointer, token, self._buffer, len(self._buffer), 0, False
-        )
+        length = llama_cpp.llama_token_to_piece(self._pointer, token, self._buffer, len(self._buffer), 0, False)
         return self._buffer[:length]  # type: ignore[return-value]
 
     def defuse(self, text: str) -> str:
@@ -72,7 +70,7 @@ class Vocabulary:
     def _name(self, token: int) -> str:
         if token < 0:
             return ""
-        return llama_cpp.llama_vocab_get_text(self._pointer, token).decode(errors="replace")
+        return str(llama_cpp.llama_vocab_get_text(self._pointer, token), errors="replace")
 
     @cached_property
     def _special(self) -> re.Pattern[str]:

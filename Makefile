@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+DEMO_MODEL := HuggingFaceTB/SmolLM2-135M-Instruct
+export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.venv/redis/bin
+
+.PHONY: demo test setup docs
+
+demo: setup
+	$(BIN)/sdgq run examples/knowledge.yaml --model $(DEMO_MODEL) -o demo-output
+	$(BIN)/python examples/show_rows.py demo-output
+
+test: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/pytest
+
+setup: .venv/installed
+	@sh scripts/get-redis.sh
+
+docs: .venv/installed
+	$(BIN)/python scripts/cli_reference.py > docs/cli.md
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "sdgq needs Python 3.11 or later. Name one: make PYTHON=python3.12"; exit 1; }
+	$(PYTHON) -m venv .venv
+	@echo "Installing. The long step is compiling llama.cpp: about ten minutes, once for this machine."
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@

@@ -1,0 +1,121 @@
+"""What a teacher makes of some documents, through the whole product: python -m benchmarks.quality --help"""
+
+import asyncio
+import json
+import os
+import random
+import re
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from sdgq.api.order import Order, make_plan
+from sdgq.api.session import session
+from sdgq.api.submit import submit
+from sdgq.broker.connection import Link
+from sdgq.broker.reading import Reader
+from sdgq.collector.collect import collect
+from sdgq.collector.options import Options
+from sdgq.hashing import seed_from
+from sdgq.pipeline.duplicates import words
+from sdgq.worker.daemon import Worker
+from sdgq.worker.settings import Settings, open_teacher
+from tests.support.processes import TEST_MODEL, rejections_of, rows_of
+
+SAMPLE = 50
+
+
+def record(teacher, calls):
+    """Note each request as `engine.py` can replay it: the prompt's text, and the reply's length."""
+    complete, vocabulary = teacher.complete, teacher.context.model.vocabulary
+
+    async def recording(request, on_text=None):
+        reply = await complete(request, on_text)
+        prompt = b"".join(map(vocabulary.piece, teacher.tokenize(request))).decode(errors="replace")
+        calls.append({"prompt": prompt, "tokens": max(1, reply.usage.generated), "group": seed_from(prompt)})
+        return reply
+
+    teacher.complete = recording
+
+
+async def work(redis, settings, calls):
+    """Returns the seconds that the worker was busy, and the share of them inside `llama_decode`."""
+    teacher = await open_teacher(settings)
+    if calls is not None:
+        record(teacher, calls)
+    started = time.perf_counter()
+    await Worker(Link(redis), teacher, settings).run()
+    seconds = time.perf_counter() - started
+    share = None if settings.endpoint_url else teacher.context.decode_seconds / seconds
+    await teacher.close()
+    return seconds, share
+
+
+def figures(stored, folder, seconds):
+    rows, rejections = rows_of(folder), rejections_of(folder)
+    chunks = {outcome.unit.text for outcome in stored.outcomes()}
+    pairs = [pair for row in rows for pair in zip(words(row["question"]), words(row["question"])[1:], strict=False)]
+    reasons = Counter(f"{each['stage']}: {each['reason']}" for each in rejections)
+
+    def numbers(text):
+        return set(re.findall(r"\d+(?:[.,]\d+)*", text or ""))
+
+    return {
+        "rows": len(rows),
+        "seconds": round(seconds),
+        "rows a minute": round(60 * len(rows) / seconds, 1),
+        "tokens evaluated for each row": round(stored.progress.usage.evaluated / len(rows)),
+        "chunks with a row": f"{len({row['context'] for row in rows} & chunks)} of {len(chunks)}",
+        "spans with a row": f"{len({row['span_id'] for row in rows})} of {sum(s.spans for s in stored.spec.sources)}",
+        "answers with a number not in the context": sum(
+            bool(numbers(r["answer"]) - numbers(r["context"])) for r in rows
+        ),
+        "duplicates dropped": reasons["collect: duplicate"],
+        "distinct word pairs in questions": round(len(set(pairs)) / max(1, len(pairs)), 2),
+        "question words": Counter(words(row["question"].split(": ")[-1])[0] for row in rows).most_common(6),
+        "rejections": dict(reasons.most_common()),
+    }
+
+
+def write_sample(folder, seed):
+    """For a blind reading: no score, and nothing of what was rejected."""
+    rows = rows_of(folder)
+    chosen = random.Random(seed).sample(rows, min(SAMPLE, len(rows)))
+    lines = [json.dumps({name: row[name] for name in ("id", "question", "answer", "evidence")}) for row in chosen]
+    folder.with_suffix(".sample.jsonl").write_text("\n".join(lines) + "\n")
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--model", default=TEST_MODEL)
+@click.option("--endpoint-url")
+@click.option("--threads", type=int)
+@click.option("--pipeline", default="grounded")
+@click.option("--documents")
+@click.option("--rows", type=int)
+@click.option("--seed", default=0)
+@click.option("--trace", type=click.Path(path_type=Path), help="Write the requests here, for engine.py.")
+@click.option("-o", "output", default="benchmarks/output", type=click.Path(path_type=Path))
+def main(inputs, model, endpoint_url, threads, trace, output, **order):
+    """Run each of INPUTS with an empty reply cache, and write its dataset and a random sample of its rows."""
+    settings, calls = Settings(model=model, endpoint_url=endpoint_url, threads=threads, burst=True), []
+    for path in inputs:
+        with tempfile.TemporaryDirectory() as home:
+            os.environ.update(SDGQ_HOME=home, SDGQ_REDIS_URL="")
+            with session(temporary=True) as opened:
+                reader = Reader(opened.redis, submit(make_plan(Order([path], **order)), opened))
+                seconds, share = asyncio.run(work(opened.redis, settings, calls if trace else None))
+                folder = output / (path.parent.name if path.stem == "qna" else path.stem)
+                collect([reader.stored()], folder, Options(), None)
+                found = figures(reader.stored(), folder, seconds) | {"inside llama_decode": share and round(share, 3)}
+        write_sample(folder, order["seed"])
+        click.echo(f"{path.name}\n" + "".join(f"  {name}: {value}\n" for name, value in found.items()))
+    if trace:
+        trace.write_text("".join(json.dumps(call) + "\n" for call in calls))
+
+
+if __name__ == "__main__":
+    main()

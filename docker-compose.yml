@@ -1,0 +1,53 @@
+# echo "REDIS_PASSWORD=$(openssl rand -hex 24)" > .env
+# docker compose up --build --scale worker=2
+name: sdgq
+
+x-sdgq: &sdgq
+  build: {context: ., dockerfile: workers/Dockerfile}
+  image: sdgq:cpu
+  environment:
+    SDGQ_REDIS_URL: redis://:${REDIS_PASSWORD:?Put REDIS_PASSWORD in .env}@redis:6379
+  depends_on:
+    redis: {condition: service_healthy}
+  restart: unless-stopped
+
+x-worker: &worker
+  <<: *sdgq
+  command: [worker, --model, "${MODEL:-Qwen/Qwen3-4B-GGUF:Q4_K_M}"]
+  volumes: ["models:/home/sdgq/.cache"]
+  stop_grace_period: 5m
+
+services:
+  redis:
+    image: redis:7-alpine
+    command: [redis-server, --appendonly, "yes", --requirepass, "${REDIS_PASSWORD:?Put REDIS_PASSWORD in .env}"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD}
+    ports: ["127.0.0.1:6379:6379"]
+    volumes: ["redis:/data"]
+    healthcheck:
+      test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]
+      interval: 2s
+      retries: 30
+    restart: unless-stopped
+
+  worker: *worker
+
+  gpu-worker:
+    <<: *worker
+    profiles: [gpu]
+    build: {context: ., dockerfile: workers/Dockerfile.cuda}
+    image: sdgq:cuda
+    deploy:
+      resources:
+        reservations:
+          devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
+
+  dashboard:
+    <<: *sdgq
+    command: [dashboard, --host, 0.0.0.0]
+    ports: ["127.0.0.1:9181:9181"]
+
+volumes:
+  redis:
+  models:
