@@ -44,7 +44,7 @@ class Generation(Record):
 
     def request(self, prompt: tuple[Message, ...], **fields: Any) -> Request:
         others = (self.model_extra or {}) | {k: v for k, v in self.extra_body.items() if not k.startswith("guided_")}
-        known = self.model_dump(include={"max_tokens", "temperature", "min_p"}) | {"stop": stop, "end_loops": True}
+        known = {name: others.pop(name) for name in Sampling.model_fields if name in others}
         stop = (self.stop,) if isinstance(self.stop, str) else self.stop
         own = self.model_dump(include={"max_tokens", "temperature", "min_p"}) | {"stop": stop, "end_loops": True}
         thinking = bool(others.get("chat_template_kwargs", {}).get("enable_thinking"))
