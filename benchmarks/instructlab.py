@@ -23,7 +23,7 @@ from tests.support.endpoint import ScriptedEndpoint, prompt_of
 from tests.support.processes import COMMAND, EXAMPLES, TEST_MODEL, Sdgq
 
 SKILL = "task_description: Name opposites.\nseed_examples:\n" + "".join(
-    f"  - {{question: 'What is the opposite of {word}?', answer: Not {word}.%s}}\n" for word in ("hot", "up")
+    f"  - {{question: 'What is the opposite of {word}?', answer: Not {word}.CONTEXT{word}}}\n" for word in range(30)
 )
 python_option = click.option("--python", required=True, help="The Python of the environment that has instructlab-sdg.")
 
@@ -61,7 +61,7 @@ def run_peer(python, sdgq, tasks):
 
 def tagged_reply(body):
     """A reply with every tag that those pipelines read. It depends on the prompt alone. Some verdicts fail."""
-    prompt = prompt_of(body).strip()
+    prompt = " ".join(prompt_of(body).split())
     mark, passes = digest(prompt, length=6), fraction(prompt) < 0.8
     score = (1, 2)[fraction(prompt, "score") < 0.5] if passes else 0
     tags = {
@@ -80,8 +80,8 @@ def tagged_reply(body):
 @click.pass_obj
 def same_rows(sdgq, python):
     """Run its three pipeline folders, unchanged, in both programs against one scripted endpoint."""
-    inputs = [EXAMPLES / "knowledge.yaml", sdgq.write("free/qna.yaml", SKILL % ("", ""))]
-    inputs.append(sdgq.write("grounded/qna.yaml", SKILL % (", context: It is hot.", ", context: It is up.")))
+    inputs = [EXAMPLES / "knowledge.yaml", sdgq.write("free/qna.yaml", SKILL.replace("CONTEXT", ""))]
+    inputs.append(sdgq.write("grounded/qna.yaml", SKILL.replace("CONTEXT", ", context: It is ")))
     cases = [(path, pipelines_of(python) / name) for name in ("simple", "full", "llama") for path in inputs]
     with ScriptedEndpoint(tagged_reply) as endpoint:
         tasks = [task_for(*case, url=endpoint.url, family="blank", model="scripted", scale=30) for case in cases]
@@ -98,8 +98,8 @@ def same_rows(sdgq, python):
         click.echo(
             f"{name}: {len(ours)} pairs from sdgq, {len(theirs)} from instructlab-sdg, {len(ours & theirs)} in both"
         )
-        if ours != theirs:
-            raise SystemExit(f"They differ: {sorted(ours ^ theirs)[:3]}")
+        if ours != theirs or not ours:
+            raise SystemExit(f"They differ, or are empty: {sorted(ours ^ theirs)[:3]}")
 
 
 @main.command()

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import logging
-import signal
 
 from sdgq.api.run import supervised
 from sdgq.api.session import session
@@ -22,7 +21,6 @@ def work(settings: Settings, workers: int | None, redis_url: str | None) -> None
             log.info("Redis: %s", redact(opened.url))
             asyncio.run(process.work(opened.redis, settings))
             return
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         with contextlib.suppress(KeyboardInterrupt), supervised(opened, settings, workers) as supervisor:
             supervisor.join()
 
@@ -32,7 +30,6 @@ def serve(
 ) -> None:
     from sdgq.gateway import server
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
         listener = stack.enter_context(server.listen(host, port, api_key))
         settings = settings and prepare(settings, workers)[0]

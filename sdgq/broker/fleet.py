@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from redis import Redis
 from rq import Queue, worker_registration
 from rq.suspension import is_suspended
-from rq.utils import now
+from rq.utils import missing_keys, now
 from rq.worker import BaseWorker
 
 from sdgq.broker.jobs import LEASE_SECONDS
@@ -29,10 +29,6 @@ def cards(redis: Redis) -> list[Card]:
         for key in sorted(redis.smembers(BaseWorker.redis_workers_keys)):
             pipeline.hget(key, "sdgq")
         return [Card.model_validate_json(card) for card in pipeline.execute() if card]
-
-
-def fleet_size(redis: Redis) -> int:
-    return redis.scard(BaseWorker.redis_workers_keys)
 
 
 class Presence(BaseWorker):
@@ -71,8 +67,9 @@ class Presence(BaseWorker):
             pipeline.execute()
 
     def forget_the_dead(self) -> None:
-        for queue in self.queues or [Queue(connection=self.connection)]:
-            worker_registration.clean_worker_registry(queue)
+        """A worker that was killed leaves its name in RQ's set of workers."""
+        for key in missing_keys(self.connection, list(worker_registration.get_keys(connection=self.connection))):
+            self.connection.srem(self.redis_workers_keys, key)
 
     def commands(self) -> list[dict[str, str]]:
         """What RQ's `send_shutdown_command` and `send_stop_job_command` have sent since the last call."""

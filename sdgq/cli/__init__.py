@@ -1,6 +1,7 @@
 """The command line: parse, call, print. Each command imports what it needs when it runs, so `--help` is instant."""
 
 import logging
+import signal
 import sys
 from typing import Any
 
@@ -46,6 +47,8 @@ class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
         log = logging.getLogger("sdgq")
         log.handlers, log.level = [_Stderr()], logging.INFO
+        for number in (signal.SIGINT, signal.SIGTERM):  # A shell starts a background job with Ctrl-C turned off.
+            signal.signal(number, signal.default_int_handler)
         try:
             return super().invoke(context)
         except click.NoSuchOption as error:

@@ -83,8 +83,12 @@ def collect(runs: tuple[str, ...], output: str, wait: bool, redis_url: str | Non
 
 @click.command()
 @options.together(options.inputs, options.order, options.model(_RUN_MODEL), options.worker)
+@options.together(options.collect, options.redis)
 def preview(**given: Any) -> None:
-    """Show a few rows and rejections, and how long the run would take."""
+    """Show a few rows and rejections, and how long the run would take.
+
+    It takes the options of `run`, so that one can stand in for the other, but writes nothing and needs no Redis.
+    """
     from sdgq.api.options import order_from, settings_from
     from sdgq.api.preview import preview
     from sdgq.cli import reports

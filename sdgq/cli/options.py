@@ -75,7 +75,7 @@ worker = together(
         "--concurrency",
         "N",
         "Requests in flight in each worker. Default: what fits.",
-        type=click.IntRange(1, 248),
+        type=COUNT,
     ),
     _option(
         "--workers --num-servers workers",

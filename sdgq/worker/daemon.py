@@ -71,6 +71,7 @@ class Worker:
         )
 
     async def run(self) -> None:
+        await self._link.call(self._presence.forget_the_dead)
         await self._beat()
         background = [
             asyncio.create_task(self._beat_for_ever()),

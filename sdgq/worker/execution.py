@@ -26,7 +26,7 @@ from sdgq.worker.catalog import Run
 log = logging.getLogger(__name__)
 
 HOPELESS_AFTER = 40
-"""A run with no row is stopped once every document was tried and this many candidates were rejected."""
+"""A run with no row is stopped once every document was tried and this many spans or rows were rejected."""
 
 
 @dataclass
@@ -126,7 +126,10 @@ class Execution:
             for reason, count in progress.rejected.items()
             if not (self._run.spec.columns and reason.endswith(FILTERED))
         }
-        if progress.over or progress.rows or sum(faults.values()) < HOPELESS_AFTER:
+        # A span is asked about several times, and counts once.
+        spans = {rejection.candidate.evidence for rejection in result.rejections} - {None}
+        tries_each = len(result.rejections) / len(spans) if spans else 1
+        if progress.over or progress.rows or sum(faults.values()) / tries_each < HOPELESS_AFTER:
             return
         worst = next(iter(faults))
         samples = (r for r in result.rejections if f"{r.stage}: {r.reason}" == worst)

@@ -4,6 +4,8 @@ import asyncio
 import logging
 from typing import TYPE_CHECKING
 
+from pydantic import PositiveFloat, PositiveInt
+
 from sdgq.broker.replies import KEEP_DAYS
 from sdgq.records import Identity, Record
 from sdgq.teachers.protocol import OwnedTeacher
@@ -19,17 +21,17 @@ _ENDPOINT_CONCURRENCY = 8
 
 class Settings(Record):
     model: str
-    concurrency: int | None = None
-    threads: int | None = None
-    ctx: int | None = None
+    concurrency: PositiveInt | None = None
+    threads: PositiveInt | None = None
+    ctx: PositiveInt | None = None
     gpu_layers: int | None = None
     deterministic: bool = False
     endpoint_url: str | None = None
-    timeout: float = 600.0
+    timeout: PositiveFloat = 600.0
     tls_ca: str | None = None
     tls_client_cert: str | None = None
     tls_client_key: str | None = None
-    cache_days: float = KEEP_DAYS
+    cache_days: PositiveFloat = KEEP_DAYS
     burst: bool = False
     only_run: str | None = None
 

@@ -85,7 +85,7 @@ class QuestionBlock(Block):
     plain_prompt: Prompt
     """For a model that is not trusted."""
     tries: int = Field(2, ge=1)
-    plain_tries: int = Field(6, ge=1)
+    plain_tries: int = Field(8, ge=1)
 
     def reads(self) -> Iterable[str]:
         return {*_SPAN_COLUMNS, *self.prompt.variables(), *self.plain_prompt.variables()} - {
@@ -103,7 +103,7 @@ class QuestionBlock(Block):
         async def ask(row: Columns) -> list[Columns]:
             kept: list[Columns] = []
             ways = 0 if row.get(TRUSTED, True) else len(asking.plain_patterns(case_of(row, job)))
-            tries = self.tries if row.get(TRUSTED, True) else min(self.plain_tries, 2 * ways)
+            tries = self.tries if row.get(TRUSTED, True) else min(self.plain_tries, 3 * ways)
             if not tries:
                 raise Reject("no plain question fits the span")
             for attempt in range(tries * job.questions_per_span):

@@ -16,6 +16,7 @@ _OPENINGS_BY_SHAPE = {
     "list": ["What", "Which"],
 }
 _WORD = re.compile(r"\w+(?:[-'’.,]\w+)*")
+_LEFT_OUT = english.PRONOUNS | {"also", "other", "their", "however", "though"}
 _MOST_WORDS = 40
 _VERB_WITHIN = 10
 _DEFINES = re.compile(rf"\b(?:{english.BE}) (?:\w+ly )?(?:an?|the|named|called|\w+(?:ed|wn) (?:as|for|by|to))\b")
@@ -58,7 +59,7 @@ def _openings(case: Case) -> list[str]:
 
 def _patterns(sentence: str, title: str) -> list[str]:
     sentence = english.without_brackets(sentence)
-    words = [word for word in _WORD.findall(sentence)[:_MOST_WORDS] if word.lower() not in english.PRONOUNS]
+    words = [word for word in _WORD.findall(sentence)[:_MOST_WORDS] if word.lower() not in _LEFT_OUT]
     helper = _helper(sentence)
     subject = " ".join(_WORD.findall(english.without_brackets(title)))
     stand_in = f"( the| a)? {_any_of({subject, subject.lower()})}" if re.match("(It|They) ", sentence) else ""
@@ -80,7 +81,7 @@ def _patterns(sentence: str, title: str) -> list[str]:
 
 def _helper(sentence: str) -> str:
     """The word that turns the sentence into a question, going by the first word that is surely a verb."""
-    for word in english.parse(sentence)[1:_VERB_WITHIN]:
+    for word in english.parse(re.split(r", (?:and|but) |;", sentence)[0])[1:_VERB_WITHIN]:
         if re.fullmatch(f"{english.BE}|can|may|must", word.text):
             return word.text
         if english.is_past(word.text) or word.text in ("that", "which", "because", "when", "where"):

@@ -60,7 +60,8 @@ def parse(text: str) -> list[Word]:
         plain = next((form for form in plain_forms(word) if form != word), word)
         return "" if _WEIGHTLESS.fullmatch(word) else "-".join(map(stem, plain.split("-")))
 
-    return [Word(word, key(word.lower())) for word in _TOKEN.findall(without_brackets(text))]
+    text = re.sub(r"^((?:In|By) \d{4}) ", r"\1, ", without_brackets(text))  # The comma that marks a clause's start.
+    return [Word(word, key(word.lower())) for word in _TOKEN.findall(text)]
 
 
 def without_brackets(text: str) -> str:

@@ -73,7 +73,7 @@ class _Match:
     @property
     def has_subject(self) -> bool:
         """The question begins where a clause does, or leaves out only a pronoun, or a title before a name."""
-        dropped = [word for word in self.clause_before if word.key and word.lower not in ("it", "they")]
+        dropped = [word for word in self.clause_before if word.key and word.lower not in ("it", "they", "some")]
         is_title = len(dropped) <= 3 and self.found[0].text[0].isupper() and all(map(_is_modifier, dropped))
         opened_by = self.before[: len(self.before) - len(self.clause_before)][-1:]
         is_main = not opened_by or opened_by[0].lower in (",", ";", "and", "but", "while", "whereas")

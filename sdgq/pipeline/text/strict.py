@@ -9,9 +9,11 @@ from sdgq.pipeline.text.sentences import sentences
 UNANSWERED = "the evidence does not plainly answer the question"
 _FRAME = "command step steps need needed use used mean value"
 """Words that a question about a table or a procedure may add."""
-_POINTS_BACK = re.compile(r"(?i)\b(?:this|these|those|such|other|another|same|also|it|they|them|their|he|she|him)\b")
+_POINTS_BACK = re.compile(r"(?i)\b(?:this|these|those|such|other|another|same|it|they|them|their|he|she|him)\b")
 # "The planet is ...", where which planet was said earlier.
-_BARE_DEFINITE = re.compile(r"(?:^T|, t)he ([a-z]+) (?:\w+ly )?(?:is|are|was|were|has|have|had|can|\w+ed|\w+s)\b")
+_BARE_DEFINITE = re.compile(
+    r"(?:^T|, t)he ([a-z]+[^s\W]) (?:\w+ly )?(?:is|was|has|had|can|\w+ed|\w+s(?! (?:are|will|have)))\b"
+)
 
 
 def answer_in_source_words(case: Case) -> Fault | None:

@@ -8,7 +8,7 @@ from sdgq.teachers.llama.context import BATCH_TOKENS, Layout
 from sdgq.teachers.llama.locate import ModelFile
 from sdgq.teachers.llama.model import Model
 
-MOST_CONCURRENCY = 248  # llama.cpp has 256 sequences, and some are spares.
+_MOST_CONCURRENCY = 248  # llama.cpp has 256 sequences, and some are spares.
 _CPU_CONCURRENCY = 16
 _GPU_CONCURRENCY = 64
 _DEFAULT_CONTEXT = 4096
@@ -93,6 +93,10 @@ def choose_layout(shape: Shape, machine: Machine, wishes: Wishes) -> Layout:
     context = wishes.context or min(shape.trained_context, _DEFAULT_CONTEXT)
     if context > shape.trained_context:
         raise InputError(f"The model was trained on {shape.trained_context} tokens. Set --ctx to that or less.")
+    if (wishes.concurrency or 0) > _MOST_CONCURRENCY:
+        raise InputError(
+            f"One worker runs {_MOST_CONCURRENCY} requests at most. Lower --concurrency, and add --workers."
+        )
     usual = _GPU_CONCURRENCY if machine.gpu_memory and wishes.gpu_layers != 0 else _CPU_CONCURRENCY
     options = [_layout(shape, machine, wishes, n, context) for n in range(wishes.concurrency or usual, 0, -1)]
     fitting = [option for option in options if _host_bytes(shape, option) <= machine.memory]
