@@ -1,12 +1,15 @@
-"""Times `read_inputs` on 1 MB and 10 MB of Markdown. Run: python benchmarks/inputs.py"""
+"""Times a submit of 1 MB and of 10 MB of Markdown: python -m benchmarks.inputs"""
 
+import os
 import random
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from sdgq.producer.inputs import read_inputs
+from sdgq.api.order import Order, make_plan
+from sdgq.api.session import session
+from sdgq.api.submit import submit
 
 MAX_RATIO = 12
 WORDS = ["the", "mill", "grinds", "rye", "while", "water", "turns", "its", "wheel", "slowly"]
@@ -28,9 +31,12 @@ def seconds_for(megabytes: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "document.md")
         path.write_text(markdown(megabytes * 2**20))
-        start = time.process_time()
-        chunks = len(read_inputs([path]).units)
-        seconds = time.process_time() - start
+        os.environ.update(SDGQ_HOME=folder, SDGQ_REDIS_URL="")
+        with session(temporary=True) as opened:
+            start = time.process_time()
+            plan = make_plan(Order([path]))
+            submit(plan, opened)
+            seconds, chunks = time.process_time() - start, plan.spec.sources[0].chunks
     print(f"{megabytes:>2} MB: {seconds:.2f} s of CPU, {chunks:,} chunks")
     return seconds
 

@@ -25,7 +25,7 @@ blocks:
 
   - name: new_answer
     type: NoveltyBlock
-    config: {column: response, field: answer, unlike: [question]}
+    config: {column: response, field: answer, short_words: 6, unlike: [question]}
 
   - name: fulfilled
     type: JudgeBlock

@@ -37,7 +37,7 @@ blocks:
 
   - name: new_answer
     type: NoveltyBlock
-    config: {column: response, field: answer, unlike: [question, context]}
+    config: {column: response, field: answer, short_words: 6, unlike: [question, context]}
 
   - name: fulfilled
     type: JudgeBlock

@@ -39,9 +39,10 @@ async def test_a_split_model_opens_from_any_part(engine, tiny_model, tmp_path):
 
 def test_a_hub_gguf_is_chosen_by_its_quant_and_its_size_is_said_first(tiny_model, tmp_path, monkeypatch, caplog):
     names, fetched = ["m-Q4_K_M.gguf", "m-IQ4_K_M.gguf", "m-Q8_0.gguf", "mmproj-Q4_K_M.gguf"], []
-    files = [SimpleNamespace(rfilename=name, size=2_500_000_000) for name in names]
+    files = [SimpleNamespace(rfilename=name) for name in names]
     caplog.set_level("INFO", "sdgq")
     monkeypatch.setenv("SDGQ_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", lambda url: SimpleNamespace(size=2_500_000_000))
     monkeypatch.setattr("huggingface_hub.model_info", lambda *_, **__: SimpleNamespace(siblings=files))
     monkeypatch.setattr(
         "huggingface_hub.hf_hub_download", lambda _, name: fetched.append((name, caplog.text)) or tiny_model

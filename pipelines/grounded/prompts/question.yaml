@@ -19,7 +19,7 @@ messages:
     content: |-
       Section: Velden > Transport
       Passage: The town's one ferry is the Tarn II. It carries 40 cars.
-      Ask for the main fact.
+      Ask what, who, when, where or how many.
   - role: assistant
     content: How many cars does the Tarn II ferry in Velden carry?
   - role: user
@@ -32,7 +32,7 @@ messages:
       {% if lead %}Background, not to be asked about: {{ lead }}
       {% endif %}Passage: {{ statement }}
       {{ {
-        'fact': 'Ask for the main fact.',
+        'fact': 'Ask what, who, when, where or how many.',
         'why': 'Ask why something is so.',
         'how': 'Ask how something is done.',
         'comparison': 'Ask how the things compare.',

@@ -10,7 +10,7 @@ messages:
   - {role: user, content: "The engineer Mira Oakes started the Tarn ferry, which still runs daily."}
   - {role: assistant, content: "Who started the Tarn ferry?"}
   - {role: user, content: "The Lumo scale shows a red dot if the battery is low."}
-  - {role: assistant, content: "What does the Lumo scale show?"}
+  - {role: assistant, content: "What shows a red dot if the battery is low?"}
   - {role: user, content: "In 1842, a flood destroyed the old bridge of Velden."}
   - {role: assistant, content: "When did a flood destroy the old bridge of Velden?"}
   - {role: user, content: "The Norrby Choir has 60 singers, most of them students."}
@@ -19,6 +19,8 @@ messages:
   - {role: assistant, content: "What do marsh owls feed on?"}
   - {role: user, content: "Copper roofs turn green because the metal reacts with damp air."}
   - {role: assistant, content: "Why do copper roofs turn green?"}
+  - {role: user, content: "Young owls are fed by both parents for several weeks."}
+  - {role: assistant, content: "What are fed by both parents for several weeks?"}
   - {role: user, content: "Saltmarsh is an opera about the harbour, first sung in 1910."}
   - {role: assistant, content: "What is Saltmarsh?"}
   - {role: user, content: "The river Orla feeds the Velden reservoir, and floods each spring."}

@@ -32,6 +32,7 @@ _SPAN_COLUMNS = (
     "language",
 )
 _TEMPERATURE = 0.7
+_BOLD_TEMPERATURE = 1.1
 _THINKING_TOKENS = 2048
 
 
@@ -127,12 +128,13 @@ class QuestionBlock(Block):
                 "kind": kinds[(round + attempt) % len(kinds)],
                 "earlier": [each["question"] for each in kept],
             }
-            messages, pattern, fresh = self.prompt.render(row | extra), asking.ANY_QUESTION, False
+            messages, pattern, temperature = self.prompt.render(row | extra), asking.ANY_QUESTION, _TEMPERATURE
         else:
             patterns = asking.plain_patterns(case)
             messages, pattern = self.plain_prompt.render(row), patterns[attempt % len(patterns)]
-            fresh = round == 0 and attempt < len(patterns)  # A weak model's likeliest question is its best.
-        settings = Generation(max_tokens=80, temperature=0 if fresh else _TEMPERATURE, min_p=0.1)
+            # A weak model's likeliest question is its best. Once that has failed, only a different one can help.
+            temperature = 0 if round == 0 and attempt < len(patterns) else _BOLD_TEMPERATURE
+        settings = Generation(max_tokens=80, temperature=temperature, min_p=0.05)
         text = await _reply(job, settings, messages, Constraint(kind="regex", source=pattern), round, attempt)
         # An endpoint may ignore the constraint, and add a label, quotes or an answer.
         found = re.search(r"[^\n]*?(?:[?？؟]|か。)", text)
@@ -147,11 +149,10 @@ def _checked(row: Columns, kept: list[Columns], job: Job) -> Columns:
         case = replace(case, question=strict.mended(case))
         if fault := rules.first_fault(case, strict.ANSWERED):
             raise Reject(*fault)
-        if fault := rules.names_its_subject(case):
-            # A weak model cannot work the subject in, so the heading that names it goes in front.
-            headings = job.unit.headings
-            heading = headings[-2] if fault.reason == rules.OTHER_SECTIONS else next(iter(headings), "")
-            case = replace(case, question=f"{heading}: {case.question}".removeprefix(": "))
+        # A weak model cannot work the subject in, so the heading that names it goes in front.
+        heading = job.unit.headings[-2 if case.must_name else 0] if job.unit.headings else ""
+        if heading and not case.stems(case.question) & case.stems(" ".join(case.must_name) or heading.split("(")[0]):
+            case = replace(case, question=f"{heading}: {case.question}")
     if fault := rules.first_fault(case, rules.QUESTION):
         raise Reject(*fault)
     if any(words(case.question) == words(earlier["question"]) for earlier in kept):

@@ -1,6 +1,7 @@
 """New tasks from a skill's seeds."""
 
 import random
+import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
@@ -10,7 +11,7 @@ from sdgq.pipeline.duplicates import words
 from sdgq.pipeline.job import RANK, ROUND, Job
 from sdgq.records import Columns, estimate_tokens
 
-_NEAR_COPY = 0.9
+_NEAR_COPY = 0.85
 
 
 class DrawBlock(Block):
@@ -53,6 +54,8 @@ class NoveltyBlock(Block):
     column: str
     field: str | None = None
     unlike: tuple[str, ...] = ()
+    short_words: int = 12
+    """A text of up to this many words is a copy only if it is exact: short tasks differ in one word."""
 
     def reads(self) -> Iterable[str]:
         return ("seeds", self.column, *self.unlike)
@@ -62,17 +65,19 @@ class NoveltyBlock(Block):
         for row in rows:
             text = words(row[self.column])
             seeds = [seed[self.field] for seed in row["seeds"]] if self.field else []
-            if copied := next((seed for seed in seeds if _is_near_copy(text, words(seed))), None):
+            if copied := next((seed for seed in seeds if _is_near_copy(text, words(seed), self.short_words)), None):
                 job.reject(row, "a copy of a seed", copied)
             elif echoed := next((name for name in self.unlike if text == words(row[name])), None):
                 job.reject(row, f"it only repeats the {echoed}")
+            elif re.search(r"^(.*\w.*)(\n\1$){2}", row[self.column], re.MULTILINE):
+                job.reject(row, "a repetition loop")
             else:
                 kept.append(row)
         return kept
 
 
-def _is_near_copy(text: list[str], seed: list[str]) -> bool:
+def _is_near_copy(text: list[str], seed: list[str], short_words: int) -> bool:
     """Nearly the same words, or a long stretch of the seed with little else."""
     matcher = SequenceMatcher(None, text, seed, autojunk=False)
     shared = sum(block.size for block in matcher.get_matching_blocks())
-    return text == seed or (len(text) > 12 and shared >= _NEAR_COPY * len(text))
+    return text == seed or (len(text) > short_words and shared >= _NEAR_COPY * len(text))

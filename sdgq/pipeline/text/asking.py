@@ -1,7 +1,7 @@
 """Which questions a span can bear."""
 
 import re
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from sdgq.pipeline.text import english
 from sdgq.pipeline.text.rules import Case
@@ -20,7 +20,6 @@ _LEFT_OUT = english.PRONOUNS | {"also", "other", "their", "however", "though"}
 _MOST_WORDS = 40
 _VERB_WITHIN = 10
 _DEFINES = re.compile(rf"\b(?:{english.BE}) (?:\w+ly )?(?:an?|the|named|called|\w+(?:ed|wn) (?:as|for|by|to))\b")
-_NAMED_DOER = re.compile(r"[A-Z]\w+ (?:also |has )?(?:\w+ed|wrote|said|felt|began|made|found|saw)\b")
 _NOUN_THEN_NAME = re.compile(r"^(?:[^,]*, )?(?:\w+ ){0,2}[a-z]{4,} [A-Z]")
 _COMPARES = re.compile(r"(?i)\b(?:than|unlike|whereas|compared|differs?|similar)\b")
 
@@ -72,11 +71,23 @@ def _patterns(sentence: str, title: str) -> list[str]:
     ]
     if not re.fullmatch(english.BE, helper) or _DEFINES.search(sentence):
         openings.append(f"What {helper}" + ("( the)?" if not stand_in else ""))
-    if _NAMED_DOER.search(sentence):
-        openings.append("Who")
     if _NOUN_THEN_NAME.search(sentence):
         openings.append(f"Which{noun}{{1,2}}")
-    return [opening + body for opening in openings]
+    patterns = [opening + body for opening in openings]
+    if verb := _first_verb(words):
+        # A question about the subject keeps the words from the verb on.
+        rest = "".join(f"( {_any_of({word})})?" for word in words[verb + 1 :])
+        patterns.append(f"(What|Who) {words[verb]}{rest}\\?")
+    return patterns
+
+
+def _first_verb(words: list[str]) -> int | None:
+    for place, (before, word) in enumerate(pairwise(words[: 2 * _VERB_WITHIN]), 1):
+        is_verb = english.is_past(word) or (word.endswith("s") and english.plain_forms(word))
+        after_noun = before.lower() not in english.PREPOSITIONS | {"the", "a", "an", "and", "its", "his", "her"}
+        if word.islower() and after_noun and (is_verb or re.fullmatch(f"{english.BE}|can|may", word)):
+            return place
+    return None
 
 
 def _helper(sentence: str) -> str:

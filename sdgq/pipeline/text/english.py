@@ -34,7 +34,7 @@ CUES = {
     ),
     "why": re.compile(r"(?i)\b(?:because|due to|owing to|in order to|so that|to (?:avoid|prevent|protect|ensure))\b"),
     "where": re.compile(
-        rf"(?i:\b(?:in|at|near|inside|throughout|across)) (?:the )?(?:\w+(?:ern|ral) )*(?!{_MONTH})[A-Z]"
+        rf"(?i:\b(?:in|at|near|inside|throughout|across)) (?:the )?(?:\w+(?:ern|ral) )*(?!{_MONTH}|The )[A-Z]\w\w"
     ),
     "how": re.compile(r"(?i)\b(?:by \w+ing|using|via|by means of)\b"),
     "how long": re.compile(rf"(?i)\b(?:for|lasts?|takes?) (?:\w+ ){{0,3}}{AMOUNT} {_LENGTH_OF_TIME}"),
@@ -90,6 +90,10 @@ def plain_forms(word: str) -> tuple[str, ...]:
 
 def is_past(word: str) -> bool:
     return not word.endswith(("s", "ing")) and any(form != word for form in plain_forms(word))
+
+
+def is_known(word: str) -> bool:
+    return bool(_lemmas(word))
 
 
 def can_begin_a_thing(word: str) -> bool:

@@ -22,6 +22,7 @@ from sdgq.pipeline.text.english import (
     PRONOUNS,
     Word,
     can_begin_a_thing,
+    is_known,
     is_past,
     keys,
     parse,
@@ -43,6 +44,7 @@ _GARBLED = re.compile(
 # An aside between commas, or a first verb before "and", may be left out.
 _ASIDE = re.compile(r", .* ,( \w+)?|\w+s [^,]* and( must| can| may)?( not)?")
 _FEWEST_WORDS = 3
+_EMPTY_VERBS = ("make", "take", "include", "form", "play", "get", "give", "show", "represent", "become")
 _MODALS = {"can", "may", "must", "should"}
 _DETERMINER = re.compile("an?|the|its|their|his|her|s")
 _STRANDED = ("on", "in", "for", "with", "as", "by", "from", "of", "about", "into")
@@ -75,9 +77,12 @@ class _Match:
         """The question begins where a clause does, or leaves out only a pronoun, or a title before a name."""
         dropped = [word for word in self.clause_before if word.key and word.lower not in ("it", "they", "some")]
         is_title = len(dropped) <= 3 and self.found[0].text[0].isupper() and all(map(_is_modifier, dropped))
+        return self.is_main_clause and self.found[0].lower not in PREPOSITIONS and (not dropped or is_title)
+
+    @property
+    def is_main_clause(self) -> bool:
         opened_by = self.before[: len(self.before) - len(self.clause_before)][-1:]
-        is_main = not opened_by or opened_by[0].lower in (",", ";", "and", "but", "while", "whereas")
-        return is_main and self.found[0].lower not in PREPOSITIONS and (not dropped or is_title)
+        return not opened_by or opened_by[0].lower in (",", ";", "and", "but", "while", "whereas")
 
     @property
     def ends_phrase(self) -> bool:
@@ -94,6 +99,7 @@ class _Question:
     body: list[Word]
     names_subject: bool
     """It adds the document's subject, which the sentence does not name."""
+    is_of_subject: bool
 
     @property
     def words(self) -> list[Word]:
@@ -105,7 +111,7 @@ def answers(sentence: str, question: str, subject: str = "") -> bool:
     words = parse(sentence)
     return any(
         _is_turned_round(reading, words) or any(_fills_gap(reading, m) for m in _matches(words, keys(reading.body)))
-        for reading in _readings(question, set(keys(parse(subject))) - set(keys(words)))
+        for reading in _readings(question, set(keys(parse(subject))), set(keys(words)))
     )
 
 
@@ -122,16 +128,17 @@ def mend(sentence: str, question: str, subject: str = "") -> str | None:
     return None
 
 
-def _readings(question: str, added: set[str]) -> Iterator[_Question]:
+def _readings(question: str, subject: set[str], said: set[str]) -> Iterator[_Question]:
     parts = _QUESTION.fullmatch(question.strip())
     if parts is None or _GARBLED.search(spell(parse(parts["body"]))):
         return
     word, helper, whole = parts["word"].lower(), (parts["helper"] or "").lower(), parse(parts["body"])
-    body = [each for each in whole if each.key not in added]
+    body = [each for each in whole if each.key not in subject - said]
+    about = (body != whole, bool(subject & set(keys(whole[:3]))))
     if helper or word not in ("which", "how many"):
-        yield _Question(word, keys(parse(parts["noun"] or "")), helper, body, body != whole)
+        yield _Question(word, keys(parse(parts["noun"] or "")), helper, body, *about)
     else:  # As in "Which river feeds the lake?", where nothing marks the noun's end.
-        yield from (_Question(word, keys(body[:n]), "", body[n:], body != whole) for n in (1, 2))
+        yield from (_Question(word, keys(body[:n]), "", body[n:], *about) for n in (1, 2))
 
 
 def _matches(words: list[Word], body: list[str]) -> Iterator[_Match]:
@@ -235,10 +242,14 @@ def _object_is_there(question: _Question, match: _Match, verb: int) -> bool:
         whole = len(match.hole) <= 8 and not any(CLAUSE_EDGE.fullmatch(word.lower) for word in match.hole)
         straight_after = keys(match.inside)[verb + 1] == keys(match.hole)[0]
         return whole and straight_after and match.ends_phrase and not passive and _fits(match.hole, question)
-    if rest:
-        return len(rest) == 1 and rest[0] in _STRANDED and _fits(match.after[:8], question)
-    is_measure = re.match(rf"(?:\w+ )?{AMOUNT}\b", spell(match.after))
-    return not is_measure and not passive and _fits(match.after[:8], question)
+    if rest:  # "What do owls feed on?", or "What did he describe the choir as?".
+        is_whole = keys(match.inside)[verb:] == keys(match.found)[verb:] and not PREPOSITIONS & set(rest[:-1])
+        stranded = _STRANDED if len(rest) == 1 else ("as", "to", "for", "with")
+        return is_whole and rest[-1] in stranded and _fits(match.after[:8], question)
+    # "What did Holm write?" could be about anything. Only the habits of the document's subject need no more.
+    is_habit = question.helper != "did" and question.is_of_subject and question.words[verb].lower not in _EMPTY_VERBS
+    is_measure = re.match(rf"(?:\w+ )?(?:{AMOUNT}|once|twice)\b", spell(match.after))
+    return is_habit and not is_measure and not passive and _fits(match.after[:8], question)
 
 
 def _is_defined(question: _Question, match: _Match) -> bool:
@@ -250,18 +261,32 @@ def _is_defined(question: _Question, match: _Match) -> bool:
 
 
 def _subject_is_there(question: _Question, match: _Match) -> bool:
-    """For "Who opened the bridge?": the body is a verb and what follows, and the gap comes straight before."""
+    """For "Who opened the bridge?": the body is a verb and all that follows, and the gap comes straight before."""
     subject = [word for word in match.clause_before if word.key and not re.fullmatch(HAVE, word.lower)]
-    if not subject or len(subject) > 8 or subject[-1].lower in PREPOSITIONS or question.word == "what":
+    if not subject or len(subject) > 10 or subject[-1].lower in PREPOSITIONS | {"to"} or not match.is_main_clause:
         return False
-    return len(match.found) > 1 and _has_verb_first(question, match) and _fits(subject, question)
+    is_name = subject[-1].text[0].isupper() and subject[0].lower not in PREPOSITIONS and not _is_common(subject[-1])
+    by_name = is_name and not {word.lower for word in subject} & (PREPOSITIONS - {"of"})
+    if question.word != "which" and by_name != (question.word == "who") and not question.helper:
+        return False
+    is_specific = len([word for word in match.found if word.lower not in PREPOSITIONS]) >= _FEWEST_WORDS
+    is_whole = keys(match.inside) == keys(match.found) and not any(word.text in ",;:—" for word in match.inside[:2])
+    if re.search(rf"\b(?:{BE})\b", spell(match.inside + match.after[:1])) and not question.helper:
+        return False  # The word found is a participle, and the real verb comes later.
+    has_clause = any(is_past(word.text) or re.fullmatch(_HELPER, word.text) for word in subject[1:-1])
+    return is_specific and is_whole and not has_clause and _has_verb_first(question, match) and _fits(subject, question)
+
+
+def _is_common(word: Word) -> bool:
+    """A plural with a capital only because it begins the sentence, as "Critics"."""
+    return word.lower.endswith("s") and is_known(word.lower)
 
 
 def _has_verb_first(question: _Question, match: _Match) -> bool:
     asked, first = question.words, match.found[0].text
     same_words = [word.lower for word in asked] == [word.lower for word in match.found]
     helpers = [word.lower for word in match.clause_before if re.fullmatch(_HELPER, word.lower)]
-    is_verb = bool(helpers) or is_past(first) or (bool(question.noun) and first.islower() and first.endswith("s"))
+    is_verb = bool(helpers) or is_past(first) or (first.endswith("s") and bool(plain_forms(first)))
     agrees = helpers == ([question.helper] if question.helper else []) and not (
         question.word == "who" and re.fullmatch(BE, question.helper)
     )
@@ -281,7 +306,8 @@ def _fits(gap: list[Word], question: _Question) -> bool:
 
 
 def _amount_is_there(gap: list[Word], noun: list[str]) -> bool:
-    amounts = (n for n, word in enumerate(gap[:4]) if re.fullmatch(AMOUNT, word.lower))
+    start = takewhile(lambda word: not CLAUSE_EDGE.fullmatch(word.lower), gap[:4])
+    amounts = (n for n, word in enumerate(start) if re.fullmatch(AMOUNT, word.lower))
     counted = (keys(gap[n : n + len(noun) + 4]) for n in amounts)
     return bool(noun) and not re.search(r"\d", "".join(noun)) and any(set(noun) <= set(each) for each in counted)
 
@@ -289,6 +315,8 @@ def _amount_is_there(gap: list[Word], noun: list[str]) -> bool:
 def _circumstance_is_there(word: str, match: _Match) -> bool:
     cue = CUES.get(word)
     if cue is None or cue.search(spell(match.found)) or match.found[-1].lower in PREPOSITIONS:
+        return False
+    if any(each.lower == "that" for each in match.found) or (word == "where" and len(keys(match.found)) < 3):
         return False
     if cue.match(spell(match.hole or match.after).removeprefix(", ")):
         return True

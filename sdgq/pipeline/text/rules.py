@@ -11,9 +11,6 @@ from sdgq.pipeline.text.language import Language, detect
 from sdgq.pipeline.text.sentences import sentences
 from sdgq.pipeline.text.words import content, names, numbers
 
-NO_SUBJECT = "the question names no subject"
-OTHER_SECTIONS = "the question fits other sections too"
-
 _CLAUSE_END = re.compile(r"[,;:、。]\s*|\s(?:and|but|while|whereas|although|though|und|aber|ma|mais|pero)\s")
 _STEP = re.compile(r"^\s*\d+[.)] ", re.MULTILINE)
 _STUTTER = re.compile(r"\b(\w.{0,80}?)(?:\W+\1\b){3,}", re.IGNORECASE | re.DOTALL)
@@ -100,8 +97,8 @@ def _subjects(case: Case) -> set[str]:
 def names_its_subject(case: Case) -> Fault | None:
     asked = case.stems(case.question)
     if case.must_name and not asked & case.stems(" ".join(case.must_name)):
-        return Fault(OTHER_SECTIONS, " ".join(case.must_name))
-    return None if asked & _subjects(case) else Fault(NO_SUBJECT)
+        return Fault("the question fits other sections too", " ".join(case.must_name))
+    return None if asked & _subjects(case) else Fault("the question names no subject")
 
 
 def asks_of_the_evidence(case: Case) -> Fault | None:

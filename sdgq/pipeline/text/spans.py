@@ -20,6 +20,7 @@ Shape = Literal["prose", "row", "list", "procedure", "code"]
 _FEWEST_WORDS = 3
 _GROUP_TOKENS = 80
 """Sentences that lean on each other share a span up to this size."""
+_CAPTION_TOKENS = 30
 _MOST_TOKENS = 2000
 _LONG_ITEM_WORDS = 7
 _CITATION = re.compile(
@@ -101,7 +102,7 @@ def _walk(text: str, language: Language) -> Iterator[Span | str]:
         start = ranges[-1][0] if _introduces(text, ranges) else block.start
         lead_in = text[start : block.start].strip()
         if block.kind == "table":
-            yield from _rows(text, block, lead_in or before)
+            yield from _rows(text, block, lead_in or (before if estimate_tokens(before) <= _CAPTION_TOKENS else ""))
         else:
             yield from _structure(text, block, start, lead_in, before, language)
         before = ""

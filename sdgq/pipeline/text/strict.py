@@ -1,19 +1,19 @@
 """Rules that stand in for a judge. They give up good paraphrases in order to keep wrong rows out."""
 
 import re
+from collections.abc import Iterator
 
-from sdgq.pipeline.text import gaps
+from sdgq.pipeline.text import english, gaps
 from sdgq.pipeline.text.rules import Case, Fault, Rule, lacking
 from sdgq.pipeline.text.sentences import sentences
 
 UNANSWERED = "the evidence does not plainly answer the question"
 _FRAME = "command step steps need needed use used mean value"
 """Words that a question about a table or a procedure may add."""
-_POINTS_BACK = re.compile(r"(?i)\b(?:this|these|those|such|other|another|same|it|they|them|their|he|she|him)\b")
-# "The planet is ...", where which planet was said earlier.
-_BARE_DEFINITE = re.compile(
-    r"(?:^T|, t)he ([a-z]+[^s\W]) (?:\w+ly )?(?:is|was|has|had|can|\w+ed|\w+s(?! (?:are|will|have)))\b"
-)
+_POINTS_BACK = re.compile(r"(?i)\b(?:this|these|those|such|other|another|same|it|they|them|their|her|his|he|she|him)\b")
+_SEASONS = "spring summer autumn fall winter day night year"
+# "When did the planet form?", where which planet was said earlier.
+_BARE_DEFINITE = re.compile(r"\bthe ([a-z]+[^s\W])(?=\?| (?:for|to|as|in|with|on|by)\b| \w+(?: \w\w\w?)?\?)")
 
 
 def answer_in_source_words(case: Case) -> Fault | None:
@@ -30,8 +30,8 @@ def question_in_source_words(case: Case) -> Fault | None:
 def points_at_nothing(case: Case) -> Fault | None:
     if case.language.name != "English":
         return None
-    vague = case.stems(" ".join(noun for each in sentences(case.evidence) for noun in _BARE_DEFINITE.findall(each)))
-    if _POINTS_BACK.search(case.question) or (vague - case.stems(case.topic)) & case.stems(case.question):
+    vague = case.stems(" ".join(_BARE_DEFINITE.findall(case.question))) if case.shape == "prose" else set()
+    if _POINTS_BACK.search(case.question) or vague - case.stems(case.topic) - case.stems(_SEASONS):
         return Fault("the question needs the source to be understood")
     return None
 
@@ -42,17 +42,28 @@ def is_plainly_answered(case: Case) -> Fault | None:
 
 
 def _sentence_answers(case: Case) -> bool:
-    title = case.topic.split(" > ")[0]
     question = re.sub(r"^[^?]*: (?=[A-Z])", "", case.question)  # Less a heading that was put before it.
     if case.language.name == "English":
-        return any(gaps.answers(sentence, question, title) for sentence in sentences(case.evidence))
-    asked = case.stems(question) - case.stems(title)
+        return any(gaps.answers(sentence, question, subject) for sentence, subject in _with_subjects(case))
+    asked = case.stems(question) - case.stems(case.topic.split(" > ")[0])
     return len(asked) >= 2 and any(asked < case.stems(sentence) for sentence in sentences(case.evidence))
 
 
+def _with_subjects(case: Case) -> Iterator[tuple[str, str]]:
+    """Each sentence with the document's subject, unless it begins with a pronoun that means something else."""
+    title = english.without_brackets(case.topic.split(" > ")[0])
+    names_title = re.compile(rf"(?i)(?:[^,]*, )?(?:the )?{re.escape(title.removesuffix('s'))}s?\b(?! *['’])")
+    antecedent = case.lead
+    for sentence in sentences(case.evidence):
+        if not case.language.pronouns.match(sentence):
+            antecedent = sentence
+        yield sentence, title if antecedent == sentence or names_title.match(antecedent) else ""
+
+
 def mended(case: Case) -> str:
-    plain = case.shape == "prose" and case.language.name == "English"
-    options = (gaps.mend(each, case.question, case.topic.split(" > ")[0]) for each in sentences(case.evidence) if plain)
+    if case.shape != "prose" or case.language.name != "English":
+        return case.question
+    options = (gaps.mend(sentence, case.question, subject) for sentence, subject in _with_subjects(case))
     return next(filter(None, options), case.question)
 
 

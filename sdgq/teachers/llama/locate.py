@@ -102,14 +102,15 @@ def _download(repo: str, quant: str | None) -> Path:
         return [Path(hub.hf_hub_download(repo, name)) for name in names][0]  # noqa: RUF015 (all are needed)
 
     try:
-        sizes = {file.rfilename: file.size or 0 for file in hub.model_info(repo, files_metadata=True).siblings or []}
-        is_gguf = any(name.lower().endswith(".gguf") for name in sizes)
+        files = [file.rfilename for file in hub.model_info(repo).siblings or []]
+        is_gguf = any(name.lower().endswith(".gguf") for name in files)
         if not is_gguf:
-            if "config.json" not in sizes:
+            if "config.json" not in files:
                 raise InputError.at(repo, f"this repository has no model that sdgq can read. {HOW_TO_GET_A_GGUF}")
             read_config(fetch(["config.json"]), repo)
-        names = _gguf_files(repo, list(sizes), quant) if is_gguf else _safetensors_files(list(sizes))
-        log.info("Fetching %s: %.2f GB.", repo, sum(sizes[name] for name in names) / 1e9)
+        names = _gguf_files(repo, files, quant) if is_gguf else _safetensors_files(files)
+        size = sum(hub.get_hf_file_metadata(hub.hf_hub_url(repo, name)).size or 0 for name in names)
+        log.info("Fetching %s: %.2f GB.", repo, size / 1e9)
         first = fetch(names)
     except SdgqError:
         raise
