@@ -39,7 +39,7 @@ _QUESTION = re.compile(
 )
 _GARBLED = re.compile(
     rf"\b(?:an?|the|and|or|but|that|which|who|its|their|his|her|s|not|been|be|\w+ly|{BE}|{DO})$"
-    rf"|\b(?:an?|the|its|their|his|her) (?:an?|the|of|in|to|and|{BE})\b|\b(?:{BE}) (?:{BE})\b"
+    rf"|^(?:and|or|but)\b|\b(?:an?|the|its|their|his|her) (?:an?|the|of|in|to|and|{BE})\b|\b(?:{BE}) (?:{BE})\b"
 )
 # An aside between commas, or a first verb before "and", may be left out.
 _ASIDE = re.compile(r", .* ,( \w+)?|\w+s [^,]* and( must| can| may)?( not)?")
@@ -273,6 +273,8 @@ def _subject_is_there(question: _Question, match: _Match) -> bool:
     is_whole = keys(match.inside) == keys(match.found) and not any(word.text in ",;:—" for word in match.inside[:2])
     if re.search(rf"\b(?:{BE})\b", spell(match.inside + match.after[:1])) and not question.helper:
         return False  # The word found is a participle, and the real verb comes later.
+    if {word.lower for word in subject} & {"no", "neither", "nor", "none"}:
+        return False
     has_clause = any(is_past(word.text) or re.fullmatch(_HELPER, word.text) for word in subject[1:-1])
     return is_specific and is_whole and not has_clause and _has_verb_first(question, match) and _fits(subject, question)
 
