@@ -108,8 +108,9 @@ def same_rows(sdgq, python):
 @click.option("--model", default=TEST_MODEL)
 @click.option("--scale", default=3, help="The samples that `simple` takes of each chunk.")
 @click.option("--threads", default="2")
+@click.option("--theirs", default="simple full", help="Its pipelines to run. With a weak model, `full` can take hours.")
 @click.pass_obj
-def compare(sdgq, python, document, model, scale, threads):
+def compare(sdgq, python, document, model, scale, threads, theirs):
     """Its `simple` and `full` through `sdgq serve`, and sdgq's pipelines, on three chunks with one seed."""
     chunks = [unit for unit in make_plan(Order([document])).units() if unit.parts > 3][:3]
     sdgq.write(
@@ -120,7 +121,7 @@ def compare(sdgq, python, document, model, scale, threads):
     path = sdgq.write("qna.yaml", re.sub(r"(?s)  - context: Dunmere.*?(?=#)|document_outline: .*?\n", "", seed))
     worker = ("--model", model, "--threads", threads)
     with serving([*COMMAND, "serve", *worker]) as url:
-        for name in ("simple", "full"):
+        for name in theirs.split():
             before = _tokens(url)
             task = task_for(
                 path, pipelines_of(python) / name, url=f"{url}/v1", family="blank", model=model, scale=scale

@@ -8,6 +8,7 @@ from sdgq.pipeline.model import Pipeline, Stage
 from sdgq.pipeline.rows import RowMaker, starting_rows
 from sdgq.records import Columns, JobResult, Leaf, Record, Rejection
 
+REPEATED = "a repeat of an earlier row"
 _DETAIL_CHARACTERS = 2000
 
 
@@ -79,5 +80,5 @@ async def _run_stage(stage: Stage, rows: list[Columns], job: Job) -> list[Column
     first: dict[str, Columns] = {}
     for row in made:
         if first.setdefault(json.dumps([row.get(name) for name in stage.drop_duplicates]), row) is not row:
-            job.reject(row, "a repeat of an earlier row")
+            job.reject(row, REPEATED)
     return list(first.values())

@@ -16,7 +16,7 @@ from sdgq.errors import SdgqError
 from sdgq.pipeline import waves
 from sdgq.pipeline.blocks.filter import FILTERED
 from sdgq.pipeline.job import Job
-from sdgq.pipeline.runner import Checkpoint, HandOver, run_job
+from sdgq.pipeline.runner import REPEATED, Checkpoint, HandOver, run_job
 from sdgq.pipeline.survey import first_need, ground_of, group_of, whole
 from sdgq.records import JobResult, Row
 from sdgq.routing import Card, Need, Work, obstacle
@@ -120,12 +120,9 @@ class Execution:
     def _stop_if_hopeless(self, result: JobResult) -> None:
         redis, run = self._shop.link.redis, self.claim.run
         progress = Reader(redis, run).progress()
-        # A dataset's filter may be meant to keep one row in a thousand.
-        faults = {
-            reason: count
-            for reason, count in progress.rejected.items()
-            if not (self._run.spec.columns and reason.endswith(FILTERED))
-        }
+        # A repeat says nothing new, and a dataset's filter may be meant to keep one row in a thousand.
+        harmless = (REPEATED, FILTERED) if self._run.spec.columns else (REPEATED,)
+        faults = {reason: count for reason, count in progress.rejected.items() if not reason.endswith(harmless)}
         # A span is asked about several times, and counts once.
         spans = {rejection.candidate.evidence for rejection in result.rejections} - {None}
         tries_each = len(result.rejections) / len(spans) if spans else 1

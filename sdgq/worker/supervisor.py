@@ -27,9 +27,10 @@ class Supervisor:
         self._ending = threading.Event()
         self._lock = threading.Lock()
         self._failure: SdgqError | None = None
-        self._keepers = [threading.Thread(target=self._keep, args=(n,), daemon=True) for n in range(count)]
-        for keeper in self._keepers:
-            keeper.start()
+        # Not `Thread.join`: after a Ctrl-C in it, Python 3.11 takes the thread for ended.
+        self._ended = [threading.Event() for _ in range(count)]
+        for number in range(count):
+            threading.Thread(target=self._keep, args=(number,), daemon=True).start()
 
     def check(self) -> None:
         """Raise the reason that made a worker stop for good, if one has."""
@@ -37,9 +38,8 @@ class Supervisor:
             raise self._failure
 
     def join(self) -> None:
-        for keeper in self._keepers:
-            while keeper.is_alive():
-                keeper.join(0.2)  # Briefly, so that Ctrl-C is heard.
+        for ended in self._ended:
+            ended.wait()
         self.check()
 
     def drain(self) -> None:
@@ -50,9 +50,8 @@ class Supervisor:
 
     def close(self) -> None:
         self.stop()
-        for number, keeper in enumerate(self._keepers):
-            keeper.join(20)
-            if keeper.is_alive():
+        for number, ended in enumerate(self._ended):
+            if not ended.wait(20):
                 self.processes[number].kill()
 
     def _tell(self, close: bool) -> None:
@@ -64,6 +63,12 @@ class Supervisor:
                     process.stdin.close() if close else process.stdin.write(b"\n")
 
     def _keep(self, number: int) -> None:
+        try:
+            self._restart_while_it_crashes(number)
+        finally:
+            self._ended[number].set()
+
+    def _restart_while_it_crashes(self, number: int) -> None:
         crashes = 0
         while True:
             started = time.monotonic()

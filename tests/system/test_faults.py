@@ -53,7 +53,7 @@ def test_ctrl_c_drains_and_a_second_one_hands_the_jobs_back(sdgq, endpoint):
         until(lambda: progress(sdgq)["running"])
         worker.send_signal(signal.SIGINT)
         until(lambda worker=worker: "Finishing" in worker.log.read_text())
-        assert worker.poll() is None
+        assert progress(sdgq)["running"] == 1
         worker.send_signal(signal.SIGINT)
         assert (worker.wait(), progress(sdgq)["queued"]) == (0, 4)
     worker = sdgq.start("worker", *endpoint.flags)
