@@ -93,20 +93,23 @@ def cost(jobs):
             info["used_memory"],
         )
 
+    def a_second(redis):
+        before = spent(redis)
+        time.sleep(10)
+        return [(after - start) / 10 for start, after in zip(before, spent(redis), strict=True)]
+
     with fresh() as (sdgq, redis), ScriptedEndpoint(lambda body: able()(prompt_of(body))) as endpoint:
+        alone = a_second(redis)
         sdgq.start("worker", *endpoint.flags)
         until(lambda: fleet.cards(redis))
-        start = spent(redis)
-        time.sleep(10)
+        commands, seconds, _ = (more - base for base, more in zip(alone, a_second(redis), strict=True))
+        click.echo(f"An idle worker, each second: {commands:.0f} commands, {seconds * 1000:.2f} ms of CPU.")
         idle = spent(redis)
         sdgq("submit", sdgq.write("depot.md", facts(6 * jobs, per_section=6)))
         reader = Reader(redis, redis.zrange("sdgq:runs", 0, 0)[0].decode())
         while not reader.progress().over:
             time.sleep(2)
         commands, seconds, memory = ((after - before) / jobs for before, after in zip(idle, spent(redis), strict=True))
-        click.echo(
-            f"Idle, a second: {(idle[0] - start[0]) / 10:.0f} commands, {(idle[1] - start[1]) * 100:.2f} ms of CPU."
-        )
         click.echo(
             f"A job: {commands:.0f} commands, {seconds * 1000:.1f} ms of CPU, {memory / 1000:.1f} KB with its replies."
         )

@@ -121,7 +121,7 @@ class OpenAITeacher:
         if not reply.text.strip() and reply.finish_reason == "stop":
             raise _Setback("empty", "")
         self.throttle.succeeded()
-        self._count(max(0, reply.usage.generated - reader.chunks))
+        self._count(reply.usage.generated - reader.chunks)  # Each chunk was counted as a token, which was a guess.
         return reply
 
     def _count(self, tokens: int) -> None:

@@ -23,7 +23,7 @@ class _Rate:
 
     @property
     def value(self) -> float | None:
-        return self.amount / self.seconds if self.amount and self.seconds else None
+        return self.amount / self.seconds if self.amount > 0 and self.seconds else None
 
 
 class Gauge:

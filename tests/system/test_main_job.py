@@ -66,7 +66,7 @@ def test_a_deterministic_dataset_is_the_same_however_it_is_made(sdgq, tmp_path, 
     monkeypatch.setenv("SDGQ_HOME", str(tmp_path / "second home"))
     try:
         sdgq("submit", *order)
-        killed = sdgq.start("worker", *worker, "--deterministic", "--concurrency", 1)
+        killed = sdgq.start("worker", *worker, "--deterministic", "--concurrency", 1, "--threads", 1)
         until(lambda: sdgq.status()["runs"][0]["finished"])
         killed.send_signal(signal.SIGKILL)
         sdgq("worker", *worker, "--deterministic", "--concurrency", 4, "--workers", 2, "--burst")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from sdgq.pipeline.duplicates import words
 from sdgq.pipeline.text.language import Language
@@ -14,6 +15,7 @@ _STEM_LETTERS = 6
 _NAME = re.compile(r"(?<=[^\s.!?:\"“(*-] )[(\"“]?([^\W\d_][\w'’]*)|`([^`]+)`")
 
 
+@lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
     """A crude stem that is good enough to match a word's forms in most languages that inflect at the end."""
     if word[0].isdigit():
