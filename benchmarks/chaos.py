@@ -67,24 +67,14 @@ class Chaos:
         self.setbacks += self.rng.sample(SETBACKS, 3)
 
 
-FAULTS = (
-    Chaos.kill_a_worker,
-    Chaos.freeze_a_worker,
-    Chaos.kill_redis,
-    Chaos.cut_connections,
-    Chaos.upset_the_endpoint,
-)
+FAULTS = (Chaos.kill_a_worker, Chaos.freeze_a_worker, Chaos.kill_redis, Chaos.cut_connections, Chaos.upset_the_endpoint)
 
 
 def run_with_faults(folder, jobs, faults, seed=0):
     """Write the dataset to `folder/out`, and return how often each fault was done."""
     folder.mkdir()
     rng, done = random.Random(seed), Counter()
-    with (
-        mock.patch.dict(os.environ, SDGQ_HOME=str(folder)),
-        Sdgq(folder) as sdgq,
-        ScriptedEndpoint() as endpoint,
-    ):
+    with mock.patch.dict(os.environ, SDGQ_HOME=str(folder)), Sdgq(folder) as sdgq, ScriptedEndpoint() as endpoint:
         try:
             run = sdgq("submit", sdgq.write("depot.md", facts(jobs, per_section=1))).stdout.strip()
             chaos = Chaos(sdgq, endpoint, rng)

@@ -87,11 +87,7 @@ def cost(jobs):
 
     def spent(redis):
         info = redis.info()
-        return (
-            info["total_commands_processed"],
-            info["used_cpu_sys"] + info["used_cpu_user"],
-            info["used_memory"],
-        )
+        return (info["total_commands_processed"], info["used_cpu_sys"] + info["used_cpu_user"], info["used_memory"])
 
     def a_second(redis):
         before = spent(redis)

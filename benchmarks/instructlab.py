@@ -64,12 +64,7 @@ def tagged_reply(body):
     prompt = " ".join(prompt_of(body).split())
     mark, passes = digest(prompt, length=6), fraction(prompt) < 0.8
     score = (1, 2)[fraction(prompt, "score") < 0.5] if passes else 0
-    tags = {
-        "Answer": "YES" if passes else "NO",
-        "Score": score,
-        "Rating": int(passes),
-        "Question": f"What is {mark}?",
-    }
+    tags = {"Answer": "YES" if passes else "NO", "Score": score, "Rating": int(passes), "Question": f"What is {mark}?"}
     tags |= dict.fromkeys(("Explanation", "Feedback", "Evaluation", "Context", "Response"), f"Text {mark}.")
     pairs = "".join(f"[QUESTION] Who is {mark}-{n}? [ANSWER] Nobody {n}. [END]\n" for n in range(2))
     return "".join(f"[Start of {tag}]{value}[End of {tag}]\n" for tag, value in tags.items()) + pairs
@@ -114,8 +109,7 @@ def compare(sdgq, python, document, model, scale, threads, theirs):
     """Its `simple` and `full` through `sdgq serve`, and sdgq's pipelines, on three chunks with one seed."""
     chunks = [unit for unit in make_plan(Order([document])).units() if unit.parts > 3][:3]
     sdgq.write(
-        "three.md",
-        f"# {chunks[0].headings[0]}\n\n" + "".join(f"## {n}\n\n{c.text}\n\n" for n, c in enumerate(chunks)),
+        "three.md", f"# {chunks[0].headings[0]}\n\n" + "".join(f"## {n}\n\n{c.text}\n\n" for n, c in enumerate(chunks))
     )
     seed = (EXAMPLES / "knowledge.yaml").read_text().replace("lighthouse.md", "three.md")
     path = sdgq.write("qna.yaml", re.sub(r"(?s)  - context: Dunmere.*?(?=#)|document_outline: .*?\n", "", seed))

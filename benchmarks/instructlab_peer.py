@@ -44,11 +44,7 @@ def main(tasks):
             rows = list(Pipeline.from_file(context, task["file"]).generate(Dataset.from_list(task["rows"])))
         except EmptyDatasetError:
             rows = []
-        yield {
-            "rows": rows,
-            "seconds": time.perf_counter() - started,
-            "batched": client.server_supports_batched,
-        }
+        yield {"rows": rows, "seconds": time.perf_counter() - started, "batched": client.server_supports_batched}
 
 
 if __name__ == "__main__":

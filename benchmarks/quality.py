@@ -20,7 +20,7 @@ from sdgq.broker.reading import Reader
 from sdgq.collector.collect import collect
 from sdgq.collector.options import Options
 from sdgq.hashing import seed_from
-from sdgq.pipeline.duplicates import words
+from sdgq.pipeline.text.words import words
 from sdgq.worker.daemon import Worker
 from sdgq.worker.settings import Settings, open_teacher
 from tests.support.processes import TEST_MODEL, rejections_of, rows_of

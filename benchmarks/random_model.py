@@ -86,24 +86,14 @@ def _add_shape(writer, arch, window, layers, width, heads, kv_heads, hidden, voc
 
 def _tensors(arch, layers, width, heads, kv_heads, hidden, vocabulary):
     kv, inner = width // heads * kv_heads, 2 * width
-    attention = {
-        "attn_q": (width, width),
-        "attn_k": (kv, width),
-        "attn_v": (kv, width),
-        "attn_output": (width, width),
-    }
+    attention = {"attn_q": (width, width), "attn_k": (kv, width), "attn_v": (kv, width), "attn_output": (width, width)}
     forward = {
         "ffn_norm": (width,),
         "ffn_gate": (hidden, width),
         "ffn_up": (hidden, width),
         "ffn_down": (width, hidden),
     }
-    state = {
-        "ssm_in": (2 * inner, width),
-        "ssm_conv1d": (inner, 4),
-        "ssm_x": (64, inner),
-        "ssm_dt": (inner, 32),
-    }
+    state = {"ssm_in": (2 * inner, width), "ssm_conv1d": (inner, 4), "ssm_x": (64, inner), "ssm_dt": (inner, 32)}
     state |= {"ssm_out": (width, inner)}
     extra = {
         "gemma2": {"post_attention_norm": (width,), "post_ffw_norm": (width,)},

@@ -1,7 +1,8 @@
-"""Stable hashes of content. Ids, seeds and cache keys are stored, so these results must never change."""
+"""Hashes of content. Ids, seeds and cache keys are stored, so `digest` and what is built on it must never change."""
 
 import hashlib
 import json
+from collections.abc import Hashable, Sequence
 
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
@@ -19,3 +20,11 @@ def fraction(*parts: object) -> float:
 def seed_from(*parts: object) -> int:
     """A seed that llama.cpp and every endpoint accept: 31 bits."""
     return int(digest(*parts, length=8), 16) >> 1
+
+
+def prefix_marks(items: Sequence[Hashable], step: int) -> list[int]:
+    """For every `step` items, a hash of all up to there. It is quick, and holds only within this process."""
+    marks, mark = [], 0
+    for end in range(step, len(items) + 1, step):
+        marks.append(mark := hash((mark, *items[end - step : end])))
+    return marks

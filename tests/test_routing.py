@@ -27,11 +27,7 @@ def test_a_route_counts_waiting_latency_held_prefixes_and_cache_room():
 
 def test_a_route_passes_between_models_and_stays_put_when_moving_gains_nothing():
     cards = [card("writer", 10, "large"), card("judge", 100, "small"), card("near", 11, "other")]
-    stages = [
-        Stage(Need(model="large"), JOB),
-        Stage(Need(), Work(generated=0.1)),
-        Stage(Need(model="small"), JOB),
-    ]
+    stages = [Stage(Need(model="large"), JOB), Stage(Need(), Work(generated=0.1)), Stage(Need(model="small"), JOB)]
     assert names(cheapest_route(stages, cards)) == ["writer", "judge", "judge"]
     assert names(cheapest_route(stages[:2], cards)) == ["writer", "writer"]
     assert cheapest_route([Stage(Need(model="absent"), JOB)], cards) is None

@@ -125,12 +125,7 @@ def _dataset_plan(order: Order) -> Plan:
     file.check_columns(table.columns)
     leaves = [Leaf(name=table.name, kind="dataset")]
     spec = _spec(
-        order,
-        file.path.stem,
-        {"dataset": file.content},
-        leaves,
-        columns=table.columns,
-        arrow_schema=table.arrow_schema,
+        order, file.path.stem, {"dataset": file.content}, leaves, columns=table.columns, arrow_schema=table.arrow_schema
     )
     return Plan(spec, {"dataset": file.pipeline}, lambda: slice_table(table, limit=order.limit))
 

@@ -58,10 +58,7 @@ async def _run(plan: Plan, samples: list[Sample], settings: Settings) -> tuple[l
 
     async def one(sample: Sample) -> tuple[Unit, JobResult]:
         unit, draws = sample
-        leaf, job = (
-            spec.leaf(unit.leaf),
-            Job(teacher, unit, draws, spec.seed, spec.questions_per_span, shared),
-        )
+        leaf, job = (spec.leaf(unit.leaf), Job(teacher, unit, draws, spec.seed, spec.questions_per_span, shared))
         return unit, await run_job(plan.pipelines[leaf.kind], leaf, job)
 
     try:

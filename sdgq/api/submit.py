@@ -58,12 +58,7 @@ def submit(plan: Plan, session: Session) -> str:
         else:
             runs.retry(run, spec)
             progress = Reader(session.redis, run).progress()
-            log.info(
-                "Run %s was submitted before: %d of its %d jobs are done.",
-                run,
-                progress.finished,
-                progress.jobs,
-            )
+            log.info("Run %s was submitted before: %d of its %d jobs are done.", run, progress.finished, progress.jobs)
     return run
 
 

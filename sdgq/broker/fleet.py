@@ -55,11 +55,7 @@ class Presence(BaseWorker):
                 worker_registration.unregister(self, pipeline)
                 self.queues = [Queue(name, connection=self.connection) for name in queues]
             self.last_heartbeat = now()
-            counts = {
-                "successful_job_count": finished,
-                "failed_job_count": failed,
-                "total_working_time": working,
-            }
+            counts = {"successful_job_count": finished, "failed_job_count": failed, "total_working_time": working}
             pipeline.hset(self.key, mapping=self.serialize() | counts | {"sdgq": card.model_dump_json()})
             self.set_state("busy" if card.jobs or card.in_flight else "idle", pipeline)
             worker_registration.register(self, pipeline)

@@ -101,13 +101,7 @@ class LocalServer:
 
     def _start(self) -> redis.Redis:
         network, logfile = self._settings(), self._folder / "redis.log"
-        config = {
-            "unixsocket": self._socket,
-            "unixsocketperm": 600,
-            "appendonly": "yes",
-            "save": "",
-            "port": 0,
-        }
+        config = {"unixsocket": self._socket, "unixsocketperm": 600, "appendonly": "yes", "save": "", "port": 0}
         if network:
             config |= {"bind": network["host"], "port": network["port"], "requirepass": network["password"]}
         lines = (f"{key} {json.dumps(str(value), ensure_ascii=False)}\n" for key, value in config.items())

@@ -23,10 +23,7 @@ def worker(workers: int | None, redis_url: str | None, **given: Any) -> None:
 @click.command()
 @options.together(options.address(8000), options.model(f"Also start workers with this model. {_MODEL}"), options.worker)
 @click.option(
-    "--api-key",
-    metavar="KEY",
-    envvar="SDGQ_API_KEY",
-    help="The key that clients must send, also from SDGQ_API_KEY.",
+    "--api-key", metavar="KEY", envvar="SDGQ_API_KEY", help="The key that clients must send, also from SDGQ_API_KEY."
 )
 @options.redis
 def serve(host: str, port: int, workers: int | None, api_key: str | None, redis_url: str | None, **given: Any) -> None:

@@ -27,13 +27,7 @@ def run(output: str, workers: int | None, redis_url: str | None, **given: Any) -
 
     with progress.bar() as show:
         summary = run(
-            order_from(given),
-            settings_from(given),
-            workers or 1,
-            Path(output),
-            options_from(given),
-            redis_url,
-            show,
+            order_from(given), settings_from(given), workers or 1, Path(output), options_from(given), redis_url, show
         )
     reports.summary(summary)
     raise SystemExit(SOME_JOBS_FAILED if summary.failed_jobs else 0)

@@ -46,12 +46,7 @@ deterministic = flag("--deterministic", "The same data files, byte for byte, how
 
 inputs = together(
     click.argument("inputs", metavar="[INPUT]...", nargs=-1, type=PATH),
-    _option(
-        "--pipeline",
-        "NAME|PATH",
-        "grounded (the default), simple, full, or your own file or folder.",
-        type=PATH,
-    ),
+    _option("--pipeline", "NAME|PATH", "grounded (the default), simple, full, or your own file or folder.", type=PATH),
     _option("--dataset", "FILE", "Rows for a pipeline file or --prompt: a file, a folder or a Hub id.", type=PATH),
     _option("--prompt", "FILE", "One prompt for each row of --dataset. It names columns as {{ text }}.", type=PATH),
     _option("--schema", "FILE", "A JSON schema for the replies to --prompt. Its fields become columns.", type=PATH),
@@ -71,30 +66,17 @@ order = together(
 )
 
 worker = together(
+    _option("--concurrency", "N", "Requests in flight in each worker. Default: what fits.", type=COUNT),
     _option(
-        "--concurrency",
-        "N",
-        "Requests in flight in each worker. Default: what fits.",
-        type=COUNT,
-    ),
-    _option(
-        "--workers --num-servers workers",
-        "N",
-        "Supervise N worker processes, which divide the cores.",
-        type=COUNT,
+        "--workers --num-servers workers", "N", "Supervise N worker processes, which divide the cores.", type=COUNT
     ),
     _option("--threads", "N", "Threads for each worker. Default: its share of the physical cores.", type=COUNT),
     _option(
-        "--ctx",
-        "N",
-        "The most tokens in one request, prompt and reply. Default: 4096.",
-        type=click.IntRange(min=32),
+        "--ctx", "N", "The most tokens in one request, prompt and reply. Default: 4096.", type=click.IntRange(min=32)
     ),
     _option("--gpu-layers", "N", "Layers on the GPU; -1 is all. Default: as many as fit.", type=int),
     _option(
-        "--endpoint-url",
-        "URL",
-        "An OpenAI-compatible server in the model's place. Its key goes in OPENAI_API_KEY.",
+        "--endpoint-url", "URL", "An OpenAI-compatible server in the model's place. Its key goes in OPENAI_API_KEY."
     ),
     _option("--timeout", "SECONDS", "How long the endpoint may be silent.", default=600.0),
     _option("--tls-ca", "FILE", "The endpoint's private CA.", type=PATH),
@@ -108,12 +90,7 @@ collect = together(
     _option("-o --output", "DIR", "The folder to write.", default="sdgq-output", type=PATH),
     _option("--recipe", "FILE", "Mix runs, leaves and outside datasets as this file says.", type=PATH),
     _option("--format", None, "The shape of a row.", default=FORMATS[0], type=click.Choice(FORMATS)),
-    _option(
-        "--file-type",
-        None,
-        "Default: parquet, or jsonl if the format needs it.",
-        type=click.Choice(FILE_TYPES),
-    ),
+    _option("--file-type", None, "Default: parquet, or jsonl if the format needs it.", type=click.Choice(FILE_TYPES)),
     _option("--system-prompt", "TEXT", "A system turn for every row."),
     _option("--test-size", "X", "The share of the rows to hold out.", default=0.0),
     _option("--split-by", None, "What stays on one side.", default=SPLIT_BY[0], type=click.Choice(SPLIT_BY)),

@@ -27,13 +27,9 @@ def say(text: str = "", err: bool = False) -> None:
 
 def duration(seconds: float) -> str:
     minutes = round(seconds / 60)
-    return (
-        f"{seconds:.0f} s"
-        if seconds < 90
-        else f"{minutes} min"
-        if minutes < 90
-        else f"{minutes // 60} h {minutes % 60} min"
-    )
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"
 
 
 def pace(status: "RunStatus") -> str:
@@ -85,26 +81,13 @@ def status_json(runs: Sequence["RunStatus"], cards: Sequence["Card"], url: str) 
         return run.progress.model_dump(mode="json", exclude={"submitted", "planning"}) | extra
 
     def worker_fields(card: "Card") -> dict[str, Any]:
-        shown = {
-            "name",
-            "concurrency",
-            "jobs",
-            "in_flight",
-            "prompt_rate",
-            "decode_rate",
-            "current_rate",
-            "free_room",
-        }
+        shown = {"name", "concurrency", "jobs", "in_flight", "prompt_rate", "decode_rate", "current_rate", "free_room"}
         return card.model_dump(include=shown | {"round_trip"}) | {
             "model": card.identity.name,
             "context": card.identity.context,
         }
 
-    return {
-        "redis_url": redact(url),
-        "runs": list(map(run_fields, runs)),
-        "workers": list(map(worker_fields, cards)),
-    }
+    return {"redis_url": redact(url), "runs": list(map(run_fields, runs)), "workers": list(map(worker_fields, cards))}
 
 
 def preview(found: "Preview") -> None:

@@ -1,0 +1,1 @@
+"""From finished runs to a dataset folder: deduplicated, split, mixed and described."""

@@ -13,10 +13,7 @@ _SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M
 
 def render(title: str, manifest: Columns, schema: pa.Schema) -> str:
     templates = Environment(
-        loader=PackageLoader("sdgq.collector"),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+        loader=PackageLoader("sdgq.collector"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     templates.filters.update(text=_text, fenced=_fenced)
     body = templates.get_template("card.md").render(manifest, title=title, columns=schema.names)

@@ -142,13 +142,7 @@ def _remove_unwanted(
 
 
 def _write(
-    draft: Path,
-    output: Path,
-    pool: Pool,
-    inputs: Inputs,
-    entries: list[Entry],
-    options: Options,
-    warnings: list[str],
+    draft: Path, output: Path, pool: Pool, inputs: Inputs, entries: list[Entry], options: Options, warnings: list[str]
 ) -> Columns:
     """Returns the manifest."""
     runs = list(inputs.runs.values())

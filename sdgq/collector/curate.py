@@ -8,7 +8,8 @@ from sdgq.collector.pool import Entry, Pool
 from sdgq.errors import InputError, Problem
 from sdgq.files.tables import open_table
 from sdgq.files.text import read_text
-from sdgq.pipeline.duplicates import find_repeats, words
+from sdgq.pipeline.duplicates import find_repeats
+from sdgq.pipeline.text.words import words
 from sdgq.records import Quota, Rejection, Row, StoredRun
 
 _ID = re.compile(r"[0-9a-f]{8,64}")

@@ -40,8 +40,7 @@ def check(output: Path) -> None:
         raise InputError.at(output, "has files that sdgq did not write. Give -o a new or empty folder.")
     if output.is_mount() or Path.cwd().is_relative_to(output):
         raise InputError.at(
-            output,
-            "is a mount point or holds the current folder, so it cannot be replaced. Use a folder in it.",
+            output, "is a mount point or holds the current folder, so it cannot be replaced. Use a folder in it."
         )
 
 

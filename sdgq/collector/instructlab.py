@@ -26,11 +26,7 @@ def write(folder: Path, train: Formatter, test: Formatter) -> None:
     for name, entries in by_leaf(train.entries).items():
         if entries[0].place.leaf.kind == "knowledge":
             phases = [
-                (
-                    "knowledge",
-                    f"{name}_p07",
-                    chain(_in_context(train, entries), _auxiliary(train, entries, True)),
-                ),
+                ("knowledge", f"{name}_p07", chain(_in_context(train, entries), _auxiliary(train, entries, True))),
                 (
                     "skills",
                     f"{name}_p10",
@@ -100,12 +96,7 @@ def _auxiliary(train: Formatter, entries: list[Entry], unmask: bool) -> Iterator
         instruction = random.Random(seed_from(row.context)).choice(instructions)
         messages = turns(f"{raw}\n\n{instruction}", row.context)
         yield _sample(
-            messages,
-            unmask,
-            entry.place.leaf,
-            dataset_type=kind,
-            raw_document=raw,
-            dataset=f"document_{kind}",
+            messages, unmask, entry.place.leaf, dataset_type=kind, raw_document=raw, dataset=f"document_{kind}"
         )
 
 

@@ -4,7 +4,8 @@ from collections import defaultdict
 
 from sdgq.collector.pool import Entry, Pool
 from sdgq.hashing import fraction
-from sdgq.pipeline.duplicates import find_repeats, words
+from sdgq.pipeline.duplicates import find_repeats
+from sdgq.pipeline.text.words import words
 from sdgq.records import Row
 
 

@@ -3,16 +3,9 @@
 from collections import OrderedDict
 from itertools import takewhile
 
-_STEP_CHARACTERS = 128
-_TOKENS_PER_STEP = _STEP_CHARACTERS // 4
+STEP_CHARACTERS = 128
+_TOKENS_PER_STEP = STEP_CHARACTERS // 4
 _REMEMBERED_STEPS = 512
-
-
-def prefix_marks(text: str) -> list[int]:
-    marks, mark = [], 0
-    for end in range(_STEP_CHARACTERS, len(text) + 1, _STEP_CHARACTERS):
-        marks.append(mark := hash((mark, text[end - _STEP_CHARACTERS : end])))
-    return marks
 
 
 class Affinity:

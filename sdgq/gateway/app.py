@@ -27,18 +27,11 @@ class Gateway:
         self._api_key = api_key
         self._metrics = Metrics(dispatcher)
         self._open_requests = 0
-        self._kinds: dict[str, type[Body]] = {
-            "/v1/completions": CompletionBody,
-            "/v1/chat/completions": ChatBody,
-        }
+        self._kinds: dict[str, type[Body]] = {"/v1/completions": CompletionBody, "/v1/chat/completions": ChatBody}
 
     def app(self) -> Starlette:
         routes = [Route(path, self, methods=["POST"]) for path in self._kinds]
-        routes += [
-            Route("/v1/models", self._models),
-            Route("/health", self._health),
-            Route("/metrics", self._report),
-        ]
+        routes += [Route("/v1/models", self._models), Route("/health", self._health), Route("/metrics", self._report)]
         return Starlette(routes=routes, exception_handlers={ApiError: _refuse, HTTPException: _refuse})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

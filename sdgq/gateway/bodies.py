@@ -115,8 +115,7 @@ class Body(_Strict):
         if self.grammar or (wanted.type == "json_schema" and wanted.json_schema is None):
             raise ApiError(400, "Give a `grammar`, or a `response_format` with its schema.", param="response_format")
         return Constraint(
-            kind="json",
-            source=json.dumps(wanted.json_schema.shape if wanted.json_schema else {"type": "object"}),
+            kind="json", source=json.dumps(wanted.json_schema.shape if wanted.json_schema else {"type": "object"})
         )
 
 

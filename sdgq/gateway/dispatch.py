@@ -10,8 +10,9 @@ from sdgq.broker import fleet
 from sdgq.broker.connection import Link
 from sdgq.broker.jobs import LEASE_SECONDS
 from sdgq.broker.mail import Letter, Mailbox
-from sdgq.gateway.affinity import Affinity, prefix_marks
+from sdgq.gateway.affinity import STEP_CHARACTERS, Affinity
 from sdgq.gateway.errors import ApiError
+from sdgq.hashing import prefix_marks
 from sdgq.records import estimate_tokens
 from sdgq.routing import Card, Need, Stage, Work, cheapest_route, obstacle
 from sdgq.teachers.protocol import OnText, Reply, Request
@@ -72,7 +73,7 @@ class Dispatcher:
     async def _place(self, model: str, request: Request, stream: bool, avoid: set[str]) -> tuple[str, _Errand]:
         text = request.prompt if isinstance(request.prompt, str) else "\n".join(m.content for m in request.prompt)
         work = Work(estimate_tokens(text), min(request.sampling.max_tokens, _LIKELY_REPLY_TOKENS))
-        marks = prefix_marks(text)
+        marks = prefix_marks(text, STEP_CHARACTERS)
         async with self._turns[model]:  # First come, first served.
             while (card := self._choose(model, work, marks, avoid)) is None:
                 self._changed.clear()

@@ -22,10 +22,7 @@ class Metrics:
                 "The requests that they can run at once.",
                 lambda: sum(c.concurrency for c in dispatcher.workers()),
             ),
-            "sdgq_dispatched": (
-                "Choices that this endpoint has with a worker.",
-                lambda: len(dispatcher.errands),
-            ),
+            "sdgq_dispatched": ("Choices that this endpoint has with a worker.", lambda: len(dispatcher.errands)),
             "sdgq_in_flight": (
                 "Requests in the workers, jobs' too.",
                 lambda: sum(c.in_flight for c in dispatcher.cards),

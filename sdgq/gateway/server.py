@@ -30,10 +30,7 @@ async def serve(redis: Redis, listener: socket.socket, api_key: str | None, chec
     """Serve until a signal comes, or until `check` raises."""
     dispatcher = Dispatcher(Link(redis))
     config = uvicorn.Config(Gateway(dispatcher, api_key).app(), log_level="warning", lifespan="off")
-    tasks = [
-        asyncio.create_task(dispatcher.run()),
-        asyncio.create_task(uvicorn.Server(config).serve([listener])),
-    ]
+    tasks = [asyncio.create_task(dispatcher.run()), asyncio.create_task(uvicorn.Server(config).serve([listener]))]
     try:
         while not (done := (await asyncio.wait(tasks, timeout=0.5, return_when=asyncio.FIRST_COMPLETED))[0]):
             check()

@@ -47,11 +47,7 @@ def usage(replies: Sequence[Reply], n: int) -> Json:
 
 def _chat_logprobs(tokens: Sequence[TokenLogprob]) -> Json:
     def entry(token: str, logprob: float) -> Json:
-        return {
-            "token": token,
-            "logprob": logprob,
-            "bytes": None if "\ufffd" in token else list(token.encode()),
-        }
+        return {"token": token, "logprob": logprob, "bytes": None if "\ufffd" in token else list(token.encode())}
 
     return {
         "content": [entry(t.token, t.logprob) | {"top_logprobs": [entry(*other) for other in t.top]} for t in tokens]

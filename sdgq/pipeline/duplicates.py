@@ -11,7 +11,6 @@ to be rewordings, so only the first rule applies between them.
 """
 
 import re
-import unicodedata
 from array import array
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
@@ -21,6 +20,7 @@ from zlib import crc32
 import numpy as np
 from rensa import RMinHash
 
+from sdgq.pipeline.text.words import HIRAGANA, words
 from sdgq.records import Row
 
 # MinHash bands propose nine in ten of the pairs that share 70% of their words, and nearly all above 80%.
@@ -29,13 +29,7 @@ BANDS, BAND_WIDTH = 10, 4
 BUCKET_DEPTH = 4
 ANSWER_WORDS = 64
 
-_HIRAGANA, _KATAKANA, _HAN = "\u3041-\u309f", "\u30a1-\u30fa\u30fc", "\u3400-\u9fff"
-_MARKS = "\u0300-\u036f\u0900-\u0963\u0970-\u0eff"  # accents, and the vowel signs that \w leaves out
-_WORD = re.compile(
-    rf"\d+(?:[.,]\d+)*|[{_HAN}]|[{_KATAKANA}]+|[{_HIRAGANA}]+"
-    rf"|(?:[^\W\d{_HIRAGANA}{_KATAKANA}{_HAN}]+|[{_MARKS}])+|[+*/=<>#%$€£¥^|&×÷−]|-(?= ?\d)"
-)
-_FILLER = re.compile(rf"an?|the|what|which|is|are|do|does|of|s|please|[{_HIRAGANA}]+")
+_FILLER = re.compile(rf"an?|the|what|which|is|are|do|does|of|s|please|[{HIRAGANA}]+")
 _NEGATION = re.compile(
     r"\b(?:not|no|never|none|neither|nor|without|except|cannot|nicht|kein\w*|pas|jamais|nunca|não|non|не)\b"
     r"|n['’]t\b|ない|なかっ|ません|[不没沒無无非未않]"
@@ -64,11 +58,6 @@ def find_repeats(rows: Iterable[Row]) -> dict[int, int]:
         else:
             repeats[row] = original
     return repeats
-
-
-def words(text: str) -> list[str]:
-    """Words, numbers and operators, without case or punctuation. Each Han character counts as a word."""
-    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
 def _hash(text: str) -> int:

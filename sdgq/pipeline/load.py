@@ -19,11 +19,7 @@ log = logging.getLogger(__name__)
 _PACKAGE = Path(__file__).parent.parent
 # In a wheel they are inside the package; in a checkout, beside it.
 BUILT_IN = next(folder for folder in (_PACKAGE / "pipelines", _PACKAGE.parent / "pipelines") if folder.is_dir())
-FILE_NAMES = {
-    "knowledge": "knowledge",
-    "freeform_skill": "freeform_skills",
-    "grounded_skill": "grounded_skills",
-}
+FILE_NAMES = {"knowledge": "knowledge", "freeform_skill": "freeform_skills", "grounded_skill": "grounded_skills"}
 
 
 class PipelineFile:

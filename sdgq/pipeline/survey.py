@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from sdgq.hashing import digest
-from sdgq.pipeline.duplicates import words
 from sdgq.pipeline.model import Pipeline
 from sdgq.pipeline.rows import column_aliases, leaf_rows
 from sdgq.pipeline.text.language import detect
 from sdgq.pipeline.text.spans import find_spans
+from sdgq.pipeline.text.words import words
 from sdgq.pipeline.waves import Ground
 from sdgq.records import Draw, Leaf, Source, Unit, estimate_tokens
 

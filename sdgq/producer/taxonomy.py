@@ -13,15 +13,7 @@ from sdgq.producer.repositories import Remote, parse_remote
 from sdgq.producer.seeds import knowledge_seeds, read_examples, skill_seeds
 from sdgq.records import Kind, Leaf, Seed
 
-_KEYS = (
-    "version",
-    "created_by",
-    "domain",
-    "task_description",
-    "document_outline",
-    "seed_examples",
-    "document",
-)
+_KEYS = ("version", "created_by", "domain", "task_description", "document_outline", "seed_examples", "document")
 _VERSIONS = ("", "1", "2", "3")
 
 

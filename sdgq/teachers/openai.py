@@ -175,8 +175,7 @@ class OpenAITeacher:
         if isinstance(error, openai.APITimeoutError | httpx2.TimeoutException):
             seconds = self._endpoint.timeout
             return _Setback(
-                "timeout",
-                f"{self.place} was silent for {seconds:g} s. Raise --timeout, or lower --concurrency.",
+                "timeout", f"{self.place} was silent for {seconds:g} s. Raise --timeout, or lower --concurrency."
             )
         if isinstance(error, openai.APIConnectionError) and isinstance(error.__cause__, httpx2.ConnectError):
             return _Setback("down", self._unreachable(error))

@@ -11,15 +11,7 @@ from sdgq.teachers.text import ReplyText
 Json = dict[str, Any]
 
 # Settings beyond OpenAI's own are sent only if the user changed them.
-_IF_CHANGED = (
-    "top_p",
-    "top_k",
-    "min_p",
-    "repeat_penalty",
-    "frequency_penalty",
-    "presence_penalty",
-    "ignore_eos",
-)
+_IF_CHANGED = ("top_p", "top_k", "min_p", "repeat_penalty", "frequency_penalty", "presence_penalty", "ignore_eos")
 
 
 def required_fields(request: Request) -> Json:

@@ -73,10 +73,7 @@ class Chooser:
         near_end = any(0 < waiting.queued < _PLENTY_PER_WORKER * size for waiting in surveyed)
         if surveyed and age > max(0.25, size / 50) * (1 if near_end else 20):
             me = self._card().name
-            self._fleet, self._fleet_read_at = (
-                [c for c in fleet.cards(redis) if c.name != me],
-                time.monotonic(),
-            )
+            self._fleet, self._fleet_read_at = ([c for c in fleet.cards(redis) if c.name != me], time.monotonic())
         return surveyed
 
     def _is_mine(self, waiting: Waiting, need: Need) -> bool:

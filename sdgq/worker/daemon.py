@@ -58,17 +58,18 @@ class Worker:
         backlog = Work()
         for execution in self.held.values():
             backlog = backlog.plus(execution.remaining)
-        return Card.model_validate(
-            self._gauge.read()
-            | {
-                "name": self.name,
-                "identity": self._teacher.identity,
-                "concurrency": self._teacher.concurrency,
-            }
-            | {"backlog": backlog, "jobs": len(self.held), "serving": tuple(self._desk.serving)}
-            | {"round_trip": self._presence.round_trip, "only_run": self._settings.only_run}
-            | {"accepting": not (self._draining or self._presence.suspended)}
+        card = Card(
+            name=self.name,
+            identity=self._teacher.identity,
+            concurrency=self._teacher.concurrency,
+            backlog=backlog,
+            jobs=len(self.held),
+            serving=tuple(self._desk.serving),
+            round_trip=self._presence.round_trip,
+            only_run=self._settings.only_run,
+            accepting=not (self._draining or self._presence.suspended),
         )
+        return card.model_copy(update=self._gauge.read())
 
     async def run(self) -> None:
         await self._link.call(self._presence.forget_the_dead)

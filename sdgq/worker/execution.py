@@ -8,25 +8,19 @@ from typing import Any
 
 from sdgq.broker.connection import Link
 from sdgq.broker.jobs import Claim, Jobs
-from sdgq.broker.reading import Reader
-from sdgq.broker.runs import Runs
 from sdgq.broker.script import pack, unpack
-from sdgq.broker.tasks import Lane, Task, need_of
+from sdgq.broker.tasks import Lane, need_of
 from sdgq.errors import SdgqError
-from sdgq.pipeline import waves
-from sdgq.pipeline.blocks.filter import FILTERED
 from sdgq.pipeline.job import Job
-from sdgq.pipeline.runner import REPEATED, Checkpoint, HandOver, run_job
-from sdgq.pipeline.survey import first_need, ground_of, group_of, whole
-from sdgq.records import JobResult, Row
+from sdgq.pipeline.runner import Checkpoint, HandOver, run_job
+from sdgq.pipeline.survey import group_of, whole
+from sdgq.records import JobResult
 from sdgq.routing import Card, Need, Work, obstacle
 from sdgq.teachers.protocol import Teacher, TeacherBroken
 from sdgq.worker.catalog import Run
+from sdgq.worker.steering import plan_wave, stop_if_hopeless
 
 log = logging.getLogger(__name__)
-
-HOPELESS_AFTER = 40
-"""A run with no row is stopped once every document was tried and this many spans or rows were rejected."""
 
 
 @dataclass
@@ -67,7 +61,12 @@ class Execution:
         call, jobs, claim = self._shop.link.call, self._shop.jobs, self.claim
         try:
             if claim.task.unit is None:
-                await call(jobs.commit, claim, JobResult(), wave=await call(self._plan))
+                await call(
+                    jobs.commit,
+                    claim,
+                    JobResult(),
+                    wave=await call(plan_wave, self._shop.link.redis, claim.run, self._run),
+                )
             else:
                 await self._work()
         except HandOver as hand_over:
@@ -102,7 +101,7 @@ class Execution:
         result = await run_job(self._run.pipelines[leaf.kind], leaf, self.job, self._serves, resume)
         self.committing = True  # From here on, a lease that is gone is no sign that the job was taken away.
         if await shop.link.call(shop.jobs.commit, claim, result, group_of(claim.unit)):
-            await shop.link.call(self._stop_if_hopeless, result)
+            await shop.link.call(stop_if_hopeless, shop.link.redis, claim.run, spec, result)
 
     def _serves(self, model: str) -> bool:
         if model == self.claim.lane.model:
@@ -116,36 +115,3 @@ class Execution:
             update={"model": self._shop.teacher.identity.fingerprint, "not_models": ()}
         )
         return any(card.only_run in (None, self.claim.run) and not obstacle(card, need) for card in self._shop.fleet())
-
-    def _stop_if_hopeless(self, result: JobResult) -> None:
-        redis, run = self._shop.link.redis, self.claim.run
-        progress = Reader(redis, run).progress()
-        # A repeat says nothing new, and a dataset's filter may be meant to keep one row in a thousand.
-        harmless = (REPEATED, FILTERED) if self._run.spec.columns else (REPEATED,)
-        faults = {reason: count for reason, count in progress.rejected.items() if not reason.endswith(harmless)}
-        # A span is asked about several times, and counts once.
-        spans = {rejection.candidate.evidence for rejection in result.rejections} - {None}
-        tries_each = len(result.rejections) / len(spans) if spans else 1
-        if progress.over or progress.rows or sum(faults.values()) / tries_each < HOPELESS_AFTER:
-            return
-        worst = next(iter(faults))
-        samples = (r for r in result.rejections if f"{r.stage}: {r.reason}" == worst)
-        sample = next((r.candidate.question or r.detail for r in samples), "")
-        reason = f"Stopped early: all of the first {sum(faults.values())} candidates were rejected, most at {worst}."
-        Runs(redis).cancel(run, f"{reason} A sample reply: {sample[:300]!r}" if sample else reason)
-
-    def _plan(self) -> list[Task]:
-        spec, reader = self._run.spec, Reader(self._shop.link.redis, self.claim.run)
-        grounds, lanes = [], []
-        rows: list[Row] = []
-        for index, outcome in enumerate(reader.outcomes()):
-            leaf = spec.leaf(outcome.unit.leaf)
-            pipeline = self._run.pipelines[leaf.kind]
-            grounds.append(ground_of(index, outcome.unit, pipeline, spec.questions_per_span))
-            model, context = first_need(pipeline, leaf, outcome.unit)
-            lanes.append(Lane(model=model, context=context))
-            rows += [row for result in outcome.results for row in result.rows]
-        tasks = reader.tasks().values()
-        drawn = [(task.unit, draw) for task in tasks if task.unit is not None for draw in task.draws or ()]
-        wave = waves.next_wave(grounds, spec.quotas, spec.seed, drawn, rows)
-        return [Task(unit=unit, draws=draws, lane=lanes[unit]) for unit, draws in waves.as_jobs(wave)]

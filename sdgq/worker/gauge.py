@@ -40,10 +40,7 @@ class Gauge:
     def read(self) -> dict[str, float | None]:
         """The fields of a card."""
         now, last, at = replace(self._meter), self._last, time.monotonic()
-        prompt, generated = (
-            now.prompt_tokens - last.prompt_tokens,
-            now.generated_tokens - last.generated_tokens,
-        )
+        prompt, generated = (now.prompt_tokens - last.prompt_tokens, now.generated_tokens - last.generated_tokens)
         self._prompt.add(prompt, now.prompt_seconds - last.prompt_seconds)
         self._decode.add(generated, now.generate_seconds - last.generate_seconds)
         self._lately.add(prompt + generated, at - self._read_at)

@@ -126,8 +126,7 @@ async def test_a_worker_unpickles_nothing_and_runs_no_foreign_job(bench, tmp_pat
 
     run, trap = bench.reader.run, pickle.dumps(Trap())
     bench.redis.hset(
-        f"rq:job:{run}-0",
-        mapping={"data": zlib.compress(trap), "meta": trap, "success_callback_name": "os.abort"},
+        f"rq:job:{run}-0", mapping={"data": zlib.compress(trap), "meta": trap, "success_callback_name": "os.abort"}
     )
     Queue(f"sdgq-{run}", connection=bench.redis).enqueue("os.mkdir", str(tmp_path / "sprung"), at_front=True)
     await bench.worker(ScriptedTeacher(able())).run()

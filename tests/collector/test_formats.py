@@ -31,11 +31,7 @@ def test_every_format_loads_and_can_be_remixed(out, tmp_path, load, name, kind):
 @pytest.mark.parametrize("kind", FILE_TYPES)
 @pytest.mark.parametrize("answer", ["007", "NA", "2020-01-01", "-5", "=1+1", 'a\u2028"b",\nc'])
 def test_text_stays_text(out, load, kind, answer):
-    gather(
-        [of_rows(Row(question="What?", answer=answer), Row(question="Who?", answer="Me"))],
-        out,
-        file_type=kind,
-    )
+    gather([of_rows(Row(question="What?", answer=answer), Row(question="Who?", answer="Me"))], out, file_type=kind)
     assert load(out)["train"][0]["answer"] == ("'=1+1" if (kind, answer) == ("csv", "=1+1") else answer)
 
 
@@ -82,13 +78,7 @@ def test_the_card_tells_how_the_data_was_made_and_escapes_names(out):
     card = DatasetCard.load(out / "README.md")
     assert card.data.size_categories == ["n<1K"]
     assert r"# \<img src=x\> --- \[a\](b)" in card.text
-    for fact in (
-        "model-generated",
-        "tiny",
-        "````\nBy A. Writer",
-        "sdgq run docs --format alpaca",
-        "wrong number",
-    ):
+    for fact in ("model-generated", "tiny", "````\nBy A. Writer", "sdgq run docs --format alpaca", "wrong number"):
         assert fact in card.text
 
 

@@ -134,11 +134,7 @@ def test_a_schema_and_a_grammar(real):
 def test_errors_have_openais_shape(real, options, status, code):
     with pytest.raises(openai.APIStatusError) as raised:
         complete(real, **options)
-    assert (raised.value.status_code, raised.value.code, raised.value.type) == (
-        status,
-        code,
-        "invalid_request_error",
-    )
+    assert (raised.value.status_code, raised.value.code, raised.value.type) == (status, code, "invalid_request_error")
 
 
 async def test_two_hundred_clients_get_an_answer_or_a_429_and_leave_no_slot_held(real):

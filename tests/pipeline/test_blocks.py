@@ -97,14 +97,8 @@ async def test_the_blocks_that_choose_files_by_a_column(bench, run):
     paths = [["ask_cat.yaml", "cat"], ["ask_dog.yaml", "dog"]]
     found = await run(
         [{"a": "dog"}, {"a": "cow"}],
-        (
-            "SamplePopulatorBlock",
-            {"config_paths": ["cat.yaml", "dog.yaml"], "column_name": "a", "post_fix": "v2"},
-        ),
-        (
-            "ConditionalLLMBlock",
-            {"config_paths": paths, "selector_column_name": "a", "output_cols": ["said"]},
-        ),
+        ("SamplePopulatorBlock", {"config_paths": ["cat.yaml", "dog.yaml"], "column_name": "a", "post_fix": "v2"}),
+        ("ConditionalLLMBlock", {"config_paths": paths, "selector_column_name": "a", "output_cols": ["said"]}),
     )
     assert found == [{"sound": "dog noise", "said": "dog says dog noise"}] and len(bench.rejections) == 1
 

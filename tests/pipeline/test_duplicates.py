@@ -30,18 +30,12 @@ COPIES = {
     ),
 }
 DIFFERENT = {
-    "a number": (
-        row("Where did the birds nest in 1990?", **SPAN),
-        row("Where did the birds nest in 1991?", **SPAN),
-    ),
+    "a number": (row("Where did the birds nest in 1990?", **SPAN), row("Where did the birds nest in 1991?", **SPAN)),
     "an ordinal": (
         row("Which is the brightest star in the Phoenix constellation?", **SPAN),
         row("Which is the second brightest star in the Phoenix constellation?", **SPAN),
     ),
-    "a negation": (
-        row("Where do wild chickadees nest in spring?"),
-        row("Where don't wild chickadees nest in spring?"),
-    ),
+    "a negation": (row("Where do wild chickadees nest in spring?"), row("Where don't wild chickadees nest in spring?")),
     "an operator": (row("What is 2 + 2?", "4"), row("What is 2 * 2?", "4")),
     "another subject": (
         row("What is the default value of the timeout option in the HTTP client library?", "30"),
@@ -51,10 +45,7 @@ DIFFERENT = {
         row("What do black-capped chickadees eat?", "Insects and caterpillars."),
         row("What do black-capped chickadees eat in winter?", "Seeds and berries."),
     ),
-    "variants": (
-        row("Where do chickadees nest?", **SPAN),
-        row("Where do the chickadees nest?", variant=1, **SPAN),
-    ),
+    "variants": (row("Where do chickadees nest?", **SPAN), row("Where do the chickadees nest?", variant=1, **SPAN)),
     "contexts": (row("Summarize this.", context="One text."), row("Summarize this.", context="Another.")),
     "a Japanese ordinal": (
         row("日本で一番高い山は何ですか？", "山です。"),

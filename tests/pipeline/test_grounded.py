@@ -88,10 +88,7 @@ async def test_a_cut_off_or_looping_reply_is_never_a_row(bench):
         return Reply(text=field("Passage", prompt), finish_reason=reason)
 
     assert len(await bench.run(crates(answer=answer), bench.write("depot.md", facts(3)))) == 1
-    assert {r["reason"] for r in bench.rejections} == {
-        "the reply was cut off by its limit",
-        "a repetition loop",
-    }
+    assert {r["reason"] for r in bench.rejections} == {"the reply was cut off by its limit", "a repetition loop"}
 
 
 async def test_thinking_labels_and_dressed_verdicts_are_read_as_meant(bench):
@@ -142,11 +139,7 @@ async def test_steps_in_directive_blocks_make_one_answer(bench):
     ("language", "text", "question"),
     [
         ("German", "Der Ofen Orsa fasst 80 Ziegel in der Stunde.", "Wie viele Ziegel fasst der Ofen Orsa?"),
-        (
-            "Italian",
-            "Il forno Orsa contiene 80 mattoni di argilla.",
-            "Quanti mattoni contiene il forno Orsa?",
-        ),
+        ("Italian", "Il forno Orsa contiene 80 mattoni di argilla.", "Quanti mattoni contiene il forno Orsa?"),
         ("Japanese", "オルサ窯は80枚の瓦を焼く。", "オルサ窯は何枚の瓦を焼きますか？"),
     ],
 )
@@ -193,8 +186,7 @@ async def test_a_skill_gives_the_number_asked_for_and_no_seed(bench, grounded):
         return "Give the opposite." if prompt.endswith("request.") else f"Not {digest(prompt)}."
 
     bench.submit(
-        bench.write("qna.yaml", SKILL.replace("CONTEXT", ", context: Some words" if grounded else "")),
-        rows=40,
+        bench.write("qna.yaml", SKILL.replace("CONTEXT", ", context: Some words" if grounded else "")), rows=40
     )
     await bench.worker(ScriptedTeacher(script)).run()
     rows = bench.collect()

@@ -30,47 +30,17 @@ def test_the_shared_pairs_get_their_verdicts_with_no_judge():
     ("evidence", "question", "answer", "reason"),
     [
         (KILN, "How many tiles does the Orsa kiln hold?", "It holds 1250 tiles.", None),
-        (
-            KILN,
-            "Does the Orsa kiln need a chimney?",
-            "No, the Orsa kiln needs no chimney, and holds tiles.",
-            None,
-        ),
-        (
-            KILN,
-            "How many tiles does the Orsa kiln hold?",
-            "It holds 1,520 tiles.",
-            "a number that the source lacks",
-        ),
-        (
-            KILN,
-            "How many tiles does the Orsa kiln hold?",
-            "It holds twelve tiles.",
-            "a number that the source lacks",
-        ),
+        (KILN, "Does the Orsa kiln need a chimney?", "No, the Orsa kiln needs no chimney, and holds tiles.", None),
+        (KILN, "How many tiles does the Orsa kiln hold?", "It holds 1,520 tiles.", "a number that the source lacks"),
+        (KILN, "How many tiles does the Orsa kiln hold?", "It holds twelve tiles.", "a number that the source lacks"),
         (KILN, "What does the Orsa kiln require?", "The Orsa kiln needs a chimney.", "a negation dropped"),
         (MILL, "Who founded the Elm Mill?", "Nora Quist never founded it.", "a negation added"),
         (MILL, "Who founded the Elm Mill?", "It was founded by Ivar Quist.", "a name that the source lacks"),
-        (
-            MILL,
-            "Why was the Elm Mill founded?",
-            "The Elm Mill was founded.",
-            "the answer only repeats the question",
-        ),
-        (
-            MILL,
-            "Who founded the Elm Mill?",
-            "The passage names Nora Quist.",
-            "the answer speaks of the source",
-        ),
+        (MILL, "Why was the Elm Mill founded?", "The Elm Mill was founded.", "the answer only repeats the question"),
+        (MILL, "Who founded the Elm Mill?", "The passage names Nora Quist.", "the answer speaks of the source"),
         (MILL, "Who founded it?", "Nora Quist.", "the question needs the source to be understood"),
         (MILL, "What closed the tannery?", "A fire.", "the question names no subject"),
-        (
-            MILL,
-            "What drove the Elm Mill?",
-            "A large wooden water wheel.",
-            "the answer is mostly not in the source",
-        ),
+        (MILL, "What drove the Elm Mill?", "A large wooden water wheel.", "the answer is mostly not in the source"),
         (
             "Der Ofen Orsa fasst 80 Ziegel.",
             "How many bricks does the Orsa hold?",
@@ -83,12 +53,7 @@ def test_the_shared_pairs_get_their_verdicts_with_no_judge():
             "Er braucht einen Kamin.",
             "a negation dropped",
         ),
-        (
-            "Il forno Orsa contiene 80 mattoni.",
-            "Quanti mattoni contiene il forno Orsa?",
-            "Ne contiene 80.",
-            None,
-        ),
+        ("Il forno Orsa contiene 80 mattoni.", "Quanti mattoni contiene il forno Orsa?", "Ne contiene 80.", None),
         (
             "Il forno Orsa contiene 80 mattoni.",
             "Quanti mattoni contiene il forno Orsa?",
@@ -118,10 +83,7 @@ def test_a_proposal_is_not_a_fact():
 
 
 def test_a_fact_about_it_does_not_go_to_the_headings_subject():
-    star = {
-        "evidence": "The brightest star, Mirun, lies near Heron's beak. It is a blue giant.",
-        "topic": "Heron",
-    }
+    star = {"evidence": "The brightest star, Mirun, lies near Heron's beak. It is a blue giant.", "topic": "Heron"}
     assert "another subject" in fault(question="What kind of giant is Heron?", answer="A blue giant.", **star)
     assert fault(question="What kind of giant is Mirun?", answer="A blue giant.", **star) is None
 

@@ -69,10 +69,7 @@ def test_a_folder_of_every_type_needs_no_yaml_and_outlives_bad_files(tmp_path):
         ("<ol start=²><li>Oil<li>Turn</ol>", "1. Oil\n2. Turn"),
         ("水車は\n回る。", "水車は回る。"),
         ("- [Home](a)\n- [Shop](b)\n\nRye.", "Rye."),
-        (
-            "In kg\n| Yield |\n|--|\n| a | b |\n| 1 | 2 |",
-            "In kg\n\nYield\n\n| a | b |\n| --- | --- |\n| 1 | 2 |",
-        ),
+        ("In kg\n| Yield |\n|--|\n| a | b |\n| 1 | 2 |", "In kg\n\nYield\n\n| a | b |\n| --- | --- |\n| 1 | 2 |"),
         (
             "<table><tr><th>a<th>b<tr><td rowspan=2>x<td>1<tr><td>2</table>",
             "| a | b |\n| --- | --- |\n| x | 1 |\n| x | 2 |",

@@ -60,8 +60,7 @@ def test_the_cache_serves_when_the_repository_is_gone(tmp_path, repo):
 
 
 @pytest.mark.parametrize(
-    "fields",
-    [{"repo": "--version"}, {"repo": "ext::true"}, {"repo": "r", "commit": "--all"}, {"pattern": "../*"}],
+    "fields", [{"repo": "--version"}, {"repo": "ext::true"}, {"repo": "r", "commit": "--all"}, {"pattern": "../*"}]
 )
 def test_a_file_cannot_give_options_or_leave_its_source(tmp_path, fields):
     (error,) = read_inputs([knowledge(tmp_path / "k.yaml", **fields)], with_documents=False).errors
@@ -77,10 +76,7 @@ def test_taxonomy_base_picks_the_changed_leaves(repo):
     assert "no leaf that changed" in read_inputs([repo], taxonomy_base="main").errors[0].message
     write(repo / "elsewhere/new.yml", SKILL)
     assert list(read_inputs([repo], taxonomy_base="v1").files) == ["elsewhere/new"]
-    assert list(read_inputs([repo], taxonomy_base="empty").files) == [
-        "elsewhere/new",
-        "foundational_skills/old",
-    ]
+    assert list(read_inputs([repo], taxonomy_base="empty").files) == ["elsewhere/new", "foundational_skills/old"]
 
 
 def test_mixed_seeds_make_two_leaves_and_a_long_one_is_left_out(tmp_path):
@@ -108,8 +104,7 @@ def test_slices_close_at_a_count_and_around_a_long_row():
 @pytest.mark.skipif(not CORPUS.is_dir(), reason="needs the shared corpus")
 class TestCorpus:
     @pytest.mark.parametrize(
-        ("folder", "leaves", "errors"),
-        [("taxonomy", 16, 0), ("taxonomy-2024", 147, 0), ("schema-tests", 8, 2)],
+        ("folder", "leaves", "errors"), [("taxonomy", 16, 0), ("taxonomy-2024", 147, 0), ("schema-tests", 8, 2)]
     )
     def test_trees_validate(self, folder, leaves, errors):
         inputs = read_inputs([CORPUS / folder], with_documents=False)

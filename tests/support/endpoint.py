@@ -66,10 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _stream(self, body, text):
         middle = len(text) // 2
-        pieces = [
-            _text(body, text[:middle], "delta"),
-            _text(body, text[middle:], "delta") | {"finish_reason": "stop"},
-        ]
+        pieces = [_text(body, text[:middle], "delta"), _text(body, text[middle:], "delta") | {"finish_reason": "stop"}]
         events = [json.dumps({"choices": [{"index": 0} | piece]}) for piece in pieces] + ["[DONE]"]
         self._write(200, "text/event-stream", "".join(f"data: {event}\n\n" for event in events))
 

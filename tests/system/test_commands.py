@@ -72,11 +72,7 @@ def test_a_second_machine_joins_by_the_printed_command(sdgq, endpoint, tmp_path)
     filled = command.replace("sdgq worker", f"{sys.executable} -m sdgq worker").replace("MODEL", "scripted")
     elsewhere = os.environ | {"SDGQ_HOME": str(tmp_path / "elsewhere")}
     joined = subprocess.run(
-        f"{filled} --endpoint-url {endpoint.url} --burst",
-        shell=True,
-        env=elsewhere,
-        capture_output=True,
-        text=True,
+        f"{filled} --endpoint-url {endpoint.url} --burst", shell=True, env=elsewhere, capture_output=True, text=True
     )
     assert joined.returncode == 0 and "redis://***@127.0.0.1" in joined.stderr
     assert password not in joined.stderr + sdgq("status").stdout + sdgq("status", "--json").stdout
@@ -85,15 +81,7 @@ def test_a_second_machine_joins_by_the_printed_command(sdgq, endpoint, tmp_path)
 
 def test_failed_jobs_give_exit_code_3_and_can_be_managed(sdgq, endpoint):
     sdgq.write("rows.jsonl", json.dumps({"n": 1}) + "\n" + json.dumps({"n": " ".join(map(str, range(10000, 12500)))}))
-    order = (
-        "--dataset",
-        "rows.jsonl",
-        "--prompt",
-        sdgq.write("p.txt", "{{ n }}"),
-        "--name",
-        "mine",
-        *endpoint.flags,
-    )
+    order = ("--dataset", "rows.jsonl", "--prompt", sdgq.write("p.txt", "{{ n }}"), "--name", "mine", *endpoint.flags)
     sdgq("run", *order, "--ctx", 1024, code=3)
     assert "--ctx 3072" in sdgq("status", "mine").stdout
     assert "1 jobs" in sdgq("retry", "mine").stdout
@@ -135,9 +123,5 @@ def test_help_imports_nothing_heavy_and_completion_works():
     )
     assert "Commands:" in imports.stdout
     assert not any(f" {name}\n" in imports.stderr for name in ("pydantic", "redis", "numpy", "rich", "yaml"))
-    asked = os.environ | {
-        "_SDGQ_COMPLETE": "bash_complete",
-        "COMP_WORDS": "sdgq run --ques",
-        "COMP_CWORD": "2",
-    }
+    asked = os.environ | {"_SDGQ_COMPLETE": "bash_complete", "COMP_WORDS": "sdgq run --ques", "COMP_CWORD": "2"}
     assert "--questions-per-span" in subprocess.run(COMMAND, env=asked, capture_output=True, text=True).stdout

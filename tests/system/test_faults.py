@@ -94,9 +94,7 @@ def test_a_long_request_shows_that_it_is_alive(sdgq, tiny_model):
     endless = "{max_tokens: 8000, n: 64, temperature: 2, ignore_eos: true}"
     block = "{prompt: {generation: '{{ n }}'}, output_cols: [out], gen_kwargs: " + endless + "}"
     sdgq(
-        "submit",
-        sdgq.write("p.yaml", f"blocks: [{{name: a, type: LLMBlock, config: {block}}}]"),
-        *sdgq.numbers(1)[:2],
+        "submit", sdgq.write("p.yaml", f"blocks: [{{name: a, type: LLMBlock, config: {block}}}]"), *sdgq.numbers(1)[:2]
     )
     sdgq.start("worker", "--model", tiny_model, "--concurrency", 1, "--threads", 1)
     shown = until(lambda: (text := sdgq("status").stdout).count("tokens/s") == 2 and " left" in text and text)

@@ -53,11 +53,7 @@ def test_submit_two_workers_and_collect_under_the_eyes_of_rq_dashboard(sdgq, tmp
 
 def test_a_deterministic_dataset_is_the_same_however_it_is_made(sdgq, tmp_path, monkeypatch):
     rows = sdgq.write("rows.jsonl", "".join(json.dumps({"n": n}) + "\n" for n in range(36)))
-    block = {
-        "prompt": {"generation": "Name thing {{ n }}."},
-        "output_cols": ["name"],
-        "regex": "[a-z]{3,8} [a-z]{3,8}",
-    }
+    block = {"prompt": {"generation": "Name thing {{ n }}."}, "output_cols": ["name"], "regex": "[a-z]{3,8} [a-z]{3,8}"}
     block["gen_kwargs"] = {"temperature": 1.0}
     pipeline = sdgq.write("p.yaml", json.dumps({"blocks": [{"name": "a", "type": "LLMBlock", "config": block}]}))
     order, worker = (pipeline, "--dataset", rows, "--deterministic"), ("--model", TEST_MODEL, "--ctx", 256)

@@ -33,8 +33,7 @@ async def test_logits_are_the_same_bits_in_any_batching(engine, tmp_path, logits
     ]
     requests = [
         Request(
-            prompt=prompt,
-            sampling=Sampling(max_tokens=rng.randrange(2, 9), temperature=1, seed=n, ignore_eos=True),
+            prompt=prompt, sampling=Sampling(max_tokens=rng.randrange(2, 9), temperature=1, seed=n, ignore_eos=True)
         )
         for n, prompt in enumerate(prompts)
     ]

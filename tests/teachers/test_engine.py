@@ -85,8 +85,7 @@ async def test_each_request_has_its_own_seed_stop_and_limit(engine, tiny_model):
     teacher = engine(tiny_model, exact=True)
     hot = {"tokens": 24, "temperature": 1.0}
     first, again, other, short = await all_of(
-        teacher,
-        [ask("abc", seed=1, **hot), ask("abc", seed=1, **hot), ask("abc", seed=2, **hot), ask("abc", 3)],
+        teacher, [ask("abc", seed=1, **hot), ask("abc", seed=1, **hot), ask("abc", seed=2, **hot), ask("abc", 3)]
     )
     assert first.text == again.text != other.text
     assert (short.usage.generated, short.finish_reason) == (3, "length")

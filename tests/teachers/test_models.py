@@ -93,11 +93,7 @@ def test_a_control_groups_limits_are_heeded(tmp_path, monkeypatch):
     group = tmp_path / "pod"
     (group / "box").mkdir(parents=True)
     (tmp_path / "membership").write_text("0::/pod/box\n")
-    for name, text in {
-        "cpu.max": "150000 100000",
-        "memory.max": "5000",
-        "memory.stat": "anon 1000\nfile 3000",
-    }.items():
+    for name, text in {"cpu.max": "150000 100000", "memory.max": "5000", "memory.stat": "anon 1000\nfile 3000"}.items():
         (group / name).write_text(text)
     monkeypatch.setattr(hardware, "CGROUPS", tmp_path)
     monkeypatch.setattr(hardware, "_MEMBERSHIP", tmp_path / "membership")

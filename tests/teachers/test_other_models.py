@@ -53,8 +53,7 @@ def test_a_template_cannot_leave_its_sandbox():
 
 
 @pytest.mark.parametrize(
-    "template",
-    ["{{ bos_token }}" + EACH + "{{ m.content }}{% endfor %}", EACH + "{{ m.content }}{% endfor %}", None],
+    "template", ["{{ bos_token }}" + EACH + "{{ m.content }}{% endfor %}", EACH + "{{ m.content }}{% endfor %}", None]
 )
 async def test_a_prompt_has_one_bos_whoever_adds_it(engine, tmp_path, template):
     teacher = engine(random_model(tmp_path / "model.gguf", template=template))

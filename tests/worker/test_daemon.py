@@ -26,9 +26,7 @@ TWO_MODELS = {
 
 def numbers(bench, count, text="{{ n }}", **options):
     return bench.submit(
-        dataset=bench.dataset([{"n": n} for n in range(count)]),
-        prompt=str(bench.write("p.txt", text)),
-        **options,
+        dataset=bench.dataset([{"n": n} for n in range(count)]), prompt=str(bench.write("p.txt", text)), **options
     )
 
 

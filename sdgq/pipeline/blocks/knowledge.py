@@ -10,27 +10,18 @@ from pydantic import Field
 from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.blocks.llm import Generation
-from sdgq.pipeline.duplicates import words
 from sdgq.pipeline.job import RANK, ROUND, VARIANT, Job, Reject
 from sdgq.pipeline.prompt import Prompt
 from sdgq.pipeline.text import asking, rules, strict
 from sdgq.pipeline.text.language import language
 from sdgq.pipeline.text.spans import find_spans
+from sdgq.pipeline.text.words import words
 from sdgq.records import Columns, estimate_tokens
 from sdgq.teachers.protocol import Constraint, Message
 
 TRUSTED = "trusted"
 """The column that says whether the model may use its own words. It is true unless a `TrialBlock` says not."""
-_SPAN_COLUMNS = (
-    "evidence",
-    "evidence_start",
-    "evidence_end",
-    "statement",
-    "lead",
-    "passage",
-    "shape",
-    "language",
-)
+_SPAN_COLUMNS = ("evidence", "evidence_start", "evidence_end", "statement", "lead", "passage", "shape", "language")
 _TEMPERATURE = 0.7
 _BOLD_TEMPERATURE = 1.1
 _THINKING_TOKENS = 2048
@@ -65,15 +56,7 @@ class SpanBlock(Block):
         for draw in job.draws:
             span = spans.found[draw.part]
             passage = f"{span.lead}\n{span.statement}".strip()
-            values = (
-                text[span.start : span.end],
-                span.start,
-                span.end,
-                span.statement,
-                span.lead,
-                passage,
-                span.shape,
-            )
+            values = (text[span.start : span.end], span.start, span.end, span.statement, span.lead, passage, span.shape)
             columns = dict(zip(_SPAN_COLUMNS, (*values, spans.language.name), strict=True))
             made.append(rows[0] | columns | {RANK: draw.rank, ROUND: draw.round})
         return made
@@ -89,10 +72,7 @@ class QuestionBlock(Block):
     plain_tries: int = Field(8, ge=1)
 
     def reads(self) -> Iterable[str]:
-        return {*_SPAN_COLUMNS, *self.prompt.variables(), *self.plain_prompt.variables()} - {
-            "kind",
-            "earlier",
-        }
+        return {*_SPAN_COLUMNS, *self.prompt.variables(), *self.plain_prompt.variables()} - {"kind", "earlier"}
 
     def writes(self) -> Iterable[str]:
         return ("question",)
@@ -124,10 +104,7 @@ class QuestionBlock(Block):
         case, round = case_of(row, job), row[ROUND]
         if row.get(TRUSTED, True):
             kinds = asking.kinds(case)
-            extra = {
-                "kind": kinds[(round + attempt) % len(kinds)],
-                "earlier": [each["question"] for each in kept],
-            }
+            extra = {"kind": kinds[(round + attempt) % len(kinds)], "earlier": [each["question"] for each in kept]}
             messages, pattern, temperature = self.prompt.render(row | extra), asking.ANY_QUESTION, _TEMPERATURE
         else:
             patterns = asking.plain_patterns(case)
@@ -225,11 +202,7 @@ class DistractorBlock(Block):
 
 
 async def _reply(
-    job: Job,
-    settings: Generation,
-    messages: tuple[Message, ...],
-    constraint: Constraint | None,
-    *sample: object,
+    job: Job, settings: Generation, messages: tuple[Message, ...], constraint: Constraint | None, *sample: object
 ) -> str:
     reply = await job.ask(settings.request(messages, constraint=constraint), *sample)
     if reply.finish_reason == "length" and not parsing.without_thinking(reply.text):

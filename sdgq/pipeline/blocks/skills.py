@@ -7,8 +7,8 @@ from difflib import SequenceMatcher
 
 from sdgq.hashing import seed_from
 from sdgq.pipeline.blocks.base import Block
-from sdgq.pipeline.duplicates import words
 from sdgq.pipeline.job import RANK, ROUND, Job
+from sdgq.pipeline.text.words import words
 from sdgq.records import Columns, estimate_tokens
 
 _NEAR_COPY = 0.85
@@ -29,11 +29,7 @@ class DrawBlock(Block):
     async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
         return [
             row
-            | {
-                "shown": self._choose(row["seeds"], job, draw.rank),
-                RANK: draw.rank,
-                ROUND: f"{draw.part}.{draw.round}",
-            }
+            | {"shown": self._choose(row["seeds"], job, draw.rank), RANK: draw.rank, ROUND: f"{draw.part}.{draw.round}"}
             for row in rows
             for draw in job.draws
         ]

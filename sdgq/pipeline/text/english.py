@@ -9,6 +9,7 @@ from sdgq.pipeline.text.words import stem
 BE = "is|are|was|were"
 DO = "do|does|did|can|could|may|might|must|should|will|would"
 HAVE = "has|have|had"
+HELPER = f"{BE}|{DO}|{HAVE}"
 AMOUNT = r"(?:\d[\d.,]*|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
 PREPOSITIONS = frozenset(
     re.findall(

@@ -7,8 +7,6 @@ not that plain and fail here. That is the price of checking without a judge.
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from sdgq.pipeline.text.english import (
@@ -18,6 +16,7 @@ from sdgq.pipeline.text.english import (
     CUES,
     DO,
     HAVE,
+    HELPER,
     PREPOSITIONS,
     PRONOUNS,
     Word,
@@ -29,20 +28,9 @@ from sdgq.pipeline.text.english import (
     plain_forms,
     spell,
 )
+from sdgq.pipeline.text.matches import Match, matches
+from sdgq.pipeline.text.questions import Question, readings
 
-_HELPER = f"{BE}|{DO}|{HAVE}"
-_QUESTION = re.compile(
-    r"(?P<word>how (?:many|much|long|often)|what|which|who|when|where|why|how)"
-    rf"(?: (?P<noun>(?:(?!(?:{_HELPER})\b)\S+ ?){{1,3}})(?= (?:{_HELPER})\b))?"
-    rf"(?: (?P<helper>{_HELPER}))? (?P<body>.+)\?",
-    re.IGNORECASE,
-)
-_GARBLED = re.compile(
-    rf"\b(?:an?|the|and|or|but|that|which|who|its|their|his|her|s|not|been|be|\w+ly|{BE}|{DO})$"
-    rf"|^(?:and|or|but)\b|\b(?:an?|the|its|their|his|her) (?:an?|the|of|in|to|and|{BE})\b|\b(?:{BE}) (?:{BE})\b"
-)
-# An aside between commas, or a first verb before "and", may be left out.
-_ASIDE = re.compile(r", .* ,( \w+)?|\w+s [^,]* and( must| can| may)?( not)?")
 _FEWEST_WORDS = 3
 _EMPTY_VERBS = ("make", "take", "include", "form", "play", "get", "give", "show", "represent", "become")
 _MODALS = {"can", "may", "must", "should"}
@@ -51,67 +39,12 @@ _STRANDED = ("on", "in", "for", "with", "as", "by", "from", "of", "about", "into
 _LINK = r"(?:(?:\w+ly|also) )?(?:an?|the|named|called|known as)\b"
 
 
-@dataclass(frozen=True)
-class _Match:
-    """A sentence in parts, round the words that the question has."""
-
-    before: list[Word]
-    found: list[Word]
-    inside: list[Word]
-    """From the first word found to the last, with all between."""
-    hole: list[Word]
-    """What the question leaves out just before a preposition: "describe (the choir) as"."""
-    after: list[Word]
-
-    @property
-    def clause_before(self) -> list[Word]:
-        edges = [n + 1 for n, word in enumerate(self.before) if CLAUSE_EDGE.fullmatch(word.lower)]
-        return self.before[max(edges, default=0) :]
-
-    @property
-    def clause_after(self) -> list[Word]:
-        return list(takewhile(lambda word: word.lower not in (",", ";", "and", "but", "which", "that"), self.after))
-
-    @property
-    def has_subject(self) -> bool:
-        """The question begins where a clause does, or leaves out only a pronoun, or a title before a name."""
-        dropped = [word for word in self.clause_before if word.key and word.lower not in ("it", "they", "some")]
-        is_title = len(dropped) <= 3 and self.found[0].text[0].isupper() and all(map(_is_modifier, dropped))
-        return self.is_main_clause and self.found[0].lower not in PREPOSITIONS and (not dropped or is_title)
-
-    @property
-    def is_main_clause(self) -> bool:
-        opened_by = self.before[: len(self.before) - len(self.clause_before)][-1:]
-        return not opened_by or opened_by[0].lower in (",", ";", "and", "but", "while", "whereas")
-
-    @property
-    def ends_phrase(self) -> bool:
-        following = self.after[0].lower if self.after else ","
-        ends = following in PREPOSITIONS - {"of"} or bool(CLAUSE_EDGE.fullmatch(following))
-        return ends and self.found[-1].lower not in PREPOSITIONS
-
-
-@dataclass(frozen=True)
-class _Question:
-    word: str
-    noun: list[str]
-    helper: str
-    body: list[Word]
-    names_subject: bool
-    """It adds the document's subject, which the sentence does not name."""
-    is_of_subject: bool
-
-    @property
-    def words(self) -> list[Word]:
-        return [word for word in self.body if word.key]
-
-
 def answers(sentence: str, question: str, subject: str = "") -> bool:
     """`subject` is the document's, which a question may put in place of the sentence's "it" or "they"."""
     words = parse(sentence)
     return any(
-        _is_turned_round(reading, words) or any(_fills_gap(reading, m) for m in _matches(words, keys(reading.body)))
-        for reading in _readings(question, set(keys(parse(subject))), set(keys(words)))
+        _is_turned_round(reading, words) or any(_fills_gap(reading, m) for m in matches(words, keys(reading.body)))
+        for reading in readings(question, set(keys(parse(subject))), set(keys(words)))
     )
 
 
@@ -128,48 +61,7 @@ def mend(sentence: str, question: str, subject: str = "") -> str | None:
     return None
 
 
-def _readings(question: str, subject: set[str], said: set[str]) -> Iterator[_Question]:
-    parts = _QUESTION.fullmatch(question.strip())
-    if parts is None or _GARBLED.search(spell(parse(parts["body"]))):
-        return
-    word, helper, whole = parts["word"].lower(), (parts["helper"] or "").lower(), parse(parts["body"])
-    body = [each for each in whole if each.key not in subject - said]
-    about = (body != whole, bool(subject & set(keys(whole[:3]))))
-    if helper or word not in ("which", "how many"):
-        yield _Question(word, keys(parse(parts["noun"] or "")), helper, body, *about)
-    else:  # As in "Which river feeds the lake?", where nothing marks the noun's end.
-        yield from (_Question(word, keys(body[:n]), "", body[n:], *about) for n in (1, 2))
-
-
-def _matches(words: list[Word], body: list[str]) -> Iterator[_Match]:
-    """Each place where the sentence has the body's words in order, and what is between them may be left out."""
-    for first in (n for n, word in enumerate(words) if body and word.key == body[0]):
-        places = [first]
-        for key in body[1:]:
-            places.append(next((n for n in range(places[-1] + 1, len(words)) if words[n].key == key), len(words)))
-        if places[-1] == len(words):
-            return
-        skipped = [(words[a + 1 : b], words[b]) for a, b in pairwise(places) if keys(words[a + 1 : b])]
-        holes = [hole for hole, then in skipped if then.lower in PREPOSITIONS]
-        others = [hole for hole, then in skipped if then.lower not in PREPOSITIONS]
-        if len(holes) <= 1 and all(map(_may_be_left_out, others)):
-            found, end = [words[n] for n in places], places[-1] + 1
-            yield _Match(words[:first], found, words[first:end], holes[0] if holes else [], words[end:])
-
-
-def _is_modifier(word: Word) -> bool:
-    is_structure = (
-        word.lower in PREPOSITIONS or CLAUSE_EDGE.fullmatch(word.lower) or word.lower in ("not", "no", "never")
-    )
-    return not (is_structure or is_past(word.text) or re.fullmatch(rf"[a-z]+s|{_HELPER}", word.text))
-
-
-def _may_be_left_out(hole: list[Word]) -> bool:
-    real = [word for word in hole if word.key]
-    return (len(real) <= 2 and all(map(_is_modifier, real))) or bool(_ASIDE.fullmatch(spell(hole)))
-
-
-def _fills_gap(question: _Question, match: _Match) -> bool:
+def _fills_gap(question: Question, match: Match) -> bool:
     if question.names_subject and not any(word.lower in ("it", "they") for word in match.clause_before):
         return False
     verb = _main_verb(question, match)
@@ -185,7 +77,7 @@ def _fills_gap(question: _Question, match: _Match) -> bool:
     return verb is not None and not question.noun and _circumstance_is_there(question.word, match)
 
 
-def _is_turned_round(question: _Question, words: list[Word]) -> bool:
+def _is_turned_round(question: Question, words: list[Word]) -> bool:
     """For "When was the bridge opened?", which asks of the sentence's object."""
     if question.word != "when" or question.helper not in ("did", "was", "were") or question.names_subject:
         return False
@@ -194,11 +86,11 @@ def _is_turned_round(question: _Question, words: list[Word]) -> bool:
         return False
     return any(
         is_past(match.found[0].text) and not match.hole and CUES["when"].match(spell(match.after))
-        for match in _matches(words, keys([asked[-1], *asked[:-1]]))
+        for match in matches(words, keys([asked[-1], *asked[:-1]]))
     )
 
 
-def _main_verb(question: _Question, match: _Match) -> int | None:
+def _main_verb(question: Question, match: Match) -> int | None:
     """Where the verb is among the words found, if the question has a subject before it and a helper that agrees."""
     if not question.helper or not match.has_subject or re.search(rf"\b(?:{BE}|{DO})\b", spell(question.body)):
         return None
@@ -210,7 +102,7 @@ def _main_verb(question: _Question, match: _Match) -> int | None:
         before = [word.lower for word in sentence[:at] if not re.fullmatch(r"\w+ly|also|often|not", word.lower)]
         following = sentence[at + 1].lower if at + 1 < len(sentence) else ""
         is_noun = before[-1:] and (before[-1] in PREPOSITIONS or _DETERMINER.fullmatch(before[-1]))
-        if (place or question.names_subject) and not is_noun and not re.fullmatch(_HELPER, following):
+        if (place or question.names_subject) and not is_noun and not re.fullmatch(HELPER, following):
             needed = _helper_for(found.text, asked.text, before, question.names_subject) or ""
             if needed == question.helper or {needed, question.helper} <= _MODALS:
                 return place
@@ -219,7 +111,7 @@ def _main_verb(question: _Question, match: _Match) -> int | None:
 
 def _helper_for(found: str, asked: str, before: list[str], new_subject: bool) -> str | None:
     """The helper that a question needs, if the sentence's word `found` is its verb and it spells that `asked`."""
-    helpers = [word for word in before if re.fullmatch(f"{_HELPER}|been|be", word)]
+    helpers = [word for word in before if re.fullmatch(f"{HELPER}|been|be", word)]
     if helpers:
         return helpers[0] if found == asked and before[-1] in helpers and plain_forms(found) else None
     if asked not in plain_forms(found):
@@ -233,7 +125,7 @@ def _is_plural(subject: list[str]) -> bool:
     return bool(subject) and bool(re.search("[^su]s$", subject[-1]))
 
 
-def _object_is_there(question: _Question, match: _Match, verb: int) -> bool:
+def _object_is_there(question: Question, match: Match, verb: int) -> bool:
     rest = [word.lower for word in question.words[verb + 1 :]]
     if question.words[verb].lower == "have" or any(CLAUSE_EDGE.fullmatch(word) for word in rest):
         return False
@@ -252,7 +144,7 @@ def _object_is_there(question: _Question, match: _Match, verb: int) -> bool:
     return is_habit and not is_measure and not passive and _fits(match.after[:8], question)
 
 
-def _is_defined(question: _Question, match: _Match) -> bool:
+def _is_defined(question: Question, match: Match) -> bool:
     """For "What is Saltmarsh?": the sentence goes on "is an opera"."""
     if question.word != "what" or question.noun or not re.fullmatch(BE, question.helper) or match.hole:
         return False
@@ -260,7 +152,7 @@ def _is_defined(question: _Question, match: _Match) -> bool:
     return bool(linked) and not keys(match.clause_before) and keys(match.inside) == keys(match.found)
 
 
-def _subject_is_there(question: _Question, match: _Match) -> bool:
+def _subject_is_there(question: Question, match: Match) -> bool:
     """For "Who opened the bridge?": the body is a verb and all that follows, and the gap comes straight before."""
     subject = [word for word in match.clause_before if word.key and not re.fullmatch(HAVE, word.lower)]
     if not subject or len(subject) > 10 or subject[-1].lower in PREPOSITIONS | {"to"} or not match.is_main_clause:
@@ -275,7 +167,7 @@ def _subject_is_there(question: _Question, match: _Match) -> bool:
         return False  # The word found is a participle, and the real verb comes later.
     if {word.lower for word in subject} & {"no", "neither", "nor", "none"}:
         return False
-    has_clause = any(is_past(word.text) or re.fullmatch(_HELPER, word.text) for word in subject[1:-1])
+    has_clause = any(is_past(word.text) or re.fullmatch(HELPER, word.text) for word in subject[1:-1])
     return is_specific and is_whole and not has_clause and _has_verb_first(question, match) and _fits(subject, question)
 
 
@@ -284,10 +176,10 @@ def _is_common(word: Word) -> bool:
     return word.lower.endswith("s") and is_known(word.lower)
 
 
-def _has_verb_first(question: _Question, match: _Match) -> bool:
+def _has_verb_first(question: Question, match: Match) -> bool:
     asked, first = question.words, match.found[0].text
     same_words = [word.lower for word in asked] == [word.lower for word in match.found]
-    helpers = [word.lower for word in match.clause_before if re.fullmatch(_HELPER, word.lower)]
+    helpers = [word.lower for word in match.clause_before if re.fullmatch(HELPER, word.lower)]
     is_verb = bool(helpers) or is_past(first) or (first.endswith("s") and bool(plain_forms(first)))
     agrees = helpers == ([question.helper] if question.helper else []) and not (
         question.word == "who" and re.fullmatch(BE, question.helper)
@@ -295,7 +187,7 @@ def _has_verb_first(question: _Question, match: _Match) -> bool:
     return same_words and is_verb and agrees and match.ends_phrase and not match.hole
 
 
-def _fits(gap: list[Word], question: _Question) -> bool:
+def _fits(gap: list[Word], question: Question) -> bool:
     first = next((word.lower for word in gap if word.key or word.text in ",;:—"), ",")
     if first in PREPOSITIONS or first in PRONOUNS or (CLAUSE_EDGE.fullmatch(first) and first != "that"):
         return False
@@ -314,7 +206,7 @@ def _amount_is_there(gap: list[Word], noun: list[str]) -> bool:
     return bool(noun) and not re.search(r"\d", "".join(noun)) and any(set(noun) <= set(each) for each in counted)
 
 
-def _circumstance_is_there(word: str, match: _Match) -> bool:
+def _circumstance_is_there(word: str, match: Match) -> bool:
     cue = CUES.get(word)
     if cue is None or cue.search(spell(match.found)) or match.found[-1].lower in PREPOSITIONS:
         return False

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from sdgq.pipeline.duplicates import words
 from sdgq.pipeline.text.language import Language, detect
 from sdgq.pipeline.text.sentences import sentences
-from sdgq.pipeline.text.words import content, names, numbers
+from sdgq.pipeline.text.words import content, names, numbers, words
 
 _CLAUSE_END = re.compile(r"[,;:、。]\s*|\s(?:and|but|while|whereas|although|though|und|aber|ma|mais|pero)\s")
 _STEP = re.compile(r"^\s*\d+[.)] ", re.MULTILINE)

@@ -18,20 +18,9 @@ _TAG_LINE = re.compile(
     r"\{%[^{}]*%\}|\{\{[<%][^{}]*[>%]\}\}|</?[A-Z][a-z]\w*(?: [^<>]*)?/?>|\([\w.-]+\)=|\[TOC\]"
     r"|import .+ from ['\"].+['\"];?"
 )
-_CODE_DIRECTIVES = {
-    *(
-        "code",
-        "code-block",
-        "code-cell",
-        "sourcecode",
-        "literalinclude",
-        "math",
-        "mermaid",
-        "raw",
-        "eval-rst",
-    ),
-    *("toctree", "bash", "julia", "python", "r", "sh", "sql"),
-}
+_CODE_DIRECTIVE = re.compile(
+    r"code|code-block|code-cell|sourcecode|literalinclude|math|mermaid|raw|eval-rst|toctree|bash|julia|python|r|sh|sql"
+)
 
 
 def split_front_matter(text: str) -> tuple[str, str]:
@@ -104,7 +93,7 @@ class _Unwrapper:
             self.wrappers.pop()
             return ""
         self.expects_options = bool(directive)
-        if directive and directive not in _CODE_DIRECTIVES:
+        if directive and not _CODE_DIRECTIVE.fullmatch(directive):
             self.wrappers.append(fence)
             return content[: found.start(1)] + ("" if directive in ("image", "figure") else argument.strip()) + "\n"
         self.code_fence = fence

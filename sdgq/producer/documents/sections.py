@@ -8,8 +8,7 @@ from sdgq.producer.documents.blocks import Block, Document, Heading, List
 from sdgq.producer.documents.steps import join_steps
 
 _BIBLIOGRAPHY = re.compile(
-    r"[\d. ]*(references|bibliography|works cited|citations|sources|literatur|einzelnachweise|参考文献)",
-    re.IGNORECASE,
+    r"[\d. ]*(references|bibliography|works cited|citations|sources|literatur|einzelnachweise|参考文献)", re.IGNORECASE
 )
 _YEAR_OR_LINK = re.compile(r"\b(1[5-9]|20)\d\d\b|https?://")
 

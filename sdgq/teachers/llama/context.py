@@ -66,13 +66,7 @@ class Context:
     def decode(self, pieces: Sequence[Piece]) -> list[int]:
         """Evaluate `pieces` in one call. Returns the batch row of each one's last token."""
         batch, row, rows = self._batch, 0, []
-        tokens, positions, counts, slots, logits = (
-            batch.token,
-            batch.pos,
-            batch.n_seq_id,
-            batch.seq_id,
-            batch.logits,
-        )
+        tokens, positions, counts, slots, logits = (batch.token, batch.pos, batch.n_seq_id, batch.seq_id, batch.logits)
         for piece in pieces:
             for position, token in enumerate(piece.tokens, piece.position):
                 tokens[row], positions[row], counts[row], logits[row] = token, position, 1, False

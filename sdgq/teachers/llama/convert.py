@@ -33,8 +33,7 @@ def read_config(path: Path, name: str) -> dict[str, Any]:
     rope = _rope(config).get("rope_type", "default")
     if found not in _ARCHITECTURES or "quantization_config" in config or rope not in ("default", "llama3"):
         raise InputError.at(
-            name,
-            f"sdgq converts only plain Llama-architecture models, and this is {found}. {HOW_TO_GET_A_GGUF}",
+            name, f"sdgq converts only plain Llama-architecture models, and this is {found}. {HOW_TO_GET_A_GGUF}"
         )
     return config
 

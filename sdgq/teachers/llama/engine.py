@@ -11,16 +11,7 @@ from sdgq.records import Identity
 from sdgq.teachers.llama.context import Context
 from sdgq.teachers.llama.scheduler import Scheduler
 from sdgq.teachers.llama.sequence import Sequence
-from sdgq.teachers.protocol import (
-    BadRequest,
-    Message,
-    Meter,
-    OnText,
-    PromptTooLong,
-    Reply,
-    Request,
-    TeacherBroken,
-)
+from sdgq.teachers.protocol import BadRequest, Message, Meter, OnText, PromptTooLong, Reply, Request, TeacherBroken
 from sdgq.teachers.template import render_chat
 
 T = TypeVar("T")
@@ -52,12 +43,7 @@ class LlamaTeacher:
             raise PromptTooLong(len(prompt) + 1, size)
         outcome: asyncio.Queue[Reply | Exception] = asyncio.Queue()
         sequence = Sequence(
-            request,
-            prompt,
-            self._vocabulary,
-            size,
-            _on_loop(outcome.put_nowait),
-            on_text and _on_loop(on_text),
+            request, prompt, self._vocabulary, size, _on_loop(outcome.put_nowait), on_text and _on_loop(on_text)
         )
         self.meter.in_flight += 1
         try:

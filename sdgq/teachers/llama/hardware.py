@@ -18,10 +18,7 @@ def physical_cores() -> int:
         cores = len({_read(CPUS / f"cpu{cpu}/topology/thread_siblings_list") or cpu for cpu in allowed})
     for group in _groups("cpu"):
         quota, _, period = _read(group / "cpu.max").partition(" ")
-        quota, period = (
-            quota or _read(group / "cpu.cfs_quota_us"),
-            period or _read(group / "cpu.cfs_period_us"),
-        )
+        quota, period = (quota or _read(group / "cpu.cfs_quota_us"), period or _read(group / "cpu.cfs_period_us"))
         if quota.isdigit():
             cores = min(cores, max(1, int(quota) // int(period)))
     return cores

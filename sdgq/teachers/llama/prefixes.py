@@ -14,13 +14,6 @@ from sdgq.teachers.llama.context import Context
 MARK_TOKENS = 16
 
 
-def marks_of(tokens: list[int]) -> list[int]:
-    marks, mark = [], 0
-    for end in range(MARK_TOKENS, len(tokens) + 1, MARK_TOKENS):
-        marks.append(mark := hash((mark, *tokens[end - MARK_TOKENS : end])))
-    return marks
-
-
 def marks_within(marks: list[int], held: Container[int]) -> int:
     """How many of the leading marks are in `held`."""
     return bisect_left(marks, True, key=lambda mark: mark not in held)

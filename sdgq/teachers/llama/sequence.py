@@ -3,9 +3,10 @@
 import codecs
 from collections.abc import Callable
 
+from sdgq.hashing import prefix_marks
 from sdgq.records import Usage
 from sdgq.teachers.llama.context import Context
-from sdgq.teachers.llama.prefixes import marks_of
+from sdgq.teachers.llama.prefixes import MARK_TOKENS
 from sdgq.teachers.llama.sampler import Sampler
 from sdgq.teachers.llama.vocabulary import Vocabulary
 from sdgq.teachers.protocol import BadRequest, FinishReason, OnText, Reply, Request
@@ -24,7 +25,7 @@ class Sequence:
     ) -> None:
         self.priority = request.priority
         self.prompt = prompt
-        self.marks = marks_of(prompt)
+        self.marks = prefix_marks(prompt, MARK_TOKENS)
         self.tokens = list(prompt)
         """The prompt, then all that is generated so far."""
         self.reused: int | None = None

@@ -57,11 +57,7 @@ def read_shape(file: ModelFile) -> Shape:
             # A value that differs by layer is not given here, and the default then errs on the large side.
             return int(model.metadata("{arch}." + key) or 0) or default
 
-        layers, width, heads = (
-            number("block_count"),
-            number("embedding_length"),
-            number("attention.head_count"),
-        )
+        layers, width, heads = (number("block_count"), number("embedding_length"), number("attention.head_count"))
         head = width // heads if heads else 0
         key_and_value = number("attention.key_length", head) + number("attention.value_length", head)
         recurrent = number("ssm.inner_size") * (number("ssm.state_size") + number("ssm.conv_kernel"))
@@ -106,10 +102,7 @@ def choose_layout(shape: Shape, machine: Machine, wishes: Wishes) -> Layout:
         return options[0]
     roomy = [option for option in fitting if _host_bytes(shape, option) <= _DEFAULT_SHARE * machine.memory]
     # Layers on the GPU are worth more than further requests at once, down to a CPU's batch.
-    return max(
-        roomy or fitting[-1:],
-        key=lambda o: (min(o.concurrency, _CPU_CONCURRENCY), o.gpu_layers, o.concurrency),
-    )
+    return max(roomy or fitting[-1:], key=lambda o: (min(o.concurrency, _CPU_CONCURRENCY), o.gpu_layers, o.concurrency))
 
 
 def _layout(shape: Shape, machine: Machine, wishes: Wishes, concurrency: int, context: int) -> Layout:

@@ -1,0 +1,51 @@
+"""What a worker decides for a whole run: its next wave of jobs, and whether to give it up."""
+
+from redis import Redis
+
+from sdgq.broker.reading import Reader
+from sdgq.broker.runs import Runs
+from sdgq.broker.tasks import Lane, Task
+from sdgq.pipeline import waves
+from sdgq.pipeline.blocks.filter import FILTERED
+from sdgq.pipeline.runner import REPEATED
+from sdgq.pipeline.survey import first_need, ground_of
+from sdgq.records import JobResult, Row, RunSpec
+from sdgq.worker.catalog import Run
+
+HOPELESS_AFTER = 40
+"""A run with no row is stopped once every document was tried and this many spans or rows were rejected."""
+
+
+def plan_wave(redis: Redis, run_id: str, run: Run) -> list[Task]:
+    """The jobs that should top the run up to its quotas. None when it has enough, or no more would help."""
+    spec, reader = run.spec, Reader(redis, run_id)
+    grounds, lanes = [], []
+    rows: list[Row] = []
+    for index, outcome in enumerate(reader.outcomes()):
+        leaf = spec.leaf(outcome.unit.leaf)
+        pipeline = run.pipelines[leaf.kind]
+        grounds.append(ground_of(index, outcome.unit, pipeline, spec.questions_per_span))
+        model, context = first_need(pipeline, leaf, outcome.unit)
+        lanes.append(Lane(model=model, context=context))
+        rows += [row for result in outcome.results for row in result.rows]
+    tasks = reader.tasks().values()
+    drawn = [(task.unit, draw) for task in tasks if task.unit is not None for draw in task.draws or ()]
+    wave = waves.next_wave(grounds, spec.quotas, spec.seed, drawn, rows)
+    return [Task(unit=unit, draws=draws, lane=lanes[unit]) for unit, draws in waves.as_jobs(wave)]
+
+
+def stop_if_hopeless(redis: Redis, run_id: str, spec: RunSpec, latest: JobResult) -> None:
+    progress = Reader(redis, run_id).progress()
+    # A repeat says nothing new, and a dataset's filter may be meant to keep one row in a thousand.
+    harmless = (REPEATED, FILTERED) if spec.columns else (REPEATED,)
+    faults = {reason: count for reason, count in progress.rejected.items() if not reason.endswith(harmless)}
+    # A span is asked about several times, and counts once.
+    spans = {rejection.candidate.evidence for rejection in latest.rejections} - {None}
+    tries_each = len(latest.rejections) / len(spans) if spans else 1
+    if progress.over or progress.rows or sum(faults.values()) / tries_each < HOPELESS_AFTER:
+        return
+    worst = next(iter(faults))
+    samples = (r for r in latest.rejections if f"{r.stage}: {r.reason}" == worst)
+    sample = next((r.candidate.question or r.detail for r in samples), "")
+    reason = f"Stopped early: all of the first {sum(faults.values())} candidates were rejected, most at {worst}."
+    Runs(redis).cancel(run_id, f"{reason} A sample reply: {sample[:300]!r}" if sample else reason)
