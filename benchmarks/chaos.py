@@ -9,7 +9,6 @@ import threading
 import time
 from collections import Counter
 from pathlib import Path
-from unittest import mock
 
 import click
 
@@ -17,7 +16,7 @@ from sdgq.broker.jobs import LEASE_SECONDS
 from sdgq.broker.local import LocalServer
 from sdgq.broker.reading import Reader
 from tests.support.endpoint import Failure, ScriptedEndpoint, prompt_of
-from tests.support.processes import Sdgq, data_files, until
+from tests.support.processes import data_files, own_home, until
 from tests.support.teachers import able, facts
 
 WORKERS = 3
@@ -74,27 +73,24 @@ def run_with_faults(folder, jobs, faults, seed=0):
     """Write the dataset to `folder/out`, and return how often each fault was done."""
     folder.mkdir()
     rng, done = random.Random(seed), Counter()
-    with mock.patch.dict(os.environ, SDGQ_HOME=str(folder)), Sdgq(folder) as sdgq, ScriptedEndpoint() as endpoint:
-        try:
-            run = sdgq("submit", sdgq.write("depot.md", facts(jobs, per_section=1))).stdout.strip()
-            chaos = Chaos(sdgq, endpoint, rng)
-            until(lambda: endpoint.bodies)
-            for fault in rng.sample([FAULTS[n % len(FAULTS)] for n in range(faults)], faults):
-                # Replies are doled out, four to a job, so that the work lasts through all the faults.
-                chaos.allowed.release(max(1, 4 * jobs // faults))
-                time.sleep(rng.uniform(0, 1.5))
-                with LocalServer().open() as redis:
-                    assert not Reader(redis, run).progress().over
-                fault(chaos)
-                done[fault.__name__] += 1
-            chaos.allowed.release(1000 * jobs)
-            sdgq("collect", "--wait", "-o", "out")
-            for thaw in chaos.thaws:
-                thaw.join()
-            assert json.loads((folder / "out/manifest.json").read_text())["counts"]["splits"]["train"] == jobs
-            assert all(worker.poll() is None for worker in chaos.workers)
-        finally:
-            LocalServer().down()
+    with own_home(folder) as sdgq, ScriptedEndpoint() as endpoint:
+        run = sdgq("submit", sdgq.write("depot.md", facts(jobs, per_section=1))).stdout.strip()
+        chaos = Chaos(sdgq, endpoint, rng)
+        until(lambda: endpoint.bodies)
+        for fault in rng.sample([FAULTS[n % len(FAULTS)] for n in range(faults)], faults):
+            # Replies are doled out, four to a job, so that the work lasts through all the faults.
+            chaos.allowed.release(max(1, 4 * jobs // faults))
+            time.sleep(rng.uniform(0, 1.5))
+            with LocalServer().open() as redis:
+                assert not Reader(redis, run).progress().over
+            fault(chaos)
+            done[fault.__name__] += 1
+        chaos.allowed.release(1000 * jobs)
+        sdgq("collect", "--wait", "-o", "out")
+        for thaw in chaos.thaws:
+            thaw.join()
+        assert json.loads((folder / "out/manifest.json").read_text())["counts"]["splits"]["train"] == jobs
+        assert all(worker.poll() is None for worker in chaos.workers)
     return done
 
 

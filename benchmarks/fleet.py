@@ -3,12 +3,10 @@
 import contextlib
 import heapq
 import json
-import os
 import random
 import resource
 import subprocess
 import sys
-import tempfile
 import time
 from datetime import datetime
 
@@ -20,7 +18,7 @@ from sdgq.broker.reading import Reader
 from sdgq.records import Identity
 from sdgq.routing import Card, Need, Stage, Work, cheapest_route, should_take
 from tests.support.endpoint import ScriptedEndpoint, prompt_of
-from tests.support.processes import Sdgq, until
+from tests.support.processes import own_home, until
 from tests.support.teachers import able, facts
 
 SPEEDS = (1, 1, 4, 20)
@@ -35,12 +33,8 @@ def main():
 
 @contextlib.contextmanager
 def fresh():
-    with tempfile.TemporaryDirectory() as folder, Sdgq(folder) as sdgq:
-        os.environ.update(SDGQ_HOME=folder, SDGQ_REDIS_URL="")
-        try:
-            yield sdgq, LocalServer().open()
-        finally:
-            LocalServer().down()
+    with own_home() as sdgq:
+        yield sdgq, LocalServer().open()
 
 
 @main.command()

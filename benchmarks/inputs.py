@@ -1,15 +1,13 @@
 """Times a submit of 1 MB and of 10 MB of Markdown: python -m benchmarks.inputs"""
 
-import os
 import random
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 from sdgq.api.order import Order, make_plan
 from sdgq.api.session import session
 from sdgq.api.submit import submit
+from tests.support.processes import own_home
 
 MAX_RATIO = 12
 WORDS = ["the", "mill", "grinds", "rye", "while", "water", "turns", "its", "wheel", "slowly"]
@@ -28,10 +26,8 @@ def markdown(size: int) -> str:
 
 
 def seconds_for(megabytes: int) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "document.md")
-        path.write_text(markdown(megabytes * 2**20))
-        os.environ.update(SDGQ_HOME=folder, SDGQ_REDIS_URL="")
+    with own_home() as sdgq:
+        path = sdgq.write("document.md", markdown(megabytes * 2**20))
         with session(temporary=True) as opened:
             start = time.process_time()
             plan = make_plan(Order([path]))

@@ -1,10 +1,8 @@
 """sdgq beside instructlab-sdg, which is installed in an environment of its own: python -m benchmarks.instructlab"""
 
 import json
-import os
 import re
 import subprocess
-import tempfile
 import time
 import urllib.request
 from pathlib import Path
@@ -20,7 +18,7 @@ from sdgq.pipeline.load import FILE_NAMES
 from sdgq.pipeline.parsing import pair_of
 from sdgq.pipeline.rows import leaf_rows
 from tests.support.endpoint import ScriptedEndpoint, prompt_of
-from tests.support.processes import COMMAND, EXAMPLES, TEST_MODEL, Sdgq
+from tests.support.processes import COMMAND, EXAMPLES, TEST_MODEL, own_home
 
 SKILL = "task_description: Name opposites.\nseed_examples:\n" + "".join(
     f"  - {{question: 'What is the opposite of {word}?', answer: Not {word}.CONTEXT{word}}}\n" for word in range(30)
@@ -31,10 +29,7 @@ python_option = click.option("--python", required=True, help="The Python of the 
 @click.group()
 @click.pass_context
 def main(context):
-    folder = context.with_resource(tempfile.TemporaryDirectory())
-    os.environ.update(SDGQ_HOME=folder, SDGQ_REDIS_URL="")
-    context.obj = context.with_resource(Sdgq(folder))
-    context.call_on_close(LocalServer().down)
+    context.obj = context.with_resource(own_home())
 
 
 def pipelines_of(python):

@@ -2,10 +2,8 @@
 
 import asyncio
 import json
-import os
 import random
 import re
-import tempfile
 import time
 from collections import Counter
 from pathlib import Path
@@ -23,7 +21,7 @@ from sdgq.hashing import seed_from
 from sdgq.pipeline.text.words import words
 from sdgq.worker.daemon import Worker
 from sdgq.worker.settings import Settings, open_teacher
-from tests.support.processes import TEST_MODEL, rejections_of, rows_of
+from tests.support.processes import TEST_MODEL, own_home, rejections_of, rows_of
 
 SAMPLE = 50
 
@@ -103,14 +101,12 @@ def main(inputs, model, endpoint_url, threads, trace, output, **order):
     """Run each of INPUTS with an empty reply cache, and write its dataset and a random sample of its rows."""
     settings, calls = Settings(model=model, endpoint_url=endpoint_url, threads=threads, burst=True), []
     for path in inputs:
-        with tempfile.TemporaryDirectory() as home:
-            os.environ.update(SDGQ_HOME=home, SDGQ_REDIS_URL="")
-            with session(temporary=True) as opened:
-                reader = Reader(opened.redis, submit(make_plan(Order([path], **order)), opened))
-                seconds, share = asyncio.run(work(opened.redis, settings, calls if trace else None))
-                folder = output / (path.parent.name if path.stem == "qna" else path.stem)
-                collect([reader.stored()], folder, Options(), None)
-                found = figures(reader.stored(), folder, seconds) | {"inside llama_decode": share and round(share, 3)}
+        with own_home(), session(temporary=True) as opened:
+            reader = Reader(opened.redis, submit(make_plan(Order([path], **order)), opened))
+            seconds, share = asyncio.run(work(opened.redis, settings, calls if trace else None))
+            folder = output / (path.parent.name if path.stem == "qna" else path.stem)
+            collect([reader.stored()], folder, Options(), None)
+            found = figures(reader.stored(), folder, seconds) | {"inside llama_decode": share and round(share, 3)}
         write_sample(folder, order["seed"])
         click.echo(f"{path.name}\n" + "".join(f"  {name}: {value}\n" for name, value in found.items()))
     if trace:

@@ -4,22 +4,20 @@ import asyncio
 import contextlib
 import itertools
 import json
-import os
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import llama_cpp
 
-from sdgq.broker.local import LocalServer
 from sdgq.teachers.llama import hardware
 from sdgq.teachers.llama.load import load, plan
 from sdgq.teachers.llama.sizing import Wishes
 from sdgq.teachers.protocol import Request, Sampling
+from tests.support.processes import own_home
 
 TEMPERATURE = 0.7
 CONTEXT = 1024
@@ -73,15 +71,11 @@ def llama_server(file, calls, binary, slots, flags=(), servers=1):
 
 def sdgq_serve(file, calls, clients=16):
     """Through HTTP, Redis and a worker process. The clients send the calls in order, and tell it nothing."""
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(SDGQ_HOME=home, SDGQ_REDIS_URL="")
-        try:
-            with serving(
-                [sys.executable, "-m", "sdgq", "serve", "--model", file.parts[0], "--ctx", str(CONTEXT)]
-            ) as url:
-                return timed_clients([url] * clients, [[call] for call in calls], ignore_eos=True)
-        finally:
-            LocalServer().down()
+    with (
+        own_home(),
+        serving([sys.executable, "-m", "sdgq", "serve", "--model", file.parts[0], "--ctx", str(CONTEXT)]) as url,
+    ):
+        return timed_clients([url] * clients, [[call] for call in calls], ignore_eos=True)
 
 
 def timed_clients(urls, batches, **fields):

@@ -61,12 +61,8 @@ class Execution:
         call, jobs, claim = self._shop.link.call, self._shop.jobs, self.claim
         try:
             if claim.task.unit is None:
-                await call(
-                    jobs.commit,
-                    claim,
-                    JobResult(),
-                    wave=await call(plan_wave, self._shop.link.redis, claim.run, self._run),
-                )
+                wave = await call(plan_wave, self._shop.link.redis, claim.run, self._run)
+                await call(jobs.commit, claim, JobResult(), wave=wave)
             else:
                 await self._work()
         except HandOver as hand_over:

@@ -1,11 +1,17 @@
 """Running the real command line, as a user would."""
 
+import contextlib
 import json
+import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
+from unittest import mock
+
+from sdgq.broker.local import LocalServer
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -58,6 +64,17 @@ class Sdgq:
         for process in self.started:
             process.kill()
             process.wait()
+
+
+@contextlib.contextmanager
+def own_home(folder=None):
+    """For benchmarks: commands with a local Redis of their own, so that no reply is cached and none is left."""
+    with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, SDGQ_HOME=home, SDGQ_REDIS_URL=""):
+        try:
+            with Sdgq(folder or home) as sdgq:
+                yield sdgq
+        finally:
+            LocalServer().down()
 
 
 def until(condition, seconds=180):
