@@ -30,17 +30,45 @@ def docx(text):
     return buffer.getvalue()
 
 
-def pdf(*lines):
-    text = "".join(f"BT /F {size} Tf {x} {y} Td ({words}) Tj ET\n" for x, y, size, words in lines)
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
-        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R"
-        "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>",
-        f"<</Length {len(text)}>>stream\n{text}endstream",
-    ]
+def pdf(*pages):
+    """A page is a list of (x, y, size, words). Words that begin with $ are set in Courier."""
+    fonts = "".join(f"/{name}<</Type/Font/Subtype/Type1/BaseFont/{name}>>" for name in ("Helvetica", "Courier"))
+    kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(pages)))
+    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
+    for lines in pages:
+        text = "".join(
+            f"BT /{'Courier' if words[0] == '$' else 'Helvetica'} {size} Tf {x} {y} Td ({words.lstrip('$')}) Tj ET\n"
+            for x, y, size, words in lines
+        )
+        page = f"/MediaBox[0 0 600 800]/Contents {len(objects) + 2} 0 R/Resources<</Font<<{fonts}>>>>"
+        objects += [f"<</Type/Page/Parent 2 0 R{page}>>", f"<</Length {len(text)}>>stream\n{text}endstream"]
     body = "".join(f"{number} 0 obj\n{value}\nendobj\n" for number, value in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()
+
+
+def test_a_pdfs_running_header_goes_even_if_it_changes_but_a_pages_first_line_stays():
+    names = ["RYE", "BARLEY AND OATS", "WHEAT", "MILLET OR SPELT"]
+    facts = [f"The mill grinds {name.lower()} for the farms of the valley." for name in names]
+    headed = pdf(*([(72, 765, 10, name), (72, 715, 10, fact)] for name, fact in zip(names, facts, strict=True)))
+    assert " ".join(unit.text for unit in chunks(headed, "a.pdf")).split() == " ".join(facts).split()
+    tight = pdf(
+        *([(72, 765, 10, fact), (72, 753, 10, f"That takes {'very ' * len(fact[50:])}long.")] for fact in facts)
+    )
+    assert all(fact in " ".join(unit.text for unit in chunks(tight, "a.pdf")) for fact in facts)
+
+
+def test_a_pdfs_commands_keep_their_places_and_a_wrapped_address_is_whole():
+    page = [
+        (72, 700, 10, "The sluice is opened from the control room. To open it before the first shift, run"),
+        (72, 682, 9, "$sluice open"),
+        (72, 664, 10, "and then"),
+        (72, 646, 9, "$sluice check"),
+        (72, 610, 10, "The levels of the last ten years are published for all to see at https://mill.example/"),
+        (72, 598, 10, "$levels/index.html"),
+    ]
+    text = " ".join(" ".join(unit.text for unit in chunks(pdf(page), "a.pdf")).replace("```", "").split())
+    assert "run sluice open and then sluice check" in text
+    assert "https://mill.example/levels/index.html" in text
 
 
 def test_a_folder_of_every_type_needs_no_yaml_and_outlives_bad_files(tmp_path):
@@ -50,8 +78,8 @@ def test_a_folder_of_every_type_needs_no_yaml_and_outlives_bad_files(tmp_path):
         "b.txt": text.encode("utf-16"),
         "c.html": f"<nav>Home</nav><p>{text}".encode(),
         "d.docx": docx(text),
-        "e.pdf": pdf((72, 500, 12, text)),
-        "f.pdf": pdf(),
+        "e.pdf": pdf([(72, 500, 12, text)]),
+        "f.pdf": pdf([]),
         "g.docx": b"torn",
     }
     for name, data in files.items():

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sdgq.errors import InputError
-from sdgq.producer.documents import pdf_lines
+from sdgq.producer.documents import pdf_layout, pdf_lines
 from sdgq.producer.documents.blocks import Block, Code, Document, Heading, List, Paragraph, table_of
 from sdgq.producer.documents.prose import one_line, without_citations
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 MAX_PAGES = 10_000
 _SENTENCE_END = re.compile(r"[.!?:。！？][\"”’')]*( ?\[\d+\])*\s*$")
 _EMPHASIS = re.compile(r"(?<![\w\\])\*{1,3}(?=\S)|(?<=[^\s\\])\*{1,3}(?!\w)")
+_WRAPPED_ADDRESS = re.compile(r"(https?:(?:\S*[/.-])?)\n(?=[a-z0-9/]\S*[/.]\S)")
 _CAPTION_CHARACTERS = 120
 _LINE_CHARACTERS = 60
 
@@ -31,8 +32,9 @@ def read_pdf(data: bytes) -> Document:
     if not any(item.text.strip() for item in items):
         raise InputError("has no text layer, so it is probably a scan. Run OCR on it first, as with ocrmypdf.")
     flow = _Flow(pdf_lines.usual_size(items), Counter(re.findall(r"\w+", " ".join(i.text for i in items).lower())))
+    headers = pdf_layout.running_headers(pages, flow.body_size)
     for page in pages:
-        flow.add_page(page)
+        flow.add_page(page, headers.get(page.page_num, []))
     flow.close_paragraph()
     return Document(flow.blocks, skipped=flow.skipped)
 
@@ -72,10 +74,10 @@ class _Flow:
         self.running: Paragraph | None = None
         self.held: list[Block] = []
 
-    def add_page(self, page: "ParsedPage") -> None:
+    def add_page(self, page: "ParsedPage", header: pdf_lines.Line) -> None:
         if not page.text_items:
             self.skipped["page with no text"] += 1
-        for block, items in _with_items(page):
+        for block, items in pdf_layout.blocks_of(page, self.body_size, header):
             if not self._add_running_text(block, items, page.page_num):
                 self.held += self._convert(block, items, page.page_num)
 
@@ -108,10 +110,18 @@ class _Flow:
             self.running = Paragraph(text, page=page)
         return True
 
+    def _ends_address(self, text: str) -> bool:
+        last_line = self.running.text[-200:].rpartition("\n")[2] if self.running and not self.held else ""
+        return bool(_WRAPPED_ADDRESS.search(last_line + "\n" + text.partition("\n")[0]))
+
     def _continues(self, text: str) -> bool:
+        if self._ends_address(text):
+            return True
         if not self.running or _SENTENCE_END.search(self.running.text[-40:]):
             return False
-        new_part = any(isinstance(block, Heading | List | Code) for block in self.held)
+        if any(isinstance(block, Code) for block in self.held):
+            return False  # A command is a part of its sentence, and keeps its place in it.
+        new_part = any(isinstance(block, Heading | List) for block in self.held)
         return text[:1].islower() or (len(self.running.text) > _LINE_CHARACTERS and not new_part)
 
     def _drop_interruptions(self) -> None:
@@ -138,6 +148,7 @@ class _Flow:
         return [Paragraph(text, page=page)]
 
     def _clean(self, text: str) -> str:
+        text = _WRAPPED_ADDRESS.sub(r"\1", text)
         return without_citations(one_line(re.sub(r"\b(\w+)-\n(\w+)", self._join_hyphenated, text)))
 
     def _join_hyphenated(self, found: re.Match[str]) -> str:
@@ -148,20 +159,6 @@ class _Flow:
 
     def _is_compound(self, start: str, end: str) -> bool:
         return self.words[(start + end).lower()] == 0 and min(self.words[start.lower()], self.words[end]) > 1
-
-
-def _with_items(page: "ParsedPage") -> list[tuple["LayoutBlock", list["TextItem"]]]:
-    """Each block with its words. Where boxes overlap, a word goes to the smallest, so none is read twice."""
-    blocks: list[tuple[LayoutBlock, list[TextItem]]] = [(block, []) for block in page.blocks or ()]
-    boxes = [(b.bbox, items) for b, items in blocks if b.bbox and b.kind not in ("figure", "rule")]
-    boxes.sort(key=lambda pair: pair[0].width * pair[0].height)
-    for item in page.text_items:
-        x, y = item.x + item.width / 2, item.y + item.height / 2
-        for box, items in boxes:
-            if 0 <= x - box.x <= box.width and 0 <= y - box.y <= box.height:
-                items.append(item)
-                break
-    return blocks
 
 
 def _unmarked(text: str) -> str:

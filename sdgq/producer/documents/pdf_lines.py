@@ -33,14 +33,20 @@ def reads_left_to_right(items: list["TextItem"]) -> bool:
     return backwards * 4 < len(text) and not any(item.rotation for item in items)
 
 
-def lines_in_size(items: list["TextItem"], size: float) -> tuple[list[Line], list["TextItem"]]:
-    """The lines set in this size, with whatever touches them, and the items that stand apart."""
+def all_lines(items: list["TextItem"]) -> list[Line]:
+    """From the top down, whatever their sizes."""
     lines: list[Line] = []
-    for item in sorted((item for item in items if size_of(item) == size), key=_bottom):
-        if lines and _bottom(item) - _bottom(lines[-1][0]) < size / 2:
+    for item in sorted(items, key=_bottom):
+        if lines and _bottom(item) - _bottom(lines[-1][0]) < size_of(item) / 2:
             lines[-1].append(item)
         else:
             lines.append([item])
+    return [sorted(line, key=lambda item: item.x) for line in lines]
+
+
+def lines_in_size(items: list["TextItem"], size: float) -> tuple[list[Line], list["TextItem"]]:
+    """The lines set in this size, with whatever touches them, and the items that stand apart."""
+    lines = all_lines([item for item in items if size_of(item) == size])
     apart: Line = []
     for item in sorted((item for item in items if size_of(item) != size), key=lambda item: item.x):
         line = next((line for line in lines if _touches(item, line, size)), None)
@@ -52,17 +58,17 @@ def paragraphs(lines: list[Line], size: float) -> list[str]:
     """Text with its line breaks. A paragraph ends at a wide gap, or at a sentence before an indented line."""
     gaps = [_baseline(below) - _baseline(above) for above, below in pairwise(lines)]
     spacing = min(median(gaps), size * 2.4) if gaps else 0
-    texts = [_line_text(line, size) for line in lines[:1]]
+    texts = [line_text(line, size) for line in lines[:1]]
     for (above, line), gap in zip(pairwise(lines), gaps, strict=True):
         indented = size * 0.8 < line[0].x - above[0].x < size * 4 and texts[-1].endswith(".")
         if gap > spacing * 1.3 or indented:
-            texts.append(_line_text(line, size))
+            texts.append(line_text(line, size))
         else:
-            texts[-1] += "\n" + _line_text(line, size)
+            texts[-1] += "\n" + line_text(line, size)
     return texts
 
 
-def _line_text(line: Line, size: float) -> str:
+def line_text(line: Line, size: float) -> str:
     text, edge = "", line[0].x
     for item in line:
         word = item.text
