@@ -1,5 +1,6 @@
 import asyncio
 import random
+import threading
 
 import numpy as np
 import pytest
@@ -54,6 +55,13 @@ async def test_logits_are_the_same_bits_in_any_batching(engine, tmp_path, logits
 
 async def test_the_start_up_test_notices_inexact_batching(engine, test_model):
     assert not batching_is_exact(engine(test_model).context)
+
+
+async def test_the_start_up_test_leaves_no_thread_that_has_computed(engine, tiny_model, monkeypatch):
+    used = []
+    monkeypatch.setattr("sdgq.teachers.llama.load.batching_is_exact", lambda _: used.append(threading.current_thread()))
+    engine(tiny_model, exact=True)
+    assert [thread.is_alive() for thread in used] == [False]
 
 
 async def test_where_batching_is_inexact_requests_run_singly(engine, tiny_model, monkeypatch, caplog):

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from sdgq.records import Identity
@@ -36,7 +37,7 @@ def load(file: ModelFile, layout: Layout) -> LlamaTeacher:
         os.environ["GGML_CPU_TILED_MM"] = "0"
     model = Model(file.parts[0], gpu_layers=layout.gpu_layers, repack=not layout.exact)
     context = Context(model, layout)
-    singly = layout.exact and not batching_is_exact(context)
+    singly = layout.exact and not _passes_start_up_test(context)
     if singly:
         log.warning(
             "Batching changes this model's output on this hardware. "
@@ -45,6 +46,13 @@ def load(file: ModelFile, layout: Layout) -> LlamaTeacher:
         context.close()
         context = Context(model, replace(layout, concurrency=1, slots=1, cells=layout.cells // layout.slots))
     return LlamaTeacher(context, identity(file, layout), share=not singly)
+
+
+def _passes_start_up_test(context: Context) -> bool:
+    # OpenMP keeps a team for each thread that has used it, until that thread ends. With more members than cores,
+    # they sleep at every barrier where they would spin, and the engine's thread would run at half its speed.
+    with ThreadPoolExecutor(1) as passing:
+        return passing.submit(batching_is_exact, context).result()
 
 
 def identity(file: ModelFile, layout: Layout) -> Identity:

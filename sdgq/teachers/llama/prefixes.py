@@ -37,6 +37,10 @@ class Slot:
     taken_at: int = 0
 
 
+def _overlap(slot: Slot, marks: Container[int]) -> int:
+    return marks_within(slot.marks[: slot.length // MARK_TOKENS], marks)
+
+
 class PrefixCache:
     def __init__(self, context: Context, share: bool) -> None:
         self.slots = [Slot(id) for id in range(context.layout.slots)]
@@ -51,12 +55,15 @@ class PrefixCache:
         """Marks that a running request is still evaluating. To wait for them is cheaper than to redo them."""
         return {m for slot in self.slots if slot.busy for m in slot.marks[slot.length // MARK_TOKENS :]}
 
-    def take(self, prompt: list[int], marks: list[int], most: int, wanted: Container[int]) -> Slot:
+    def take(self, prompt: list[int], marks: list[int], most: int, wanted: set[int]) -> Slot:
         """A slot for `prompt`, holding the longest prefix of it, up to `most` tokens, that the cache has."""
         self._clock += 1
         own = set(marks)
-        overlap = {slot: marks_within(slot.marks[: slot.length // MARK_TOKENS], own) for slot in self.slots}
-        target = min(self._idle(), key=lambda s: (self._worth(s, overlap[s], wanted), -overlap[s], s.taken_at))
+        lowest = self._vacate_lowest(own, wanted) if self._context.layout.exact else None
+        overlap = {slot: _overlap(slot, own) for slot in self.slots}
+        target = lowest or min(
+            self._idle(), key=lambda s: (self._worth(s, overlap[s], wanted), -overlap[s], s.taken_at)
+        )
         source, length = self._best_source(prompt, most, overlap, target)
         if not (length and self._context.fork(source.id, target.id, length)):
             self._context.clear(target.id)
@@ -95,6 +102,18 @@ class PrefixCache:
 
     def _idle(self) -> Iterable[Slot]:
         return (slot for slot in self.slots if not slot.busy)
+
+    def _vacate_lowest(self, own: set[int], wanted: set[int]) -> Slot:
+        """With a buffer for each slot, llama.cpp batches only neighbours. So a prefix that is in the way moves up."""
+        lowest, *others = self._idle()
+        needed = wanted | own
+        spare = min(reversed(others), key=lambda slot: self._worth(slot, 0, needed), default=None)
+        if spare and self._worth(spare, 0, needed) < self._worth(lowest, _overlap(lowest, own), wanted):
+            self.empty(spare)
+            if self._context.fork(lowest.id, spare.id, lowest.length):
+                self._assign(spare, lowest.prompt, lowest.marks)
+                spare.length = lowest.length
+        return lowest
 
     def _best_source(self, prompt: list[int], most: int, overlap: dict[Slot, int], target: Slot) -> tuple[Slot, int]:
         best, source, longest = max(overlap.values()), target, 0
