@@ -16,6 +16,8 @@ class Model:
         params = llama_cpp.llama_model_default_params()
         params.n_gpu_layers = gpu_layers
         params.use_extra_bufts = repack
+        # Mapped, a repacked weight is resident twice, and the others count as free memory for the next worker.
+        params.load_mode = llama_cpp.LLAMA_LOAD_MODE_NONE
         params.vocab_only = not weights
         pointer = llama_cpp.llama_model_load_from_file(bytes(path), params)
         if not pointer:
