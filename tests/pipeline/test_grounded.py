@@ -115,6 +115,21 @@ async def test_a_model_that_fails_its_trial_is_reported_and_only_quotes(bench):
     assert "cannot tell right from wrong" in (bench.folder / "out/manifest.json").read_text()
 
 
+@pytest.mark.parametrize("other", ["Who opened the Elm Mill?", "Who sold the Elm Mill?"])
+async def test_a_weak_model_gets_late_tries_only_for_a_chunk_with_no_row(bench, other):
+    tries = []
+
+    def weak(prompt):
+        if "painted" in prompt:
+            tries.append(prompt)
+            return "Who painted the Elm Mill red?" if len(tries) == 4 else "Who sold the Elm Mill?"
+        return "Yes" if prompt.endswith("?") else other
+
+    text = "# Elm Mill\n\nNora Quist opened the Elm Mill in 1902. Ivar Holm painted the Elm Mill red."
+    [row] = await bench.run(weak, bench.write("mill.md", text))
+    assert row["question"] == (other if "opened" in other else "Who painted the Elm Mill red?")
+
+
 async def test_a_question_under_a_recurring_heading_must_name_its_agency(bench):
     agencies = ("Roads", "Parks", "Water", "Police")
     text = "# Budget\n\n" + "".join(

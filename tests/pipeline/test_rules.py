@@ -1,10 +1,11 @@
 import json
+import re
 
 import pytest
 
 from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.judge import best_threshold
-from sdgq.pipeline.text import gaps, rules, strict
+from sdgq.pipeline.text import asking, gaps, rules, strict
 from tests.support.processes import CORPUS
 
 PAIRS = CORPUS.parent / "cases" / "pairs.jsonl"
@@ -118,12 +119,38 @@ def test_a_sentence_answers_only_what_it_has_a_gap_for(question, answered):
     assert gaps.answers(sentence, question.replace("founded", "opened").replace("found", "open")) == answered
 
 
+@pytest.mark.parametrize(
+    ("sentence", "question", "answered"),
+    [
+        ("Beside the weir is Elm Mill, a brick mill of four floors.", "What is Elm Mill?", True),
+        ("The three weirs are known as the Elm Steps.", "What are the Elm Steps?", True),
+        ("According to Ivar Holm, Elm Mill was a mistake.", "What was Elm Mill?", False),
+        ("Elm Mill is a listed building of red brick.", "What is a listed building of red brick?", False),
+        ("Elm Mill is the oldest building of red brick.", "What is the oldest building of red brick?", True),
+        ("The flood ruined three farms near Velden.", "What ruined three farms near Velden?", False),
+        ("A spring flood ruined three farms near Velden.", "What ruined three farms near Velden?", True),
+        ("Similar laws were passed in Velden and Orla.", "What laws were passed in Velden and Orla?", False),
+        ("Nora Quist wrote in a letter that the mill was sold.", "What did Nora Quist write in?", False),
+    ],
+)
+def test_a_question_must_single_out_its_answer(sentence, question, answered):
+    assert gaps.answers(sentence, question) == answered
+
+
+def test_a_weak_model_is_shown_a_main_clause_and_no_sentence_about_an_unknown_it():
+    text = "Nora Quist has opened a mill beside the Velden weir, which floods each spring. It is made of oak."
+    ways = asking.plain_ways(rules.Case(evidence=text, question="", topic="Orla valley"))
+    assert {way.shown for way in ways} == {"Nora Quist has opened a mill beside the Velden weir."}
+    assert any(re.fullmatch(way.pattern, "What has Nora Quist opened?") for way in ways)
+
+
 def test_a_weak_models_slips_are_mended():
     sentence = "Nora Quist opened the Elm Mill in 1902."
     assert (
         gaps.mend(sentence, "When does Nora Quist open the Elm Mill in 1902?")
         == "When did Nora Quist open the Elm Mill?"
     )
+    assert gaps.mend(sentence, "What opened the Elm Mill?") == "Who opened the Elm Mill?"
     assert gaps.mend(sentence, "Why did Nora Quist open the Elm Mill?") is None
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from pydantic import Field
 
@@ -69,7 +70,7 @@ class QuestionBlock(Block):
     plain_prompt: Prompt
     """For a model that is not trusted."""
     tries: int = Field(2, ge=1)
-    plain_tries: int = Field(8, ge=1)
+    plain_tries: int = Field(4, ge=1)
 
     def reads(self) -> Iterable[str]:
         return {*_SPAN_COLUMNS, *self.prompt.variables(), *self.plain_prompt.variables()} - {"kind", "earlier"}
@@ -81,24 +82,30 @@ class QuestionBlock(Block):
         return (self.prompt, self.plain_prompt)
 
     async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
-        async def ask(row: Columns) -> list[Columns]:
-            kept: list[Columns] = []
-            ways = 0 if row.get(TRUSTED, True) else len(asking.plain_patterns(case_of(row, job)))
-            tries = self.tries if row.get(TRUSTED, True) else min(self.plain_tries, 3 * ways)
-            if not tries:
-                raise Reject("no plain question fits the span")
-            for attempt in range(tries * job.questions_per_span):
-                candidate = row | {VARIANT: len(kept)}
-                try:
-                    candidate["question"] = await self._write(candidate, kept, attempt, job)
-                    kept.append(_checked(candidate, kept, job))
-                except Reject as rejection:
-                    job.reject(candidate, rejection.reason, rejection.detail)
-                if len(kept) == job.questions_per_span:
-                    break
-            return kept
+        able = await job.each(rows, partial(_if_askable, job=job))
+        asked = await job.each(able, partial(self._ask, job=job, last_resort=False))
+        # Late tries seldom pass, so they are spent only on a chunk that would have no row.
+        return asked or await job.each(able, partial(self._ask, job=job, last_resort=True))
 
-        return await job.each(rows, ask)
+    async def _ask(self, row: Columns, job: Job, last_resort: bool) -> list[Columns]:
+        kept: list[Columns] = []
+        for attempt in self._attempts(row, job, last_resort):
+            candidate = row | {VARIANT: len(kept)}
+            try:
+                candidate["question"] = await self._write(candidate, kept, attempt, job)
+                kept.append(_checked(candidate, kept, job))
+            except Reject as rejection:
+                job.reject(candidate, rejection.reason, rejection.detail)
+            if len(kept) == job.questions_per_span:
+                break
+        return kept
+
+    def _attempts(self, row: Columns, job: Job, last_resort: bool) -> range:
+        if row.get(TRUSTED, True):
+            return range(0 if last_resort else self.tries * job.questions_per_span)
+        ways = len(asking.plain_ways(case_of(row, job)))
+        usual = min(self.plain_tries, ways) * job.questions_per_span
+        return range(usual, 3 * usual) if last_resort else range(usual)
 
     async def _write(self, row: Columns, kept: list[Columns], attempt: int, job: Job) -> str:
         case, round = case_of(row, job), row[ROUND]
@@ -107,10 +114,11 @@ class QuestionBlock(Block):
             extra = {"kind": kinds[(round + attempt) % len(kinds)], "earlier": [each["question"] for each in kept]}
             messages, pattern, temperature = self.prompt.render(row | extra), asking.ANY_QUESTION, _TEMPERATURE
         else:
-            patterns = asking.plain_patterns(case)
-            messages, pattern = self.plain_prompt.render(row), patterns[attempt % len(patterns)]
+            ways = asking.plain_ways(case)
+            shown, pattern = ways[attempt % len(ways)]
+            messages = self.plain_prompt.render(row | {"statement": shown})
             # A weak model's likeliest question is its best. Once that has failed, only a different one can help.
-            temperature = 0 if round == 0 and attempt < len(patterns) else _BOLD_TEMPERATURE
+            temperature = 0 if round == 0 and attempt < len(ways) else _BOLD_TEMPERATURE
         settings = Generation(max_tokens=80, temperature=temperature, min_p=0.05)
         text = await _reply(job, settings, messages, Constraint(kind="regex", source=pattern), round, attempt)
         # An endpoint may ignore the constraint, and add a label, quotes or an answer.
@@ -118,6 +126,12 @@ class QuestionBlock(Block):
         if found is None:
             raise Reject(parsing.UNREADABLE, text)
         return re.sub(r"^[\s*\"“#>-]*(?:(?:Question|Q)\b\W*)?", "", found[0])
+
+
+async def _if_askable(row: Columns, job: Job) -> list[Columns]:
+    if not (row.get(TRUSTED, True) or asking.plain_ways(case_of(row, job))):
+        raise Reject("no plain question fits the span")
+    return [row]
 
 
 def _checked(row: Columns, kept: list[Columns], job: Job) -> Columns:

@@ -57,12 +57,14 @@ class Word(NamedTuple):
 
 
 def parse(text: str) -> list[Word]:
-    def key(word: str) -> str:
-        plain = next((form for form in plain_forms(word) if form != word), word)
-        return "" if _WEIGHTLESS.fullmatch(word) else "-".join(map(stem, plain.split("-")))
-
     text = re.sub(r"^((?:In|By) \d{4}) ", r"\1, ", without_brackets(text))  # The comma that marks a clause's start.
-    return [Word(word, key(word.lower())) for word in _TOKEN.findall(text)]
+    return [Word(word, _key(word.lower())) for word in _TOKEN.findall(text)]
+
+
+@lru_cache(maxsize=10_000)
+def _key(word: str) -> str:
+    plain = next((form for form in plain_forms(word) if form != word), word)
+    return "" if _WEIGHTLESS.fullmatch(word) else "-".join(map(stem, plain.split("-")))
 
 
 def without_brackets(text: str) -> str:
@@ -95,6 +97,10 @@ def is_past(word: str) -> bool:
 
 def is_known(word: str) -> bool:
     return bool(_lemmas(word))
+
+
+def can_be_adjective(word: str) -> bool:
+    return "ADJ" in _lemmas(word)
 
 
 def can_begin_a_thing(word: str) -> bool:

@@ -35,8 +35,10 @@ _FEWEST_WORDS = 3
 _EMPTY_VERBS = ("make", "take", "include", "form", "play", "get", "give", "show", "represent", "become")
 _MODALS = {"can", "may", "must", "should"}
 _DETERMINER = re.compile("an?|the|its|their|his|her|s")
+# An answer of "the success" or "its colour" sends the reader back to the source.
+_POINTS_BACK = re.compile(rf"^(?:[Tt]he [a-z]+|(?i:its|their|his|her) .*?)(?: (?:\w+ly|also|{HELPER}))*$")
 _STRANDED = ("on", "in", "for", "with", "as", "by", "from", "of", "about", "into")
-_LINK = r"(?:(?:\w+ly|also) )?(?:an?|the|named|called|known as)\b"
+_LINK = r"(?:(?:\w+ly|also) )?(?:an?|another|the|named|called|known as)\b"
 
 
 def answers(sentence: str, question: str, subject: str = "") -> bool:
@@ -49,13 +51,12 @@ def answers(sentence: str, question: str, subject: str = "") -> bool:
 
 
 def mend(sentence: str, question: str, subject: str = "") -> str | None:
-    """The question, rid of a weak model's two usual slips: the wrong form of "do", and running on into the answer."""
+    """The question, rid of a weak model's usual slips: the wrong "do", "what" for "who", and running on."""
     words = question.removesuffix("?").split()
     for end in range(len(words), _FEWEST_WORDS - 1, -1):
         start = " ".join(words[:end]).rstrip(",") + "?"
-        for option in dict.fromkeys(
-            re.sub(r"\b(do|does|did)\b", form, start, count=1) for form in ("\\1", "did", "does", "do")
-        ):
+        options = [re.sub(r"\b(do|does|did)\b", form, start, count=1) for form in ("\\1", "did", "does", "do")]
+        for option in dict.fromkeys([*options, re.sub(r"^What (?!do\b|does|did)", "Who ", start)]):
             if answers(sentence, option, subject):
                 return option
     return None
@@ -70,9 +71,12 @@ def _fills_gap(question: Question, match: Match) -> bool:
             return _object_is_there(question, match, verb)
         return _is_defined(question, match) or _subject_is_there(question, match)
     if question.word in ("how many", "how much"):
+        if match.hole and question.words[-1].lower in PREPOSITIONS:
+            return False
         if verb is not None:
             return _amount_is_there(match.after if verb == len(match.found) - 1 else match.hole, question.noun)
-        is_subject = _amount_is_there(match.clause_before, question.noun)
+        is_known_already = spell(match.clause_before).lower().startswith("the ")  # "The two towers".
+        is_subject = _amount_is_there(match.clause_before, question.noun) and not is_known_already
         return is_subject and bool(question.helper) and _has_verb_first(question, match)
     return verb is not None and not question.noun and _circumstance_is_there(question.word, match)
 
@@ -137,7 +141,9 @@ def _object_is_there(question: Question, match: Match, verb: int) -> bool:
     if rest:  # "What do owls feed on?", or "What did he describe the choir as?".
         is_whole = keys(match.inside)[verb:] == keys(match.found)[verb:] and not PREPOSITIONS & set(rest[:-1])
         stranded = _STRANDED if len(rest) == 1 else ("as", "to", "for", "with")
-        return is_whole and rest[-1] in stranded and _fits(match.after[:8], question)
+        # "What did Holm write in?" asks for a setting, and "What did the fund start by?" has a participle for a verb.
+        is_no_object = rest in (["in"], ["by"]) and question.helper == "did"
+        return is_whole and not is_no_object and rest[-1] in stranded and _fits(match.after[:8], question)
     # "What did Holm write?" could be about anything. Only the habits of the document's subject need no more.
     is_habit = question.helper != "did" and question.is_of_subject and question.words[verb].lower not in _EMPTY_VERBS
     is_measure = re.match(rf"(?:\w+ )?(?:{AMOUNT}|once|twice)\b", spell(match.after))
@@ -148,8 +154,21 @@ def _is_defined(question: Question, match: Match) -> bool:
     """For "What is Saltmarsh?": the sentence goes on "is an opera"."""
     if question.word != "what" or question.noun or not re.fullmatch(BE, question.helper) or match.hole:
         return False
-    linked = re.match(rf"{question.helper} {_LINK}", spell(match.after))
-    return bool(linked) and not keys(match.clause_before) and keys(match.inside) == keys(match.found)
+    if "according to" in spell(match.before + match.after).lower() or not _is_verbatim(question, match):
+        return False  # Somebody's view of a thing does not define it.
+    if keys(match.inside) != keys(match.found):
+        return False
+    linked = re.match(rf"(?:or [A-Z]\w+ )?{question.helper} {_LINK}", spell(match.after))
+    return (bool(linked) and not keys(match.clause_before)) or _is_introduced(match)
+
+
+def _is_introduced(match: Match) -> bool:
+    """A whole name with its meaning beside it: "Next is Saltmarsh, an opera", or "These are called the Narrows"."""
+    before, after = spell(match.before), spell(match.after)
+    if not all(word.text[0].isupper() or word.text[0].isdigit() for word in match.found):
+        return False
+    is_named = re.search(rf"\b(?:{BE}) (?:known as|called|referred to as)(?: the)?$", before) and match.ends_phrase
+    return bool(is_named or (re.search(rf"\b(?:{BE})$", before) and re.match(", an? ", after)))
 
 
 def _subject_is_there(question: Question, match: Match) -> bool:
@@ -157,34 +176,53 @@ def _subject_is_there(question: Question, match: Match) -> bool:
     subject = [word for word in match.clause_before if word.key and not re.fullmatch(HAVE, word.lower)]
     if not subject or len(subject) > 10 or subject[-1].lower in PREPOSITIONS | {"to"} or not match.is_main_clause:
         return False
-    is_name = subject[-1].text[0].isupper() and subject[0].lower not in PREPOSITIONS and not _is_common(subject[-1])
+    if set(keys(subject)) <= question.subject and not question.subject & set(keys(question.body)):
+        return False  # The title is put before such a question, and would give the answer away.
+    is_name = subject[-1].text[0].isupper() and subject[0].lower not in PREPOSITIONS and not _is_common(subject)
     by_name = is_name and not {word.lower for word in subject} & (PREPOSITIONS - {"of"})
-    if question.word != "which" and by_name != (question.word == "who") and not question.helper:
+    if question.word != "which" and by_name != (question.word == "who") and re.fullmatch(f"{HAVE}|", question.helper):
         return False
-    is_specific = len([word for word in match.found if word.lower not in PREPOSITIONS]) >= _FEWEST_WORDS
+    is_specific = _singles_out(question, match) and not _POINTS_BACK.search(spell(match.clause_before))
     is_whole = keys(match.inside) == keys(match.found) and not any(word.text in ",;:—" for word in match.inside[:2])
     if re.search(rf"\b(?:{BE})\b", spell(match.inside + match.after[:1])) and not question.helper:
         return False  # The word found is a participle, and the real verb comes later.
-    if {word.lower for word in subject} & {"no", "neither", "nor", "none"}:
+    if {word.lower for word in subject} & {"no", "neither", "nor", "none", "whether"}:
         return False
     has_clause = any(is_past(word.text) or re.fullmatch(HELPER, word.text) for word in subject[1:-1])
+    has_clause = has_clause or "also" in spell(match.clause_before[:-1]).split()
     return is_specific and is_whole and not has_clause and _has_verb_first(question, match) and _fits(subject, question)
 
 
-def _is_common(word: Word) -> bool:
+def _is_common(subject: list[Word]) -> bool:
     """A plural with a capital only because it begins the sentence, as "Critics"."""
-    return word.lower.endswith("s") and is_known(word.lower)
+    return len(subject) == 1 and subject[0].lower.endswith("s") and is_known(subject[0].lower)
+
+
+def _singles_out(question: Question, match: Match) -> bool:
+    """Whether few subjects would fit. Many things "include a short note", "are a kind of bird" or "are red giants"."""
+    said = [word.lower for word in match.found if word.lower not in PREPOSITIONS]
+    if not said or len(said) < _FEWEST_WORDS + bool(set(plain_forms(said[0])) & set(_EMPTY_VERBS)):
+        return False
+    if question.noun or not re.fullmatch(BE, question.helper):
+        return True
+    first = question.body[0].lower
+    return first == "the" or (len(said) < len(match.found) and not re.fullmatch(f"an?|{AMOUNT}", first))
+
+
+def _is_verbatim(question: Question, match: Match) -> bool:
+    return [word.lower for word in question.words] == [word.lower for word in match.found]
 
 
 def _has_verb_first(question: Question, match: Match) -> bool:
-    asked, first = question.words, match.found[0].text
-    same_words = [word.lower for word in asked] == [word.lower for word in match.found]
+    first = match.found[0].text
     helpers = [word.lower for word in match.clause_before if re.fullmatch(HELPER, word.lower)]
+    if not helpers and re.match(r"\S+ (?:by|that)\b", spell(match.inside)):
+        return False  # "A fund started by Holm" has no verb yet, and "found that" needs a whole clause.
     is_verb = bool(helpers) or is_past(first) or (first.endswith("s") and bool(plain_forms(first)))
     agrees = helpers == ([question.helper] if question.helper else []) and not (
         question.word == "who" and re.fullmatch(BE, question.helper)
     )
-    return same_words and is_verb and agrees and match.ends_phrase and not match.hole
+    return _is_verbatim(question, match) and is_verb and agrees and match.ends_phrase and not match.hole
 
 
 def _fits(gap: list[Word], question: Question) -> bool:
@@ -195,8 +233,13 @@ def _fits(gap: list[Word], question: Question) -> bool:
         return False
     if not set(question.noun) < set(keys(gap)) or (question.word == "which" and not question.noun):
         return False
-    named = any(word.text[0].isupper() and word.key not in question.noun for word in gap[:4] if word.key)
+    named = any(word.text[0].isupper() and word.key not in question.noun for word in gap[:4] if _says_which(word))
     return named or (question.word == "what" and not question.noun)
+
+
+def _says_which(word: Word) -> bool:
+    """ "Ten" and "Similar" have a capital at a sentence's start, and name nothing."""
+    return bool(word.key) and not re.fullmatch(f"{AMOUNT}|similar|other|various|several|different", word.lower)
 
 
 def _amount_is_there(gap: list[Word], noun: list[str]) -> bool:

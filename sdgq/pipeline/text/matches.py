@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from sdgq.pipeline.text.english import CLAUSE_EDGE, HELPER, PREPOSITIONS, Word, is_past, keys, spell
+from sdgq.pipeline.text.english import AMOUNT, CLAUSE_EDGE, HELPER, PREPOSITIONS, Word, is_past, keys, spell
 
 # An aside between commas, or a first verb before "and", may be left out.
 _ASIDE = re.compile(r", .* ,( \w+)?|\w+s [^,]* and( must| can| may)?( not)?")
@@ -48,7 +48,8 @@ class Match:
     def ends_phrase(self) -> bool:
         following = self.after[0].lower if self.after else ","
         ends = following in PREPOSITIONS - {"of"} or bool(CLAUSE_EDGE.fullmatch(following))
-        return ends and self.found[-1].lower not in PREPOSITIONS
+        is_rough_amount = re.match(rf"(?:over|under|about|around) {AMOUNT}\b", spell(self.after))
+        return ends and not is_rough_amount and self.found[-1].lower not in PREPOSITIONS
 
 
 def matches(words: list[Word], body: list[str]) -> Iterator[Match]:

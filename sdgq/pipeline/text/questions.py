@@ -14,7 +14,7 @@ _QUESTION = re.compile(
 )
 _GARBLED = re.compile(
     rf"\b(?:an?|the|and|or|but|that|which|who|its|their|his|her|s|not|been|be|\w+ly|{BE}|{DO})$"
-    rf"|^(?:and|or|but)\b|\b(?:an?|the|its|their|his|her) (?:an?|the|of|in|to|and|{BE})\b|\b(?:{BE}) (?:{BE})\b"
+    rf"|^(?:and|or|but)\b|\b(?:an?|the|its|their|his|her) (?:an?|the|of|in|to|and|{BE})\b|\b(?:{BE}) (?:{BE})\b|\bThe$"
 )
 
 
@@ -27,6 +27,8 @@ class Question:
     names_subject: bool
     """It adds the document's subject, which the sentence does not name."""
     is_of_subject: bool
+    subject: set[str]
+    """The keys of the document's subject."""
 
     @property
     def words(self) -> list[Word]:
@@ -39,7 +41,7 @@ def readings(question: str, subject: set[str], said: set[str]) -> Iterator[Quest
         return
     word, helper, whole = parts["word"].lower(), (parts["helper"] or "").lower(), parse(parts["body"])
     body = [each for each in whole if each.key not in subject - said]
-    about = (body != whole, bool(subject & set(keys(whole[:3]))))
+    about = (body != whole, bool(subject & set(keys(whole[:3]))), subject)
     if helper or word not in ("which", "how many"):
         yield Question(word, keys(parse(parts["noun"] or "")), helper, body, *about)
     else:  # As in "Which river feeds the lake?", where nothing marks the noun's end.

@@ -11,9 +11,13 @@ UNANSWERED = "the evidence does not plainly answer the question"
 _FRAME = "command step steps need needed use used mean value"
 """Words that a question about a table or a procedure may add."""
 _POINTS_BACK = re.compile(r"(?i)\b(?:this|these|those|such|other|another|same|it|they|them|their|her|his|he|she|him)\b")
+# In "When did Holm open her mill?", the question itself says whose.
+_OWNED = re.compile(
+    rf"^(\w+ (?:\w+ )*?(?:{english.HELPER}) (?:the )?(?:[A-Z]\S* )+(?:[a-z]+ ){{1,4}}?)(?:her|his|their) "
+)
 _SEASONS = "spring summer autumn fall winter day night year"
 # "When did the planet form?", where which planet was said earlier.
-_BARE_DEFINITE = re.compile(r"\bthe ([a-z]+[^s\W])(?=\?| (?:for|to|as|in|with|on|by)\b| \w+(?: \w\w\w?)?\?)")
+_BARE_DEFINITE = re.compile(r"\bthe ([a-z]+[^s\W])(?=\?| (?:for|to|as|in|with|on|by)\b| \w+(?: \w+| an? \w+)?\?)")
 
 
 def answer_in_source_words(case: Case) -> Fault | None:
@@ -30,8 +34,11 @@ def question_in_source_words(case: Case) -> Fault | None:
 def points_at_nothing(case: Case) -> Fault | None:
     if case.language.name != "English":
         return None
-    vague = case.stems(" ".join(_BARE_DEFINITE.findall(case.question))) if case.shape == "prose" else set()
-    if _POINTS_BACK.search(case.question) or vague - case.stems(case.topic) - case.stems(_SEASONS):
+    nouns = (word for word in _BARE_DEFINITE.findall(case.question) if not english.can_be_adjective(word))
+    vague = case.stems(" ".join(nouns)) if case.shape == "prose" else set()
+    if _POINTS_BACK.search(_OWNED.sub(r"\1", case.question.rpartition(": ")[2])) or vague - case.stems(
+        case.topic
+    ) - case.stems(_SEASONS):
         return Fault("the question needs the source to be understood")
     return None
 
@@ -44,12 +51,12 @@ def is_plainly_answered(case: Case) -> Fault | None:
 def _sentence_answers(case: Case) -> bool:
     question = re.sub(r"^[^?]*: (?=[A-Z])", "", case.question)  # Less a heading that was put before it.
     if case.language.name == "English":
-        return any(gaps.answers(sentence, question, subject) for sentence, subject in _with_subjects(case))
+        return any(gaps.answers(sentence, question, subject) for sentence, subject in with_subjects(case))
     asked = case.stems(question) - case.stems(case.topic.split(" > ")[0])
     return len(asked) >= 2 and any(asked < case.stems(sentence) for sentence in sentences(case.evidence))
 
 
-def _with_subjects(case: Case) -> Iterator[tuple[str, str]]:
+def with_subjects(case: Case) -> Iterator[tuple[str, str]]:
     """Each sentence with the document's subject, unless it begins with a pronoun that means something else."""
     title = english.without_brackets(case.topic.split(" > ")[0])
     names_title = re.compile(rf"(?i)(?:[^,]*, )?(?:the )?{re.escape(title.removesuffix('s'))}s?\b(?! *['’])")
@@ -63,7 +70,7 @@ def _with_subjects(case: Case) -> Iterator[tuple[str, str]]:
 def mended(case: Case) -> str:
     if case.shape != "prose" or case.language.name != "English":
         return case.question
-    options = (gaps.mend(sentence, case.question, subject) for sentence, subject in _with_subjects(case))
+    options = (gaps.mend(sentence, case.question, subject) for sentence, subject in with_subjects(case))
     return next(filter(None, options), case.question)
 
 

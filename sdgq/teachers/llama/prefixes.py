@@ -20,7 +20,6 @@ def marks_within(marks: list[int], held: Container[int]) -> int:
 
 
 def shared_length(first: list[int], second: list[int]) -> int:
-    """Compares the tokens themselves: a hash collision may cost time, but never gives a wrong prefix."""
     ends = range(1, min(len(first), len(second)) + 1)
     return bisect_left(ends, True, key=lambda end: first[:end] != second[:end])
 
@@ -116,13 +115,16 @@ class PrefixCache:
         return lowest
 
     def _best_source(self, prompt: list[int], most: int, overlap: dict[Slot, int], target: Slot) -> tuple[Slot, int]:
-        best, source, longest = max(overlap.values()), target, 0
+        best = max(overlap.values())
+        start, source, longest = best * MARK_TOKENS, target, 0
+        ending = prompt[start : start + MARK_TOKENS]
         for slot in (target, *self.slots):  # The target first: a tie then needs no copy.
             if overlap[slot] == best:
-                length = min(shared_length(prompt, slot.prompt), slot.length, most)
+                length = min(start + shared_length(ending, slot.prompt[start : start + MARK_TOKENS]), slot.length, most)
                 if length > longest and self._context.can_rewind(slot.id, length):
                     source, longest = slot, length
-        return source, longest
+        # A collision of marks may cost time, but never gives a wrong prefix.
+        return source, longest if prompt[:longest] == source.prompt[:longest] else 0
 
     def _worth(self, slot: Slot, kept: int, wanted: Container[int]) -> tuple[int, int]:
         """What is lost with the slot's marks after the first `kept`: those waited for, then the latest reuse."""

@@ -3,7 +3,7 @@
 import ctypes
 import re
 import warnings
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import llama_cpp
 from llguidance import LLTokenizer
@@ -18,6 +18,8 @@ class Vocabulary:
         self._pointer = pointer
         self.size = llama_cpp.llama_vocab_n_tokens(pointer)
         self._buffer = ctypes.create_string_buffer(1024)
+        # Several tries often have one prompt, and a long one takes milliseconds from a core that the model wants.
+        self._tokenize = lru_cache(maxsize=64)(self._tokenize_afresh)
 
     @cached_property
     def end_tokens(self) -> frozenset[int]:
@@ -48,7 +50,7 @@ class Vocabulary:
     def tokenize(self, text: str) -> list[int]:
         """A prompt's tokens. It begins with one BOS if the model wants one, whoever added it."""
         first, *rest = text.split(_BREAK)
-        tokens = self._tokenize(first)
+        tokens = list(self._tokenize(first))
         for part in rest:
             tokens += self._tokenize_continuation(part)
         bos = llama_cpp.llama_vocab_bos(self._pointer)
@@ -56,7 +58,7 @@ class Vocabulary:
             tokens.insert(0, bos)
         return tokens
 
-    def _tokenize(self, text: str) -> list[int]:
+    def _tokenize_afresh(self, text: str) -> list[int]:
         data = text.encode(errors="replace")
         tokens = (llama_cpp.llama_token * (3 * len(data) + 4))()
         count = llama_cpp.llama_tokenize(self._pointer, data, len(data), tokens, len(tokens), False, True)
