@@ -129,6 +129,7 @@ def test_a_sentence_answers_only_what_it_has_a_gap_for(question, answered):
         ("Elm Mill is the oldest building of red brick.", "What is the oldest building of red brick?", True),
         ("The flood ruined three farms near Velden.", "What ruined three farms near Velden?", False),
         ("A spring flood ruined three farms near Velden.", "What ruined three farms near Velden?", True),
+        ("Oak beams might not be usable in wet cellars.", "What might be usable in wet cellars?", False),
         ("Similar laws were passed in Velden and Orla.", "What laws were passed in Velden and Orla?", False),
         ("Nora Quist wrote in a letter that the mill was sold.", "What did Nora Quist write in?", False),
     ],

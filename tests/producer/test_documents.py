@@ -3,6 +3,7 @@ import random
 import re
 import zipfile
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from sdgq.errors import InputError
 from sdgq.files.tables import open_table
 from sdgq.producer.documents.chunks import chunk_document
+from sdgq.producer.documents.pdf_lines import line_text
 from sdgq.producer.documents.read import read_document
 from sdgq.producer.inputs import read_inputs
 
@@ -69,6 +71,14 @@ def test_a_pdfs_commands_keep_their_places_and_a_wrapped_address_is_whole():
     text = " ".join(" ".join(unit.text for unit in chunks(pdf(page), "a.pdf")).replace("```", "").split())
     assert "run sluice open and then sluice check" in text
     assert "https://mill.example/levels/index.html" in text
+
+
+def test_a_number_in_a_tall_font_is_no_power_of_ten():
+    def item(x, height, text):
+        return SimpleNamespace(x=x, y=20 - height, width=90, height=height, font_height=10, font_name="F", text=text)
+
+    assert line_text([item(0, 16, "The mill has"), item(95, 16, "1012 sacks")], 10) == "The mill has 1012 sacks"
+    assert line_text([item(0, 11, "The mill has"), item(95, 14, "1012 grains")], 10) == "The mill has 10^12 grains"
 
 
 def test_a_folder_of_every_type_needs_no_yaml_and_outlives_bad_files(tmp_path):

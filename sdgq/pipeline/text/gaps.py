@@ -37,6 +37,7 @@ _MODALS = {"can", "may", "must", "should"}
 _DETERMINER = re.compile("an?|the|its|their|his|her|s")
 # An answer of "the success" or "its colour" sends the reader back to the source.
 _POINTS_BACK = re.compile(rf"^(?:[Tt]he [a-z]+|(?i:its|their|his|her) .*?)(?: (?:\w+ly|also|{HELPER}))*$")
+_VAGUE = "similar|other|various|several|different|more|further|details|information"
 _STRANDED = ("on", "in", "for", "with", "as", "by", "from", "of", "about", "into")
 _LINK = r"(?:(?:\w+ly|also) )?(?:an?|another|the|named|called|known as)\b"
 
@@ -179,6 +180,8 @@ def _subject_is_there(question: Question, match: Match) -> bool:
     if set(keys(subject)) <= question.subject and not question.subject & set(keys(question.body)):
         return False  # The title is put before such a question, and would give the answer away.
     is_name = subject[-1].text[0].isupper() and subject[0].lower not in PREPOSITIONS and not _is_common(subject)
+    if not any(map(_says_which, subject)):
+        return False
     by_name = is_name and not {word.lower for word in subject} & (PREPOSITIONS - {"of"})
     if question.word != "which" and by_name != (question.word == "who") and re.fullmatch(f"{HAVE}|", question.helper):
         return False
@@ -186,7 +189,7 @@ def _subject_is_there(question: Question, match: Match) -> bool:
     is_whole = keys(match.inside) == keys(match.found) and not any(word.text in ",;:—" for word in match.inside[:2])
     if re.search(rf"\b(?:{BE})\b", spell(match.inside + match.after[:1])) and not question.helper:
         return False  # The word found is a participle, and the real verb comes later.
-    if {word.lower for word in subject} & {"no", "neither", "nor", "none", "whether"}:
+    if {word.lower for word in subject} & {"no", "not", "never", "neither", "nor", "none", "whether"}:
         return False
     has_clause = any(is_past(word.text) or re.fullmatch(HELPER, word.text) for word in subject[1:-1])
     has_clause = has_clause or "also" in spell(match.clause_before[:-1]).split()
@@ -239,7 +242,7 @@ def _fits(gap: list[Word], question: Question) -> bool:
 
 def _says_which(word: Word) -> bool:
     """ "Ten" and "Similar" have a capital at a sentence's start, and name nothing."""
-    return bool(word.key) and not re.fullmatch(f"{AMOUNT}|similar|other|various|several|different", word.lower)
+    return bool(word.key) and not re.fullmatch(f"{AMOUNT}|{_VAGUE}", word.lower)
 
 
 def _amount_is_there(gap: list[Word], noun: list[str]) -> bool:

@@ -17,7 +17,10 @@ _OWNED = re.compile(
 )
 _SEASONS = "spring summer autumn fall winter day night year"
 # "When did the planet form?", where which planet was said earlier.
-_BARE_DEFINITE = re.compile(r"\bthe ([a-z]+[^s\W])(?=\?| (?:for|to|as|in|with|on|by)\b| \w+(?: \w+| an? \w+)?\?)")
+_BARE_DEFINITE = re.compile(
+    r"\bthe ([a-z]+[^s\W])(?=\?| (?:for|to|as|in|with|on|by)\b)"
+    rf"|\b(?:{english.HELPER}) the ([a-z]+[^s\W]) \w+(?: \w+| an? \w+)?\?"
+)
 
 
 def answer_in_source_words(case: Case) -> Fault | None:
@@ -34,7 +37,7 @@ def question_in_source_words(case: Case) -> Fault | None:
 def points_at_nothing(case: Case) -> Fault | None:
     if case.language.name != "English":
         return None
-    nouns = (word for word in _BARE_DEFINITE.findall(case.question) if not english.can_be_adjective(word))
+    nouns = (word for word in map("".join, _BARE_DEFINITE.findall(case.question)) if not english.can_be_adjective(word))
     vague = case.stems(" ".join(nouns)) if case.shape == "prose" else set()
     if _POINTS_BACK.search(_OWNED.sub(r"\1", case.question.rpartition(": ")[2])) or vague - case.stems(
         case.topic
@@ -93,6 +96,9 @@ def _lead_in_answers(case: Case) -> bool:
     frame = case.stems(f"{lead_in} {case.lead} {case.topic}")
     purposes = (case.stems(text) - case.stems(_FRAME) for text in (lead_in or case.lead, case.topic.split(" > ")[-1]))
     words = case.question.lower().split()
+    verb = re.search(r"\bhow do (?:you|i) ([\w-]+)", case.question.lower())
+    if verb and not (verb[1] in english.plain_forms(verb[1]) or f"to {verb[1]} " in case.source.lower()):
+        return False
     repeats = len(words) - len(set(words)) > 1
     return not repeats and asked <= frame and any(len(p & asked) >= max(2, 0.5 * len(p)) for p in purposes)
 

@@ -75,9 +75,10 @@ def line_text(line: Line, size: float) -> str:
         if size_of(item) < size * 0.9 and _bottom(item) < _baseline(line) - size * 0.2:
             text += word if word.startswith("[") else superscript(word, text)
         else:
-            # The parser fuses an exponent with its base, and only the item's extra height tells.
-            if item.height > size * 1.28:
-                word = re.sub(r"(?<![\d.,])10(?=[-−]?\d)(?![\d.,]*\[)", "10^", word)
+            # The parser fuses an exponent with its base, and only the item's height beside its like tells.
+            alike = (other for other in line if (other.font_name, size_of(other)) == (item.font_name, size_of(item)))
+            if item.height > 1.1 * min(other.height for other in alike):
+                word = re.sub(r"(?<![\d.,])10(?=[-−]?[1-9])(?![\d.,]*\[)", "10^", word)
             text += " " + word if item.x - edge > size * 0.12 else word
         edge = item.x + item.width
     return text.strip()
