@@ -5,6 +5,7 @@ import pytest
 
 from sdgq.errors import InputError
 from sdgq.teachers.llama import hardware
+from sdgq.teachers.llama.huge_pages import large_buffers
 from sdgq.teachers.llama.load import plan
 from sdgq.teachers.llama.locate import locate
 from sdgq.teachers.llama.sizing import Machine, Shape, Wishes, choose_layout, memory_needed
@@ -103,3 +104,13 @@ def test_a_control_groups_limits_are_heeded(tmp_path, monkeypatch):
 def test_workers_divide_the_cores(tiny_model, monkeypatch):
     monkeypatch.setattr(hardware, "physical_cores", lambda: 8)
     assert [plan(locate(str(tiny_model)), Wishes(), workers).threads for workers in (1, 3, 9)] == [8, 2, 1]
+
+
+def test_only_large_private_buffers_are_offered_huge_pages():
+    maps = (
+        "10000000-20000000 rw-p 00000000 00:00 0\n"
+        "20000000-20001000 rw-p 00000000 00:00 0\n"
+        "30000000-40000000 ---p 00000000 00:00 0\n"
+        "40000000-50000000 rw-p 00000000 fe:00 7 /models/a b.gguf\n"
+    )
+    assert large_buffers(maps) == [(0x10000000, 0x10000000)]

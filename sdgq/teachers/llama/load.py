@@ -10,6 +10,7 @@ from sdgq.teachers.llama import hardware, native
 from sdgq.teachers.llama.context import Context, Layout
 from sdgq.teachers.llama.engine import LlamaTeacher
 from sdgq.teachers.llama.exactness import batching_is_exact
+from sdgq.teachers.llama.huge_pages import ask_for_huge_pages
 from sdgq.teachers.llama.locate import ModelFile
 from sdgq.teachers.llama.model import Model
 from sdgq.teachers.llama.sizing import Machine, Wishes, choose_layout, read_shape
@@ -45,6 +46,7 @@ def load(file: ModelFile, layout: Layout) -> LlamaTeacher:
         )
         context.close()
         context = Context(model, replace(layout, concurrency=1, slots=1, cells=layout.cells // layout.slots))
+    ask_for_huge_pages()
     return LlamaTeacher(context, identity(file, layout), share=not singly)
 
 

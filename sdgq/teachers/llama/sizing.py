@@ -9,7 +9,9 @@ from sdgq.teachers.llama.locate import ModelFile
 from sdgq.teachers.llama.model import Model
 
 _MOST_CONCURRENCY = 248  # llama.cpp has 256 sequences, and some are spares.
-_CPU_CONCURRENCY = 16
+_CPU_CONCURRENCY = 32
+_FULL_BATCH = 16
+"""Beyond this, further requests at once gain little, and are the first thing to give up for memory."""
 _GPU_CONCURRENCY = 64
 _DEFAULT_CONTEXT = 4096
 _CELLS_PER_REQUEST = 768
@@ -94,6 +96,7 @@ def choose_layout(shape: Shape, machine: Machine, wishes: Wishes) -> Layout:
             f"One worker runs {_MOST_CONCURRENCY} requests at most. Lower --concurrency, and add --workers."
         )
     usual = _GPU_CONCURRENCY if machine.gpu_memory and wishes.gpu_layers != 0 else _CPU_CONCURRENCY
+    usual = _FULL_BATCH if wishes.exact else usual  # There, each costs a whole context.
     options = [_layout(shape, machine, wishes, n, context) for n in range(wishes.concurrency or usual, 0, -1)]
     fitting = [option for option in options if _host_bytes(shape, option) <= machine.memory]
     if not fitting or (wishes.concurrency and fitting[0] != options[0]):
@@ -101,8 +104,8 @@ def choose_layout(shape: Shape, machine: Machine, wishes: Wishes) -> Layout:
     if wishes.concurrency:
         return options[0]
     roomy = [option for option in fitting if _host_bytes(shape, option) <= _DEFAULT_SHARE * machine.memory]
-    # Layers on the GPU are worth more than further requests at once, down to a CPU's batch.
-    return max(roomy or fitting[-1:], key=lambda o: (min(o.concurrency, _CPU_CONCURRENCY), o.gpu_layers, o.concurrency))
+    # Layers on the GPU are worth more than further requests at once, down to a full batch.
+    return max(roomy or fitting[-1:], key=lambda o: (min(o.concurrency, _FULL_BATCH), o.gpu_layers, o.concurrency))
 
 
 def _layout(shape: Shape, machine: Machine, wishes: Wishes, concurrency: int, context: int) -> Layout:
