@@ -20,6 +20,7 @@ from tests.support.processes import TEST_MODEL
 def contenders(server):
     found = {
         "sdgq": systems.sdgq_engine,
+        "sdgq-16": partial(systems.sdgq_engine, concurrency=16),
         "sdgq-serve": systems.sdgq_serve,
         "sdgq-deterministic": partial(systems.sdgq_engine, exact=True),
         "create_completion": partial(systems.create_completion, flash_attention=False),
