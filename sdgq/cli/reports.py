@@ -116,9 +116,8 @@ def _row(unit: "Unit", row: "Row", **more: object) -> None:
 
 def validation(report: dict[str, list[dict[str, Any]]]) -> None:
     for leaf in report["leaves"]:
-        counts = ", ".join(
-            f"{leaf[name]} {name}" for name in ("seeds", "documents", "chunks", "spans", "jobs") if leaf[name]
-        )
+        names = [name for name in ("seeds", "documents", "chunks", "spans", "jobs") if leaf[name]]
+        counts = ", ".join(f"{leaf[name]} {name}" for name in names) or "nothing read"
         say(f"{leaf['path']}: {leaf['kind'].replace('_', ' ')}; {counts}; about {leaf['tokens']} tokens of input")
         for path, skipped in leaf["skipped"].items():
             say(f"  skipped in {path}: " + ", ".join(f"{reason} ({count})" for reason, count in skipped.items()))

@@ -32,7 +32,7 @@ def docx(text):
     return buffer.getvalue()
 
 
-def pdf(*pages):
+def pdf(*pages, turn=0):
     """A page is a list of (x, y, size, words). Words that begin with $ are set in Courier."""
     fonts = "".join(f"/{name}<</Type/Font/Subtype/Type1/BaseFont/{name}>>" for name in ("Helvetica", "Courier"))
     kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(pages)))
@@ -42,7 +42,7 @@ def pdf(*pages):
             f"BT /{'Courier' if words[0] == '$' else 'Helvetica'} {size} Tf {x} {y} Td ({words.lstrip('$')}) Tj ET\n"
             for x, y, size, words in lines
         )
-        page = f"/MediaBox[0 0 600 800]/Contents {len(objects) + 2} 0 R/Resources<</Font<<{fonts}>>>>"
+        page = f"/MediaBox[0 0 600 800]/Rotate {turn}/Contents {len(objects) + 2} 0 R/Resources<</Font<<{fonts}>>>>"
         objects += [f"<</Type/Page/Parent 2 0 R{page}>>", f"<</Length {len(text)}>>stream\n{text}endstream"]
     body = "".join(f"{number} 0 obj\n{value}\nendobj\n" for number, value in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()
@@ -57,6 +57,16 @@ def test_a_pdfs_running_header_goes_even_if_it_changes_but_a_pages_first_line_st
         *([(72, 765, 10, fact), (72, 753, 10, f"That takes {'very ' * len(fact[50:])}long.")] for fact in facts)
     )
     assert all(fact in " ".join(unit.text for unit in chunks(tight, "a.pdf")) for fact in facts)
+
+
+@pytest.mark.parametrize("turn", [90, 180, 270])
+def test_a_turned_pdf_reads_like_an_upright_one(turn):
+    page = [
+        (72, 730, 18, "The sluice"),
+        (72, 700, 10, "The sluice is opened from the control room before the first shift, and"),
+        (72, 688, 10, "is closed again by the miller when the pond has fallen by a foot."),
+    ]
+    assert chunks(pdf(page, turn=turn), "a.pdf") == chunks(pdf(page), "a.pdf") != []
 
 
 def test_a_pdfs_commands_keep_their_places_and_a_wrapped_address_is_whole():

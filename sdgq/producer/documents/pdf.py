@@ -27,7 +27,9 @@ _LINE_CHARACTERS = 60
 
 
 def read_pdf(data: bytes) -> Document:
-    pages = _parse(data)
+    pages = _parse(data, [])
+    if turned := [(page.page_num, turn) for page in pages if (turn := pdf_layout.turn_of(page))]:
+        pages = _parse(data, turned)  # The parser scrambles a page that is on its side or upside down.
     items = [item for page in pages for item in page.text_items]
     if not any(item.text.strip() for item in items):
         raise InputError("has no text layer, so it is probably a scan. Run OCR on it first, as with ocrmypdf.")
@@ -39,7 +41,7 @@ def read_pdf(data: bytes) -> Document:
     return Document(flow.blocks, skipped=flow.skipped)
 
 
-def _parse(data: bytes) -> list["ParsedPage"]:
+def _parse(data: bytes, turned: list[tuple[int, int]]) -> list["ParsedPage"]:
     import liteparse
 
     parser = liteparse.LiteParse(
@@ -51,6 +53,7 @@ def _parse(data: bytes) -> list["ParsedPage"]:
         extract_links=False,
         extract_blocks=True,
         extract_text_metadata=True,
+        page_orientation_corrections=turned,
     )
     try:
         result = parser.parse(data)

@@ -24,6 +24,14 @@ _MONOSPACE = re.compile(r"(?i)mono|courier|consol|menlo|cmtt|typewriter")
 _BULLET = re.compile(r"[•◦▪–*-]|\d{1,2}[.)]")
 
 
+def turn_of(page: "ParsedPage") -> int:
+    """The right angle, clockwise, at which most of the page's characters stand."""
+    characters: Counter[int] = Counter()
+    for item in page.text_items:
+        characters[round(item.rotation / 90) % 4 * 90] += len(item.text)
+    return max(characters, key=characters.__getitem__, default=0)
+
+
 def running_headers(pages: list["ParsedPage"], body_size: float) -> dict[int, Line]:
     """By page number. The parser knows a header by its repeated text, but a book's names the current section."""
     found = {page.page_num: line for page in pages if (line := _alone_in_top_margin(page, body_size))}
