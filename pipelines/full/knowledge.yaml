@@ -59,6 +59,7 @@ blocks:
     config: {filter_column: judgment, operation: eq, filter_value: "YES"}
     drop_columns: [explanation, judgment]
 
+  # Pass or fail: a middle mark would be dropped as well, and small models give it to everything.
   - name: eval_relevancy_qa_pair
     type: LLMBlock
     config:
@@ -67,13 +68,13 @@ blocks:
       gen_kwargs: {max_tokens: 256}
       json_schema:
         type: object
-        properties: {feedback: {type: string, maxLength: 300}, score: {enum: [0, 1, 2]}}
+        properties: {feedback: {type: string, maxLength: 300}, score: {enum: [0, 1]}}
         required: [feedback, score]
         additionalProperties: false
 
   - name: filter_relevancy
     type: FilterByValueBlock
-    config: {filter_column: score, operation: eq, filter_value: 2, convert_dtype: float}
+    config: {filter_column: score, operation: eq, filter_value: 1, convert_dtype: float}
     drop_columns: [feedback, score]
 
   - name: eval_verify_question

@@ -155,7 +155,7 @@ async def test_full_and_simple_give_rows_and_spellcheck_a_chunk_once(bench):
                 if "pairs" in prompt
                 else "What is it?\nA crate."
             )
-        marks = {"explanation": "", "judgment": "YES"} if "Statement" in prompt else {"feedback": "", "score": 2}
+        marks = {"explanation": "", "judgment": "YES"} if "Statement" in prompt else {"feedback": "", "score": 1}
         return json.dumps(marks if "\n" in prompt else {"explanation": "", "rating": 1}) if ":" in prompt else prompt
 
     bench.write("depot.md", facts(1))
