@@ -73,3 +73,14 @@ async def test_where_batching_is_inexact_requests_run_singly(engine, tiny_model,
     assert "runs requests singly" in caplog.text
     assert max(map(len, teacher.batches)) == 1
     assert not any(reply.usage.prompt_reused for reply in replies)
+
+
+async def test_two_threads_can_spell_tokens_at_once(engine, tiny_model):
+    """The event loop spells a reply's forced opening while the engine's thread spells other replies."""
+    vocabulary = engine(tiny_model).context.model.vocabulary
+    tokens = [vocabulary.tokenize(letter)[-1] for letter in "ab"]
+
+    def spellings(token):
+        return {vocabulary.piece(token) for _ in range(50_000)}
+
+    assert await asyncio.gather(*(asyncio.to_thread(spellings, token) for token in tokens)) == [{b"a"}, {b"b"}]

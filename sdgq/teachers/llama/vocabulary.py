@@ -17,7 +17,6 @@ class Vocabulary:
     def __init__(self, pointer: llama_cpp.llama_vocab_p) -> None:
         self._pointer = pointer
         self.size = llama_cpp.llama_vocab_n_tokens(pointer)
-        self._buffer = ctypes.create_string_buffer(1024)
         # Several tries often have one prompt, and a long one takes milliseconds from a core that the model wants.
         self._tokenize = lru_cache(maxsize=64)(self._tokenize_afresh)
 
@@ -40,8 +39,9 @@ class Vocabulary:
 
     def piece(self, token: int) -> bytes:
         """A token's bytes, which may end inside a UTF-8 character. Control tokens have none."""
-        length = llama_cpp.llama_token_to_piece(self._pointer, token, self._buffer, len(self._buffer), 0, False)
-        return self._buffer[:length]  # type: ignore[return-value]
+        buffer = ctypes.create_string_buffer(1024)  # Not kept: the event loop and the engine's thread both come here.
+        length = llama_cpp.llama_token_to_piece(self._pointer, token, buffer, len(buffer), 0, False)
+        return buffer.raw[:length]
 
     def defuse(self, text: str) -> str:
         """Mark the special tokens in `text`, so that `tokenize` spells them out as ordinary text."""
