@@ -11,19 +11,20 @@ from sdgq.records import Columns
 _SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M", "100M<n<1B")
 
 
-def render(title: str, manifest: Columns, schema: pa.Schema) -> str:
+def render(title: str, manifest: Columns, schema: pa.Schema, checksum: str) -> str:
     templates = Environment(
         loader=PackageLoader("sdgq.collector"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     templates.filters.update(text=_text, fenced=_fenced)
     body = templates.get_template("card.md").render(manifest, title=title, columns=schema.names)
-    return f"---\n{yaml.safe_dump(_metadata(title, manifest, schema), sort_keys=False)}---\n\n{body}\n"
+    return f"---\n{yaml.safe_dump(_metadata(title, manifest, schema, checksum), sort_keys=False)}---\n\n{body}\n"
 
 
-def _metadata(title: str, manifest: Columns, schema: pa.Schema) -> Columns:
+def _metadata(title: str, manifest: Columns, schema: pa.Schema, checksum: str) -> Columns:
     counts, extension = manifest["counts"], manifest["options"]["file_type"]
     files = [{"split": split, "path": f"data/{split}-*.{extension}"} for split in counts["splits"]]
-    config: Columns = {"config_name": "default", "data_files": files}
+    # `datasets` keys its cache by this config and the folder's name, not by the files, and would load earlier rows.
+    config: Columns = {"config_name": "default", "description": f"Data checksum {checksum}", "data_files": files}
     metadata: Columns = {
         "pretty_name": " ".join(title.split()),
         "task_categories": ["text-generation"],

@@ -1,6 +1,7 @@
 """Writes the chosen rows, and all that goes with them, into a folder."""
 
 import json
+from hashlib import file_digest
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ from sdgq.collector.folder import files_in
 from sdgq.collector.formats import Formatter
 from sdgq.collector.options import Options
 from sdgq.collector.pool import Entry, Pool
+from sdgq.hashing import digest
 from sdgq.records import Columns
 
 
@@ -43,10 +45,16 @@ def write_pairs(draft: Path, output: Path, pool: Pool, entries: list[Entry], opt
 
 
 def write_papers(draft: Path, title: str, manifest: Columns, schema: pa.Schema, page: str) -> None:
-    (draft / "README.md").write_text(card.render(title, manifest, schema), encoding="utf-8")
+    checksum = digest(*map(_sha256, sorted((draft / "data").iterdir())))
+    (draft / "README.md").write_text(card.render(title, manifest, schema, checksum), encoding="utf-8")
     (draft / "report.html").write_text(page, encoding="utf-8")
     listed = manifest | {"files": [*files_in(draft), "manifest.json"]}
     (draft / "manifest.json").write_text(json.dumps(listed, indent=2) + "\n", encoding="utf-8")
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
 
 
 def _splits(entries: list[Entry]) -> dict[str, list[Entry]]:

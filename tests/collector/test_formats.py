@@ -35,6 +35,13 @@ def test_text_stays_text(out, load, kind, answer):
     assert load(out)["train"][0]["answer"] == ("'=1+1" if (kind, answer) == ("csv", "=1+1") else answer)
 
 
+@pytest.mark.parametrize("kind", FILE_TYPES)
+def test_a_folder_that_is_collected_again_does_not_load_from_the_cache(out, load, kind):
+    for answer in ("Old", "New"):
+        gather([of_rows(Row(question="What?", answer=answer))], out, file_type=kind)
+        assert load(out)["train"][0]["answer"] == answer
+
+
 def test_openai_rows_have_only_what_its_schema_allows(out):
     gather([taxonomy(1)], out, format="openai", system_prompt="Hi")
     for row in read(out):
