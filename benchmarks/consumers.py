@@ -18,10 +18,10 @@ MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 def write_formats(root: Path) -> None:
     from collect import write
 
-    from sdgq.collector.options import FORMATS, Options
+    from sdgq.collector.options import FORMATS, CollectOptions
 
     for name in FORMATS:
-        write(100, root / name, Options(format=name, system_prompt="Be brief."))
+        write(100, root / name, CollectOptions(format=name, system_prompt="Be brief."))
 
 
 def chat_templates(root: Path) -> None:

@@ -13,7 +13,7 @@ from sdgq.teachers.llama.context import Context, Piece
 from sdgq.teachers.llama.load import plan
 from sdgq.teachers.llama.locate import locate
 from sdgq.teachers.llama.model import Model
-from sdgq.teachers.llama.sizing import Wishes
+from sdgq.teachers.llama.sizing import RequestedLayout
 from tests.support.processes import TEST_MODEL
 
 
@@ -41,7 +41,7 @@ def contenders(server):
 
 def best_prompt_rate(file):
     """Tokens a second in a full batch at the start of a sequence, where attention costs least."""
-    context = Context(Model(file.parts[0]), plan(file, Wishes(concurrency=1, context=systems.CONTEXT)))
+    context = Context(Model(file.parts[0]), plan(file, RequestedLayout(concurrency=1, context=systems.CONTEXT)))
     rates = []
     for size in (64, 128, 128, 256):
         context.clear(0)

@@ -16,7 +16,7 @@ from sdgq.broker import fleet
 from sdgq.broker.local import LocalServer
 from sdgq.broker.reading import Reader
 from sdgq.records import Identity
-from sdgq.routing import Card, Need, Stage, Work, cheapest_route, should_take
+from sdgq.routing import Need, Stage, Work, WorkerStatus, cheapest_route, should_take
 from tests.support.endpoint import ScriptedEndpoint, prompt_of
 from tests.support.processes import own_home, until
 from tests.support.teachers import able, facts
@@ -50,7 +50,7 @@ def speeds(jobs, seconds):
                 sdgq.started.append(
                     subprocess.Popen([sys.executable, *command, "worker", *endpoint.flags, "--concurrency", "1"])
                 )
-            until(lambda redis=redis: len(fleet.cards(redis)) == len(SPEEDS))
+            until(lambda redis=redis: len(fleet.workers(redis)) == len(SPEEDS))
             reader = Reader(redis, sdgq("submit", *sdgq.numbers(jobs * REQUESTS_PER_JOB)).stdout.strip())
             submitted = redis.hget(f"rq:job:{reader.run}-0", "created_at").decode()
             until(lambda reader=reader: reader.progress().over, 600)
@@ -91,7 +91,7 @@ def cost(jobs):
     with fresh() as (sdgq, redis), ScriptedEndpoint(lambda body: able()(prompt_of(body))) as endpoint:
         alone = a_second(redis)
         sdgq.start("worker", *endpoint.flags)
-        until(lambda: fleet.cards(redis))
+        until(lambda: fleet.workers(redis))
         commands, seconds, _ = (more - base for base, more in zip(alone, a_second(redis), strict=True))
         click.echo(f"An idle worker, each second: {commands:.0f} commands, {seconds * 1000:.2f} ms of CPU.")
         idle = spent(redis)
@@ -112,7 +112,9 @@ def simulate(workers, jobs):
     """Many workers of the same four speeds, on a simulated clock. Each asks the real routing module."""
     work, identity = Work(generated=100), Identity(name="m", fingerprint="m")
     rates = [random.Random(n).choice(SPEEDS) for n in range(workers)]
-    cards = [Card(name=str(n), identity=identity, concurrency=1, decode_rate=rate) for n, rate in enumerate(rates)]
+    statuses = [
+        WorkerStatus(name=str(n), identity=identity, concurrency=1, decode_rate=rate) for n, rate in enumerate(rates)
+    ]
     ideal = jobs * work.generated / sum(rates)
     for name, routed in (("routing", True), ("first come, first served", False)):
         ends, asking, queued = [0.0] * workers, [(0.0, n) for n in range(workers)], jobs
@@ -120,14 +122,14 @@ def simulate(workers, jobs):
             now, n = heapq.heappop(asking)
             backlogs = (Work(generated=max(0.0, end - now) * rate) for end, rate in zip(ends, rates, strict=True))
             others = (
-                c.model_copy(update={"backlog": b}) for c, b in zip(cards, backlogs, strict=True) if c.name != str(n)
+                c.model_copy(update={"backlog": b}) for c, b in zip(statuses, backlogs, strict=True) if c.name != str(n)
             )
-            if not routed or rates[n] == max(rates) or should_take(cards[n], list(others), work, queued):
+            if not routed or rates[n] == max(rates) or should_take(statuses[n], list(others), work, queued):
                 queued, ends[n] = queued - 1, now + work.generated / rates[n]
             heapq.heappush(asking, (max(ends[n], now + 10), n) if ends[n] <= now else (ends[n], n))
         click.echo(f"{name}: {max(ends) / ideal:.2f} times the ideal {ideal:.0f} s")
     started = time.perf_counter()
-    cheapest_route([Stage(Need(), work)], cards)
+    cheapest_route([Stage(Need(), work)], statuses)
     click.echo(f"One route among {workers} workers takes {1000 * (time.perf_counter() - started):.1f} ms.")
 
 

@@ -4,7 +4,7 @@ import random
 import sys
 import time
 
-from sdgq.api.order import Order, make_plan
+from sdgq.api.plan import SubmitOptions, make_plan
 from sdgq.api.session import session
 from sdgq.api.submit import submit
 from tests.support.processes import own_home
@@ -30,7 +30,7 @@ def seconds_for(megabytes: int) -> float:
         path = sdgq.write("document.md", markdown(megabytes * 2**20))
         with session(temporary=True) as opened:
             start = time.process_time()
-            plan = make_plan(Order([path]))
+            plan = make_plan(SubmitOptions([path]))
             submit(plan, opened)
             seconds, chunks = time.process_time() - start, plan.spec.sources[0].chunks
     print(f"{megabytes:>2} MB: {seconds:.2f} s of CPU, {chunks:,} chunks")

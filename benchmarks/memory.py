@@ -11,7 +11,7 @@ from sdgq.broker.local import LocalServer
 from sdgq.broker.reading import Reader
 from sdgq.teachers.llama.load import plan
 from sdgq.teachers.llama.locate import locate
-from sdgq.teachers.llama.sizing import Wishes, memory_needed, read_shape
+from sdgq.teachers.llama.sizing import RequestedLayout, memory_needed, read_shape
 from tests.support.processes import TEST_MODEL, own_home, until
 
 READINGS = 10
@@ -49,7 +49,7 @@ def readings(worker, reader):
 @click.option("--deterministic", is_flag=True)
 def main(model, requests, words, deterministic):
     file = locate(model)
-    planned = memory_needed(read_shape(file), plan(file, Wishes(exact=deterministic)))
+    planned = memory_needed(read_shape(file), plan(file, RequestedLayout(exact=deterministic)))
     with own_home() as sdgq:
         run = submit(sdgq, requests, words)
         worker = sdgq.start("worker", "--model", file.parts[0], *["--deterministic"] * deterministic)

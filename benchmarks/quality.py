@@ -10,15 +10,15 @@ from pathlib import Path
 
 import click
 
-from sdgq.api.order import Order, make_plan
+from sdgq.api.plan import SubmitOptions, make_plan
 from sdgq.api.session import session
 from sdgq.api.submit import submit
 from sdgq.broker.connection import Link
 from sdgq.broker.reading import Reader
 from sdgq.collector.collect import collect
-from sdgq.collector.options import Options
+from sdgq.collector.options import CollectOptions
 from sdgq.hashing import seed_from
-from sdgq.pipeline.text.words import words
+from sdgq.text.words import words
 from sdgq.worker.daemon import Worker
 from sdgq.worker.settings import Settings, open_teacher
 from tests.support.processes import TEST_MODEL, own_home, rejections_of, rows_of
@@ -102,10 +102,10 @@ def main(inputs, model, endpoint_url, threads, trace, output, **order):
     settings, calls = Settings(model=model, endpoint_url=endpoint_url, threads=threads, burst=True), []
     for path in inputs:
         with own_home(), session(temporary=True) as opened:
-            reader = Reader(opened.redis, submit(make_plan(Order([path], **order)), opened))
+            reader = Reader(opened.redis, submit(make_plan(SubmitOptions([path], **order)), opened))
             seconds, share = asyncio.run(work(opened.redis, settings, calls if trace else None))
             folder = output / (path.parent.name if path.stem == "qna" else path.stem)
-            collect([reader.stored()], folder, Options(), None)
+            collect([reader.stored()], folder, CollectOptions(), None)
             found = figures(reader.stored(), folder, seconds) | {"inside llama_decode": share and round(share, 3)}
         write_sample(folder, order["seed"])
         click.echo(f"{path.name}\n" + "".join(f"  {name}: {value}\n" for name, value in found.items()))

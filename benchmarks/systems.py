@@ -15,7 +15,7 @@ import llama_cpp
 
 from sdgq.teachers.llama import hardware
 from sdgq.teachers.llama.load import load, plan
-from sdgq.teachers.llama.sizing import Wishes
+from sdgq.teachers.llama.sizing import RequestedLayout
 from sdgq.teachers.protocol import Request, Sampling
 from tests.support.processes import own_home
 
@@ -29,9 +29,9 @@ def request_for(call, seed):
     return Request(prompt=call.prompt, sampling=sampling)
 
 
-def sdgq_engine(file, calls, **wishes):
+def sdgq_engine(file, calls, **wanted):
     async def run():
-        teacher = load(file, plan(file, Wishes(context=CONTEXT, **wishes)))
+        teacher = load(file, plan(file, RequestedLayout(context=CONTEXT, **wanted)))
         await teacher.complete(Request(prompt=WARM_UP, sampling=Sampling(max_tokens=2)))
         started = time.perf_counter()
         replies = await asyncio.gather(*(teacher.complete(request_for(c, n)) for n, c in enumerate(calls)))

@@ -101,7 +101,7 @@ class Unit(Record):
     must_name: tuple[str, ...] = ()
     """Words that tell this section from others with the same heading. A question must have one."""
     parts: int = 1
-    """How many draws cover the unit once: a chunk's spans, or a seed's share of new tasks."""
+    """How many attempts cover the unit once: a chunk's spans, or a seed's share of new tasks."""
     seed: int | None = None
     """An index into the leaf's seeds."""
     first_row: int = 0
@@ -112,7 +112,7 @@ class Unit(Record):
         return " > ".join(self.headings) + (f" (page {self.page})" if self.page else "")
 
 
-class Draw(NamedTuple):
+class Attempt(NamedTuple):
     """One try at one part of a unit: a span of a chunk, or one new task from a seed."""
 
     part: int

@@ -33,7 +33,7 @@ class Need(Record):
     deterministic: bool = False
 
 
-class Card(Record):
+class WorkerStatus(Record):
     """What a worker publishes of itself, every second. Rates are in tokens a second, over its whole batch."""
 
     name: str
@@ -62,7 +62,7 @@ class Stage(NamedTuple):
 
 class Route(NamedTuple):
     seconds: float
-    workers: tuple[Card, ...]
+    workers: tuple[WorkerStatus, ...]
 
 
 def is_named(identity: Identity, name: str) -> bool:
@@ -74,9 +74,9 @@ def is_named(identity: Identity, name: str) -> bool:
     return name == identity.fingerprint or short(name) == short(identity.name)
 
 
-def obstacle(card: Card, need: Need) -> str | None:
+def obstacle(worker: WorkerStatus, need: Need) -> str | None:
     """What the work needs and this worker lacks, if anything."""
-    identity = card.identity
+    identity = worker.identity
     if need.model and not is_named(identity, need.model):
         return f"the model {need.model}"
     if any(is_named(identity, name) for name in need.not_models):
@@ -88,44 +88,44 @@ def obstacle(card: Card, need: Need) -> str | None:
     return None
 
 
-def busy_seconds(card: Card, work: Work) -> float:
+def busy_seconds(worker: WorkerStatus, work: Work) -> float:
     """How long `work` takes up the worker."""
-    if card.decode_rate is None:
+    if worker.decode_rate is None:
         return (work.prompt / 2 + work.generated) / _UNMEASURED_RATE
-    return work.generated / card.decode_rate + (work.prompt / card.prompt_rate if card.prompt_rate else 0)
+    return work.generated / worker.decode_rate + (work.prompt / worker.prompt_rate if worker.prompt_rate else 0)
 
 
-def finish_seconds(card: Card, work: Work, held: float = 0) -> float:
+def finish_seconds(worker: WorkerStatus, work: Work, held: float = 0) -> float:
     """When `work` would end on this worker, given that it holds `held` tokens of the prompt already."""
-    own = busy_seconds(card, Work(max(0, work.prompt - held), work.generated))
+    own = busy_seconds(worker, Work(max(0, work.prompt - held), work.generated))
     # Tokens that do not fit push others out of the cache, and those are evaluated again.
-    short = 0 if card.free_room is None else max(0, sum(work) - held - card.free_room)
-    queued = busy_seconds(card, card.backlog) + own + busy_seconds(card, Work(prompt=short))
-    return card.round_trip + max(queued, card.pace * sum(work))
+    short = 0 if worker.free_room is None else max(0, sum(work) - held - worker.free_room)
+    queued = busy_seconds(worker, worker.backlog) + own + busy_seconds(worker, Work(prompt=short))
+    return worker.round_trip + max(queued, worker.pace * sum(work))
 
 
 def cheapest_route(
-    stages: Sequence[Stage], cards: Sequence[Card], held: Mapping[str, float] | None = None
+    stages: Sequence[Stage], workers: Sequence[WorkerStatus], held: Mapping[str, float] | None = None
 ) -> Route | None:
     """The shortest path through the stages and the workers able to run each. None if a stage has no worker."""
     routes = {"": Route(0.0, ())}  # The best way through the stages so far, by the worker that it ends on.
     for need, work in stages:
         best, onward = min(routes.values(), key=_seconds), {}
         moved = best._replace(seconds=best.seconds + HAND_OVER_SECONDS * bool(best.workers))
-        for card in cards:
-            if card.accepting and not obstacle(card, need):
-                arrive = moved.seconds + finish_seconds(card, work, (held or {}).get(card.name, 0))
-                options = [Route(arrive, (*moved.workers, card))]
-                if here := routes.get(card.name):
-                    options.append(Route(here.seconds + busy_seconds(card, work), (*here.workers, card)))
-                onward[card.name] = min(options, key=_seconds)
+        for worker in workers:
+            if worker.accepting and not obstacle(worker, need):
+                arrive = moved.seconds + finish_seconds(worker, work, (held or {}).get(worker.name, 0))
+                options = [Route(arrive, (*moved.workers, worker))]
+                if here := routes.get(worker.name):
+                    options.append(Route(here.seconds + busy_seconds(worker, work), (*here.workers, worker)))
+                onward[worker.name] = min(options, key=_seconds)
         if not onward:
             return None
         routes = onward
     return min(routes.values(), key=_seconds)
 
 
-def should_take(me: Card, others: Sequence[Card], work: Work, queued: int) -> bool:
+def should_take(me: WorkerStatus, others: Sequence[WorkerStatus], work: Work, queued: int) -> bool:
     """Take a job unless `others`, who can all run it, would get through all `queued` before I ended this one.
 
     The worker that would finish first always takes it, so a job is never left by all.
@@ -133,25 +133,25 @@ def should_take(me: Card, others: Sequence[Card], work: Work, queued: int) -> bo
     if me.decode_rate is None and not me.jobs:
         return True  # It takes a first job to be measured.
     mine, sooner = finish_seconds(me, work), 0
-    for card in others:
-        first = finish_seconds(card, work)
+    for worker in others:
+        first = finish_seconds(worker, work)
         if first < mine:
-            sooner += 1 + int((mine - first) / max(busy_seconds(card, work), 1e-9))
-        elif me.jobs and not card.jobs and first < 1.5 * mine:
+            sooner += 1 + int((mine - first) / max(busy_seconds(worker, work), 1e-9))
+        elif me.jobs and not worker.jobs and first < 1.5 * mine:
             sooner += 1  # About as good, and idle.
     return sooner < queued
 
 
-def time_left(stages: Sequence[Stage], jobs: float, cards: Sequence[Card]) -> float | None:
+def time_left(stages: Sequence[Stage], jobs: float, workers: Sequence[WorkerStatus]) -> float | None:
     """Seconds until `jobs` more jobs of these stages are done. None until a worker for each is measured."""
-    measured = [card for card in cards if card.decode_rate is not None]
-    one = cheapest_route(stages, [card.model_copy(update={"backlog": Work()}) for card in measured])
+    measured = [worker for worker in workers if worker.decode_rate is not None]
+    one = cheapest_route(stages, [worker.model_copy(update={"backlog": Work()}) for worker in measured])
     if one is None:
         return None
 
     def jobs_a_second(stage: Stage) -> float:
-        able = (card for card in measured if not obstacle(card, stage.need))
-        return sum(1 / max(busy_seconds(card, stage.work), 1e-9) for card in able)
+        able = (worker for worker in measured if not obstacle(worker, stage.need))
+        return sum(1 / max(busy_seconds(worker, stage.work), 1e-9) for worker in able)
 
     return max(one.seconds * min(jobs, 1), jobs / min(map(jobs_a_second, stages)))
 

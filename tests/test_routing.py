@@ -3,14 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdgq.records import Identity
-from sdgq.routing import Card, Need, Stage, Work, cheapest_route, obstacle, should_take, time_left
+from sdgq.routing import Need, Stage, Work, WorkerStatus, cheapest_route, obstacle, should_take, time_left
 
 JOB = Work(generated=100)
 
 
-def card(name, rate, model="m", context=None, **more):
+def make_worker(name, rate, model="m", context=None, **more):
     identity = Identity(name=model, fingerprint=f"print-of-{model}", context=context)
-    return Card(name=name, identity=identity, concurrency=4, decode_rate=rate, prompt_rate=2 * rate, **more)
+    return WorkerStatus(name=name, identity=identity, concurrency=4, decode_rate=rate, prompt_rate=2 * rate, **more)
 
 
 def names(route):
@@ -20,38 +20,38 @@ def names(route):
 def test_a_route_counts_waiting_latency_held_prefixes_and_cache_room():
     stage = [Stage(Need(), Work(1000, 10))]
     for handicap in ({"backlog": Work(generated=900)}, {"round_trip": 9}, {"free_room": 0}):
-        assert names(cheapest_route(stage, [card("fast", 100, **handicap), card("slow", 60)])) == ["slow"]
-    assert names(cheapest_route(stage, [card("fast", 100), card("slow", 60)])) == ["fast"]
-    assert names(cheapest_route(stage, [card("fast", 100), card("slow", 60)], {"slow": 900})) == ["slow"]
+        assert names(cheapest_route(stage, [make_worker("fast", 100, **handicap), make_worker("slow", 60)])) == ["slow"]
+    assert names(cheapest_route(stage, [make_worker("fast", 100), make_worker("slow", 60)])) == ["fast"]
+    assert names(cheapest_route(stage, [make_worker("fast", 100), make_worker("slow", 60)], {"slow": 900})) == ["slow"]
 
 
 def test_a_route_passes_between_models_and_stays_put_when_moving_gains_nothing():
-    cards = [card("writer", 10, "large"), card("judge", 100, "small"), card("near", 11, "other")]
+    workers = [make_worker("writer", 10, "large"), make_worker("judge", 100, "small"), make_worker("near", 11, "other")]
     stages = [Stage(Need(model="large"), JOB), Stage(Need(), Work(generated=0.1)), Stage(Need(model="small"), JOB)]
-    assert names(cheapest_route(stages, cards)) == ["writer", "judge", "judge"]
-    assert names(cheapest_route(stages[:2], cards)) == ["writer", "writer"]
-    assert cheapest_route([Stage(Need(model="absent"), JOB)], cards) is None
+    assert names(cheapest_route(stages, workers)) == ["writer", "judge", "judge"]
+    assert names(cheapest_route(stages[:2], workers)) == ["writer", "writer"]
+    assert cheapest_route([Stage(Need(model="absent"), JOB)], workers) is None
 
 
 def test_an_obstacle_names_what_is_lacking():
-    worker = card("w", 1, "Mistral.gguf", context=2048)
+    worker = make_worker("w", 1, "Mistral.gguf", context=2048)
     assert obstacle(worker, Need(model="models/mistral", context=2048)) is None
     assert obstacle(worker, Need(context=4000)) == "--ctx 4000 or more"
     assert obstacle(worker, Need(deterministic=True)) == "--deterministic"
 
 
 def test_a_slow_worker_leaves_the_last_jobs_and_a_busy_one_does_not_hoard():
-    slow, fast = card("slow", 1), card("fast", 20)
+    slow, fast = make_worker("slow", 1), make_worker("fast", 20)
     assert should_take(slow, [fast], JOB, queued=50) and not should_take(slow, [fast], JOB, queued=5)
-    assert not should_take(card("busy", 10, jobs=1), [card("idle", 10)], JOB, queued=1)
+    assert not should_take(make_worker("busy", 10, jobs=1), [make_worker("idle", 10)], JOB, queued=1)
 
 
 @given(st.lists(st.floats(0.1, 100), min_size=1, max_size=6), st.integers(1, 30))
 def test_some_idle_worker_always_takes_a_job(rates, queued):
-    cards = [card(str(n), rate) for n, rate in enumerate(rates)]
-    assert any(should_take(me, [other for other in cards if other is not me], JOB, queued) for me in cards)
+    workers = [make_worker(str(n), rate) for n, rate in enumerate(rates)]
+    assert any(should_take(me, [other for other in workers if other is not me], JOB, queued) for me in workers)
 
 
 def test_time_left_is_the_work_over_the_fleets_rate():
-    assert time_left([Stage(Need(), JOB)], 30, [card("a", 10), card("b", 20)]) == pytest.approx(100)
+    assert time_left([Stage(Need(), JOB)], 30, [make_worker("a", 10), make_worker("b", 20)]) == pytest.approx(100)
     assert time_left([Stage(Need(), JOB)], 30, []) is None

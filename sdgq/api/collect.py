@@ -10,14 +10,14 @@ from sdgq.api.status import RunStatus, wait
 from sdgq.broker.reading import Reader
 from sdgq.collector import collect as collector
 from sdgq.collector.collect import Summary
-from sdgq.collector.options import Options
+from sdgq.collector.options import CollectOptions
 from sdgq.records import StoredRun
 
 
 def collect(
     names: Sequence[str | Path],
     output: Path,
-    options: Options,
+    options: CollectOptions,
     redis_url: str | None = None,
     while_waiting: Callable[[RunStatus], None] | None = None,
 ) -> Summary:

@@ -7,22 +7,22 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from sdgq.api.order import Order
-from sdgq.collector.options import Options
+from sdgq.api.plan import SubmitOptions
+from sdgq.collector.options import CollectOptions
 from sdgq.errors import InputError
 from sdgq.worker.settings import Settings
 
 DEFAULT_MODEL = "Qwen/Qwen3-4B-GGUF:Q4_K_M"
-ORDER_NAMES = {field.name for field in fields(Order)}
+SUBMIT_NAMES = {field.name for field in fields(SubmitOptions)}
 SETTINGS_NAMES = set(Settings.model_fields) - {"only_run"}
-OPTIONS_NAMES = {field.name for field in fields(Options)}
+COLLECT_NAMES = {field.name for field in fields(CollectOptions)}
 
 
-def order_from(given: dict[str, Any]) -> Order:
-    return Order(**_pick(given, ORDER_NAMES))
+def submit_options(given: dict[str, Any]) -> SubmitOptions:
+    return SubmitOptions(**_pick(given, SUBMIT_NAMES))
 
 
-def settings_from(given: dict[str, Any]) -> Settings:
+def worker_settings(given: dict[str, Any]) -> Settings:
     picked = _pick(given, SETTINGS_NAMES)
     if "endpoint_url" in picked and "model" not in picked:
         raise InputError("--endpoint-url needs --model: the name under which the server has the model.")
@@ -32,10 +32,10 @@ def settings_from(given: dict[str, Any]) -> Settings:
         raise InputError(*(f"{fault['loc'][0]}: {fault['msg']}." for fault in error.errors())) from None
 
 
-def options_from(given: dict[str, Any]) -> Options:
-    picked = _pick(given, OPTIONS_NAMES)
+def collect_options(given: dict[str, Any]) -> CollectOptions:
+    picked = _pick(given, COLLECT_NAMES)
     picked.update({name: Path(picked[name]) for name in picked.keys() & {"recipe", "exclude", "decontaminate"}})
-    return Options(**picked)
+    return CollectOptions(**picked)
 
 
 def _pick(given: dict[str, Any], names: set[str]) -> dict[str, Any]:

@@ -6,18 +6,18 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from sdgq.api.order import Order, Plan, make_plan
+from sdgq.api.plan import Plan, SubmitOptions, make_plan
 from sdgq.errors import InputError
 from sdgq.pipeline.job import Job, together
 from sdgq.pipeline.runner import run_job
-from sdgq.records import Draw, JobResult, Unit
+from sdgq.records import Attempt, JobResult, Unit
 from sdgq.worker.settings import Settings, open_teacher
 
 SAMPLE = 12
 """Spans, new tasks or dataset rows."""
 _WHOLE_PASSES = 2
 
-Sample = tuple[Unit, tuple[Draw, ...]]
+Sample = tuple[Unit, tuple[Attempt, ...]]
 
 
 @dataclass(frozen=True)
@@ -28,15 +28,15 @@ class Preview:
     seconds: float
 
 
-def preview(order: Order, settings: Settings) -> Preview:
-    plan = make_plan(order)
+def preview(options: SubmitOptions, settings: Settings) -> Preview:
+    plan = make_plan(options)
     samples, total = _sample(plan)
     if not samples:
         raise InputError("The input has nothing to ask about. `sdgq validate` shows what was skipped.")
     results, seconds_each = asyncio.run(_run(plan, samples, settings))
     rows_each = sum(len(result.rows) for _, result in results) / len(samples)
-    if order.rows and rows_each:
-        total = round(order.rows / rows_each)
+    if options.rows and rows_each:
+        total = round(options.rows / rows_each)
     return Preview(results, round(total * rows_each), total * seconds_each)
 
 
@@ -47,7 +47,7 @@ def _sample(plan: Plan) -> tuple[list[Sample], int]:
         first = list(itertools.islice(rows, SAMPLE))
         singles = [u.model_copy(update={"rows": u.rows[n : n + 1], "first_row": u.first_row + n}) for u, n in first]
         return [(unit, ()) for unit in singles], len(first) + sum(1 for _ in rows)
-    parts = [(unit, (Draw(part, 0, part),)) for unit in plan.units() for part in range(unit.parts)]
+    parts = [(unit, (Attempt(part, 0, part),)) for unit in plan.units() for part in range(unit.parts)]
     size = min(len(parts), SAMPLE if all(p.takes_draws for p in plan.pipelines.values()) else _WHOLE_PASSES)
     return [parts[n * len(parts) // size] for n in range(size)], len(parts)
 
@@ -57,8 +57,8 @@ async def _run(plan: Plan, samples: list[Sample], settings: Settings) -> tuple[l
     shared: dict[str, Any] = {}
 
     async def one(sample: Sample) -> tuple[Unit, JobResult]:
-        unit, draws = sample
-        leaf, job = (spec.leaf(unit.leaf), Job(teacher, unit, draws, spec.seed, spec.questions_per_span, shared))
+        unit, attempts = sample
+        leaf, job = (spec.leaf(unit.leaf), Job(teacher, unit, attempts, spec.seed, spec.questions_per_span, shared))
         return unit, await run_job(plan.pipelines[leaf.kind], leaf, job)
 
     try:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from sdgq.api import options as sorting
 from sdgq.api.collect import collect as collect_runs
-from sdgq.api.order import make_plan
+from sdgq.api.plan import make_plan
 from sdgq.api.run import run as run_all
 from sdgq.api.session import session
 from sdgq.api.submit import submit as submit_plan
@@ -26,15 +26,15 @@ def run(
     **options: Any,
 ) -> "DatasetDict":
     """Submit, work and collect, as `sdgq run` does. Workers are processes, so a running event loop is no obstacle."""
-    _refuse_unknown(options, sorting.ORDER_NAMES | sorting.SETTINGS_NAMES | sorting.OPTIONS_NAMES)
-    order, settings = sorting.order_from(options | {"inputs": inputs}), sorting.settings_from(options)
-    return _loaded(run_all(order, settings, workers, Path(output), sorting.options_from(options), redis_url))
+    _refuse_unknown(options, sorting.SUBMIT_NAMES | sorting.SETTINGS_NAMES | sorting.COLLECT_NAMES)
+    order, settings = sorting.submit_options(options | {"inputs": inputs}), sorting.worker_settings(options)
+    return _loaded(run_all(order, settings, workers, Path(output), sorting.collect_options(options), redis_url))
 
 
 def submit(*inputs: str | Path, redis_url: str | None = None, **options: Any) -> str:
     """Enqueue the jobs, as `sdgq submit` does, and return the run's id."""
-    _refuse_unknown(options, sorting.ORDER_NAMES)
-    plan = make_plan(sorting.order_from(options | {"inputs": inputs}))
+    _refuse_unknown(options, sorting.SUBMIT_NAMES)
+    plan = make_plan(sorting.submit_options(options | {"inputs": inputs}))
     with session(redis_url) as opened:
         return submit_plan(plan, opened)
 
@@ -47,9 +47,9 @@ def collect(
     **options: Any,
 ) -> "DatasetDict":
     """Write the dataset, as `sdgq collect` does, and open it."""
-    _refuse_unknown(options, sorting.OPTIONS_NAMES)
+    _refuse_unknown(options, sorting.COLLECT_NAMES)
     while_waiting = (lambda status: None) if wait else None
-    return _loaded(collect_runs(runs, Path(output), sorting.options_from(options), redis_url, while_waiting))
+    return _loaded(collect_runs(runs, Path(output), sorting.collect_options(options), redis_url, while_waiting))
 
 
 def _refuse_unknown(options: dict[str, Any], known: set[str]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from sdgq.api.order import Order, make_plan
+from sdgq.api.plan import SubmitOptions, make_plan
 from sdgq.api.session import Session, session
 from sdgq.api.status import RunStatus, follow
 from sdgq.api.submit import submit
@@ -15,7 +15,7 @@ from sdgq.broker import fleet
 from sdgq.broker.jobs import Jobs
 from sdgq.broker.reading import Reader
 from sdgq.collector.collect import Summary, check_output, collect
-from sdgq.collector.options import Options
+from sdgq.collector.options import CollectOptions
 from sdgq.errors import redact
 from sdgq.worker.settings import Settings, prepare
 from sdgq.worker.supervisor import Supervisor
@@ -26,19 +26,19 @@ _STUCK_SECONDS = 3.0
 
 
 def run(
-    order: Order,
+    submitting: SubmitOptions,
     settings: Settings,
     workers: int,
     output: Path,
-    options: Options,
+    collecting: CollectOptions,
     redis_url: str | None = None,
     on_status: Callable[[RunStatus], None] = lambda status: None,
 ) -> Summary:
     # All that can be wrong is found before the model is downloaded, and long before the end.
-    check_output(output, options)
-    plan = make_plan(replace(order, model=None if order.any_model else settings.model))
+    check_output(output, collecting)
+    plan = make_plan(replace(submitting, model=None if submitting.any_model else settings.model))
     settings, identity = prepare(settings, workers)
-    if not order.any_model:  # By fingerprint, so that another file of the same name is another run.
+    if not submitting.any_model:  # By fingerprint, so that another file of the same name is another run.
         plan = replace(plan, spec=plan.spec.model_copy(update={"model": identity.fingerprint}))
     with session(redis_url, temporary=True) as opened:
         run = submit(plan, opened)
@@ -47,7 +47,7 @@ def run(
             with supervised(opened, settings.model_copy(update={"only_run": run}), workers) as supervisor:
                 _see_through(opened, run, supervisor, on_status)
         return collect(
-            [reader.stored()], output, options, lambda name: Reader(opened.redis, opened.find(name)).stored()
+            [reader.stored()], output, collecting, lambda name: Reader(opened.redis, opened.find(name)).stored()
         )
 
 
@@ -71,7 +71,11 @@ def _see_through(opened: Session, run: str, supervisor: Supervisor, on_status: C
         supervisor.check()
         progress = status.progress
         all_stuck = progress.queued and progress.queued == sum(waiting.queued for waiting, _ in status.stuck)
-        if progress.running or not all_stuck or not any(card.only_run == run for card in fleet.cards(opened.redis)):
+        if (
+            progress.running
+            or not all_stuck
+            or not any(worker.only_run == run for worker in fleet.workers(opened.redis))
+        ):
             moving_at = time.monotonic()
         elif time.monotonic() - moving_at > _STUCK_SECONDS:  # This command's workers are up, and no others are coming.
             for waiting, reason in status.stuck:

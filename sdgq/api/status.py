@@ -12,7 +12,7 @@ from sdgq.broker.connection import PASSING_ERRORS, explain
 from sdgq.broker.reading import Reader, Waiting
 from sdgq.broker.tasks import need_of
 from sdgq.records import Progress, RunSpec
-from sdgq.routing import Card, Stage, obstacle, time_left
+from sdgq.routing import Stage, WorkerStatus, obstacle, time_left
 
 log = logging.getLogger(__name__)
 
@@ -38,18 +38,18 @@ class RunStatus:
         return "failed" if not progress.rows else "done, with failed jobs" if progress.failed else "done"
 
 
-def status_of(reader: Reader, cards: Sequence[Card], spec: RunSpec | None = None) -> RunStatus:
+def status_of(reader: Reader, workers: Sequence[WorkerStatus], spec: RunSpec | None = None) -> RunStatus:
     progress = reader.progress()
     failures = reader.failures() if progress.failed else []
     if progress.over:
         return RunStatus(progress, None, 0.0, (), failures)
     spec, lanes = spec or reader.spec(), reader.waiting()
-    cards = [card for card in cards if card.only_run in (None, reader.run)]
+    workers = [worker for worker in workers if worker.only_run in (None, reader.run)]
     needs = [need_of(spec, waiting.lane, waiting.pinned) for waiting in lanes]
     names = {model.fingerprint: model.name for model in progress.models}
     stuck = []
     for waiting, need in zip(lanes, needs, strict=True):
-        lacks = [obstacle(card, need) for card in cards]
+        lacks = [obstacle(worker, need) for worker in workers]
         if waiting.queued and all(lacks):
             wanted = f" with {min(filter(None, lacks), key=_nearest)}" if lacks else " to start"
             wanted = wanted.replace(need.model, names[need.model]) if need.model in names else wanted
@@ -58,8 +58,8 @@ def status_of(reader: Reader, cards: Sequence[Card], spec: RunSpec | None = None
         waiting.lane.model: need.model_copy(update={"context": 0}) for waiting, need in zip(lanes, needs, strict=True)
     }
     stages = [Stage(need, lanes[0].work.times(1 / len(by_model))) for need in by_model.values()]
-    left = time_left(stages, progress.queued + progress.running / 2, cards) if stages and not stuck else None
-    rate = sum(card.current_rate for card in cards if any(not obstacle(card, need) for need in needs))
+    left = time_left(stages, progress.queued + progress.running / 2, workers) if stages and not stuck else None
+    rate = sum(worker.current_rate for worker in workers if any(not obstacle(worker, need) for need in needs))
     return RunStatus(progress, left, rate, stuck, failures)
 
 
@@ -68,10 +68,10 @@ def _nearest(lack: str) -> bool:
     return not lack.startswith("--")
 
 
-def overview(session: Session, run: str | None = None) -> tuple[list[RunStatus], list[Card]]:
-    cards = fleet.cards(session.redis)
+def overview(session: Session, run: str | None = None) -> tuple[list[RunStatus], list[WorkerStatus]]:
+    workers = fleet.workers(session.redis)
     runs = [session.runs.find(run)] if run else session.runs.all()
-    return [status_of(Reader(session.redis, each), cards) for each in runs], cards
+    return [status_of(Reader(session.redis, each), workers) for each in runs], workers
 
 
 def follow(session: Session, run: str, on_status: Callable[[RunStatus], None]) -> Iterator[RunStatus]:
@@ -80,7 +80,7 @@ def follow(session: Session, run: str, on_status: Callable[[RunStatus], None]) -
     spec = reader.spec()
     while True:
         try:
-            status = status_of(reader, fleet.cards(session.redis), spec)
+            status = status_of(reader, fleet.workers(session.redis), spec)
         except PASSING_ERRORS as error:
             if not complained:
                 log.warning("%s Waiting for it.", explain(error))

@@ -9,15 +9,15 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import IO
 
-from sdgq.api.order import Plan
+from sdgq.api.plan import Plan
 from sdgq.api.session import Session
 from sdgq.broker.connection import refuse_eviction
 from sdgq.broker.reading import Reader
 from sdgq.broker.script import pack
-from sdgq.broker.tasks import Lane, Task
+from sdgq.broker.tasks import QueueKey, Task
 from sdgq.errors import InputError
 from sdgq.hashing import digest
-from sdgq.pipeline import survey, waves
+from sdgq.planning import survey, waves
 from sdgq.records import RunSpec
 
 log = logging.getLogger(__name__)
@@ -32,28 +32,28 @@ def submit(plan: Plan, session: Session) -> str:
     spec, runs = plan.spec, session.runs
     # The run's id depends on every unit, and a dataset need not fit in memory.
     with tempfile.TemporaryFile() as spool:
-        content, grounds, lanes, groups = hashlib.sha256(), [], [], []
+        content, summaries, lanes, groups = hashlib.sha256(), [], [], []
         for index, unit in enumerate(plan.units()):
             leaf = spec.leaf(unit.leaf)
             pipeline, packed = plan.pipelines[leaf.kind], pack(unit)
             spool.write(_LENGTH.pack(len(packed)) + packed)
             content.update(unit.model_dump_json(exclude_defaults=True).encode())
-            grounds.append(survey.ground_of(index, unit, pipeline, spec.questions_per_span))
+            summaries.append(survey.summarize(index, unit, pipeline, spec.questions_per_span))
             lanes.append(survey.first_need(pipeline, leaf, unit))
             groups.append(survey.group_of(unit))
-        jobs = _first_wave(spec, grounds)
+        jobs = _first_wave(spec, summaries)
         run = digest(
             spec.model_dump(mode="json", exclude={"name", "command"}, exclude_defaults=True),
             content.hexdigest(),
             length=12,
         )
-        is_new = runs.create(run, spec, len(grounds), lanes[0][0], {groups[unit] for unit, _ in jobs})
+        is_new = runs.create(run, spec, len(summaries), lanes[0][0], {groups[unit] for unit, _ in jobs})
         session.remember(run)
         _remove_old_runs(session)
         if is_new:
             runs.store_units(run, _unspool(spool))
-            lane_of = {need: Lane(model=need[0], context=need[1]) for need in set(lanes)}
-            runs.enqueue(run, (Task(unit=unit, draws=draws, lane=lane_of[lanes[unit]]) for unit, draws in jobs))
+            lane_of = {need: QueueKey(model=need[0], context=need[1]) for need in set(lanes)}
+            runs.enqueue(run, (Task(unit=unit, draws=attempts, lane=lane_of[lanes[unit]]) for unit, attempts in jobs))
             log.info("Submitted run %s: %d jobs.", run, len(jobs))
         else:
             runs.retry(run, spec)
@@ -62,18 +62,18 @@ def submit(plan: Plan, session: Session) -> str:
     return run
 
 
-def _first_wave(spec: RunSpec, grounds: list[waves.Ground]) -> list[waves.Job]:
+def _first_wave(spec: RunSpec, summaries: list[waves.UnitSummary]) -> list[waves.Job]:
     counted = {leaf for quota in spec.quotas for leaf in quota.leaves}
-    free = [ground for ground in grounds if ground.parts and ground.leaf not in counted]
+    free = [summary for summary in summaries if summary.parts and summary.leaf not in counted]
     # Documents take turns, so that a run that is stopped halfway has rows from all of them.
-    sizes, seen = Counter((ground.leaf, ground.source) for ground in free), Counter[tuple[str, str]]()
+    sizes, seen = Counter((summary.leaf, summary.source) for summary in free), Counter[tuple[str, str]]()
 
-    def turn(ground: waves.Ground) -> float:
-        seen[document := (ground.leaf, ground.source)] += 1
+    def turn(summary: waves.UnitSummary) -> float:
+        seen[document := (summary.leaf, summary.source)] += 1
         return (seen[document] - 1) / sizes[document]
 
-    jobs: list[waves.Job] = [(ground.unit, None) for ground in sorted(free, key=turn)]
-    jobs += waves.as_jobs(waves.next_wave(grounds, spec.quotas, spec.seed))
+    jobs: list[waves.Job] = [(summary.unit, None) for summary in sorted(free, key=turn)]
+    jobs += waves.as_jobs(waves.next_wave(summaries, spec.quotas, spec.seed))
     if not jobs:
         skipped = sum((Counter(source.skipped) for source in spec.sources), Counter[str]())
         reasons = ", ".join(f"{reason} ({count})" for reason, count in skipped.most_common())

@@ -4,16 +4,16 @@ from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
-from sdgq.api.order import Order, Plan, make_plan, read, taxonomy_plan
+from sdgq.api.plan import Plan, SubmitOptions, make_plan, read, taxonomy_plan
 from sdgq.errors import InputError
 from sdgq.records import Leaf, Unit, estimate_tokens
 
 
-def validate(order: Order, with_documents: bool) -> dict[str, list[dict[str, Any]]]:
+def validate(options: SubmitOptions, with_documents: bool) -> dict[str, list[dict[str, Any]]]:
     """The report that `--json` prints."""
-    inputs = read(order, with_documents) if order.inputs and not order.dataset else None
+    inputs = read(options, with_documents) if options.inputs and not options.dataset else None
     try:
-        plan, errors = taxonomy_plan(order, inputs) if inputs else make_plan(order), []
+        plan, errors = taxonomy_plan(options, inputs) if inputs else make_plan(options), []
     except InputError as error:
         plan, errors = None, error.problems
     units: dict[str, list[tuple[int, int]]] = defaultdict(list)
@@ -22,7 +22,7 @@ def validate(order: Order, with_documents: bool) -> dict[str, list[dict[str, Any
     leaves = plan.spec.leaves if plan else inputs.leaves if inputs else ()
     return {
         "leaves": [
-            {"path": inputs.files[leaf.name] if inputs else order.dataset} | _facts(leaf, units[leaf.name], plan)
+            {"path": inputs.files[leaf.name] if inputs else options.dataset} | _facts(leaf, units[leaf.name], plan)
             for leaf in leaves
         ],
         "errors": [asdict(problem) for problem in errors],

@@ -1,4 +1,4 @@
-"""Who is working: each worker as RQ knows it, with its card. All use of RQ's worker class is here."""
+"""Who is working: each worker as RQ knows it, with its status. All use of RQ's worker class is here."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from rq.utils import missing_keys, now
 from rq.worker import BaseWorker
 
 from sdgq.broker.jobs import LEASE_SECONDS
-from sdgq.routing import Card
+from sdgq.routing import WorkerStatus
 
 
 def new_worker_name() -> str:
@@ -23,12 +23,12 @@ def new_worker_name() -> str:
     return f"{host}-{os.getpid()}-{secrets.token_hex(2)}"
 
 
-def cards(redis: Redis) -> list[Card]:
+def workers(redis: Redis) -> list[WorkerStatus]:
     """The live workers. A silent one's key expires, by Redis's clock."""
     with redis.pipeline(transaction=False) as pipeline:
         for key in sorted(redis.smembers(BaseWorker.redis_workers_keys)):
             pipeline.hget(key, "sdgq")
-        return [Card.model_validate_json(card) for card in pipeline.execute() if card]
+        return [WorkerStatus.model_validate_json(status) for status in pipeline.execute() if status]
 
 
 class Presence(BaseWorker):
@@ -45,7 +45,7 @@ class Presence(BaseWorker):
         """RQ would raise the socket's timeout to minutes, and a cut link would then go unnoticed."""
         return connection
 
-    def beat(self, card: Card, queues: Sequence[str], finished: int, failed: int, working: float) -> None:
+    def beat(self, status: WorkerStatus, queues: Sequence[str], finished: int, failed: int, working: float) -> None:
         """Register in full each time, so that a Redis that has restarted knows the worker again."""
         started = time.perf_counter()
         self.suspended = is_suspended(self.connection)
@@ -56,8 +56,8 @@ class Presence(BaseWorker):
                 self.queues = [Queue(name, connection=self.connection) for name in queues]
             self.last_heartbeat = now()
             counts = {"successful_job_count": finished, "failed_job_count": failed, "total_working_time": working}
-            pipeline.hset(self.key, mapping=self.serialize() | counts | {"sdgq": card.model_dump_json()})
-            self.set_state("busy" if card.jobs or card.in_flight else "idle", pipeline)
+            pipeline.hset(self.key, mapping=self.serialize() | counts | {"sdgq": status.model_dump_json()})
+            self.set_state("busy" if status.jobs or status.in_flight else "idle", pipeline)
             worker_registration.register(self, pipeline)
             self.heartbeat(int(LEASE_SECONDS), pipeline)
             pipeline.execute()

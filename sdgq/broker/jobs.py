@@ -15,7 +15,7 @@ from sdgq.broker.connection import Client
 from sdgq.broker.reading import Waiting
 from sdgq.broker.runs import Runs
 from sdgq.broker.script import ACTIVE, pack, step, unpack
-from sdgq.broker.tasks import Lane, Task
+from sdgq.broker.tasks import QueueKey, Task
 from sdgq.records import Identity, JobResult, Unit
 
 LEASE_SECONDS = 8.0
@@ -32,7 +32,7 @@ class Claim:
     run: str
     index: int
     owner: str
-    lane: Lane
+    lane: QueueKey
     task: Task
     unit: Unit | None
     checkpoint: bytes | None
@@ -146,7 +146,7 @@ class Jobs:
     def give_back(self, claim: Claim) -> None:
         self._end(claim, "push(index, queue, 'LPUSH')")
 
-    def hand_over(self, claim: Claim, lane: Lane, checkpoint: bytes) -> None:
+    def hand_over(self, claim: Claim, lane: QueueKey, checkpoint: bytes) -> None:
         """Pass the job, as far as it has got, to a worker with another model or more context."""
         lua = "call('HSET', R .. ':checkpoints', index, ARGV[1]); push(index, ARGV[2], 'RPUSH')"
         self._end(claim, lua, checkpoint, Runs(self._redis).open_lane(claim.run, lane))

@@ -13,7 +13,7 @@ from sdgq.teachers.protocol import Reply, Request
 _UNREAD_SECONDS = 60
 
 
-class Letter(Record):
+class GatewayMessage(Record):
     id: str
     kind: Literal["ask", "cancel", "text", "reply", "refused", "too_long", "lost"]
     sender: str = ""
@@ -21,7 +21,7 @@ class Letter(Record):
     stream: bool = False
     text: str = ""
     offset: int = 0
-    """Where `text` belongs in the reply. A letter is sent again if its link is cut, and may then come twice."""
+    """Where `text` belongs in the reply. A message is sent again if its link is cut, and may then come twice."""
     reply: Reply | None = None
 
 
@@ -29,18 +29,18 @@ class Mailbox:
     def __init__(self, link: Link, name: str) -> None:
         self.name = name
         self._link = link
-        self._outgoing: asyncio.Queue[tuple[str, Letter]] = asyncio.Queue()
+        self._outgoing: asyncio.Queue[tuple[str, GatewayMessage]] = asyncio.Queue()
 
-    def send(self, to: str, letter: Letter) -> None:
-        self._outgoing.put_nowait((to, letter))
+    def send(self, to: str, message: GatewayMessage) -> None:
+        self._outgoing.put_nowait((to, message))
 
-    async def serve(self, deliver: Callable[[Letter], None]) -> None:
+    async def serve(self, deliver: Callable[[GatewayMessage], None]) -> None:
         """Send and receive until cancelled."""
         async with asyncio.TaskGroup() as group:
             group.create_task(self._send_all())
             while True:
-                for letter in await self._link.call(self._receive):
-                    deliver(letter)
+                for message in await self._link.call(self._receive):
+                    deliver(message)
 
     async def flush(self) -> None:
         await self._outgoing.join()
@@ -53,23 +53,23 @@ class Mailbox:
             for _ in batch:
                 self._outgoing.task_done()
 
-    def _push(self, batch: list[tuple[str, Letter]]) -> None:
+    def _push(self, batch: list[tuple[str, GatewayMessage]]) -> None:
         with self._link.redis.pipeline(transaction=False) as pipeline:
-            for to, letter in batch:
-                pipeline.rpush(_key(to), letter.model_dump_json(exclude_defaults=True))
+            for to, message in batch:
+                pipeline.rpush(_key(to), message.model_dump_json(exclude_defaults=True))
             for to in {to for to, _ in batch}:
                 pipeline.expire(_key(to), _UNREAD_SECONDS)
             pipeline.execute()
 
-    def _receive(self) -> list[Letter]:
+    def _receive(self) -> list[GatewayMessage]:
         first = self._link.redis.blpop([_key(self.name)], timeout=0.5)
         rest = first and self._link.redis.lpop(_key(self.name), 1000)
-        return [letter for raw in ([first[1], *(rest or [])] if first else []) if (letter := _parse(raw))]
+        return [message for raw in ([first[1], *(rest or [])] if first else []) if (message := _parse(raw))]
 
 
-def _parse(raw: bytes) -> Letter | None:
+def _parse(raw: bytes) -> GatewayMessage | None:
     try:
-        return Letter.model_validate_json(raw)
+        return GatewayMessage.model_validate_json(raw)
     except ValidationError:  # Anyone with access to Redis can write here, and must not stop the worker.
         return None
 

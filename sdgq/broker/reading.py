@@ -8,7 +8,7 @@ from redis import Redis
 
 from sdgq.broker.connection import Client
 from sdgq.broker.script import key, step, unpack
-from sdgq.broker.tasks import Lane, Task
+from sdgq.broker.tasks import QueueKey, Task
 from sdgq.errors import InputError, SdgqError
 from sdgq.records import RUN_FORMAT, Identity, JobResult, Outcome, Progress, RunSpec, StoredRun, Unit, Usage
 from sdgq.routing import Work
@@ -22,7 +22,7 @@ class Waiting(NamedTuple):
 
     run: str
     queue: str
-    lane: Lane
+    lane: QueueKey
     queued: int
     running: int
     """In the whole run."""
@@ -95,7 +95,7 @@ class Reader:
         found = []
         for queue, stored, queued, pinned in lanes:
             context, _, model = stored.decode().partition(" ")
-            lane = Lane(model=model, context=int(context))
+            lane = QueueKey(model=model, context=int(context))
             found.append(Waiting(self.run, queue.decode(), lane, queued, running, pinned.decode() or None, work))
         return sorted(found, key=lambda waiting: waiting.queue)
 

@@ -7,7 +7,7 @@ from redis import Redis
 
 from sdgq.broker.connection import Client
 from sdgq.broker.script import ACTIVE, PARTS, RUNS, job_data, key, main_queue, pack, step
-from sdgq.broker.tasks import Lane, Task, queue_for
+from sdgq.broker.tasks import QueueKey, Task, queue_for
 from sdgq.errors import InputError
 from sdgq.records import RunSpec
 
@@ -47,7 +47,7 @@ class Runs:
         """
         fields = (spec.format, pack(spec), spec.name, job_data(self.redis), units, int(bool(spec.quotas)))
         created = step(self.redis, run, lua, *fields, first_model, *groups)
-        self.open_lane(run, Lane(model=first_model))
+        self.open_lane(run, QueueKey(model=first_model))
         return bool(created == b"0")
 
     def store_units(self, run: str, units: Iterable[bytes]) -> None:
@@ -61,7 +61,7 @@ class Runs:
         if batch:
             self.redis.hset(key(run, "units"), mapping=batch)
 
-    def open_lane(self, run: str, lane: Lane) -> str:
+    def open_lane(self, run: str, lane: QueueKey) -> str:
         """The queue for jobs of this lane. It asks for the context of the largest job that it has had."""
         first_model = (self.redis.hget(key(run), "first_model") or b"").decode()
         queue = queue_for(run, lane, first_model)

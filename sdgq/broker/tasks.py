@@ -2,13 +2,13 @@
 
 from sdgq.broker.script import main_queue
 from sdgq.hashing import digest
-from sdgq.records import Draw, Record, RunSpec
+from sdgq.records import Attempt, Record, RunSpec
 from sdgq.routing import Need
 
 _USUAL_CONTEXT = 2048
 
 
-class Lane(Record):
+class QueueKey(Record):
     """What a job needs of a worker. Jobs wait apart by need, so that one with no taker blocks no other."""
 
     model: str = ""
@@ -19,15 +19,15 @@ class Lane(Record):
 class Task(Record):
     unit: int | None = None
     """None for the job that plans the next wave."""
-    draws: tuple[Draw, ...] | None = None
+    draws: tuple[Attempt, ...] | None = None
     """None for every part of the unit, once."""
-    lane: Lane = Lane()
+    lane: QueueKey = QueueKey()
 
     def stored(self) -> str:
         return self.model_dump_json(exclude_defaults=True)
 
 
-def need_of(spec: RunSpec, lane: Lane, pinned: str | None = None) -> Need:
+def need_of(spec: RunSpec, lane: QueueKey, pinned: str | None = None) -> Need:
     """What a worker must have for this lane. `pinned` is the fingerprint of the model that claimed it first."""
     named = {block.get("model") for content in spec.pipelines.values() for block in content["blocks"]}
     model = lane.model or spec.model
@@ -40,7 +40,7 @@ def need_of(spec: RunSpec, lane: Lane, pinned: str | None = None) -> Need:
     )
 
 
-def queue_for(run: str, lane: Lane, first_model: str) -> str:
+def queue_for(run: str, lane: QueueKey, first_model: str) -> str:
     """Most runs have one queue. Names are hashes and numbers, since the dashboard shows them."""
     model = "" if lane.model == first_model else f"-model-{digest(lane.model, length=6)}"
     context = "" if lane.context <= _USUAL_CONTEXT else f"-ctx-{1 << (lane.context - 1).bit_length()}"

@@ -14,10 +14,10 @@ _MODEL = "A GGUF file, a Hub org/repo[:quant], or the endpoint's name for it."
 @options.together(options.flag("--burst", "Exit when there is no work left for this worker."), options.redis)
 def worker(workers: int | None, redis_url: str | None, **given: Any) -> None:
     """Own one model and run jobs, many at once."""
-    from sdgq.api.options import settings_from
+    from sdgq.api.options import worker_settings
     from sdgq.api.work import work
 
-    work(settings_from(given), workers, redis_url)
+    work(worker_settings(given), workers, redis_url)
 
 
 @click.command()
@@ -28,12 +28,12 @@ def worker(workers: int | None, redis_url: str | None, **given: Any) -> None:
 @options.redis
 def serve(host: str, port: int, workers: int | None, api_key: str | None, redis_url: str | None, **given: Any) -> None:
     """Put one OpenAI-compatible endpoint in front of the workers."""
-    from sdgq.api.options import settings_from
+    from sdgq.api.options import worker_settings
     from sdgq.api.work import serve
 
     if (workers or given["endpoint_url"]) and not given["model"]:
         raise click.UsageError("To start workers, give --model.")
-    serve(settings_from(given) if given["model"] else None, workers or 1, host, port, api_key, redis_url)
+    serve(worker_settings(given) if given["model"] else None, workers or 1, host, port, api_key, redis_url)
 
 
 @click.command()

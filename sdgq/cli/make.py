@@ -14,38 +14,44 @@ SOME_JOBS_FAILED = 3
 
 @click.command()
 @options.together(
-    options.inputs, options.order, options.model(_RUN_MODEL), options.worker, options.collect, options.redis
+    options.inputs, options.submit, options.model(_RUN_MODEL), options.worker, options.collect, options.redis
 )
 def run(output: str, workers: int | None, redis_url: str | None, **given: Any) -> None:
     """Submit, work and collect in one go.
 
     INPUT is a taxonomy file or tree, a document or a folder of them, or a pipeline file with --dataset.
     """
-    from sdgq.api.options import options_from, order_from, settings_from
+    from sdgq.api.options import collect_options, submit_options, worker_settings
     from sdgq.api.run import run
     from sdgq.cli import progress, reports
 
     with progress.bar() as show:
         summary = run(
-            order_from(given), settings_from(given), workers or 1, Path(output), options_from(given), redis_url, show
+            submit_options(given),
+            worker_settings(given),
+            workers or 1,
+            Path(output),
+            collect_options(given),
+            redis_url,
+            show,
         )
     reports.summary(summary)
     raise SystemExit(SOME_JOBS_FAILED if summary.failed_jobs else 0)
 
 
 @click.command()
-@options.together(options.inputs, options.order, options.model("Only workers with this model may take the run."))
+@options.together(options.inputs, options.submit, options.model("Only workers with this model may take the run."))
 @options.together(options.deterministic, options.flag("--wait", "Stay until the run is over."), options.redis)
 def submit(wait: bool, redis_url: str | None, **given: Any) -> None:
     """Enqueue the jobs, and print the run's id."""
     from sdgq.api import status
-    from sdgq.api.options import order_from
-    from sdgq.api.order import make_plan
+    from sdgq.api.options import submit_options
+    from sdgq.api.plan import make_plan
     from sdgq.api.session import session
     from sdgq.api.submit import submit
     from sdgq.cli import progress, reports
 
-    plan = make_plan(order_from(given))
+    plan = make_plan(submit_options(given))
     with session(redis_url) as opened:
         run = submit(plan, opened)
         click.echo(run)
@@ -66,28 +72,28 @@ def collect(runs: tuple[str, ...], output: str, wait: bool, redis_url: str | Non
     RUN is an id, a name, or an earlier output folder. The default is the last run submitted from here.
     """
     from sdgq.api.collect import collect
-    from sdgq.api.options import options_from
+    from sdgq.api.options import collect_options
     from sdgq.cli import progress, reports
 
     with progress.bar() as show:
-        summary = collect(runs, Path(output), options_from(given), redis_url, show if wait else None)
+        summary = collect(runs, Path(output), collect_options(given), redis_url, show if wait else None)
     reports.summary(summary)
     raise SystemExit(SOME_JOBS_FAILED if summary.failed_jobs else 0)
 
 
 @click.command()
-@options.together(options.inputs, options.order, options.model(_RUN_MODEL), options.worker)
+@options.together(options.inputs, options.submit, options.model(_RUN_MODEL), options.worker)
 @options.together(options.collect, options.redis)
 def preview(**given: Any) -> None:
     """Show a few rows and rejections, and how long the run would take.
 
     It takes the options of `run`, so that one can stand in for the other, but writes nothing and needs no Redis.
     """
-    from sdgq.api.options import order_from, settings_from
+    from sdgq.api.options import submit_options, worker_settings
     from sdgq.api.preview import preview
     from sdgq.cli import reports
 
-    found = preview(order_from(given), settings_from(given))
+    found = preview(submit_options(given), worker_settings(given))
     reports.preview(found)
     raise SystemExit(0 if found.rows else 1)
 
@@ -97,11 +103,11 @@ def preview(**given: Any) -> None:
 @options.flag("--json as_json", "Print the report as JSON.")
 def validate(no_documents: bool, as_json: bool, **given: Any) -> None:
     """Check inputs and estimate the work, with no model and no Redis."""
-    from sdgq.api.options import order_from
+    from sdgq.api.options import submit_options
     from sdgq.api.validate import validate
     from sdgq.cli import reports
 
-    report = validate(order_from(given), not no_documents)
+    report = validate(submit_options(given), not no_documents)
     if as_json:
         click.echo(json.dumps(report, indent=2))
     else:

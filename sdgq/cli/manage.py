@@ -20,13 +20,13 @@ def status(run: str | None, watch: bool, as_json: bool, redis_url: str | None) -
 
     with session(redis_url) as opened:
         while True:
-            runs, cards = overview(opened, run)
+            runs, workers = overview(opened, run)
             if as_json:
-                click.echo(json.dumps(reports.status_json(runs, cards, opened.url)))
+                click.echo(json.dumps(reports.status_json(runs, workers, opened.url)))
             else:
                 if watch:
                     click.clear()
-                reports.status(runs, cards, opened.url)
+                reports.status(runs, workers, opened.url)
             if not watch:
                 return
             try:

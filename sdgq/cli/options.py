@@ -56,7 +56,7 @@ inputs = together(
     _option("--chunk-tokens", "N", "The size of a chunk, in estimated tokens.", default=500, type=COUNT),
 )
 
-order = together(
+submit = together(
     _option("--rows", "N", "Stop at N accepted, distinct rows. Default: cover the source once.", type=COUNT),
     _option("--questions-per-span", "N", "Different questions about each fact.", default=1, type=COUNT),
     flag("--mcq", "Also make a multiple-choice question of each knowledge row."),

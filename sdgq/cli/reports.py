@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from sdgq.api.status import RunStatus
     from sdgq.collector.collect import Summary
     from sdgq.records import Row, Unit
-    from sdgq.routing import Card
+    from sdgq.routing import WorkerStatus
 
 _TOP_REASONS = 3
 _REJECTIONS_SHOWN = 8
@@ -61,33 +61,33 @@ def run_lines(status: "RunStatus") -> Iterator[str]:
     yield from (f"  {note}" for note in notes if note)
 
 
-def status(runs: Sequence["RunStatus"], cards: Sequence["Card"], url: str) -> None:
+def status(runs: Sequence["RunStatus"], workers: Sequence["WorkerStatus"], url: str) -> None:
     for run in runs:
         say("\n".join(run_lines(run)))
     if not runs:
         say("No runs. Make one with `sdgq submit`.")
-    for card in cards:
-        load = f"{card.jobs} jobs, {card.in_flight} requests, {card.current_rate:.0f} tokens/s"
-        say(f"Worker {card.name}: {card.identity.name}; {load}{'' if card.accepting else ', draining'}")
-    if not cards:
+    for worker in workers:
+        load = f"{worker.jobs} jobs, {worker.in_flight} requests, {worker.current_rate:.0f} tokens/s"
+        say(f"Worker {worker.name}: {worker.identity.name}; {load}{'' if worker.accepting else ', draining'}")
+    if not workers:
         say("No workers. Start one with `sdgq worker --model M`.")
     say(f"Dashboard: `sdgq dashboard`, or `rq-dashboard -b 127.0.0.1 -u {shlex.quote(redact(url))}`")
 
 
-def status_json(runs: Sequence["RunStatus"], cards: Sequence["Card"], url: str) -> dict[str, Any]:
+def status_json(runs: Sequence["RunStatus"], workers: Sequence["WorkerStatus"], url: str) -> dict[str, Any]:
     def run_fields(run: "RunStatus") -> dict[str, Any]:
         extra = {"state": run.state, "jobs": run.progress.jobs, "seconds_left": run.seconds_left}
         extra |= {"waiting_for": [why for _, why in run.stuck], "failures": list(run.failures)}
         return run.progress.model_dump(mode="json", exclude={"submitted", "planning"}) | extra
 
-    def worker_fields(card: "Card") -> dict[str, Any]:
+    def worker_fields(worker: "WorkerStatus") -> dict[str, Any]:
         shown = {"name", "concurrency", "jobs", "in_flight", "prompt_rate", "decode_rate", "current_rate", "free_room"}
-        return card.model_dump(include=shown | {"round_trip"}) | {
-            "model": card.identity.name,
-            "context": card.identity.context,
+        return worker.model_dump(include=shown | {"round_trip"}) | {
+            "model": worker.identity.name,
+            "context": worker.identity.context,
         }
 
-    return {"redis_url": redact(url), "runs": list(map(run_fields, runs)), "workers": list(map(worker_fields, cards))}
+    return {"redis_url": redact(url), "runs": list(map(run_fields, runs)), "workers": list(map(worker_fields, workers))}
 
 
 def preview(found: "Preview") -> None:

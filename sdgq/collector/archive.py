@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Generator, Iterator
 from pathlib import Path
 
-from sdgq.collector.folder import FORMAT_VERSION, read_manifest
+from sdgq.collector.export.folder import FORMAT_VERSION, read_manifest
 from sdgq.errors import InputError
 from sdgq.records import JobResult, Outcome, Progress, Record, RunSpec, StoredRun, Unit
 

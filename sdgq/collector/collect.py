@@ -7,13 +7,15 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
-from sdgq.collector import archive, curate, export, findings, folder, manifest, recipe, report
+from sdgq.collector import archive, findings
+from sdgq.collector.curate import drop, recipe
+from sdgq.collector.curate.mix import mix
+from sdgq.collector.curate.split import split
+from sdgq.collector.export import files, folder, manifest, report
 from sdgq.collector.inputs import RECIPE_FILE, Inputs, locate, open_inputs
-from sdgq.collector.mix import mix
-from sdgq.collector.options import Options
+from sdgq.collector.options import CollectOptions
 from sdgq.collector.outside import open_outside
 from sdgq.collector.pool import Entry, Pool
-from sdgq.collector.split import split
 from sdgq.errors import SdgqError
 from sdgq.records import Columns, StoredRun
 
@@ -31,13 +33,13 @@ class Summary:
     warnings: list[str]
 
 
-def check_output(output: Path, options: Options) -> None:
+def check_output(output: Path, options: CollectOptions) -> None:
     """Raises now what `collect` would raise about the folder and the options after a long run."""
     _check_destination(output, options)
     if options.exclude:
-        curate.read_ids(options.exclude)
+        drop.read_ids(options.exclude)
     if options.decontaminate:
-        curate.EvaluationSet(options.decontaminate)
+        drop.EvaluationSet(options.decontaminate)
     if options.recipe:
         for name in (locate(part, options.recipe) for part in recipe.read(options.recipe).parts if part.path):
             if folder.read_manifest(Path(name)) is None:
@@ -45,7 +47,7 @@ def check_output(output: Path, options: Options) -> None:
 
 
 def collect(
-    runs: Sequence[StoredRun | Path], output: Path, options: Options, open_run: Callable[[str], StoredRun]
+    runs: Sequence[StoredRun | Path], output: Path, options: CollectOptions, open_run: Callable[[str], StoredRun]
 ) -> Summary:
     """A path in `runs` is an earlier output. `open_run` is called for each run that the recipe names."""
     _check_destination(output, options)
@@ -62,10 +64,10 @@ def collect(
         facts = _write(draft, final, pool, inputs, entries, options, warnings)
     counts = facts["counts"]
     if options.push_to_hub:
-        from sdgq.collector import hub
+        from sdgq.collector.export import hub
 
-        files = [export.data_file(name, options) for name in counts["splits"]]
-        hub.push(final, options.push_to_hub, files, options.public)
+        paths = [files.data_file(name, options) for name in counts["splits"]]
+        hub.push(final, options.push_to_hub, paths, options.public)
     return Summary(output, counts["splits"], counts["rejected"], counts["failed_jobs"], facts["warnings"])
 
 
@@ -75,11 +77,11 @@ def load(output: Path) -> "DatasetDict":
     return datasets.load_dataset(str(output.resolve()))
 
 
-def _check_destination(output: Path, options: Options) -> None:
+def _check_destination(output: Path, options: CollectOptions) -> None:
     options.check()
     folder.check(output)
     if options.push_to_hub:
-        from sdgq.collector import hub
+        from sdgq.collector.export import hub
 
         hub.check(options.push_to_hub)
 
@@ -92,18 +94,18 @@ def _gather(pool: Pool, inputs: Inputs, draft: Path) -> None:
                 pool.add(run, leaves[outcome.unit.leaf], outcome)
 
 
-def _choose(pool: Pool, inputs: Inputs, options: Options) -> tuple[list[Entry], list[str]]:
+def _choose(pool: Pool, inputs: Inputs, options: CollectOptions) -> tuple[list[Entry], list[str]]:
     runs = list(inputs.runs.values())
     # Copies go first, so that an excluded row's twin does not take its place.
-    entries = curate.deduplicate(pool, pool.entries)
+    entries = drop.deduplicate(pool, pool.entries)
     entries, warnings = _remove_unwanted(pool, entries, inputs, options)
     for run, quota in [(one, quota) for one in runs for quota in one.spec.quotas]:
-        members = curate.under_quota(entries, run, quota)
+        members = drop.under_quota(entries, run, quota)
         if len(members) < quota.rows:
             warnings.append(findings.shortfall(pool, quota, len(members)))
-        surplus = curate.surplus(pool, members, quota)
+        surplus = drop.surplus(pool, members, quota)
         pool.drop(surplus, "collect", "over the row target")
-        entries = curate.without(entries, surplus)
+        entries = drop.without(entries, surplus)
     warnings += findings.about_runs(pool, runs, entries)
     if options.test_size:
         split(pool, entries, options.test_size, options.split_by)
@@ -118,13 +120,13 @@ def _choose(pool: Pool, inputs: Inputs, options: Options) -> tuple[list[Entry], 
 
 
 def _remove_unwanted(
-    pool: Pool, entries: list[Entry], inputs: Inputs, options: Options
+    pool: Pool, entries: list[Entry], inputs: Inputs, options: CollectOptions
 ) -> tuple[list[Entry], list[str]]:
-    lines = curate.read_ids(options.exclude) if options.exclude else {}
-    excluded, stale = curate.listed(pool, set(lines))
+    lines = drop.read_ids(options.exclude) if options.exclude else {}
+    excluded, stale = drop.listed(pool, set(lines))
     overlapping = set()
     if options.decontaminate:
-        evaluation = curate.EvaluationSet(options.decontaminate)
+        evaluation = drop.EvaluationSet(options.decontaminate)
         overlapping = {entry.id for entry, row in pool.rows(entries) if evaluation.overlaps(row)}
     unwanted = {
         "excluded": excluded,
@@ -142,18 +144,24 @@ def _remove_unwanted(
 
 
 def _write(
-    draft: Path, output: Path, pool: Pool, inputs: Inputs, entries: list[Entry], options: Options, warnings: list[str]
+    draft: Path,
+    output: Path,
+    pool: Pool,
+    inputs: Inputs,
+    entries: list[Entry],
+    options: CollectOptions,
+    warnings: list[str],
 ) -> Columns:
     """Returns the manifest."""
     runs = list(inputs.runs.values())
     if inputs.is_dataset_run:
-        schema, about_columns = export.write_table(draft, pool, entries, options)
+        schema, about_columns = files.write_table(draft, pool, entries, options)
     else:
-        schema, about_columns = export.write_pairs(draft, output, pool, entries, options), []
+        schema, about_columns = files.write_pairs(draft, output, pool, entries, options), []
     archive.write_index(draft, runs, inputs.removed)
     if inputs.recipe:
         (draft / RECIPE_FILE).write_text(inputs.saved_recipe(), encoding="utf-8")
     facts = manifest.describe(pool, inputs, entries, options, warnings + about_columns)
     title = runs[0].spec.name or output.name
-    export.write_papers(draft, title, facts, schema, report.render(title, facts, pool, entries))
+    files.write_papers(draft, title, facts, schema, report.render(title, facts, pool, entries))
     return facts

@@ -2,9 +2,9 @@
 
 from collections import Counter, defaultdict
 
-from sdgq.collector.folder import read_manifest
+from sdgq.collector.export.folder import read_manifest
 from sdgq.collector.inputs import Inputs, what_is_missing
-from sdgq.collector.options import Options
+from sdgq.collector.options import CollectOptions
 from sdgq.collector.pool import Entry, Pool
 from sdgq.errors import SdgqError
 from sdgq.records import Quota, StoredRun
@@ -51,7 +51,7 @@ def about_runs(pool: Pool, runs: list[StoredRun], entries: list[Entry]) -> list[
     return list(dict.fromkeys([*warnings, *_barren(pool, runs, entries), *_versions(runs)]))
 
 
-def about_split(inputs: Inputs, options: Options, entries: list[Entry]) -> list[str]:
+def about_split(inputs: Inputs, options: CollectOptions, entries: list[Entry]) -> list[str]:
     warnings = []
     if options.test_size and not any(entry.test for entry in entries):
         remedy = "Raise --test-size"

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sdgq.collector import archive, recipe
-from sdgq.collector.folder import read_manifest
-from sdgq.collector.options import Options
+from sdgq.collector import archive
+from sdgq.collector.curate import recipe
+from sdgq.collector.curate.recipe import Part, Recipe
+from sdgq.collector.export.folder import read_manifest
+from sdgq.collector.options import CollectOptions
 from sdgq.collector.outside import open_outside
-from sdgq.collector.recipe import Part, Recipe
 from sdgq.errors import InputError, SdgqError
 from sdgq.records import StoredRun
 
@@ -50,7 +51,9 @@ class Inputs:
         return runs
 
 
-def open_inputs(sources: Sequence[StoredRun | Path], options: Options, open_run: Callable[[str], StoredRun]) -> Inputs:
+def open_inputs(
+    sources: Sequence[StoredRun | Path], options: CollectOptions, open_run: Callable[[str], StoredRun]
+) -> Inputs:
     path = options.recipe or _own_recipe(sources)
     inputs = Inputs(recipe.read(path) if path else None)
     given = list(dict.fromkeys(run for source in sources for run in inputs.add(source)))
@@ -115,7 +118,7 @@ def _runs_of(part: Part, inputs: Inputs, given: list[str], open_run: Callable[[s
     return runs
 
 
-def _check_dataset_runs(inputs: Inputs, options: Options) -> None:
+def _check_dataset_runs(inputs: Inputs, options: CollectOptions) -> None:
     if len({run.spec.columns for run in inputs.runs.values()}) > 1:
         raise InputError("A --dataset run mixes only with runs that have the same columns. Collect it alone.")
     if options.format != "messages" or options.system_prompt or options.split_by != "chunk":

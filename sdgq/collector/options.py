@@ -13,7 +13,7 @@ _JSONL_ONLY = ("openai", "instructlab")
 
 
 @dataclass(frozen=True)
-class Options:
+class CollectOptions:
     partial: bool = False
     recipe: Path | None = None
     format: str = "messages"

@@ -64,12 +64,12 @@ class Gateway:
             raise ApiError(503, "No worker is running. Start one with `sdgq worker --model M`.", "no_worker")
         if not workers or (not asked and len(names) > 1):
             raise ApiError(404, f"Give one of these as `model`: {', '.join(names)}.", "model_not_found", "model")
-        if self._open_requests >= REQUESTS_PER_SLOT * sum(card.concurrency for card in workers):
+        if self._open_requests >= REQUESTS_PER_SLOT * sum(worker.concurrency for worker in workers):
             raise ApiError(429, "All workers are busy. Try again shortly.", "overloaded")
         return workers[0].identity.name
 
     def _model_names(self) -> list[str]:
-        return sorted({card.identity.name for card in self._dispatcher.workers()})
+        return sorted({worker.identity.name for worker in self._dispatcher.workers()})
 
     def _check_key(self, request: Request) -> None:
         given = request.headers.get("authorization", "").removeprefix("Bearer ")

@@ -22,10 +22,10 @@ class Metrics:
                 "The requests that they can run at once.",
                 lambda: sum(c.concurrency for c in dispatcher.workers()),
             ),
-            "sdgq_dispatched": ("Choices that this endpoint has with a worker.", lambda: len(dispatcher.errands)),
+            "sdgq_dispatched": ("Choices that this endpoint has with a worker.", lambda: len(dispatcher.pending)),
             "sdgq_in_flight": (
                 "Requests in the workers, jobs' too.",
-                lambda: sum(c.in_flight for c in dispatcher.cards),
+                lambda: sum(c.in_flight for c in dispatcher.fleet),
             ),
         }
         for name, (description, read) in gauges.items():

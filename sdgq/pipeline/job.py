@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from sdgq.hashing import seed_from
-from sdgq.records import Columns, Draw, Unit, Usage
+from sdgq.records import Attempt, Columns, Unit, Usage
 from sdgq.teachers.protocol import BadRequest, PromptTooLong, Reply, Request, Teacher
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ class NeedsContext(Exception):
 class Job:
     teacher: Teacher
     unit: Unit
-    draws: tuple[Draw, ...] = ()
+    attempts: tuple[Attempt, ...] = ()
     seed: int = 0
     questions_per_span: int = 1
     shared: dict[str, Any] = field(default_factory=dict)

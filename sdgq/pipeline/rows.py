@@ -25,7 +25,7 @@ def starting_rows(pipeline: Pipeline, leaf: Leaf, job: Job) -> list[Columns]:
     rows = leaf_rows(pipeline, leaf, unit)
     if pipeline.takes_draws:
         return rows
-    return [row | {RANK: draw.rank, ROUND: draw.round} for draw in job.draws for row in rows]
+    return [row | {RANK: attempt.rank, ROUND: attempt.round} for attempt in job.attempts for row in rows]
 
 
 def column_aliases(wanted: Iterable[str], columns: Iterable[str]) -> dict[str, str]:

@@ -1,11 +1,11 @@
 """A taxonomy file's `seed_examples`."""
 
 from sdgq.files.yaml import Mapping
-from sdgq.producer.documents.blocks import Heading, Paragraph, render
 from sdgq.producer.documents.markdown import read_markdown
 from sdgq.producer.fields import known_keys, mappings_of, text_of
 from sdgq.producer.report import Report
 from sdgq.records import Pair, Seed, estimate_tokens
+from sdgq.text.blocks import Heading, Paragraph, render
 
 MAX_KNOWLEDGE_TOKENS = 1_500
 """For a pair, and again for a context: a knowledge prompt must also hold a chunk."""

@@ -8,7 +8,7 @@ from sdgq.broker.connection import Link
 from sdgq.broker.jobs import Jobs
 from sdgq.broker.reading import Reader, Waiting
 from sdgq.broker.tasks import need_of
-from sdgq.routing import Card, Need, obstacle, should_take
+from sdgq.routing import Need, WorkerStatus, obstacle, should_take
 from sdgq.worker.catalog import Catalog, Run
 
 _PLENTY_PER_WORKER = 200
@@ -16,26 +16,26 @@ _PLENTY_PER_WORKER = 200
 
 
 class Chooser:
-    def __init__(self, link: Link, jobs: Jobs, card: Callable[[], Card]) -> None:
+    def __init__(self, link: Link, jobs: Jobs, status: Callable[[], WorkerStatus]) -> None:
         self.queues: list[str] = []
         """The queues that this worker can serve."""
         self.unfinished = False
         """Whether any of those has a job waiting, or belongs to a run that has one running."""
         self._link = link
         self._jobs = jobs
-        self._card = card
+        self._status = status
         self._catalog = Catalog(link)
-        self._fleet: list[Card] = []
+        self._fleet: list[WorkerStatus] = []
         self._fleet_read_at = -float("inf")
         self._served_at: dict[str, float] = {}
 
-    def others(self) -> list[Card]:
+    def others(self) -> list[WorkerStatus]:
         """The other workers, as last read."""
         return self._fleet
 
     async def choose(self) -> tuple[Waiting, Run] | None:
         """Of the runs with a job for this worker, the one with the fewest running, so that none is starved."""
-        options, me = [], self._card()
+        options, me = [], self._status()
         surveyed = await self._link.call(self._survey, me.only_run)
         self._catalog.keep_only([waiting.run for waiting in surveyed])
         for waiting in surveyed:
@@ -54,11 +54,11 @@ class Chooser:
 
     def _has_prospects(self, able: list[tuple[Waiting, Run, Need]], options: list[tuple[Waiting, Run, Need]]) -> bool:
         """Whether a job waits for this worker, or may yet come back or be handed over to it."""
-        me = self._card()
+        me = self._status()
         runs = {waiting.run for waiting, _, _ in able}
         runs |= {w.run for w, _, need in options if any(not obstacle(me, Need(model=m)) for m in need.not_models)}
         coming = any(
-            waiting.running or (waiting.queued and any(not obstacle(card, need) for card in self._fleet))
+            waiting.running or (waiting.queued and any(not obstacle(worker, need) for worker in self._fleet))
             for waiting, _, need in options
             if waiting.run in runs
         )
@@ -68,18 +68,18 @@ class Chooser:
         redis = self._link.redis
         runs = [run for run in self._jobs.active_runs() if only_run in (None, run)]
         surveyed = [waiting for run in runs for waiting in Reader(redis, run).waiting()]
-        # Every worker reads every card, so a large fleet does it less often, and only near a queue's end.
+        # Every worker reads every other's status, so a large fleet does it less often, and only near a queue's end.
         age, size = time.monotonic() - self._fleet_read_at, len(self._fleet) + 1
         near_end = any(0 < waiting.queued < _PLENTY_PER_WORKER * size for waiting in surveyed)
         if surveyed and age > max(0.25, size / 50) * (1 if near_end else 20):
-            me = self._card().name
-            self._fleet, self._fleet_read_at = ([c for c in fleet.cards(redis) if c.name != me], time.monotonic())
+            me = self._status().name
+            self._fleet, self._fleet_read_at = ([c for c in fleet.workers(redis) if c.name != me], time.monotonic())
         return surveyed
 
     def _is_mine(self, waiting: Waiting, need: Need) -> bool:
         rivals = [
-            card
-            for card in self._fleet
-            if card.accepting and card.only_run in (None, waiting.run) and not obstacle(card, need)
+            worker
+            for worker in self._fleet
+            if worker.accepting and worker.only_run in (None, waiting.run) and not obstacle(worker, need)
         ]
-        return should_take(self._card(), rivals, waiting.work, waiting.queued)
+        return should_take(self._status(), rivals, waiting.work, waiting.queued)

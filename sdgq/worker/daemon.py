@@ -11,12 +11,12 @@ from sdgq.broker.connection import PASSING_ERRORS, Link
 from sdgq.broker.jobs import LEASE_SECONDS, Claim, Jobs
 from sdgq.broker.mail import Mailbox
 from sdgq.broker.replies import RedisReplies
-from sdgq.routing import Card, Work
+from sdgq.routing import Work, WorkerStatus
 from sdgq.teachers.cache import CachedTeacher
 from sdgq.teachers.protocol import OwnedTeacher
 from sdgq.worker.chooser import Chooser
-from sdgq.worker.desk import Desk
-from sdgq.worker.execution import Execution, Workshop
+from sdgq.worker.execution import Execution, WorkerContext
+from sdgq.worker.gateway_handler import GatewayHandler
 from sdgq.worker.gauge import Gauge
 from sdgq.worker.settings import Settings
 
@@ -32,13 +32,13 @@ class Worker:
         self._link, self._teacher, self._settings = link, teacher, settings
         self._jobs = Jobs(link.redis, self.name, lease)
         self._presence = fleet.Presence(self.name, link.redis)
-        self._chooser = Chooser(link, self._jobs, self.card)
+        self._chooser = Chooser(link, self._jobs, self.status)
         self._gauge = Gauge(teacher.meter)
         self._changed = asyncio.Event()
         self._mailbox = Mailbox(link, self.name)
-        self._desk = Desk(self._mailbox, teacher, self._changed.set)
+        self._gateway = GatewayHandler(self._mailbox, teacher, self._changed.set)
         cached = CachedTeacher(teacher, RedisReplies(link, settings.cache_days))
-        self._shop = Workshop(link, self._jobs, cached, self.card, self._chooser.others, self._changed.set)
+        self._context = WorkerContext(link, self._jobs, cached, self.status, self._chooser.others, self._changed.set)
         self._draining = self._stopping = self._clearing = False
         self._failure: BaseException | None = None
         self._finished = self._failed = 0
@@ -46,7 +46,7 @@ class Worker:
 
     def drain(self) -> None:
         """Take no more jobs, and end when those held are done."""
-        self._draining, self._desk.open = True, False
+        self._draining, self._gateway.open = True, False
         self._changed.set()
 
     def stop(self) -> None:
@@ -54,29 +54,29 @@ class Worker:
         self._stopping = True
         self.drain()
 
-    def card(self) -> Card:
+    def status(self) -> WorkerStatus:
         backlog = Work()
         for execution in self.held.values():
             backlog = backlog.plus(execution.remaining)
-        card = Card(
+        status = WorkerStatus(
             name=self.name,
             identity=self._teacher.identity,
             concurrency=self._teacher.concurrency,
             backlog=backlog,
             jobs=len(self.held),
-            serving=tuple(self._desk.serving),
+            serving=tuple(self._gateway.serving),
             round_trip=self._presence.round_trip,
             only_run=self._settings.only_run,
             accepting=not (self._draining or self._presence.suspended),
         )
-        return card.model_copy(update=self._gauge.read())
+        return status.model_copy(update=self._gauge.read())
 
     async def run(self) -> None:
         await self._link.call(self._presence.forget_the_dead)
         await self._beat()
         background = [
             asyncio.create_task(self._beat_for_ever()),
-            asyncio.create_task(self._mailbox.serve(self._desk.deliver)),
+            asyncio.create_task(self._mailbox.serve(self._gateway.deliver)),
         ]
         working = asyncio.create_task(self._work())
         try:
@@ -93,7 +93,7 @@ class Worker:
             raise self._failure
 
     async def _work(self) -> None:
-        while not self._draining or self.held or self._desk.serving:
+        while not self._draining or self.held or self._gateway.serving:
             self._changed.clear()
             if self._has_room() and await self._claim():
                 continue
@@ -109,7 +109,7 @@ class Worker:
             return False
         # A few requests beyond the slots, so that none stands empty while a job is committed and the next claimed.
         wanted = self._teacher.concurrency + self._teacher.concurrency // 4
-        return sum(execution.demand for execution in self.held.values()) + len(self._desk.serving) < wanted
+        return sum(execution.demand for execution in self.held.values()) + len(self._gateway.serving) < wanted
 
     async def _claim(self) -> bool:
         choice = await self._chooser.choose()
@@ -121,7 +121,7 @@ class Worker:
         )
         self._clearing = claim == "alone"
         if isinstance(claim, Claim):
-            execution = Execution(claim, run, waiting.work, self._shop)
+            execution = Execution(claim, run, waiting.work, self._context)
             task = asyncio.create_task(execution.execute())
             self.held[task] = execution
             task.add_done_callback(self._ended)
@@ -150,7 +150,7 @@ class Worker:
         call = self._link.call
         lost = await call(self._renew, [execution.claim for execution in self.held.values()])
         counts = (self._finished, self._failed, self._working_seconds)
-        await call(self._presence.beat, self.card(), self._chooser.queues, *counts)
+        await call(self._presence.beat, self.status(), self._chooser.queues, *counts)
         commands = await call(self._presence.commands)
         stopped = {command.get("job_id") for command in commands}
         for task, execution in list(self.held.items()):
@@ -178,7 +178,7 @@ class Worker:
 
     async def _leave(self, background: list[asyncio.Task[None]]) -> None:
         self._stopping = True
-        tasks = [*self.held, *self._desk.serving.values()]
+        tasks = [*self.held, *self._gateway.serving.values()]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)

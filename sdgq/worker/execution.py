@@ -9,13 +9,13 @@ from typing import Any
 from sdgq.broker.connection import Link
 from sdgq.broker.jobs import Claim, Jobs
 from sdgq.broker.script import pack, unpack
-from sdgq.broker.tasks import Lane, need_of
+from sdgq.broker.tasks import QueueKey, need_of
 from sdgq.errors import SdgqError
 from sdgq.pipeline.job import Job
 from sdgq.pipeline.runner import Checkpoint, HandOver, run_job
-from sdgq.pipeline.survey import group_of, whole
+from sdgq.planning.survey import group_of, whole
 from sdgq.records import JobResult
-from sdgq.routing import Card, Need, Work, obstacle
+from sdgq.routing import Need, Work, WorkerStatus, obstacle
 from sdgq.teachers.protocol import Teacher, TeacherBroken
 from sdgq.worker.catalog import Run
 from sdgq.worker.steering import plan_wave, stop_if_hopeless
@@ -24,27 +24,27 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Workshop:
+class WorkerContext:
     """What all of a worker's jobs use."""
 
     link: Link
     jobs: Jobs
     teacher: Teacher
-    card: Callable[[], Card]
-    fleet: Callable[[], list[Card]]
+    status: Callable[[], WorkerStatus]
+    fleet: Callable[[], list[WorkerStatus]]
     wake: Callable[[], None]
     shared: dict[str, Any] = field(default_factory=dict)
 
 
 class Execution:
-    def __init__(self, claim: Claim, run: Run, expected: Work, shop: Workshop) -> None:
+    def __init__(self, claim: Claim, run: Run, expected: Work, context: WorkerContext) -> None:
         self.claim = claim
         self.committing = False
         self._expected = expected
         self.started = time.monotonic()
         self.job: Job | None = None
         self._run = run
-        self._shop = shop
+        self._context = context
 
     @property
     def demand(self) -> int:
@@ -58,15 +58,15 @@ class Execution:
 
     async def execute(self) -> bool:
         """Whether the job came to no harm. If this raises, the job is still the worker's to give back."""
-        call, jobs, claim = self._shop.link.call, self._shop.jobs, self.claim
+        call, jobs, claim = self._context.link.call, self._context.jobs, self.claim
         try:
             if claim.task.unit is None:
-                wave = await call(plan_wave, self._shop.link.redis, claim.run, self._run)
+                wave = await call(plan_wave, self._context.link.redis, claim.run, self._run)
                 await call(jobs.commit, claim, JobResult(), wave=wave)
             else:
                 await self._work()
         except HandOver as hand_over:
-            lane = Lane(model=hand_over.model, context=hand_over.context or claim.task.lane.context)
+            lane = QueueKey(model=hand_over.model, context=hand_over.context or claim.task.lane.context)
             await call(jobs.hand_over, claim, lane, pack(hand_over.checkpoint))
         except TeacherBroken:
             raise
@@ -79,35 +79,37 @@ class Execution:
         return True
 
     async def _work(self) -> None:
-        claim, shop, spec = self.claim, self._shop, self._run.spec
+        claim, context, spec = self.claim, self._context, self._run.spec
         if claim.unit is None:
             raise SdgqError("Redis has lost this job's input. Remove the run and submit it again.")
         leaf = spec.leaf(claim.unit.leaf)
         self.job = Job(
-            teacher=shop.teacher,
+            teacher=context.teacher,
             unit=claim.unit,
-            draws=claim.task.draws or whole(claim.unit),
+            attempts=claim.task.draws or whole(claim.unit),
             seed=spec.seed,
             questions_per_span=spec.questions_per_span,
-            shared=shop.shared,
+            shared=context.shared,
             fits_elsewhere=self._fits_elsewhere,
-            on_progress=shop.wake,
+            on_progress=context.wake,
         )
         resume = unpack(Checkpoint, claim.checkpoint) if claim.checkpoint else None
         result = await run_job(self._run.pipelines[leaf.kind], leaf, self.job, self._serves, resume)
         self.committing = True  # From here on, a lease that is gone is no sign that the job was taken away.
-        if await shop.link.call(shop.jobs.commit, claim, result, group_of(claim.unit)):
-            await shop.link.call(stop_if_hopeless, shop.link.redis, claim.run, spec, result)
+        if await context.link.call(context.jobs.commit, claim, result, group_of(claim.unit)):
+            await context.link.call(stop_if_hopeless, context.link.redis, claim.run, spec, result)
 
     def _serves(self, model: str) -> bool:
         if model == self.claim.lane.model:
             return True
         # A stage with no named model is for whichever the run belongs to, which only a claim can settle.
         named = model or self._run.spec.model
-        return bool(named) and not obstacle(self._shop.card(), Need(model=named))
+        return bool(named) and not obstacle(self._context.status(), Need(model=named))
 
     def _fits_elsewhere(self, tokens: int) -> bool:
-        need = need_of(self._run.spec, Lane(context=tokens)).model_copy(
-            update={"model": self._shop.teacher.identity.fingerprint, "not_models": ()}
+        need = need_of(self._run.spec, QueueKey(context=tokens)).model_copy(
+            update={"model": self._context.teacher.identity.fingerprint, "not_models": ()}
         )
-        return any(card.only_run in (None, self.claim.run) and not obstacle(card, need) for card in self._shop.fleet())
+        return any(
+            worker.only_run in (None, self.claim.run) and not obstacle(worker, need) for worker in self._context.fleet()
+        )

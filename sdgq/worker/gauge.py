@@ -38,7 +38,7 @@ class Gauge:
             self._jobs.add(tokens, seconds)
 
     def read(self) -> dict[str, float | None]:
-        """The fields of a card."""
+        """The fields of a `WorkerStatus`."""
         now, last, at = replace(self._meter), self._last, time.monotonic()
         prompt, generated = (now.prompt_tokens - last.prompt_tokens, now.generated_tokens - last.generated_tokens)
         self._prompt.add(prompt, now.prompt_seconds - last.prompt_seconds)

@@ -83,7 +83,7 @@ def _plan(settings: Settings, workers: int = 1) -> tuple["ModelFile", "Layout"]:
     from sdgq.teachers.llama import load, locate, sizing
 
     file = locate.locate(settings.model)
-    wishes = sizing.Wishes(
+    wanted = sizing.RequestedLayout(
         settings.concurrency, settings.ctx, settings.threads, settings.gpu_layers, settings.deterministic
     )
-    return file, load.plan(file, wishes, workers)
+    return file, load.plan(file, wanted, workers)

@@ -4,11 +4,11 @@ from redis import Redis
 
 from sdgq.broker.reading import Reader
 from sdgq.broker.runs import Runs
-from sdgq.broker.tasks import Lane, Task
-from sdgq.pipeline import waves
+from sdgq.broker.tasks import QueueKey, Task
 from sdgq.pipeline.blocks.filter import FILTERED
 from sdgq.pipeline.runner import REPEATED
-from sdgq.pipeline.survey import first_need, ground_of
+from sdgq.planning import waves
+from sdgq.planning.survey import first_need, summarize
 from sdgq.records import JobResult, Row, RunSpec
 from sdgq.worker.catalog import Run
 
@@ -19,19 +19,19 @@ HOPELESS_AFTER = 40
 def plan_wave(redis: Redis, run_id: str, run: Run) -> list[Task]:
     """The jobs that should top the run up to its quotas. None when it has enough, or no more would help."""
     spec, reader = run.spec, Reader(redis, run_id)
-    grounds, lanes = [], []
+    summaries, lanes = [], []
     rows: list[Row] = []
     for index, outcome in enumerate(reader.outcomes()):
         leaf = spec.leaf(outcome.unit.leaf)
         pipeline = run.pipelines[leaf.kind]
-        grounds.append(ground_of(index, outcome.unit, pipeline, spec.questions_per_span))
+        summaries.append(summarize(index, outcome.unit, pipeline, spec.questions_per_span))
         model, context = first_need(pipeline, leaf, outcome.unit)
-        lanes.append(Lane(model=model, context=context))
+        lanes.append(QueueKey(model=model, context=context))
         rows += [row for result in outcome.results for row in result.rows]
     tasks = reader.tasks().values()
-    drawn = [(task.unit, draw) for task in tasks if task.unit is not None for draw in task.draws or ()]
-    wave = waves.next_wave(grounds, spec.quotas, spec.seed, drawn, rows)
-    return [Task(unit=unit, draws=draws, lane=lanes[unit]) for unit, draws in waves.as_jobs(wave)]
+    made = [(task.unit, attempt) for task in tasks if task.unit is not None for attempt in task.draws or ()]
+    wave = waves.next_wave(summaries, spec.quotas, spec.seed, made, rows)
+    return [Task(unit=unit, draws=attempts, lane=lanes[unit]) for unit, attempts in waves.as_jobs(wave)]
 
 
 def stop_if_hopeless(redis: Redis, run_id: str, spec: RunSpec, latest: JobResult) -> None:

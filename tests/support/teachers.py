@@ -6,13 +6,13 @@ import re
 
 import fakeredis
 
-from sdgq.api.order import Order, make_plan
+from sdgq.api.plan import SubmitOptions, make_plan
 from sdgq.api.session import Session
 from sdgq.api.submit import submit
 from sdgq.broker.connection import Link
 from sdgq.broker.reading import Reader
 from sdgq.collector.collect import collect
-from sdgq.collector.options import Options
+from sdgq.collector.options import CollectOptions
 from sdgq.files.yaml import load_yaml
 from sdgq.pipeline.load import BUILT_IN
 from sdgq.records import Identity, Usage
@@ -90,14 +90,14 @@ class Bench:
         return str(self.write("rows.jsonl", "".join(json.dumps(row) + "\n" for row in rows)))
 
     def submit(self, *inputs, **options):
-        self.reader = Reader(self.redis, submit(make_plan(Order(inputs, **options)), self.session))
+        self.reader = Reader(self.redis, submit(make_plan(SubmitOptions(inputs, **options)), self.session))
         return self.reader
 
     def worker(self, teacher, burst=True, **options):
         return Worker(Link(self.redis), teacher, Settings(model="unused", burst=burst), **options)
 
     def collect(self, **options):
-        self.summary = collect([self.reader.stored()], self.folder / "out", Options(**options), None)
+        self.summary = collect([self.reader.stored()], self.folder / "out", CollectOptions(**options), None)
         self.rejections = rejections_of(self.folder / "out")
         self.rows = rows_of(self.folder / "out")
         return self.rows

@@ -80,7 +80,7 @@ async def test_a_long_call_keeps_its_lease_and_rqs_shutdown_command_drains(bench
     running = asyncio.create_task(worker.run())
     await asyncio.sleep(2.5)
     send_shutdown_command(bench.redis, worker.name)
-    await eventually(lambda: not worker.card().accepting)
+    await eventually(lambda: not worker.status().accepting)
     gate.set()
     await running
     assert (reader.progress().finished, len(teacher.asked)) == (2, 32)

@@ -14,9 +14,10 @@ from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.blocks.knowledge import TRUSTED, case_of
 from sdgq.pipeline.job import SCORES, Job, Reject, together
 from sdgq.pipeline.prompt import Prompt
-from sdgq.pipeline.text import rules, strict
+from sdgq.pipeline.quoting import strict
 from sdgq.records import Columns
 from sdgq.teachers.protocol import Constraint, Request, Sampling
+from sdgq.text import rules
 
 _YES_OR_NO = Constraint(kind="regex", source=" ?(Yes|No|yes|no)")
 _CERTAIN = 10.0

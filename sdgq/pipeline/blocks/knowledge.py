@@ -13,12 +13,13 @@ from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.blocks.llm import Generation
 from sdgq.pipeline.job import RANK, ROUND, VARIANT, Job, Reject
 from sdgq.pipeline.prompt import Prompt
-from sdgq.pipeline.text import asking, rules, strict
-from sdgq.pipeline.text.language import language
-from sdgq.pipeline.text.spans import find_spans
-from sdgq.pipeline.text.words import words
+from sdgq.pipeline.quoting import asking, strict
 from sdgq.records import Columns, estimate_tokens
 from sdgq.teachers.protocol import Constraint, Message
+from sdgq.text import rules
+from sdgq.text.language import language
+from sdgq.text.spans import find_spans
+from sdgq.text.words import words
 
 TRUSTED = "trusted"
 """The column that says whether the model may use its own words. It is true unless a `TrialBlock` says not."""
@@ -54,12 +55,12 @@ class SpanBlock(Block):
     async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
         text, made = job.unit.text, []
         spans = find_spans(text, job.unit.headings)
-        for draw in job.draws:
-            span = spans.found[draw.part]
+        for attempt in job.attempts:
+            span = spans.found[attempt.part]
             passage = f"{span.lead}\n{span.statement}".strip()
             values = (text[span.start : span.end], span.start, span.end, span.statement, span.lead, passage, span.shape)
             columns = dict(zip(_SPAN_COLUMNS, (*values, spans.language.name), strict=True))
-            made.append(rows[0] | columns | {RANK: draw.rank, ROUND: draw.round})
+            made.append(rows[0] | columns | {RANK: attempt.rank, ROUND: attempt.round})
         return made
 
 

@@ -8,14 +8,14 @@ from difflib import SequenceMatcher
 from sdgq.hashing import seed_from
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.job import RANK, ROUND, Job
-from sdgq.pipeline.text.words import words
 from sdgq.records import Columns, estimate_tokens
+from sdgq.text.words import words
 
 _NEAR_COPY = 0.85
 
 
 class DrawBlock(Block):
-    """A row for each draw. `shown` is the job's own seed, then others that differ from draw to draw."""
+    """A row for each attempt. `shown` is the job's own seed, then others that differ from attempt to attempt."""
 
     show: int = 3
     show_tokens: int = 1200
@@ -29,9 +29,13 @@ class DrawBlock(Block):
     async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
         return [
             row
-            | {"shown": self._choose(row["seeds"], job, draw.rank), RANK: draw.rank, ROUND: f"{draw.part}.{draw.round}"}
+            | {
+                "shown": self._choose(row["seeds"], job, attempt.rank),
+                RANK: attempt.rank,
+                ROUND: f"{attempt.part}.{attempt.round}",
+            }
             for row in rows
-            for draw in job.draws
+            for attempt in job.attempts
         ]
 
     def _choose(self, seeds: list[Columns], job: Job, rank: int) -> list[Columns]:

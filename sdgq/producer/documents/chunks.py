@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import PurePosixPath
 
-from sdgq.producer.documents.blocks import Block, Document, Paragraph, Table, render
 from sdgq.producer.documents.cuts import partition
 from sdgq.producer.documents.sections import sections_of
 from sdgq.producer.documents.split import size, split_block
 from sdgq.records import Unit
+from sdgq.text.blocks import Block, Document, Paragraph, Table, render
 
 _BYTES_PER_TOKEN = 4
 """As in `estimate_tokens`. Sizes are summed in bytes, since rounded token counts do not add up."""

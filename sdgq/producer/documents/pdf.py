@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 
 from sdgq.errors import InputError
 from sdgq.producer.documents import pdf_layout, pdf_lines
-from sdgq.producer.documents.blocks import Block, Code, Document, Heading, List, Paragraph, table_of
 from sdgq.producer.documents.prose import one_line, without_citations
+from sdgq.text.blocks import Block, Code, Document, Heading, List, Paragraph, table_of
 
 if TYPE_CHECKING:
     from liteparse import LayoutBlock, ParsedPage, TextItem

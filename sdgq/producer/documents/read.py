@@ -5,11 +5,11 @@ from pathlib import Path
 
 from sdgq.errors import InputError
 from sdgq.files.text import decode
-from sdgq.producer.documents.blocks import Document
 from sdgq.producer.documents.docx import docx_to_html
 from sdgq.producer.documents.html import page_to_markdown
 from sdgq.producer.documents.markdown import read_converted, read_markdown, read_plain
 from sdgq.producer.documents.pdf import read_pdf
+from sdgq.text.blocks import Document
 
 FORMATS = "Markdown, text, HTML, PDF or DOCX"
 _HTML = (".html", ".htm", ".xhtml")

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from sdgq.producer.documents.blocks import Block, Document, Heading, List
 from sdgq.producer.documents.steps import join_steps
+from sdgq.text.blocks import Block, Document, Heading, List
 
 _BIBLIOGRAPHY = re.compile(
     r"[\d. ]*(references|bibliography|works cited|citations|sources|literatur|einzelnachweise|参考文献)", re.IGNORECASE

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from sdgq.producer.documents.blocks import Block, Code, List, Paragraph, Table, render_row
 from sdgq.producer.documents.cuts import partition
+from sdgq.text.blocks import Block, Code, List, Paragraph, Table, render_row
 
 PROCEDURE_ALLOWANCE = 4
 """A numbered procedure may be this many times the chunk size, since half a procedure teaches a wrong one."""

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from sdgq.producer.documents.blocks import Block, Code, Heading, Item, List, Paragraph
+from sdgq.text.blocks import Block, Code, Heading, Item, List, Paragraph
 
 _STEP = re.compile(r"(?:Step|Schritt|Étape|Paso|Passo) ([0-9]{1,3})(?:[.:)]| [-–—]|$) *(.*)", re.IGNORECASE)
 _MAX_BLOCKS_BETWEEN = 8

@@ -13,19 +13,19 @@ from sdgq.teachers.llama.exactness import batching_is_exact
 from sdgq.teachers.llama.huge_pages import ask_for_huge_pages
 from sdgq.teachers.llama.locate import ModelFile
 from sdgq.teachers.llama.model import Model
-from sdgq.teachers.llama.sizing import Machine, Wishes, choose_layout, read_shape
+from sdgq.teachers.llama.sizing import Machine, RequestedLayout, choose_layout, read_shape
 
 log = logging.getLogger(__name__)
 
 
-def plan(file: ModelFile, wishes: Wishes, workers: int = 1) -> Layout:
+def plan(file: ModelFile, wanted: RequestedLayout, workers: int = 1) -> Layout:
     """The layout for each of `workers` processes that share this machine."""
     machine = Machine(
         cores=max(1, hardware.physical_cores() // workers),
         memory=hardware.free_memory() / workers,
         gpu_memory=sum(gpu.free_bytes for gpu in native.gpus()) / workers,
     )
-    return choose_layout(read_shape(file), machine, wishes)
+    return choose_layout(read_shape(file), machine, wanted)
 
 
 def backend(layout: Layout) -> str:

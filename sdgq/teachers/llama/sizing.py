@@ -42,7 +42,7 @@ class Machine:
 
 
 @dataclass(frozen=True)
-class Wishes:
+class RequestedLayout:
     """What the user asked for. The rest is chosen."""
 
     concurrency: int | None = None
@@ -86,38 +86,38 @@ def memory_needed(shape: Shape, layout: Layout) -> float:
     )
 
 
-def choose_layout(shape: Shape, machine: Machine, wishes: Wishes) -> Layout:
+def choose_layout(shape: Shape, machine: Machine, wanted: RequestedLayout) -> Layout:
     # The default context never depends on free memory: it decides where a long reply is cut.
-    context = wishes.context or min(shape.trained_context, _DEFAULT_CONTEXT)
+    context = wanted.context or min(shape.trained_context, _DEFAULT_CONTEXT)
     if context > shape.trained_context:
         raise InputError(f"The model was trained on {shape.trained_context} tokens. Set --ctx to that or less.")
-    if (wishes.concurrency or 0) > _MOST_CONCURRENCY:
+    if (wanted.concurrency or 0) > _MOST_CONCURRENCY:
         raise InputError(
             f"One worker runs {_MOST_CONCURRENCY} requests at most. Lower --concurrency, and add --workers."
         )
-    usual = _GPU_CONCURRENCY if machine.gpu_memory and wishes.gpu_layers != 0 else _CPU_CONCURRENCY
-    usual = _FULL_BATCH if wishes.exact else usual  # There, each costs a whole context.
-    options = [_layout(shape, machine, wishes, n, context) for n in range(wishes.concurrency or usual, 0, -1)]
+    usual = _GPU_CONCURRENCY if machine.gpu_memory and wanted.gpu_layers != 0 else _CPU_CONCURRENCY
+    usual = _FULL_BATCH if wanted.exact else usual  # There, each costs a whole context.
+    options = [_layout(shape, machine, wanted, n, context) for n in range(wanted.concurrency or usual, 0, -1)]
     fitting = [option for option in options if _host_bytes(shape, option) <= machine.memory]
-    if not fitting or (wishes.concurrency and fitting[0] != options[0]):
-        raise InputError(_too_large(shape, machine, wishes, options[0 if wishes.concurrency else -1], fitting))
-    if wishes.concurrency:
+    if not fitting or (wanted.concurrency and fitting[0] != options[0]):
+        raise InputError(_too_large(shape, machine, wanted, options[0 if wanted.concurrency else -1], fitting))
+    if wanted.concurrency:
         return options[0]
     roomy = [option for option in fitting if _host_bytes(shape, option) <= _DEFAULT_SHARE * machine.memory]
     # Layers on the GPU are worth more than further requests at once, down to a full batch.
     return max(roomy or fitting[-1:], key=lambda o: (min(o.concurrency, _FULL_BATCH), o.gpu_layers, o.concurrency))
 
 
-def _layout(shape: Shape, machine: Machine, wishes: Wishes, concurrency: int, context: int) -> Layout:
+def _layout(shape: Shape, machine: Machine, wanted: RequestedLayout, concurrency: int, context: int) -> Layout:
     # Spare slots keep the head of each stage's prompt while other stages run.
-    slots = concurrency + (min(concurrency + 1, 4) if wishes.exact else 8)
-    cells = slots * _padded(context) if wishes.exact else _padded(max(context, concurrency * _CELLS_PER_REQUEST))
-    layout = Layout(concurrency, slots, context, cells, wishes.threads or machine.cores, exact=wishes.exact)
+    slots = concurrency + (min(concurrency + 1, 4) if wanted.exact else 8)
+    cells = slots * _padded(context) if wanted.exact else _padded(max(context, concurrency * _CELLS_PER_REQUEST))
+    layout = Layout(concurrency, slots, context, cells, wanted.threads or machine.cores, exact=wanted.exact)
     every_layer = shape.layers + 1  # The output counts as one.
-    if wishes.gpu_layers is None:
+    if wanted.gpu_layers is None:
         layers = int(every_layer * 0.9 * machine.gpu_memory / memory_needed(shape, layout))
     else:
-        layers = every_layer if wishes.gpu_layers < 0 else wishes.gpu_layers
+        layers = every_layer if wanted.gpu_layers < 0 else wanted.gpu_layers
     return replace(layout, gpu_layers=min(layers, every_layer) if machine.gpu_memory else 0)
 
 
@@ -130,13 +130,13 @@ def _host_bytes(shape: Shape, layout: Layout) -> float:
     return _PROCESS_BYTES + on_host * (memory_needed(shape, layout) - _PROCESS_BYTES)
 
 
-def _too_large(shape: Shape, machine: Machine, wishes: Wishes, asked: Layout, fitting: list[Layout]) -> str:
+def _too_large(shape: Shape, machine: Machine, wanted: RequestedLayout, asked: Layout, fitting: list[Layout]) -> str:
     remedy = "Use a smaller model or quantization, or fewer --workers."
     if fitting:
         remedy = f"--concurrency {fitting[0].concurrency} would fit."
     else:
         for context in (2**power for power in range(asked.context.bit_length() - 1, 9, -1)):
-            if _host_bytes(shape, _layout(shape, machine, wishes, 1, context)) <= machine.memory:
+            if _host_bytes(shape, _layout(shape, machine, wanted, 1, context)) <= machine.memory:
                 remedy = f"--concurrency 1 --ctx {context} would fit."
                 break
     return (

@@ -1,0 +1,180 @@
+"""What a user asks for, read and checked: all of a run that is known before Redis is touched."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from sdgq.errors import InputError, Problem
+from sdgq.files.tables import open_table
+from sdgq.pipeline import load
+from sdgq.pipeline.model import Pipeline
+from sdgq.pipeline.rows import leaf_rows
+from sdgq.planning import survey
+from sdgq.producer.datasets import slice_table
+from sdgq.producer.inputs import Inputs, is_pipeline_file, read_inputs
+from sdgq.records import Leaf, Quota, RunSpec, Unit
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class SubmitOptions:
+    """The options of `sdgq submit`."""
+
+    inputs: Sequence[str | Path] = ()
+    pipeline: str | None = None
+    dataset: str | None = None
+    prompt: str | None = None
+    schema: str | None = None
+    limit: int | None = None
+    documents: str | None = None
+    taxonomy_base: str | None = None
+    chunk_tokens: int = 500
+    rows: int | None = None
+    questions_per_span: int = 1
+    mcq: bool = False
+    model: str | None = None
+    any_model: bool = False
+    seed: int = 0
+    deterministic: bool = False
+    name: str = ""
+
+    def command(self) -> tuple[str, ...]:
+        """For the dataset's card, which may be published, so it shows no folder of the user's machine."""
+
+        def shown(value: object) -> str:
+            return Path(str(value)).name if Path(str(value)).is_absolute() else str(value)
+
+        words = [shown(path) for path in self.inputs]
+        for field in fields(self)[1:]:
+            if (value := getattr(self, field.name)) != field.default:
+                words += ["--" + field.name.replace("_", "-"), *([] if value is True else [shown(value)])]
+        return tuple(words)
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: RunSpec
+    pipelines: dict[str, Pipeline]
+    units: Callable[[], Iterable[Unit]]
+    """A dataset's are streamed."""
+
+
+def make_plan(options: SubmitOptions) -> Plan:
+    """Raises one `InputError` with every problem that it finds."""
+    _check_options(options)
+    if options.dataset:
+        return _dataset_plan(options)
+    inputs = read(options)
+    for warning in inputs.warnings:
+        log.warning("%s", warning)
+    return taxonomy_plan(options, inputs)
+
+
+def read(options: SubmitOptions, with_documents: bool = True) -> Inputs:
+    return read_inputs(
+        [Path(path) for path in options.inputs],
+        documents=Path(options.documents) if options.documents else None,
+        taxonomy_base=options.taxonomy_base,
+        chunk_tokens=options.chunk_tokens,
+        with_documents=with_documents,
+    )
+
+
+def taxonomy_plan(options: SubmitOptions, inputs: Inputs) -> Plan:
+    name, files, problems = str(options.pipeline or "grounded"), {}, list(inputs.errors)
+    for kind, leaf in {leaf.kind: leaf for leaf in inputs.leaves}.items():
+        try:
+            files[kind] = _checked_pipeline(name, leaf)
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError(*dict.fromkeys(problems))
+    contents: dict[str, Any] = {kind: file.content for kind, file in files.items()}
+    if options.mcq and "knowledge" in contents:
+        contents["knowledge"]["blocks"] += load.PipelineFile(load.BUILT_IN / "mcq.yaml").content["blocks"]
+    pipelines = {kind: Pipeline.model_validate(content) for kind, content in contents.items()}
+    if options.questions_per_span > 1 and not any(pipeline.walks_spans for pipeline in pipelines.values()):
+        raise InputError("--questions-per-span needs documents and the grounded pipeline. Use --rows in its place.")
+    units, sources = survey.with_parts(inputs.units, inputs.sources, inputs.leaves, pipelines)
+    skills = [leaf for leaf in inputs.leaves if leaf.kind != "knowledge" and pipelines[leaf.kind].takes_draws]
+    quotas = [Quota(leaves=(leaf.name,), rows=survey.SKILL_ROWS) for leaf in skills]
+    if options.rows:
+        quotas = [Quota(leaves=tuple(leaf.name for leaf in inputs.leaves), rows=options.rows)]
+    spec = _spec(options, Path(name).stem, contents, inputs.leaves, sources=sources, quotas=quotas)
+    return Plan(spec, pipelines, lambda: units)
+
+
+def _checked_pipeline(name: str, leaf: Leaf) -> load.PipelineFile:
+    file = load.find_pipeline(name, leaf.kind)
+    last = set(file.check_columns(leaf_rows(file.pipeline, leaf, Unit(leaf=leaf.name))[0]))
+    if "output" not in last and not {"question", "response"} <= last:
+        raise InputError.at(file.path, "must end with the columns `question` and `response`, or with `output`.")
+    return file
+
+
+def _dataset_plan(options: SubmitOptions) -> Plan:
+    if options.prompt:
+        file = load.one_prompt(Path(options.prompt), Path(options.schema) if options.schema else None)
+    else:
+        file = load.find_pipeline(str(options.pipeline or options.inputs[0]), "dataset")
+    if file.pipeline.takes_draws:
+        raise InputError.at(file.path, "is a pipeline for documents or skills. Give those as INPUT, with --pipeline.")
+    table = open_table(str(options.dataset))
+    file.check_columns(table.columns)
+    leaves = [Leaf(name=table.name, kind="dataset")]
+    spec = _spec(
+        options,
+        file.path.stem,
+        {"dataset": file.content},
+        leaves,
+        columns=table.columns,
+        arrow_schema=table.arrow_schema,
+    )
+    return Plan(spec, {"dataset": file.pipeline}, lambda: slice_table(table, limit=options.limit))
+
+
+def _spec(
+    options: SubmitOptions, pipeline: str, contents: dict[str, Any], leaves: Sequence[Leaf], **more: Any
+) -> RunSpec:
+    copied = {
+        name: getattr(options, name) for name in ("name", "seed", "questions_per_span", "any_model", "deterministic")
+    }
+    model = options.model and (Path(options.model).name if Path(options.model).exists() else options.model)
+    return RunSpec(
+        command=options.command(),
+        pipeline=pipeline,
+        pipelines=contents,
+        leaves=tuple(leaves),
+        model=model,
+        **copied,
+        **more,
+    )
+
+
+def _check_options(options: SubmitOptions) -> None:
+    recipes = len(options.inputs) + bool(options.pipeline) + bool(options.prompt)
+    counts = (options.rows, options.limit, options.questions_per_span)
+    faults = {
+        "Give an INPUT: a taxonomy file or tree, or documents. Or give --dataset with a pipeline or --prompt.": not (
+            options.inputs or options.dataset
+        ),
+        "With --dataset, give exactly one pipeline file, or --prompt.": options.dataset and recipes != 1,
+        "--prompt and --limit apply to a dataset. Add --dataset.": (options.prompt or options.limit)
+        and not options.dataset,
+        "--schema shapes the replies to --prompt. Add --prompt.": options.schema and not options.prompt,
+        "--rows, --mcq and --questions-per-span apply to documents and skills. For a dataset, use --limit.": (
+            options.dataset and (options.rows or options.mcq or options.questions_per_span > 1)
+        ),
+        "--model and --any-model contradict each other. Give one.": options.model and options.any_model,
+        "--rows, --limit and --questions-per-span must be 1 or more.": any(n is not None and n < 1 for n in counts),
+    }
+    problems: list[Problem | str] = [message for message, found in faults.items() if found]
+    if options.dataset and options.inputs and not problems:
+        path = Path(options.inputs[0])
+        if path.is_file() and path.suffix.lower() not in (".yaml", ".yml") and not is_pipeline_file(path):
+            problems.append(Problem(str(path), None, "is no pipeline file. If it is a prompt, give it as --prompt."))
+    if problems:
+        raise InputError(*problems)

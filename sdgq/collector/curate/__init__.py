@@ -1,0 +1,1 @@
+"""Choosing among the accepted rows: duplicates, exclusions, the split and the mix."""

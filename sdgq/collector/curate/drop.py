@@ -1,0 +1,116 @@
+"""The steps that take accepted rows out again. Each returns the rest, and records what it dropped."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from sdgq.collector.pool import Entry, Pool
+from sdgq.errors import InputError, Problem
+from sdgq.files.tables import open_table
+from sdgq.files.text import read_text
+from sdgq.records import Quota, Rejection, Row, StoredRun
+from sdgq.samples.duplicates import find_repeats
+from sdgq.text.words import words
+
+_ID = re.compile(r"[0-9a-f]{8,64}")
+
+
+def without(entries: list[Entry], dropped: Iterable[Entry]) -> list[Entry]:
+    gone = set(dropped)
+    return [entry for entry in entries if entry not in gone]
+
+
+def deduplicate(pool: Pool, entries: list[Entry]) -> list[Entry]:
+    """Outside datasets and `--dataset` runs are the user's own rows, and stay as they are."""
+    ours = [entry for entry in entries if not entry.place.outside and entry.place.leaf.kind != "dataset"]
+    repeats = find_repeats(map(pool.row, ours))
+    for position, kept in sorted(repeats.items()):
+        original, copy = pool.row(ours[kept]), ours[position]
+        detail = f"repeats {ours[kept].id}: {original.question}"
+        rejection = Rejection(stage="collect", reason="duplicate", candidate=pool.row(copy), detail=detail)
+        twin = {"id": ours[kept].id, "question": original.question, "answer": original.answer}
+        pool.reject(copy.place, rejection, repeats=twin)
+    return without(entries, (ours[position] for position in repeats))
+
+
+def read_ids(path: Path) -> dict[str, int]:
+    """Each id of an exclude file, with its line. Ids stand between spaces or commas; `#` starts a comment."""
+    ids, problems = {}, []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        for word in re.findall(r"\w+", line.partition("#")[0].lower()):
+            if _ID.fullmatch(word):
+                ids[word] = number
+            elif word not in ("id", "span_id"):
+                message = f"`{word}` is not a row or span id. Copy ids from the report, and put # before a note."
+                problems.append(Problem(str(path), number, message))
+                break
+    if problems:
+        raise InputError(*problems[:10])
+    return ids
+
+
+def listed(pool: Pool, ids: set[str]) -> tuple[set[str], set[str]]:
+    """The ids of the rows that `ids` name, and the `ids` that name nothing."""
+    rows, unused = set(), set(ids)
+    for entry, row in pool.rows(pool.entries if ids else []):
+        if entry.id in ids or row.span_id in ids:
+            rows.add(entry.id)
+            unused -= {entry.id, row.span_id}
+    return rows, unused
+
+
+class EvaluationSet:
+    """Finds rows that have 13 words in a row, or the whole of a shorter text, in common with a file."""
+
+    LONG, SHORT = 13, 6
+
+    def __init__(self, path: Path) -> None:
+        self.phrases: dict[int, set[int]] = {}
+        self.short: set[tuple[str, ...]] = set()
+        plain = path.suffix.lower() in (".txt", ".md")
+        records = read_text(path).split("\n") if plain else open_table(str(path)).rows()
+        for text in filter(None, (words(text) for record in records for text in _strings(record))):
+            size = min(len(text), self.LONG)
+            if size < self.SHORT:
+                self.short.add(tuple(text))
+            else:
+                self.phrases.setdefault(size, set()).update(_phrases(text, size))
+        if not self.phrases and not self.short:
+            raise InputError.at(path, "has no text. Give --decontaminate a file of evaluation questions.")
+
+    def overlaps(self, row: Row) -> bool:
+        asked = [row.question] if row.input_row is None else list(_strings(row.columns))
+        questions = [words(text) for text in asked]
+        # A word or two, such as a label or "yes", is no sign of a leak.
+        if any(len(text) > 2 and tuple(text) in self.short for text in questions):
+            return True
+        return any(
+            not known.isdisjoint(_phrases(text, size))
+            for text in (*questions, words(row.answer))
+            for size, known in self.phrases.items()
+        )
+
+
+def _phrases(text: list[str], size: int) -> Iterator[int]:
+    return (hash(tuple(text[start : start + size])) for start in range(len(text) - size + 1))
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def under_quota(entries: list[Entry], run: StoredRun, quota: Quota) -> list[Entry]:
+    leaves = set(quota.leaves)
+    return [entry for entry in entries if entry.place.run is run and entry.place.leaf.name in leaves]
+
+
+def surplus(pool: Pool, entries: list[Entry], quota: Quota) -> list[Entry]:
+    def order(entry: Entry) -> tuple[int, int]:
+        row = pool.row(entry)
+        return row.rank, row.variant
+
+    return without(entries, sorted(entries, key=order)[: quota.rows])

@@ -1,0 +1,56 @@
+"""Chooses the test rows. A row's side depends on a hash of its content, so it is the same next week."""
+
+from collections import defaultdict
+
+from sdgq.collector.pool import Entry, Pool
+from sdgq.hashing import fraction
+from sdgq.records import Row
+from sdgq.samples.duplicates import find_repeats
+from sdgq.text.words import words
+
+
+def split(pool: Pool, entries: list[Entry], test_size: float, by: str) -> None:
+    """Sets each entry's `test`."""
+    if by == "question":
+        _hold_out_wordings(pool, entries, test_size)
+    else:
+        sides: dict[str, bool] = {}
+        for entry, row in pool.rows(entries):
+            place = entry.place
+            group = place.source if by == "document" and place.text_id else _group(entry, row)
+            entry.test = fraction("split", group) < test_size
+            if place.text_id:
+                # A passage that two documents share stays on one side.
+                entry.test = sides.setdefault(place.text_id, entry.test)
+    if any(entry.place.outside for entry in entries):
+        _join_copies(pool, entries)
+
+
+def _group(entry: Entry, row: Row) -> object:
+    if row.input_row is not None:
+        return [row.columns.get(name) for name in entry.place.run.spec.columns]
+    return entry.place.text_id or words(row.context or row.question)
+
+
+def _hold_out_wordings(pool: Pool, entries: list[Entry], test_size: float) -> None:
+    """A span's first wording is always trained on, so the others are held out the more often."""
+    first: dict[str, int] = {}
+    for _, row in pool.rows(entries):
+        first[row.span_id] = min(row.variant, first.get(row.span_id, row.variant))
+    for entry, row in pool.rows(entries):
+        wordings = entry.place.run.spec.questions_per_span
+        share = test_size * wordings / max(wordings - 1, 1)
+        entry.test = row.variant > first[row.span_id] and fraction("split", row.span_id, row.variant) < share
+
+
+def _join_copies(pool: Pool, entries: list[Entry]) -> None:
+    """Outside rows are not deduplicated, so each follows its near copies to their side."""
+    families: defaultdict[int, list[Entry]] = defaultdict(list)
+    for copy, original in sorted(find_repeats(map(pool.row, entries)).items()):
+        families[original].append(entries[copy])
+    for original, copies in families.items():
+        family = [entries[original], *copies]
+        leader = min(family, key=lambda entry: entry.place.outside)
+        for entry in family:
+            if entry.place.outside:
+                entry.test = leader.test

@@ -1,0 +1,1 @@
+"""Writing the chosen rows: formats, card, report, folder and upload."""

@@ -1,0 +1,53 @@
+"""The dataset card. Its metadata also tells `datasets` where the data is and what types it has."""
+
+import re
+
+import pyarrow as pa
+import yaml
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from sdgq.records import Columns
+
+_SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M", "100M<n<1B")
+
+
+def render(title: str, manifest: Columns, schema: pa.Schema, checksum: str) -> str:
+    templates = Environment(
+        loader=PackageLoader(__package__), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    templates.filters.update(text=_text, fenced=_fenced)
+    body = templates.get_template("card.md").render(manifest, title=title, columns=schema.names)
+    return f"---\n{yaml.safe_dump(_metadata(title, manifest, schema, checksum), sort_keys=False)}---\n\n{body}\n"
+
+
+def _metadata(title: str, manifest: Columns, schema: pa.Schema, checksum: str) -> Columns:
+    counts, extension = manifest["counts"], manifest["options"]["file_type"]
+    files = [{"split": split, "path": f"data/{split}-*.{extension}"} for split in counts["splits"]]
+    # `datasets` keys its cache by this config and the folder's name, not by the files, and would load earlier rows.
+    config: Columns = {"config_name": "default", "description": f"Data checksum {checksum}", "data_files": files}
+    metadata: Columns = {
+        "pretty_name": " ".join(title.split()),
+        "task_categories": ["text-generation"],
+        "annotations_creators": ["machine-generated"],
+        "size_categories": [_SIZES[max(len(str(counts["rows"])) - 3, 0)]],
+        "tags": ["synthetic", "sdgq"],
+        "configs": [config],
+    }
+    if extension == "csv":
+        config |= {"keep_default_na": False, "na_values": [""]}
+    if extension != "parquet":
+        # These files state no types, and a guess from their first rows may not fit the rest.
+        from datasets import Features
+
+        metadata["dataset_info"] = {"features": Features.from_arrow_schema(schema)._to_yaml_list()}
+    return metadata
+
+
+def _text(value: object) -> str:
+    """Shown as typed, on one line, and never read as Markdown or HTML."""
+    return re.sub(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(str(value).split()))
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
+    return f"{fence}\n{text.strip()}\n{fence}"

@@ -1,0 +1,123 @@
+"""The files that InstructLab's trainer and evaluator read, under the names that they look for."""
+
+import json
+import random
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+import yaml
+
+from sdgq.collector.export.formats import Formatter, raft_prompt, turns
+from sdgq.collector.export.mcq import by_leaf
+from sdgq.collector.export.writers import write_jsonl
+from sdgq.collector.pool import Entry
+from sdgq.hashing import digest, seed_from
+from sdgq.records import Columns, Leaf
+
+TAG = "sdgq"
+"""Stands where InstructLab puts the time, so that the same rows give the same files."""
+NODES = f"node_datasets_{TAG}"
+ORACLE_SHARE = 0.4
+
+
+def write(folder: Path, train: Formatter, test: Formatter) -> None:
+    nodes: dict[str, list[str]] = {"knowledge": [], "skills": []}
+    for name, entries in by_leaf(train.entries).items():
+        if entries[0].place.leaf.kind == "knowledge":
+            phases = [
+                ("knowledge", f"{name}_p07", chain(_in_context(train, entries), _auxiliary(train, entries, True))),
+                (
+                    "skills",
+                    f"{name}_p10",
+                    chain(_raft(train, entries), _in_context(train, entries), _auxiliary(train, entries, False)),
+                ),
+            ]
+        else:
+            phases = [("skills", name, chain(_skills(train, entries)))]
+        for phase, stem, samples in phases:
+            nodes[phase].append(f"{NODES}/{stem}.jsonl")
+            write_jsonl(folder / nodes[phase][-1], samples)
+    for phase, paths in nodes.items():
+        _write_phase(folder, phase, paths, train)
+
+    system = train.system_prompt or ""
+    write_jsonl(folder / f"train_{TAG}.jsonl", _plain(train))
+    write_jsonl(folder / f"test_{TAG}.jsonl", _plain(test) if test.entries else _seeds(train))
+    metadata = json.dumps({"system": system})
+    chats = ({"messages": turns(row["user"], row["assistant"]), "metadata": metadata} for row in _plain(train))
+    write_jsonl(folder / f"messages_{TAG}.jsonl", chats)
+
+
+def _write_phase(folder: Path, phase: str, paths: list[str], train: Formatter) -> None:
+    def samples() -> Iterator[Columns]:
+        for path in paths:
+            with (folder / path).open("rb") as file:
+                for sample in map(json.loads, file):
+                    yield sample | {"messages": train.with_system(sample["messages"])}
+
+    write_jsonl(folder / f"{phase}_train_msgs_{TAG}.jsonl", samples())
+    datasets = [{"path": path, "sampling_size": 1.0} for path in paths]
+    recipe = {"datasets": datasets, "metadata": {"sys_prompt": train.system_prompt or ""}}
+    (folder / f"{phase}_recipe_{TAG}.yaml").write_text(yaml.safe_dump(recipe), encoding="utf-8")
+
+
+def _sample(messages: list[Columns], unmask: bool, leaf: Leaf, **metadata: object) -> Columns:
+    details = json.dumps({**metadata, "domain": leaf.domain}, ensure_ascii=False)
+    return {"id": digest(messages, unmask), "messages": messages, "metadata": details, "unmask": unmask}
+
+
+def _in_context(train: Formatter, entries: list[Entry]) -> Iterator[Columns]:
+    for entry, row in train.pool.rows(entries):
+        chunk = train.pool.context(entry.place, row)
+        origin = {key: row.columns[key] for key in ("raw_document", "dataset_type") if key in row.columns}
+        messages = turns(f"{chunk}\n\n{row.question}", row.answer)
+        yield _sample(messages, True, entry.place.leaf, sdg_document=chunk, dataset="document_knowledge_qa", **origin)
+
+
+def _raft(train: Formatter, entries: list[Entry]) -> Iterator[Columns]:
+    dataset = f"document_knowledge_qa_raft_p{ORACLE_SHARE}"
+    for entry, row in train.pool.rows(entries):
+        messages = turns(raft_prompt(train.documents(entry, row, ORACLE_SHARE), row.question), row.answer)
+        chunk = train.pool.context(entry.place, row)
+        yield _sample(messages, False, entry.place.leaf, sdg_document=chunk, dataset=dataset)
+
+
+def _auxiliary(train: Formatter, entries: list[Entry], unmask: bool) -> Iterator[Columns]:
+    """One row for each rewriting of a chunk, such as a summary, that teaches the rewriting itself."""
+    seen = set()
+    for entry, row in train.pool.rows(entries):
+        mixing = entry.place.run.spec.pipelines.get("knowledge", {}).get("datamixing") or {}
+        kind, raw = row.columns.get("dataset_type"), row.columns.get("raw_document")
+        instructions = mixing.get("auxiliary_instructions", {}).get(kind)
+        if not (instructions and raw and row.context) or kind == "base_document" or digest(row.context) in seen:
+            continue
+        seen.add(digest(row.context))
+        instruction = random.Random(seed_from(row.context)).choice(instructions)
+        messages = turns(f"{raw}\n\n{instruction}", row.context)
+        yield _sample(
+            messages, unmask, entry.place.leaf, dataset_type=kind, raw_document=raw, dataset=f"document_{kind}"
+        )
+
+
+def _skills(train: Formatter, entries: list[Entry]) -> Iterator[Columns]:
+    for entry, row in train.pool.rows(entries):
+        unmask = entry.place.outside and row.columns["unmask"]
+        yield _sample(train.messages(entry, row), unmask, entry.place.leaf, dataset=entry.place.leaf.name)
+
+
+def _plain(split: Formatter) -> Iterator[Columns]:
+    for entry, row in split.pool.rows(split.entries):
+        grounded = entry.place.leaf.kind == "grounded_skill"
+        yield _exchange(split, row.question, split.pool.context(entry.place, row) if grounded else "", row.answer)
+
+
+def _seeds(train: Formatter) -> Iterator[Columns]:
+    leaves = {entry.place.leaf.name: entry.place.leaf for entry in train.entries}
+    for seed in (seed for leaf in leaves.values() for seed in leaf.seeds):
+        yield from (_exchange(train, pair.question, seed.context, pair.answer) for pair in seed.pairs)
+
+
+def _exchange(split: Formatter, question: str, context: str | None, answer: str) -> Columns:
+    user = f"{question}\n{context}" if context else question
+    return {"system": split.system_prompt or "", "user": user, "assistant": answer}

@@ -1,0 +1,91 @@
+"""The facts about an output, for programs. The card and the report tell people the same facts."""
+
+import shlex
+from collections import Counter
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+
+from sdgq.collector.export.folder import FORMAT_VERSION, GENERATOR
+from sdgq.collector.inputs import RECIPE_FILE, Inputs, what_is_missing
+from sdgq.collector.options import CollectOptions
+from sdgq.collector.pool import OUTSIDE, Entry, Pool
+from sdgq.records import Columns, StoredRun, Usage
+
+
+def describe(pool: Pool, inputs: Inputs, entries: list[Entry], options: CollectOptions, warnings: list[str]) -> Columns:
+    runs = list(inputs.runs.values())
+    ours = [run for run in runs if run.spec.pipeline != OUTSIDE]
+    models = {model.fingerprint: model.model_dump() for run in runs for model in run.progress.models}
+    splits = Counter("test" if entry.test else "train" for entry in entries)
+    leaves: dict[str, Columns] = {}
+    for (leaf, test), count in Counter((entry.place.leaf.name, entry.test) for entry in entries).items():
+        leaves.setdefault(leaf, {"train": 0, "test": 0})["test" if test else "train"] = count
+    return {
+        "format_version": FORMAT_VERSION,
+        "generator": GENERATOR,
+        "sdgq_version": version("sdgq"),
+        "pipeline": ", ".join(dict.fromkeys(run.spec.pipeline for run in ours)),
+        "seed": ours[0].spec.seed if ours else None,
+        "models": list(models.values()),
+        "partial": any(map(what_is_missing, runs)),
+        "inputs": [source.model_dump() for run in runs for source in run.spec.sources],
+        "attributions": {leaf.name: leaf.attribution for run in runs for leaf in run.spec.leaves if leaf.attribution},
+        "runs": [_run(run) for run in ours],
+        "options": {
+            "format": options.format,
+            "file_type": options.extension,
+            "system_prompt": options.system_prompt,
+            "test_size": options.test_size,
+            "split_by": options.split_by,
+            "exclude": _file(options.exclude),
+            "decontaminate": _file(options.decontaminate),
+        },
+        "commands": _commands(ours, options, mixed=inputs.recipe is not None),
+        "counts": {
+            "rows": len(entries),
+            "splits": {name: splits[name] for name in ("train", "test") if splits[name]},
+            "leaves": leaves,
+            "rejected": pool.reasons.total(),
+            "rejections": [
+                {"stage": stage, "reason": reason, "count": count}
+                for (stage, reason), count in pool.reasons.most_common()
+            ],
+            "failed_jobs": sum(run.progress.failed for run in runs),
+        },
+        "checks": sorted(pool.score_names),
+        "tokens": sum((run.progress.usage for run in runs), Usage()).model_dump(),
+        "notes": list(dict.fromkeys(note for run in runs for note in run.progress.notes)),
+        "warnings": warnings,
+    }
+
+
+def _run(run: StoredRun) -> Columns:
+    spec = run.spec
+    return {
+        "id": run.progress.run,
+        **spec.model_dump(include={"name", "pipeline", "seed", "deterministic"}),
+        "jobs": run.progress.model_dump(include={"finished", "failed", "cancelled", "queued", "running"}),
+        "stages": {
+            kind: [block["name"] for block in pipeline.get("blocks", ())] for kind, pipeline in spec.pipelines.items()
+        },
+    }
+
+
+def _file(path: Path | None) -> Columns | None:
+    if path is None:
+        return None
+    return {"name": path.name, "sha256": sha256(path.read_bytes()).hexdigest() if path.is_file() else None}
+
+
+def _commands(runs: list[StoredRun], options: CollectOptions, mixed: bool) -> list[str]:
+    flags = ["--partial"] if options.partial else []
+    for name in ("format", "file_type", "system_prompt", "test_size", "split_by", "exclude", "decontaminate"):
+        if (value := getattr(options, name)) != getattr(CollectOptions(), name):
+            flags += [f"--{name.replace('_', '-')}", value.name if isinstance(value, Path) else str(value)]
+    if len(runs) == 1 and not mixed:
+        return [shlex.join(["sdgq", "run", *runs[0].spec.command, *flags, "-o", "dataset"])]
+    folders = {f"part-{number}": run for number, run in enumerate(runs, 1)}
+    steps = [["run", *run.spec.command, "-o", folder] for folder, run in folders.items()]
+    steps.append(["collect", *(["--recipe", RECIPE_FILE] if mixed else folders), *flags, "-o", "dataset"])
+    return [shlex.join(["sdgq", *step]) for step in steps]

@@ -1,0 +1,100 @@
+"""The figures and the sample of rows behind `report.html`. Its size is bounded, however large the run."""
+
+import json
+from collections import Counter, defaultdict
+from typing import TypeVar
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from sdgq.collector.pool import Entry, Place, Pool, row_id
+from sdgq.records import Columns, Rejection, Row
+
+MAX_ROWS, MAX_REJECTIONS, MAX_DOCUMENTS, MAX_CELLS, MAX_CHARACTERS = 3000, 2000, 200, 80, 6000
+T = TypeVar("T")
+
+
+def render(title: str, manifest: Columns, pool: Pool, entries: list[Entry]) -> str:
+    distinct = list(dict.fromkeys(entries))
+    sample = list(pool.rows(_spread(distinct, MAX_ROWS)))
+    contexts: dict[str, int] = {}
+    items = [_item(pool, one.place, row, contexts, "test" if one.test else "train") for one, row in sample]
+    items += [_rejected(pool, place, one, contexts) for place, one in _spread(pool.samples, MAX_REJECTIONS)]
+    templates = Environment(loader=PackageLoader(__package__), undefined=StrictUndefined, autoescape=True)
+    templates.filters["n"] = "{:,}".format
+    return templates.get_template("report.html").render(
+        manifest,
+        title=title,
+        funnel=_funnel(manifest, pool, len(distinct)),
+        coverage=_coverage(pool, distinct),
+        lengths={
+            "Questions": _histogram([len(row.question) for _, row in sample if row.question]),
+            "Answers": _histogram([len(row.answer) for _, row in sample if row.answer]),
+        },
+        sampled=len(items) < len(distinct) + pool.reasons.total(),
+        data={"items": items, "contexts": list(contexts)},
+    )
+
+
+def _spread(items: list[T], most: int) -> list[T]:
+    return items if len(items) <= most else [items[i * len(items) // most] for i in range(most)]
+
+
+def _funnel(manifest: Columns, pool: Pool, rows: int) -> dict[str, int]:
+    checked_out = sum(count for (stage, _), count in pool.reasons.items() if stage not in ("collect", "mix", "job"))
+    spans = sum(source["spans"] for source in manifest["inputs"])
+    return ({"Spans in the documents": spans} if spans else {}) | {
+        "Candidates": len(pool.entries) + checked_out,
+        "Passed the checks": len(pool.entries),
+        "Distinct rows in the dataset": rows,
+    }
+
+
+def _coverage(pool: Pool, entries: list[Entry]) -> list[Columns]:
+    """The rows from each stretch of each document, the least covered documents first."""
+    rows = Counter((entry.place.leaf.name, entry.place.source, entry.place.text_id) for entry in entries)
+    documents: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for place in pool.places:
+        if place.source and place.text_id:
+            documents[place.leaf.name, place.source][place.text_id] = place.section
+    coverage: list[Columns] = []
+    for (leaf, source), chunks in documents.items():
+        counts, sections = [rows[leaf, source, chunk] for chunk in chunks], list(chunks.values())
+        step = -(-len(counts) // MAX_CELLS)
+        cells = [(sections[i], sum(counts[i : i + step])) for i in range(0, len(counts), step)]
+        covered = sum(map(bool, counts))
+        coverage.append({"leaf": leaf, "source": source, "cells": cells, "covered": covered, "chunks": len(counts)})
+    return sorted(coverage, key=lambda one: one["covered"] / one["chunks"])[:MAX_DOCUMENTS]
+
+
+def _histogram(lengths: list[int]) -> Columns | None:
+    if not lengths:
+        return None
+    counts, _ = np.histogram(lengths, bins=24, range=(0, max(lengths)))
+    return {"counts": counts.tolist(), "median": int(np.median(lengths)), "longest": max(lengths)}
+
+
+def _item(pool: Pool, place: Place, row: Row, contexts: dict[str, int], status: str) -> Columns:
+    question, answer = row.question, row.answer
+    if row.input_row is not None:
+        question = f"Input row {row.input_row}"
+        answer = "\n".join(f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in row.columns.items())
+    context = pool.context(place, row)
+    start, end = row.evidence or (0, 0)
+    offset = 0 if end <= MAX_CHARACTERS else max(start - MAX_CHARACTERS // 2, 0)
+    return {
+        "status": status,
+        "id": row_id(row),
+        "span": row.span_id,
+        "question": question[:MAX_CHARACTERS],
+        "answer": answer[:MAX_CHARACTERS],
+        "where": " · ".join(filter(None, (place.leaf.name, place.source, place.section))),
+        "scores": row.scores,
+        "context": contexts.setdefault(context[offset : offset + MAX_CHARACTERS], len(contexts)),
+        "evidence": (start - offset, end - offset),
+    }
+
+
+def _rejected(pool: Pool, place: Place, rejection: Rejection, contexts: dict[str, int]) -> Columns:
+    why = {"reason": f"{rejection.stage}: {rejection.reason}", "detail": rejection.detail[:MAX_CHARACTERS]}
+    return _item(pool, place, rejection.candidate, contexts, "rejected") | why

@@ -1,0 +1,1 @@
+"""Which jobs a run needs, and what each starts from."""

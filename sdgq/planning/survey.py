@@ -1,0 +1,87 @@
+"""What can be known of a job before a model sees it: its parts, and the context that it needs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from sdgq.hashing import digest
+from sdgq.pipeline.model import Pipeline
+from sdgq.pipeline.rows import column_aliases, leaf_rows
+from sdgq.planning.waves import UnitSummary
+from sdgq.records import Attempt, Leaf, Source, Unit, estimate_tokens
+from sdgq.text.language import detect
+from sdgq.text.spans import find_spans
+from sdgq.text.words import words
+
+SKILL_ROWS = 30
+"""The rows that a skill gets without `--rows`."""
+_ROWS_PER_WHOLE_PASS = 8
+_RECURS = 3
+_ESTIMATE_MARGIN = 0.8
+"""Token counts here are guesses, and one that is too high would keep a job from a worker that can run it."""
+
+
+def with_parts(
+    units: Sequence[Unit], sources: Sequence[Source], leaves: Sequence[Leaf], pipelines: dict[str, Pipeline]
+) -> tuple[list[Unit], list[Source]]:
+    """The units with their parts counted, and the sources with their spans."""
+    leaf_of = {leaf.name: leaf for leaf in leaves}
+    spans: Counter[tuple[str, str]] = Counter()
+    skipped = defaultdict(Counter[str], {(s.leaf, s.path): Counter(s.skipped) for s in sources})
+    distinct, counted = _distinguishing_words(units), []
+    for unit in units:
+        leaf = leaf_of[unit.leaf]
+        if pipelines[leaf.kind].walks_spans:
+            found = find_spans(unit.text, unit.headings)
+            spans[unit.leaf, unit.source] += len(found.found)
+            skipped[unit.leaf, unit.source] += found.skipped
+            must_name = distinct.get((unit.source, unit.headings), ())
+            unit = unit.model_copy(update={"parts": len(found.found), "must_name": must_name})
+        elif pipelines[leaf.kind].takes_draws:
+            unit = unit.model_copy(update={"parts": -(-SKILL_ROWS // len(leaf.seeds))})
+        counted.append(unit)
+    return counted, [
+        s.model_copy(update={"spans": spans[s.leaf, s.path], "skipped": dict(sorted(skipped[s.leaf, s.path].items()))})
+        for s in sources
+    ]
+
+
+def _distinguishing_words(units: Sequence[Unit]) -> dict[tuple[str, tuple[str, ...]], tuple[str, ...]]:
+    """For a heading that recurs under several parents, the words of each parent that the others mostly lack."""
+    paths: dict[tuple[str, str], set[tuple[str, ...]]] = defaultdict(set)
+    for unit in units:
+        if len(unit.headings) > 2:
+            paths[unit.source, unit.headings[-1]].add(unit.headings)
+    found = {}
+    for (source, _), siblings in paths.items():
+        counts = Counter(word for path in siblings for word in set(words(path[-2])))
+        for path in siblings if len(siblings) >= _RECURS else ():
+            rare = [word for word in words(path[-2]) if counts[word] <= len(siblings) / 2]
+            found[source, path] = tuple(word for word in rare if word not in detect(path[-2]).function)
+    return found
+
+
+def whole(unit: Unit) -> tuple[Attempt, ...]:
+    """Every part, once."""
+    return tuple(Attempt(part, 0, 0) for part in range(unit.parts))
+
+
+def group_of(unit: Unit) -> str:
+    """A run is not given up until each of these has had a try."""
+    return digest(unit.leaf, unit.source)
+
+
+def summarize(index: int, unit: Unit, pipeline: Pipeline, questions_per_span: int) -> UnitSummary:
+    per_draw = questions_per_span if pipeline.walks_spans else 1 if pipeline.takes_draws else _ROWS_PER_WHOLE_PASS
+    return UnitSummary(index, unit.leaf, unit.source, unit.parts, per_draw)
+
+
+def first_need(pipeline: Pipeline, leaf: Leaf, unit: Unit) -> tuple[str, int]:
+    """The model of the job's first stage, and about the least context that its prompts fit in."""
+    rows = unit.rows or leaf_rows(pipeline, leaf, unit)
+    largest = 0
+    for prompt in (prompt for stage in pipeline.stages for prompt in stage.block.prompts()):
+        names = prompt.variables()
+        names |= set(column_aliases(names, rows[0]).values())
+        values = max(sum(estimate_tokens(row[n]) for n in names if isinstance(row.get(n), str)) for row in rows)
+        largest = max(largest, prompt.tokens() + values)
+    return next(iter(pipeline.models), ""), -(-int(_ESTIMATE_MARGIN * largest) // 256) * 256

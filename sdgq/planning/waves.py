@@ -1,0 +1,102 @@
+"""Meeting a quota of rows in waves. A wave depends only on the results before it, never on their timing."""
+
+import heapq
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sdgq.hashing import fraction
+from sdgq.records import Attempt, Quota, Row
+from sdgq.samples.duplicates import find_repeats
+
+_GOLDEN = (math.sqrt(5) - 1) / 2
+_ATTEMPTS_PER_JOB = 24
+_PATIENCE = 3
+"""A part is given up after this many attempts without a row, and as many again for each row that it gave."""
+
+
+class UnitSummary(NamedTuple):
+    """A unit, as far as planning needs it."""
+
+    unit: int
+    leaf: str
+    source: str
+    parts: int
+    rows_per_attempt: float
+    """A hopeful guess, for the first wave."""
+
+
+Part = tuple[int, int]
+"""A unit, and which of its parts."""
+Job = tuple[int, tuple[Attempt, ...] | None]
+"""A unit and its attempts. None is every part, once."""
+
+
+def next_wave(
+    summaries: Sequence[UnitSummary],
+    quotas: Sequence[Quota],
+    seed: int,
+    made: Iterable[tuple[int, Attempt]] = (),
+    rows: Sequence[Row] = (),
+) -> dict[int, list[Attempt]]:
+    """The attempts for each unit, given the earlier attempts and all the run's rows. Empty when no more would help."""
+    part_of = {attempt.rank: (unit, attempt.part) for unit, attempt in made}
+    tries = Counter(part_of.values())
+    repeats = find_repeats(rows)
+    yields = Counter(part_of.get(row.rank) for n, row in enumerate(rows) if n not in repeats)
+    fruitful = Counter(part_of.get(rank) for rank in {row.rank for n, row in enumerate(rows) if n not in repeats})
+    wave: dict[int, list[Attempt]] = defaultdict(list)
+    rank = max(part_of, default=0)
+    for quota in quotas:
+        own = [summary for summary in summaries if summary.leaf in quota.leaves and summary.parts]
+        parts = _seeded_order(own, seed)
+        have, spent = sum(yields[part] for part in parts), sum(tries[part] for part in parts)
+        if have >= quota.rows or not parts:
+            continue
+        rate = max(have / spent, 0.1) if spent else max(summary.rows_per_attempt for summary in own)
+        count = math.ceil((quota.rows - have) / rate * (1.1 if spent else 1))
+        for (unit, part), round in _choose(parts, count, tries, fruitful):
+            wave[unit].append(Attempt(part, round, rank := rank + 1))
+    return dict(wave)
+
+
+def _choose(
+    parts: list[Part], count: int, tries: Counter[Part], fruitful: Counter[Part | None]
+) -> Iterable[tuple[Part, int]]:
+    """Parts never tried, then those that have no row yet, then the rest."""
+
+    def turn(part: Part, round: int) -> tuple[int, bool]:
+        return round + bool(fruitful[part]), bool(fruitful[part])
+
+    waiting = [(turn(part, tries[part]), place, tries[part]) for place, part in enumerate(parts)]
+    heapq.heapify(waiting)
+    while waiting and count:
+        _, place, round = heapq.heappop(waiting)
+        part = parts[place]
+        if round - fruitful[part] < _PATIENCE * (1 + fruitful[part]):
+            yield part, round
+            count -= 1
+            heapq.heappush(waiting, (turn(part, round + 1), place, round + 1))
+
+
+def _seeded_order(summaries: Sequence[UnitSummary], seed: int) -> list[Part]:
+    """Any first so many are spread over the documents in proportion, and evenly along each."""
+    documents: dict[tuple[str, str], list[Part]] = defaultdict(list)
+    for summary in summaries:
+        documents[summary.leaf, summary.source] += [(summary.unit, part) for part in range(summary.parts)]
+    keyed = []
+    for name, parts in documents.items():
+        offset = fraction(seed, name)
+        # Steps of the golden ratio never bunch up.
+        spread = sorted(range(len(parts)), key=lambda n: (offset + n * _GOLDEN) % 1)
+        # A document's first part goes ahead of every second one, so that a short document is not left out.
+        keyed += [(place / len(parts), offset, parts[n]) for place, n in enumerate(spread)]
+    return [part for *_, part in sorted(keyed)]
+
+
+def as_jobs(wave: dict[int, list[Attempt]]) -> Iterable[Job]:
+    """A unit's attempts go together, so that they share its prefix, in jobs small enough to spread over workers."""
+    for unit, attempts in wave.items():
+        for first in range(0, len(attempts), _ATTEMPTS_PER_JOB):
+            yield unit, tuple(attempts[first : first + _ATTEMPTS_PER_JOB])

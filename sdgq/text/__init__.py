@@ -1,0 +1,1 @@
+"""Text without a model: a document's blocks, languages, words, sentences, spans, and the rules for a pair."""
