@@ -1,0 +1,4 @@
+task_description: Name opposites.
+seed_examples:
+  - {question: "What is the opposite of hot?", answer: Cold}
+  - {question: "What is the opposite of up?", answer: Down}
