@@ -10,6 +10,10 @@ if TYPE_CHECKING:
 __all__ = ["InputError", "SdgqError", "collect", "run", "submit"]
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 def __getattr__(name: str) -> Any:
     """Imports late, since `sdgq --help` passes through this module."""
     if name not in __all__:

@@ -22,6 +22,11 @@ def seed_from(*parts: object) -> int:
     return int(digest(*parts, length=8), 16) >> 1
 
 
+def endpoint_fingerprint(model: str) -> str:
+    """Servers that give one name are taken to have one model, so that they can share a run."""
+    return digest("endpoint", model)
+
+
 def prefix_marks(items: Sequence[Hashable], step: int) -> list[int]:
     """For every `step` items, a hash of all up to there. It is quick, and holds only within this process."""
     marks, mark = [], 0

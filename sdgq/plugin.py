@@ -1,6 +1,9 @@
-"""What a package needs to add a block type. docs/pipelines.md has an example."""
+"""What a package needs to add a type of block or of row. docs/plugins.md has examples."""
 
 from sdgq.pipeline.blocks.base import Block
-from sdgq.pipeline.job import Job
+from sdgq.pipeline.job import Job, Reject
+from sdgq.pipeline.prompt import Prompt
+from sdgq.samples.base import RowType
+from sdgq.teachers.protocol import Constraint, Message, Request, Sampling
 
-__all__ = ["Block", "Job"]
+__all__ = ["Block", "Constraint", "Job", "Message", "Prompt", "Reject", "Request", "RowType", "Sampling"]

@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-RUN_FORMAT = 1
+RUN_FORMAT = 2
+"""A run is stored as format 1, which older workers take, unless it has something that they would overlook."""
 
 Kind = Literal["knowledge", "freeform_skill", "grounded_skill", "dataset"]
 Columns = dict[str, Any]
@@ -88,6 +89,19 @@ class Source(Record):
     """Passages that get no question, counted by reason."""
 
 
+@dataclass(frozen=True)
+class Span:
+    """A passage of a chunk that is asked about on its own."""
+
+    start: int
+    end: int
+    shape: Literal["prose", "row", "list", "procedure", "code"]
+    statement: str
+    """The evidence as a reader needs it: for a table's row, with its headers."""
+    lead: str = ""
+    """What it needs to be understood: the sentences before, or a caption."""
+
+
 class Unit(Record):
     """What one job works on: a chunk of a document, one seed of a skill, or a slice of a dataset."""
 
@@ -106,6 +120,10 @@ class Unit(Record):
     """An index into the leaf's seeds."""
     first_row: int = 0
     rows: tuple[Columns, ...] = ()
+    repeats: dict[int, str] = Field(default_factory=dict)
+    """By row number, a mark for each row that would send the same prompt as an earlier one."""
+    spans: tuple[Span, ...] = ()
+    language: str = ""
 
     @property
     def section(self) -> str:
@@ -122,8 +140,9 @@ class Attempt(NamedTuple):
 
 
 class Row(Record):
-    """An accepted row. A dataset run fills `input_row` and `columns`; every other run, the pair."""
+    """An accepted row. A chat row has the pair, and other types have their values in `columns`."""
 
+    type: str = ""
     question: str = ""
     answer: str = ""
     """The question never has the context in it, even for a grounded skill."""
@@ -152,6 +171,8 @@ class Rejection(Record):
     candidate: Row
     detail: str = ""
     """What differs from case to case: the reply that could not be read, the number that was not found."""
+    code: Literal["fault", "repeat", "filtered", "curated", "lost"] = "fault"
+    """What code goes by. `stage` and `reason` are only shown."""
 
 
 class JobResult(Record):
@@ -174,7 +195,7 @@ class Quota(Record):
 class RunSpec(Record):
     """All that a worker or the collector must know of a run. It never changes once submitted."""
 
-    format: int = RUN_FORMAT
+    format: int = 1
     name: str = ""
     command: tuple[str, ...] = ()
     """The `sdgq run` arguments that would make this run again."""
@@ -182,7 +203,8 @@ class RunSpec(Record):
     pipelines: dict[str, Any]
     """For each kind of leaf, its pipeline file's content with the prompts written in.
 
-    That is `blocks`, each with a `name` and a `type`, and `datamixing` where the file has it.
+    That is `blocks`, each with a `name` and a `type`, `datamixing`, and `input` and `output` where the
+    file declares something other than the default.
     """
     leaves: tuple[Leaf, ...]
     sources: tuple[Source, ...] = ()
@@ -197,6 +219,12 @@ class RunSpec(Record):
     """The name or fingerprint that a worker's model must have."""
     any_model: bool = False
     deterministic: bool = False
+    outside: bool = False
+    """It is someone else's dataset, mixed in by a recipe."""
+
+    def stage_models(self) -> tuple[str, ...]:
+        named = {block.get("model") for content in self.pipelines.values() for block in content.get("blocks", ())}
+        return tuple(sorted(filter(None, named)))
 
     def leaf(self, name: str) -> Leaf:
         return next(leaf for leaf in self.leaves if leaf.name == name)
@@ -218,6 +246,8 @@ class Progress(Record):
     """Accepted so far, before deduplication."""
     rejected: dict[str, int] = Field(default_factory=dict)
     """By `stage: reason`."""
+    codes: dict[str, int] = Field(default_factory=dict)
+    """The same rejections, by code."""
     usage: Usage = Usage()
     models: tuple[Identity, ...] = ()
     notes: tuple[str, ...] = ()
@@ -235,14 +265,20 @@ class Progress(Record):
         return self.submitted and not (self.queued or self.running or self.planning)
 
 
+class Missing(NamedTuple):
+    """Why a job has no result."""
+
+    state: Literal["failed", "cancelled", "unfinished"]
+    cause: str = ""
+
+
 @dataclass(frozen=True)
 class Outcome:
     """What became of one unit. Under a quota it may have had no job, or several."""
 
     unit: Unit
     results: tuple[JobResult, ...] = ()
-    missing: tuple[str, ...] = ()
-    """For each of its jobs that has no result, why: `failed: <cause>`, `cancelled` or `unfinished`."""
+    missing: tuple[Missing, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,8 @@ class Need(Record):
     not_models: tuple[str, ...] = ()
     context: int = 0
     deterministic: bool = False
+    run: str = ""
+    run_format: int = 1
 
 
 class WorkerStatus(Record):
@@ -53,6 +55,10 @@ class WorkerStatus(Record):
     """The ids of the gateway's requests that it holds."""
     only_run: str | None = None
     accepting: bool = True
+    run_format: int = 1
+    """The newest that it reads."""
+    leaves_alone: tuple[str, ...] = ()
+    """The runs whose pipelines it cannot build. No other worker may count on it for those."""
 
 
 class Stage(NamedTuple):
@@ -76,7 +82,12 @@ def is_named(identity: Identity, name: str) -> bool:
 
 def obstacle(worker: WorkerStatus, need: Need) -> str | None:
     """What the work needs and this worker lacks, if anything."""
-    identity = worker.identity
+    if need.run_format > worker.run_format:
+        return "a newer sdgq"
+    return "the pipeline's plugins" if need.run in worker.leaves_alone else lack(worker.identity, need)
+
+
+def lack(identity: Identity, need: Need) -> str | None:
     if need.model and not is_named(identity, need.model):
         return f"the model {need.model}"
     if any(is_named(identity, name) for name in need.not_models):

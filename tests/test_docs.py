@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from sdgq.cli import main
-from sdgq.pipeline.blocks import _BUILT_IN
+from sdgq.pipeline.registry import BUILT_IN_BLOCKS
 from tests.support.endpoint import prompt_of
 from tests.support.processes import EXAMPLES, ROOT, rows_of
 from tests.support.teachers import able
@@ -49,7 +49,12 @@ def test_the_pipeline_examples_run(sdgq, endpoint):
     for command in blocks(page, "sh"):
         sdgq(*shlex.split(command)[1:], "--endpoint-url", endpoint.url)
         assert len(rows_of(sdgq.folder / "sdgq-output")) == 3
-    assert all(f"`{block.__name__}`" in page.read_text() for block in _BUILT_IN)
+    assert all(f"`{name}`" in page.read_text() for name in BUILT_IN_BLOCKS)
+
+
+def test_the_architecture_page_names_files_that_exist():
+    named = re.findall(r"`(\w+/[\w/]+\.py)`", (ROOT / "docs/architecture.md").read_text())
+    assert len(named) > 15 and all((ROOT / "sdgq" / name).exists() for name in named)
 
 
 def test_the_python_example_runs(tmp_path, endpoint):

@@ -13,17 +13,14 @@ from sdgq.errors import InputError
 from sdgq.worker.settings import Settings
 
 DEFAULT_MODEL = "Qwen/Qwen3-4B-GGUF:Q4_K_M"
-SUBMIT_NAMES = {field.name for field in fields(SubmitOptions)}
-SETTINGS_NAMES = set(Settings.model_fields) - {"only_run"}
-COLLECT_NAMES = {field.name for field in fields(CollectOptions)}
 
 
 def submit_options(given: dict[str, Any]) -> SubmitOptions:
-    return SubmitOptions(**_pick(given, SUBMIT_NAMES))
+    return SubmitOptions(**_pick(given, {field.name for field in fields(SubmitOptions)}))
 
 
 def worker_settings(given: dict[str, Any]) -> Settings:
-    picked = _pick(given, SETTINGS_NAMES)
+    picked = _pick(given, set(Settings.model_fields))
     if "endpoint_url" in picked and "model" not in picked:
         raise InputError("--endpoint-url needs --model: the name under which the server has the model.")
     try:
@@ -33,7 +30,7 @@ def worker_settings(given: dict[str, Any]) -> Settings:
 
 
 def collect_options(given: dict[str, Any]) -> CollectOptions:
-    picked = _pick(given, COLLECT_NAMES)
+    picked = _pick(given, {field.name for field in fields(CollectOptions)})
     picked.update({name: Path(picked[name]) for name in picked.keys() & {"recipe", "exclude", "decontaminate"}})
     return CollectOptions(**picked)
 

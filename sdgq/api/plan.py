@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,12 @@ from sdgq.errors import InputError, Problem
 from sdgq.files.tables import open_table
 from sdgq.pipeline import load
 from sdgq.pipeline.model import Pipeline
-from sdgq.pipeline.rows import leaf_rows
 from sdgq.planning import survey
+from sdgq.planning.inputs import Rows, column_aliases, input_of
 from sdgq.producer.datasets import slice_table
 from sdgq.producer.inputs import Inputs, is_pipeline_file, read_inputs
 from sdgq.records import Leaf, Quota, RunSpec, Unit
+from sdgq.samples import row_type
 
 log = logging.getLogger(__name__)
 
@@ -94,24 +96,35 @@ def taxonomy_plan(options: SubmitOptions, inputs: Inputs) -> Plan:
         raise InputError(*dict.fromkeys(problems))
     contents: dict[str, Any] = {kind: file.content for kind, file in files.items()}
     if options.mcq and "knowledge" in contents:
-        contents["knowledge"]["blocks"] += load.PipelineFile(load.BUILT_IN / "mcq.yaml").content["blocks"]
-    pipelines = {kind: Pipeline.model_validate(content) for kind, content in contents.items()}
-    if options.questions_per_span > 1 and not any(pipeline.walks_spans for pipeline in pipelines.values()):
+        contents["knowledge"]["blocks"] += load.PipelineFile(load.BUILT_IN / "mcq.yaml", "knowledge").content["blocks"]
+    pipelines = {kind: load.build(content, kind) for kind, content in contents.items()}
+    if options.questions_per_span > 1 and not any(pipeline.input.type == "spans" for pipeline in pipelines.values()):
         raise InputError("--questions-per-span needs documents and the grounded pipeline. Use --rows in its place.")
     units, sources = survey.with_parts(inputs.units, inputs.sources, inputs.leaves, pipelines)
-    skills = [leaf for leaf in inputs.leaves if leaf.kind != "knowledge" and pipelines[leaf.kind].takes_draws]
-    quotas = [Quota(leaves=(leaf.name,), rows=survey.SKILL_ROWS) for leaf in skills]
+    skills = {leaf.name: pipelines[leaf.kind].input.rows for leaf in inputs.leaves if leaf.kind != "knowledge"}
+    quotas = [Quota(leaves=(name,), rows=rows) for name, rows in skills.items() if rows]
     if options.rows:
         quotas = [Quota(leaves=tuple(leaf.name for leaf in inputs.leaves), rows=options.rows)]
-    spec = _spec(options, Path(name).stem, contents, inputs.leaves, sources=sources, quotas=quotas)
+    spec = _spec(options, Path(name).stem, pipelines=contents, leaves=inputs.leaves, sources=sources, quotas=quotas)
     return Plan(spec, pipelines, lambda: units)
 
 
 def _checked_pipeline(name: str, leaf: Leaf) -> load.PipelineFile:
-    file = load.find_pipeline(name, leaf.kind)
-    last = set(file.check_columns(leaf_rows(file.pipeline, leaf, Unit(leaf=leaf.name))[0]))
-    if "output" not in last and not {"question", "response"} <= last:
-        raise InputError.at(file.path, "must end with the columns `question` and `response`, or with `output`.")
+    file = _if_it_fits(load.find_pipeline(name, leaf.kind), leaf.kind)
+    source = input_of(file.pipeline)
+    if problems := file.lacks([*source.unit_rows(leaf, Unit(leaf=leaf.name))[0], *source.adds]):
+        raise InputError(*problems)
+    return file
+
+
+def _if_it_fits(file: load.PipelineFile, kind: str) -> load.PipelineFile:
+    source, declared, output = input_of(file.pipeline), file.pipeline.input, file.pipeline.output
+    if kind not in source.kinds:
+        raise InputError.at(file.path, f"reads {declared.type}. Give it {source.given_as}, or use another pipeline.")
+    if row_type(output.type).keeps_input and not isinstance(source, Rows):
+        raise InputError.at(file.path, f"writes a {output.type}, which adds to a dataset's rows. Give it --dataset.")
+    if declared.rows and isinstance(source, Rows):
+        raise InputError.at(file.path, "is a pipeline for skills. Give those as INPUT, with --pipeline.")
     return file
 
 
@@ -119,39 +132,24 @@ def _dataset_plan(options: SubmitOptions) -> Plan:
     if options.prompt:
         file = load.one_prompt(Path(options.prompt), Path(options.schema) if options.schema else None)
     else:
-        file = load.find_pipeline(str(options.pipeline or options.inputs[0]), "dataset")
-    if file.pipeline.takes_draws:
-        raise InputError.at(file.path, "is a pipeline for documents or skills. Give those as INPUT, with --pipeline.")
-    table = open_table(str(options.dataset))
-    file.check_columns(table.columns)
-    leaves = [Leaf(name=table.name, kind="dataset")]
-    spec = _spec(
-        options,
-        file.path.stem,
-        {"dataset": file.content},
-        leaves,
-        columns=table.columns,
-        arrow_schema=table.arrow_schema,
-    )
-    return Plan(spec, {"dataset": file.pipeline}, lambda: slice_table(table, limit=options.limit))
+        file = _if_it_fits(load.find_pipeline(str(options.pipeline or options.inputs[0]), "dataset"), "dataset")
+
+    def lacks(columns: Sequence[str]) -> list[Problem]:
+        return file.lacks([*columns, *column_aliases(file.pipeline.reads(), columns)])
+
+    table = open_table(str(options.dataset), lambda columns: not lacks(columns))
+    if problems := lacks(table.columns):
+        raise InputError(*problems)
+    leaf, types = Leaf(name=table.name, kind="dataset"), {"columns": table.columns, "arrow_schema": table.arrow_schema}
+    spec = _spec(options, file.path.stem, pipelines={leaf.kind: file.content}, leaves=[leaf], **types)
+    units = partial(slice_table, table, limit=options.limit)
+    return Plan(spec, {leaf.kind: file.pipeline}, lambda: Rows(file.pipeline).with_repeats(leaf, units()))
 
 
-def _spec(
-    options: SubmitOptions, pipeline: str, contents: dict[str, Any], leaves: Sequence[Leaf], **more: Any
-) -> RunSpec:
-    copied = {
-        name: getattr(options, name) for name in ("name", "seed", "questions_per_span", "any_model", "deterministic")
-    }
+def _spec(options: SubmitOptions, pipeline: str, **more: Any) -> RunSpec:
+    copied = {n: getattr(options, n) for n in ("name", "seed", "questions_per_span", "any_model", "deterministic")}
     model = options.model and (Path(options.model).name if Path(options.model).exists() else options.model)
-    return RunSpec(
-        command=options.command(),
-        pipeline=pipeline,
-        pipelines=contents,
-        leaves=tuple(leaves),
-        model=model,
-        **copied,
-        **more,
-    )
+    return RunSpec(command=options.command(), pipeline=pipeline, model=model, **copied, **more)
 
 
 def _check_options(options: SubmitOptions) -> None:
@@ -162,8 +160,9 @@ def _check_options(options: SubmitOptions) -> None:
             options.inputs or options.dataset
         ),
         "With --dataset, give exactly one pipeline file, or --prompt.": options.dataset and recipes != 1,
-        "--prompt and --limit apply to a dataset. Add --dataset.": (options.prompt or options.limit)
-        and not options.dataset,
+        "--prompt and --limit apply to a dataset. Add --dataset.": (
+            (options.prompt or options.limit) and not options.dataset
+        ),
         "--schema shapes the replies to --prompt. Add --prompt.": options.schema and not options.prompt,
         "--rows, --mcq and --questions-per-span apply to documents and skills. For a dataset, use --limit.": (
             options.dataset and (options.rows or options.mcq or options.questions_per_span > 1)

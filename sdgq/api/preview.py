@@ -1,21 +1,22 @@
 """A few rows, made here and now with no Redis, and how long the whole run would take."""
 
 import asyncio
-import itertools
+import math
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from sdgq.api.plan import Plan, SubmitOptions, make_plan
 from sdgq.errors import InputError
 from sdgq.pipeline.job import Job, together
-from sdgq.pipeline.runner import run_job
+from sdgq.pipeline.runner import Checkpoint, run_job
+from sdgq.planning.inputs import input_of
 from sdgq.records import Attempt, JobResult, Unit
 from sdgq.worker.settings import Settings, open_teacher
 
 SAMPLE = 12
 """Spans, new tasks or dataset rows."""
-_WHOLE_PASSES = 2
 
 Sample = tuple[Unit, tuple[Attempt, ...]]
 
@@ -42,14 +43,15 @@ def preview(options: SubmitOptions, settings: Settings) -> Preview:
 
 def _sample(plan: Plan) -> tuple[list[Sample], int]:
     """Single parts from all along the input, and how many it has in all."""
-    if "dataset" in plan.pipelines:
-        rows = ((unit, n) for unit in plan.units() for n in range(len(unit.rows)))
-        first = list(itertools.islice(rows, SAMPLE))
-        singles = [u.model_copy(update={"rows": u.rows[n : n + 1], "first_row": u.first_row + n}) for u, n in first]
-        return [(unit, ()) for unit in singles], len(first) + sum(1 for _ in rows)
-    parts = [(unit, (Attempt(part, 0, part),)) for unit in plan.units() for part in range(unit.parts)]
-    size = min(len(parts), SAMPLE if all(p.takes_draws for p in plan.pipelines.values()) else _WHOLE_PASSES)
-    return [parts[n * len(parts) // size] for n in range(size)], len(parts)
+    sources = {leaf.name: input_of(plan.pipelines[leaf.kind]) for leaf in plan.spec.leaves}
+
+    def parts() -> Iterator[Sample]:
+        return (part for unit in plan.units() for part in sources[unit.leaf].single_parts(unit))
+
+    total = sum(1 for _ in parts())
+    size = min(total, math.ceil(SAMPLE / max(source.rows_per_attempt(1) for source in sources.values())))
+    chosen = {n * total // size for n in range(size)}
+    return [part for n, part in enumerate(parts()) if n in chosen], total
 
 
 async def _run(plan: Plan, samples: list[Sample], settings: Settings) -> tuple[list[tuple[Unit, JobResult]], float]:
@@ -58,8 +60,10 @@ async def _run(plan: Plan, samples: list[Sample], settings: Settings) -> tuple[l
 
     async def one(sample: Sample) -> tuple[Unit, JobResult]:
         unit, attempts = sample
-        leaf, job = (spec.leaf(unit.leaf), Job(teacher, unit, attempts, spec.seed, spec.questions_per_span, shared))
-        return unit, await run_job(plan.pipelines[leaf.kind], leaf, job)
+        leaf, job = spec.leaf(unit.leaf), Job(teacher, unit, spec.seed, spec.questions_per_span, shared)
+        pipeline = plan.pipelines[leaf.kind]
+        start = Checkpoint.first(input_of(pipeline).first_rows(leaf, unit, attempts))
+        return unit, await run_job(pipeline, leaf, job, start)
 
     try:
         # The first pays for the judges' trials and the prompts' heads, which a run pays for once.

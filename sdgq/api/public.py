@@ -1,11 +1,11 @@
-"""What `sdgq` exports. Keyword options are the command line's, with `_` for `-`."""
+"""What `sdgq` exports. The arguments are spelled out, since editors and notebooks complete no others."""
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from sdgq.api import options as sorting
 from sdgq.api.collect import collect as collect_runs
+from sdgq.api.options import collect_options, submit_options, worker_settings
 from sdgq.api.plan import make_plan
 from sdgq.api.run import run as run_all
 from sdgq.api.session import session
@@ -17,44 +17,160 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+File = str | Path
 
-def run(
-    *inputs: str | Path,
-    output: str | Path = "sdgq-output",
-    workers: int = 1,
+
+def submit(
+    *inputs: File,
+    pipeline: File | None = None,
+    dataset: File | None = None,
+    prompt: File | None = None,
+    schema: File | None = None,
+    limit: int | None = None,
+    documents: File | None = None,
+    taxonomy_base: str | None = None,
+    chunk_tokens: int = 500,
+    rows: int | None = None,
+    questions_per_span: int = 1,
+    mcq: bool = False,
+    seed: int = 0,
+    name: str = "",
+    model: File | None = None,
+    any_model: bool = False,
+    deterministic: bool = False,
     redis_url: str | None = None,
-    **options: Any,
-) -> "DatasetDict":
-    """Submit, work and collect, as `sdgq run` does. Workers are processes, so a running event loop is no obstacle."""
-    _refuse_unknown(options, sorting.SUBMIT_NAMES | sorting.SETTINGS_NAMES | sorting.COLLECT_NAMES)
-    order, settings = sorting.submit_options(options | {"inputs": inputs}), sorting.worker_settings(options)
-    return _loaded(run_all(order, settings, workers, Path(output), sorting.collect_options(options), redis_url))
+) -> str:
+    """Enqueue the jobs, as `sdgq submit` does, and return the run's id.
 
-
-def submit(*inputs: str | Path, redis_url: str | None = None, **options: Any) -> str:
-    """Enqueue the jobs, as `sdgq submit` does, and return the run's id."""
-    _refuse_unknown(options, sorting.SUBMIT_NAMES)
-    plan = make_plan(sorting.submit_options(options | {"inputs": inputs}))
+    Args:
+        inputs: Taxonomy files or trees, documents or folders of them, or a pipeline file with `dataset`.
+        pipeline: "grounded" (the default), "simple", "full", or your own file or folder.
+        dataset: Rows for a pipeline file or `prompt`: a file, a folder or a Hub id.
+        prompt: A file with one prompt for each row of `dataset`.
+        schema: A file with a JSON schema for the replies to `prompt`.
+        limit: Use only so many rows of `dataset`.
+        documents: Read a knowledge file's documents in this folder, not from its repository.
+        taxonomy_base: Use only the leaves that have changed since this git revision.
+        chunk_tokens: The size of a chunk, in estimated tokens.
+        rows: Stop at so many accepted, distinct rows. By default the source is covered once.
+        questions_per_span: Different questions about each fact.
+        mcq: Also make a multiple-choice question of each knowledge row.
+        seed: Another seed is another run, with other rows.
+        name: A name to use in place of the run's id.
+        model: Only workers with this model may take the run.
+        any_model: Let workers with different models share the run.
+        deterministic: The same data files, byte for byte, however the work is spread.
+        redis_url: The Redis to use. By default SDGQ_REDIS_URL, or a local one.
+    """
+    plan = make_plan(submit_options(locals()))
     with session(redis_url) as opened:
         return submit_plan(plan, opened)
 
 
 def collect(
-    *runs: str | Path,
-    output: str | Path = "sdgq-output",
+    *runs: File,
+    output: File = "sdgq-output",
+    recipe: File | None = None,
+    format: str = "messages",
+    file_type: str | None = None,
+    system_prompt: str | None = None,
+    test_size: float = 0.0,
+    split_by: str = "chunk",
+    exclude: File | None = None,
+    decontaminate: File | None = None,
+    push_to_hub: str | None = None,
+    public: bool = False,
+    partial: bool = False,
     wait: bool = False,
     redis_url: str | None = None,
-    **options: Any,
 ) -> "DatasetDict":
-    """Write the dataset, as `sdgq collect` does, and open it."""
-    _refuse_unknown(options, sorting.COLLECT_NAMES)
-    while_waiting = (lambda status: None) if wait else None
-    return _loaded(collect_runs(runs, Path(output), sorting.collect_options(options), redis_url, while_waiting))
+    """Write the dataset, as `sdgq collect` does, and open it.
+
+    Args:
+        runs: Ids, names or earlier output folders. By default the last run submitted from here.
+        output: The folder to write.
+        recipe: A file that says how to mix runs, leaves and outside datasets.
+        format: "messages", "openai", "alpaca", "sharegpt", "raft" or "instructlab".
+        file_type: "parquet", "jsonl" or "csv". By default Parquet, if the format allows it.
+        system_prompt: A system turn for every row.
+        test_size: The share of the rows to hold out.
+        split_by: What stays on one side: "chunk", "document" or "question".
+        exclude: A file with the ids of rows and spans to leave out.
+        decontaminate: Leave out the rows that overlap the evaluation set in this file.
+        push_to_hub: Upload the dataset and its card to this repository, privately.
+        public: Make the upload public.
+        partial: Write what an unfinished run has so far.
+        wait: Wait for unfinished runs.
+        redis_url: The Redis to use. By default SDGQ_REDIS_URL, or a local one.
+    """
+    options = collect_options(locals())
+    return _loaded(collect_runs(runs, Path(output), options, redis_url, (lambda status: None) if wait else None))
 
 
-def _refuse_unknown(options: dict[str, Any], known: set[str]) -> None:
-    if unknown := options.keys() - (known - {"inputs", "burst"}):
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+def run(
+    *inputs: File,
+    pipeline: File | None = None,
+    dataset: File | None = None,
+    prompt: File | None = None,
+    schema: File | None = None,
+    limit: int | None = None,
+    documents: File | None = None,
+    taxonomy_base: str | None = None,
+    chunk_tokens: int = 500,
+    rows: int | None = None,
+    questions_per_span: int = 1,
+    mcq: bool = False,
+    seed: int = 0,
+    name: str = "",
+    model: File | None = None,
+    any_model: bool = False,
+    deterministic: bool = False,
+    redis_url: str | None = None,
+    output: File = "sdgq-output",
+    recipe: File | None = None,
+    format: str = "messages",
+    file_type: str | None = None,
+    system_prompt: str | None = None,
+    test_size: float = 0.0,
+    split_by: str = "chunk",
+    exclude: File | None = None,
+    decontaminate: File | None = None,
+    push_to_hub: str | None = None,
+    public: bool = False,
+    partial: bool = False,
+    workers: int = 1,
+    concurrency: int | None = None,
+    threads: int | None = None,
+    ctx: int | None = None,
+    gpu_layers: int | None = None,
+    endpoint_url: str | None = None,
+    timeout: float = 600.0,
+    tls_ca: File | None = None,
+    tls_client_cert: File | None = None,
+    tls_client_key: File | None = None,
+    cache_days: float = 30.0,
+) -> "DatasetDict":
+    """Submit, work and collect, as `sdgq run` does. Workers are processes, so a running event loop is no obstacle.
+
+    It takes the arguments of `submit` and `collect`, and these.
+
+    Args:
+        model: A GGUF file, a Hub org/repo[:quant], or the endpoint's name for it. By default Qwen3-4B.
+        workers: How many worker processes divide the cores.
+        concurrency: Requests in flight in each worker. By default what fits.
+        threads: Threads for each worker. By default its share of the physical cores.
+        ctx: The most tokens in one request, prompt and reply. By default 4096.
+        gpu_layers: Layers on the GPU; -1 is all. By default as many as fit.
+        endpoint_url: An OpenAI-compatible server in the model's place. Its key goes in OPENAI_API_KEY.
+        timeout: How many seconds the endpoint may be silent.
+        tls_ca: The endpoint's private CA.
+        tls_client_cert: A client certificate for the endpoint.
+        tls_client_key: Its key, if that is a file of its own.
+        cache_days: How long a cached reply is kept after its last use.
+    """
+    given = locals()
+    submitting, settings, collecting = submit_options(given), worker_settings(given), collect_options(given)
+    return _loaded(run_all(submitting, settings, workers, Path(output), collecting, redis_url))
 
 
 def _loaded(summary: Summary) -> "DatasetDict":

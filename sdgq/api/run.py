@@ -16,7 +16,7 @@ from sdgq.broker.jobs import Jobs
 from sdgq.broker.reading import Reader
 from sdgq.collector.collect import Summary, check_output, collect
 from sdgq.collector.options import CollectOptions
-from sdgq.errors import redact
+from sdgq.errors import SdgqError, redact
 from sdgq.worker.settings import Settings, prepare
 from sdgq.worker.supervisor import Supervisor
 
@@ -68,14 +68,14 @@ def supervised(opened: Session, settings: Settings, workers: int) -> Iterator[Su
 def _see_through(opened: Session, run: str, supervisor: Supervisor, on_status: Callable[[RunStatus], None]) -> None:
     moving_at = time.monotonic()
     for status in follow(opened, run, on_status):
+        ended = supervisor.has_ended()  # Read first, so that the reason for an end is not missed.
         supervisor.check()
         progress = status.progress
         all_stuck = progress.queued and progress.queued == sum(waiting.queued for waiting, _ in status.stuck)
-        if (
-            progress.running
-            or not all_stuck
-            or not any(worker.only_run == run for worker in fleet.workers(opened.redis))
-        ):
+        stalled = all_stuck and not progress.running
+        if stalled and ended:
+            raise SdgqError(f"The workers have ended, and run {run} has jobs left. Repeat the command to continue.")
+        if not stalled or not any(worker.only_run == run for worker in fleet.workers(opened.redis)):
             moving_at = time.monotonic()
         elif time.monotonic() - moving_at > _STUCK_SECONDS:  # This command's workers are up, and no others are coming.
             for waiting, reason in status.stuck:

@@ -12,7 +12,7 @@ from sdgq.broker.connection import PASSING_ERRORS, explain
 from sdgq.broker.reading import Reader, Waiting
 from sdgq.broker.tasks import need_of
 from sdgq.records import Progress, RunSpec
-from sdgq.routing import Stage, WorkerStatus, obstacle, time_left
+from sdgq.routing import Need, Stage, WorkerStatus, obstacle, time_left
 
 log = logging.getLogger(__name__)
 
@@ -45,13 +45,14 @@ def status_of(reader: Reader, workers: Sequence[WorkerStatus], spec: RunSpec | N
         return RunStatus(progress, None, 0.0, (), failures)
     spec, lanes = spec or reader.spec(), reader.waiting()
     workers = [worker for worker in workers if worker.only_run in (None, reader.run)]
-    needs = [need_of(spec, waiting.lane, waiting.pinned) for waiting in lanes]
+    needs = [need_of(reader.run, spec, waiting.lane, waiting.pinned) for waiting in lanes]
     names = {model.fingerprint: model.name for model in progress.models}
     stuck = []
     for waiting, need in zip(lanes, needs, strict=True):
-        lacks = [obstacle(worker, need) for worker in workers]
-        if waiting.queued and all(lacks):
-            wanted = f" with {min(filter(None, lacks), key=_nearest)}" if lacks else " to start"
+        if waiting.queued and all(obstacle(worker, need) for worker in workers):
+            # One that has the model, and lacks only a setting, is the nearest to the need.
+            nearest = min(workers, key=lambda worker: bool(obstacle(worker, Need(model=need.model))), default=None)
+            wanted = f" with {obstacle(nearest, need)}" if nearest else " to start"
             wanted = wanted.replace(need.model, names[need.model]) if need.model in names else wanted
             stuck.append((waiting, f"{waiting.queued} jobs wait for a worker{wanted}."))
     by_model = {
@@ -61,11 +62,6 @@ def status_of(reader: Reader, workers: Sequence[WorkerStatus], spec: RunSpec | N
     left = time_left(stages, progress.queued + progress.running / 2, workers) if stages and not stuck else None
     rate = sum(worker.current_rate for worker in workers if any(not obstacle(worker, need) for need in needs))
     return RunStatus(progress, left, rate, stuck, failures)
-
-
-def _nearest(lack: str) -> bool:
-    """A worker that lacks only a setting is nearer to the need than one that has the wrong model."""
-    return not lack.startswith("--")
 
 
 def overview(session: Session, run: str | None = None) -> tuple[list[RunStatus], list[WorkerStatus]]:

@@ -17,8 +17,9 @@ from sdgq.broker.script import pack
 from sdgq.broker.tasks import QueueKey, Task
 from sdgq.errors import InputError
 from sdgq.hashing import digest
+from sdgq.pipeline.registry import BUILT_IN_BLOCKS
 from sdgq.planning import survey, waves
-from sdgq.records import RunSpec
+from sdgq.records import RUN_FORMAT, RunSpec
 
 log = logging.getLogger(__name__)
 
@@ -37,16 +38,16 @@ def submit(plan: Plan, session: Session) -> str:
             leaf = spec.leaf(unit.leaf)
             pipeline, packed = plan.pipelines[leaf.kind], pack(unit)
             spool.write(_LENGTH.pack(len(packed)) + packed)
-            content.update(unit.model_dump_json(exclude_defaults=True).encode())
+            # Spans follow from the text, and a run must have the id that it had before they were stored.
+            content.update(unit.model_dump_json(exclude={"spans", "language"}, exclude_defaults=True).encode())
+            if spec.format < RUN_FORMAT and (unit.spans or unit.repeats or _needs_new_worker(spec)):
+                spec = spec.model_copy(update={"format": RUN_FORMAT})
             summaries.append(survey.summarize(index, unit, pipeline, spec.questions_per_span))
             lanes.append(survey.first_need(pipeline, leaf, unit))
             groups.append(survey.group_of(unit))
         jobs = _first_wave(spec, summaries)
-        run = digest(
-            spec.model_dump(mode="json", exclude={"name", "command"}, exclude_defaults=True),
-            content.hexdigest(),
-            length=12,
-        )
+        described = spec.model_dump(mode="json", exclude={"name", "command", "format"}, exclude_defaults=True)
+        run = digest(described, content.hexdigest(), length=12)
         is_new = runs.create(run, spec, len(summaries), lanes[0][0], {groups[unit] for unit, _ in jobs})
         session.remember(run)
         _remove_old_runs(session)
@@ -60,6 +61,16 @@ def submit(plan: Plan, session: Session) -> str:
             progress = Reader(session.redis, run).progress()
             log.info("Run %s was submitted before: %d of its %d jobs are done.", run, progress.finished, progress.jobs)
     return run
+
+
+def _needs_new_worker(spec: RunSpec) -> bool:
+    """A format 1 worker would overlook a declaration, and would fail a plugin's job where it should leave it."""
+    types = {
+        block["config"].get("block_type", block["type"]) for one in spec.pipelines.values() for block in one["blocks"]
+    }
+    return any({"input", "output"} & one.keys() for one in spec.pipelines.values()) or bool(
+        types - BUILT_IN_BLOCKS.keys()
+    )
 
 
 def _first_wave(spec: RunSpec, summaries: list[waves.UnitSummary]) -> list[waves.Job]:

@@ -203,6 +203,7 @@ class Jobs:
 
 def _tally(result: JobResult) -> dict[str, int]:
     tally = Counter(f"rejected:{rejection.stage}: {rejection.reason}" for rejection in result.rejections)
+    tally.update(f"code:{rejection.code}" for rejection in result.rejections)
     tally.update(f"note:{note}" for note in result.notes)
     usage = {f"usage:{name}": count for name, count in result.usage}
     return {**tally, **usage, "rows:": len(result.rows), "paid:": int(result.usage.evaluated > 0)}

@@ -10,7 +10,7 @@ from sdgq.broker.connection import Client
 from sdgq.broker.script import key, step, unpack
 from sdgq.broker.tasks import QueueKey, Task
 from sdgq.errors import InputError, SdgqError
-from sdgq.records import RUN_FORMAT, Identity, JobResult, Outcome, Progress, RunSpec, StoredRun, Unit, Usage
+from sdgq.records import RUN_FORMAT, Identity, JobResult, Missing, Outcome, Progress, RunSpec, StoredRun, Unit, Usage
 from sdgq.routing import Work
 
 _PAGE = 100
@@ -71,6 +71,7 @@ class Reader:
             cancelled=max(0, int(jobs) - queued - running - finished - failed),
             rows=tally["rows"].get("", 0),
             rejected=dict(sorted(tally["rejected"].items(), key=lambda item: -item[1])),
+            codes=tally["code"],
             usage=Usage(**tally["usage"]),
             models=tuple(Identity.model_validate_json(model) for model in sorted(models)),
             notes=tuple(tally["note"]),
@@ -138,8 +139,8 @@ class Reader:
         values = self._redis.hmget(key(self.run, part), indexes) if indexes else []
         return {index: value for index, value in zip(indexes, values, strict=True) if value is not None}
 
-    def _why_missing(self, index: int) -> str:
+    def _why_missing(self, index: int) -> Missing:
         status = self._redis.hget(f"rq:job:{self.run}-{index}", "status")
         if status == b"failed":
-            return "failed: " + (self._redis.hget(key(self.run, "failures"), str(index)) or b"").decode()
-        return "unfinished" if status in (b"queued", b"started") else "cancelled"
+            return Missing("failed", (self._redis.hget(key(self.run, "failures"), str(index)) or b"").decode())
+        return Missing("unfinished" if status in (b"queued", b"started") else "cancelled")

@@ -27,16 +27,17 @@ class Task(Record):
         return self.model_dump_json(exclude_defaults=True)
 
 
-def need_of(spec: RunSpec, lane: QueueKey, pinned: str | None = None) -> Need:
+def need_of(run: str, spec: RunSpec, lane: QueueKey, pinned: str | None = None) -> Need:
     """What a worker must have for this lane. `pinned` is the fingerprint of the model that claimed it first."""
-    named = {block.get("model") for content in spec.pipelines.values() for block in content["blocks"]}
     model = lane.model or spec.model
     return Need(
         model=model if spec.any_model else pinned or model,
         # A model that a stage names, as a small judge, must not take over the stages that name none.
-        not_models=() if model else tuple(sorted(filter(None, named))),
+        not_models=() if model else spec.stage_models(),
         context=lane.context,
         deterministic=spec.deterministic,
+        run=run,
+        run_format=spec.format,
     )
 
 

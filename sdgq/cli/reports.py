@@ -78,7 +78,7 @@ def status_json(runs: Sequence["RunStatus"], workers: Sequence["WorkerStatus"], 
     def run_fields(run: "RunStatus") -> dict[str, Any]:
         extra = {"state": run.state, "jobs": run.progress.jobs, "seconds_left": run.seconds_left}
         extra |= {"waiting_for": [why for _, why in run.stuck], "failures": list(run.failures)}
-        return run.progress.model_dump(mode="json", exclude={"submitted", "planning"}) | extra
+        return run.progress.model_dump(mode="json", exclude={"submitted", "planning", "codes"}) | extra
 
     def worker_fields(worker: "WorkerStatus") -> dict[str, Any]:
         shown = {"name", "concurrency", "jobs", "in_flight", "prompt_rate", "decode_rate", "current_rate", "free_room"}

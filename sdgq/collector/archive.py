@@ -5,19 +5,27 @@ import json
 import zlib
 from collections.abc import Generator, Iterator
 from pathlib import Path
+from typing import Annotated, Any
 
-from sdgq.collector.export.folder import FORMAT_VERSION, read_manifest
+from pydantic import BeforeValidator
+
+from sdgq.collector.export.folder import FORMAT_VERSION, check_unedited, read_manifest
 from sdgq.errors import InputError
-from sdgq.records import JobResult, Outcome, Progress, Record, RunSpec, StoredRun, Unit
+from sdgq.records import JobResult, Missing, Outcome, Progress, Record, RunSpec, StoredRun, Unit
 
 # `datasets` does not look into hidden folders.
 FOLDER = ".sdgq"
 
 
+def _split_text(stored: Any) -> Any:
+    """Format 1 has `failed: <cause>`."""
+    return stored.split(": ", 1) if isinstance(stored, str) else stored
+
+
 class _Line(Record):
     unit: Unit
     results: tuple[JobResult, ...] = ()
-    missing: tuple[str, ...] = ()
+    missing: tuple[Annotated[Missing, BeforeValidator(_split_text)], ...] = ()
 
 
 class _Index(Record):
@@ -48,6 +56,7 @@ def read(output: Path) -> tuple[list[StoredRun], list[str]]:
         raise InputError.at(output, "is not a folder that sdgq wrote. Name an earlier output, or a run.")
     if manifest["format_version"] > FORMAT_VERSION:
         raise InputError.at(output, "was written by a newer sdgq. Upgrade sdgq to read it.")
+    check_unedited(output)
     try:
         index = _Index.model_validate(json.loads((output / FOLDER / "index.json").read_bytes()))
     except (OSError, ValueError) as error:
@@ -65,7 +74,9 @@ def _stored_run(output: Path, number: int, spec: RunSpec, progress: Progress) ->
         except (OSError, EOFError, ValueError, zlib.error) as error:
             raise _damaged(output) from error
 
-    return StoredRun(spec, progress, outcomes)
+    # Format 1 has no field for it.
+    outside = spec.outside or (spec.pipeline == "outside" and not spec.pipelines)
+    return StoredRun(spec.model_copy(update={"outside": outside}), progress, outcomes)
 
 
 def _path(output: Path, number: int) -> Path:

@@ -11,8 +11,8 @@ from sdgq.collector import archive, findings
 from sdgq.collector.curate import drop, recipe
 from sdgq.collector.curate.mix import mix
 from sdgq.collector.curate.split import split
-from sdgq.collector.export import files, folder, manifest, report
-from sdgq.collector.inputs import RECIPE_FILE, Inputs, locate, open_inputs
+from sdgq.collector.export import card, files, folder, hub, manifest, report
+from sdgq.collector.inputs import Inputs, locate, open_inputs
 from sdgq.collector.options import CollectOptions
 from sdgq.collector.outside import open_outside
 from sdgq.collector.pool import Entry, Pool
@@ -52,7 +52,7 @@ def collect(
     """A path in `runs` is an earlier output. `open_run` is called for each run that the recipe names."""
     _check_destination(output, options)
     inputs = open_inputs(runs, options, open_run)
-    final = output.resolve()
+    options, final = inputs.with_system_prompt(options), output.resolve()
     with (
         folder.replacing(final) as draft,
         TemporaryFile(dir=draft) as spool,
@@ -61,12 +61,16 @@ def collect(
         pool = Pool(spool, rejected)
         _gather(pool, inputs, draft)
         entries, warnings = _choose(pool, inputs, options)
-        facts = _write(draft, final, pool, inputs, entries, options, warnings)
+        configurations = files.write(draft, final, pool, entries, options)
+        inputs.save(draft)
+        warnings += [warning for one in configurations for warning in one.warnings]
+        facts = manifest.describe(pool, inputs, entries, options, warnings)
+        title = next(iter(inputs.runs.values())).spec.name or final.name
+        rejected.flush()
+        _write_papers(draft, title, facts, configurations, report.render(title, facts, pool, entries))
     counts = facts["counts"]
     if options.push_to_hub:
-        from sdgq.collector.export import hub
-
-        paths = [files.data_file(name, options) for name in counts["splits"]]
+        paths = [path for one in configurations for path in one.files.values()]
         hub.push(final, options.push_to_hub, paths, options.public)
     return Summary(output, counts["splits"], counts["rejected"], counts["failed_jobs"], facts["warnings"])
 
@@ -81,8 +85,6 @@ def _check_destination(output: Path, options: CollectOptions) -> None:
     options.check()
     folder.check(output)
     if options.push_to_hub:
-        from sdgq.collector.export import hub
-
         hub.check(options.push_to_hub)
 
 
@@ -143,25 +145,10 @@ def _remove_unwanted(
     return entries, warnings
 
 
-def _write(
-    draft: Path,
-    output: Path,
-    pool: Pool,
-    inputs: Inputs,
-    entries: list[Entry],
-    options: CollectOptions,
-    warnings: list[str],
-) -> Columns:
-    """Returns the manifest."""
-    runs = list(inputs.runs.values())
-    if inputs.is_dataset_run:
-        schema, about_columns = files.write_table(draft, pool, entries, options)
-    else:
-        schema, about_columns = files.write_pairs(draft, output, pool, entries, options), []
-    archive.write_index(draft, runs, inputs.removed)
-    if inputs.recipe:
-        (draft / RECIPE_FILE).write_text(inputs.saved_recipe(), encoding="utf-8")
-    facts = manifest.describe(pool, inputs, entries, options, warnings + about_columns)
-    title = runs[0].spec.name or output.name
-    files.write_papers(draft, title, facts, schema, report.render(title, facts, pool, entries))
-    return facts
+def _write_papers(
+    draft: Path, title: str, facts: Columns, configurations: list[files.Configuration], page: str
+) -> None:
+    checksum = folder.checksum(draft, [path for one in configurations for path in one.files.values()])
+    (draft / "README.md").write_text(card.render(title, facts, configurations, checksum), encoding="utf-8")
+    (draft / "report.html").write_text(page, encoding="utf-8")
+    folder.write_manifest(draft, facts)

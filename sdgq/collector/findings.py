@@ -19,10 +19,9 @@ def no_rows(pool: Pool, runs: list[StoredRun]) -> SdgqError:
         example = " | ".join(" ".join(text.split())[:200] for text in (sample.detail, row.question, row.answer) if text)
         lines.append(f"  {count} at {stage}: {reason}" + (f". For example: {example}" if example else ""))
     lines += [note for run in runs for note in run.progress.notes]
-    stages = {stage for stage, _ in pool.reasons}
-    if stages & {"collect", "mix"}:
+    if pool.codes["curated"]:
         lines.append("Check --exclude, --decontaminate and the recipe.")
-    elif stages == {"job"}:
+    elif pool.codes.keys() == {"lost"}:
         lines.append("Remove the cause, then run `sdgq retry`.")
     else:
         lines.append("Try a larger model, or look at some candidates with `sdgq preview`.")
@@ -82,7 +81,7 @@ def _barren(pool: Pool, runs: list[StoredRun], entries: list[Entry]) -> list[str
     for run in runs:
         for name in (leaf.name for leaf in run.spec.leaves if leaf.name not in leaves):
             warnings.append(f"{name} gave no rows. {_causes(pool, (name,))}")
-        documents = [one for one in run.spec.sources if one.leaf in leaves and not run.spec.columns]
+        documents = [one for one in run.spec.sources if one.leaf in leaves]
         if barren := [one.path for one in documents if (one.leaf, one.path) not in fruitful]:
             warnings.append(f"These documents gave no rows: {', '.join(barren)}.")
     return warnings

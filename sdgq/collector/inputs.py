@@ -25,24 +25,24 @@ class Inputs:
     removed: set[str] = field(default_factory=set)
     folders: list[Path] = field(default_factory=list)
 
-    @property
-    def is_dataset_run(self) -> bool:
-        return any(leaf.kind == "dataset" for run in self.runs.values() for leaf in run.spec.leaves)
-
     def add(self, source: StoredRun | Path) -> list[str]:
         runs = [source] if isinstance(source, StoredRun) else self._open_folder(source)
         for run in runs:
             self.runs.setdefault(run.progress.run, run)
         return [run.progress.run for run in runs]
 
-    def saved_recipe(self) -> str:
-        """The recipe with each part pointed at the output folder's own copy of its rows."""
-        assert self.recipe
-        parts = tuple(
-            replace(part, path=".", run=" ".join(runs))
-            for part, runs in zip(self.recipe.parts, self.part_runs, strict=True)
-        )
-        return recipe.dump(replace(self.recipe, parts=parts))
+    def save(self, output: Path) -> None:
+        """All that a remix needs. Each part of the recipe is pointed at the folder's own copy of its rows."""
+        archive.write_index(output, list(self.runs.values()), self.removed)
+        if self.recipe:
+            (output / RECIPE_FILE).write_text(self.recipe.dump(self.part_runs), encoding="utf-8")
+
+    def with_system_prompt(self, options: CollectOptions) -> CollectOptions:
+        """A remix keeps the system prompt of its folders."""
+        earlier = {(read_manifest(folder) or {})["options"]["system_prompt"] or None for folder in self.folders}
+        if options.system_prompt is None and len(earlier) > 1:
+            raise InputError('These folders have different system prompts. Give --system-prompt TEXT, or "" for none.')
+        return replace(options, system_prompt=earlier.pop()) if options.system_prompt is None and earlier else options
 
     def _open_folder(self, folder: Path) -> list[StoredRun]:
         runs, removed = archive.read(folder)
@@ -68,8 +68,6 @@ def open_inputs(
                 "(`sdgq collect --wait` while a worker runs, `sdgq retry` for cancelled jobs), "
                 "or add --partial to export what there is."
             )
-    if inputs.is_dataset_run:
-        _check_dataset_runs(inputs, options)
     return inputs
 
 
@@ -116,13 +114,3 @@ def _runs_of(part: Part, inputs: Inputs, given: list[str], open_run: Callable[[s
     if not any(part.takes(leaf) for leaf in leaves):
         raise InputError.at(path, f"finds no leaf `{part.leaf}`. Use one of: {', '.join(leaves)}.", part.line)
     return runs
-
-
-def _check_dataset_runs(inputs: Inputs, options: CollectOptions) -> None:
-    if len({run.spec.columns for run in inputs.runs.values()}) > 1:
-        raise InputError("A --dataset run mixes only with runs that have the same columns. Collect it alone.")
-    if options.format != "messages" or options.system_prompt or options.split_by != "chunk":
-        raise InputError(
-            "A --dataset run keeps its own columns, so --format, --system-prompt and --split-by "
-            "do not apply. Leave them out, or collect it and give its data file as a recipe's `path`."
-        )

@@ -1,11 +1,11 @@
 """Someone else's dataset, dressed as a finished run so that it takes the same path as ours."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from itertools import islice
+from typing import Any
 
-from sdgq.collector.pool import OUTSIDE
 from sdgq.errors import InputError
 from sdgq.files.tables import Table, open_table
 from sdgq.hashing import digest
@@ -21,15 +21,18 @@ _PAIRS = (
     ("user", "assistant"),
     ("input", "output"),
 )
+# The run's id is in saved recipes, so a field that rows gain later must stay out of it.
+_HASHED = {"question", "answer", "context", "span_id", "evidence", "variant", "rank", "scores", "distractors"}
+_HASHED |= {"input_row", "columns"}
 _ROLES = {"human": "user", "gpt": "assistant"}
 _SHAPES = "a `messages` or `conversations` list, or two columns such as `question` and `answer`"
 
 
 def open_outside(name: str) -> StoredRun:
-    table = open_table(name)
+    table = open_table(name, _is_chat)
     content, count = sha256(), 0
     for row in _rows(table, name):
-        content.update(row.model_dump_json().encode())
+        content.update(row.model_dump_json(include=_HASHED).encode())
         count += 1
     source = Source(leaf=table.name, path=table.name, sha256=content.hexdigest())
     leaf = Leaf(name=table.name, kind="freeform_skill")
@@ -39,8 +42,8 @@ def open_outside(name: str) -> StoredRun:
         while batch := tuple(islice(rows, 256)):
             yield Outcome(Unit(leaf=leaf.name, source=source.path), (JobResult(rows=batch),))
 
-    spec = RunSpec(pipeline=OUTSIDE, pipelines={}, leaves=(leaf,), sources=(source,))
-    progress = Progress(run=f"{OUTSIDE}-{digest(table.name, source.sha256, length=8)}", rows=count)
+    spec = RunSpec(pipeline="outside", outside=True, pipelines={}, leaves=(leaf,), sources=(source,))
+    progress = Progress(run=f"outside-{digest(table.name, source.sha256, length=8)}", rows=count)
     return StoredRun(spec, progress, outcomes)
 
 
@@ -53,24 +56,37 @@ def _rows(table: Table, name: str) -> Iterator[Row]:
             raise InputError.at(name, f"{message} The columns are: {', '.join(table.columns)}.") from error
 
 
+def _is_chat(columns: Sequence[str]) -> bool:
+    names = {name.strip().lower() for name in columns}
+    return any(names >= set(known) for known in (["messages"], ["conversations"], *_PAIRS))
+
+
 def _row(record: Columns) -> Row:
     turns = _turns({key.strip().lower(): value for key, value in record.items() if value is not None})
-    spoken = [turn["content"] for turn in turns if turn["role"] != "system"]
-    if not spoken or not all(isinstance(turn["content"], str) for turn in turns):
+    said = (turn["content"] or turn.get("tool_calls", turn["content"]) for turn in turns if turn["role"] != "system")
+    spoken = [text if isinstance(text, str) else json.dumps(text) for text in said]
+    if not spoken or not all(isinstance(turn["content"], str) or "tool_calls" in turn for turn in turns):
         raise ValueError("no text")
+    columns = {"messages": turns, "unmask": record.get("unmask") is True}
+    columns |= {"tools": _decoded(record["tools"])} if record.get("tools") else {}
     # Conversations that open alike are different rows, so all that leads to the last reply is the question.
-    return Row(
-        question="\n\n".join(spoken[:-1]),
-        answer=spoken[-1],
-        columns={"messages": turns, "unmask": record.get("unmask") is True},
-    )
+    return Row(question="\n\n".join(spoken[:-1]), answer=spoken[-1], columns=columns)
+
+
+def _decoded(value: Any) -> Any:
+    return json.loads(value) if isinstance(value, str) else value
+
+
+def _turn(given: Columns) -> Columns:
+    rest = {key: value for key, value in given.items() if value is not None}
+    role, content = rest.pop("role", None) or rest.pop("from"), rest.pop("content", rest.pop("value", None))
+    calls = {"tool_calls": _decoded(rest["tool_calls"])} if "tool_calls" in rest else {}
+    return {"role": _ROLES.get(role, role), "content": content} | rest | calls
 
 
 def _turns(record: Columns) -> list[Columns]:
     if turns := record.get("messages") or record.get("conversations"):
-        turns = json.loads(turns) if isinstance(turns, str) else turns
-        said = [(turn.get("role") or turn["from"], turn.get("content", turn.get("value"))) for turn in turns]
-        return [{"role": _ROLES.get(role, role), "content": content} for role, content in said]
+        return list(map(_turn, _decoded(turns)))
     pair = next((pair for pair in _PAIRS if all(key in record for key in pair)), None)
     if pair is None:
         raise ValueError("no known columns")

@@ -2,16 +2,18 @@
 
 import json
 import os
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO
 
+from sdgq.errors import InputError
 from sdgq.hashing import digest
 from sdgq.records import Columns, Leaf, Outcome, Rejection, Row, StoredRun
+from sdgq.samples import find_repeats, row_type, type_name
+from sdgq.samples.base import RowType, Sample
 
-OUTSIDE = "outside"
-"""The pipeline's name for rows that sdgq did not make."""
 SAMPLES_PER_REASON = 200
 
 
@@ -27,10 +29,6 @@ class Place:
     text_id: str
     """Empty where the unit has no text."""
 
-    @property
-    def outside(self) -> bool:
-        return self.run.spec.pipeline == OUTSIDE
-
 
 @dataclass(slots=True, eq=False)
 class Entry:
@@ -40,6 +38,8 @@ class Entry:
     model: str
     at: int
     id: str
+    type: str
+    has_columns: bool
     test: bool = False
 
 
@@ -52,6 +52,7 @@ class Pool:
     places: list[Place] = field(default_factory=list)
     score_names: set[str] = field(default_factory=set)
     reasons: Counter[tuple[str, str]] = field(default_factory=Counter)
+    codes: Counter[str] = field(default_factory=Counter)
     reasons_by_leaf: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     samples: list[tuple[Place, Rejection]] = field(default_factory=list)
     _size: int = 0
@@ -72,10 +73,9 @@ class Pool:
                 candidate = _with_input(rejection.candidate, inputs)
                 self.reject(place, rejection.model_copy(update={"candidate": candidate}))
         lost = [_with_input(Row(input_row=number), inputs) for number in sorted(unanswered)]
-        for why in outcome.missing[:1] if inputs else outcome.missing:
-            reason, _, cause = why.partition(": ")
+        for state, cause in outcome.missing[:1] if inputs else outcome.missing:
             for candidate in lost if inputs else [Row()]:
-                self.reject(place, Rejection(stage="job", reason=reason, candidate=candidate, detail=cause))
+                self.reject(place, Rejection(stage="job", reason=state, candidate=candidate, detail=cause, code="lost"))
 
     def row(self, entry: Entry) -> Row:
         return Row.model_validate_json(self._fetch(entry.at))
@@ -86,19 +86,36 @@ class Pool:
     def context(self, place: Place, row: Row) -> str:
         return self._fetch(place.text_at).decode() if row.context is None else row.context
 
+    def sample(self, entry: Entry) -> Sample:
+        place, row = entry.place, self.row(entry)
+        context, spec = self.context(place, row), place.run.spec
+        start, end = row.evidence or (None, None)
+        origin: Columns = {"kind": "outside" if spec.outside else place.leaf.kind, "leaf": place.leaf.name}
+        origin |= {"source": place.source, "section": place.section, "context": context}
+        origin |= {"evidence": context[start:end] if row.evidence else "", "evidence_start": start, "evidence_end": end}
+        scores = {name: row.scores.get(name) for name in sorted(self.score_names)}
+        origin |= {"model": entry.model, "pipeline": spec.pipeline, "scores": scores or None}
+        return Sample(entry.id, row, place.leaf, spec, origin)
+
+    def repeats(self, entries: list[Entry]) -> list[tuple[Entry, Entry]]:
+        """Each entry that repeats another, with that other."""
+        found = find_repeats([entry.type for entry in entries], lambda position: self.row(entries[position]))
+        return [(entries[copy], entries[original]) for copy, original in sorted(found.items())]
+
     def drop(self, entries: list[Entry], stage: str, reason: str) -> None:
         for entry, row in self.rows(entries):
-            self.reject(entry.place, Rejection(stage=stage, reason=reason, candidate=row))
+            self.reject(entry.place, Rejection(stage=stage, reason=reason, candidate=row, code="curated"))
 
     def reject(self, place: Place, rejection: Rejection, **more: object) -> None:
         stage, reason, row = rejection.stage, rejection.reason, rejection.candidate
         self.reasons[stage, reason] += 1
+        self.codes[rejection.code] += 1
         self.reasons_by_leaf[place.leaf.name][f"{stage}: {reason}"] += 1
         if self.reasons[stage, reason] <= SAMPLES_PER_REASON:
             self.samples.append((place, rejection))
-        record = {"stage": stage, "reason": reason, "detail": rejection.detail, "id": row_id(row)}
+        record = {"stage": stage, "reason": reason, "detail": rejection.detail, "id": type_of(row).id(row)}
         where = {"leaf": place.leaf.name, "source": place.source, "section": place.section}
-        candidate = row.model_dump(exclude_defaults=True, exclude={"evidence", "rank"})
+        candidate = row.model_dump(exclude_defaults=True, exclude={"type", "evidence", "rank"})
         if row.evidence:
             candidate["evidence"] = self.context(place, row)[slice(*row.evidence)]
         self.rejected.write(json_line({**record, **where, **candidate, **more}))
@@ -106,7 +123,9 @@ class Pool:
     def _accept(self, place: Place, model: str, row: Row) -> None:
         self.score_names.update(row.scores)
         at = self._store(row.model_dump_json(exclude_defaults=True))
-        self.entries.append(Entry(place, model, at, row_id(row)))
+        self.entries.append(
+            Entry(place, model, at, type_of(row).id(row), sys.intern(type_name(row)), bool(row.columns))
+        )
 
     def _store(self, text: str) -> int:
         """Returns the offset and the length, packed into one number."""
@@ -121,10 +140,11 @@ class Pool:
         return os.pread(self.spool.fileno(), length, offset)
 
 
-def row_id(row: Row) -> str:
-    if row.input_row is None:
-        return digest(row.question, row.answer, row.context)
-    return digest(row.input_row, row.columns)
+def type_of(row: Row) -> RowType:
+    try:
+        return row_type(type_name(row))
+    except ValueError as error:
+        raise InputError(f"These rows cannot be collected here: {error}.") from error
 
 
 def json_line(record: object) -> bytes:
@@ -137,6 +157,6 @@ def json_line(record: object) -> bytes:
 
 def _with_input(row: Row, inputs: dict[int, Columns]) -> Row:
     """A dataset run's row, with the user's own columns before the pipeline's."""
-    if row.input_row is None or row.input_row not in inputs:
+    if row.input_row is None or row.input_row not in inputs or not type_of(row).keeps_input:
         return row
     return row.model_copy(update={"columns": {**inputs[row.input_row], **row.columns}})

@@ -1,6 +1,7 @@
 """Arrow values as JSON and back, since rows travel through Redis as JSON."""
 
 import base64
+import json
 from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
@@ -43,15 +44,23 @@ def to_arrow(rows: list[Columns], schema: "pa.Schema") -> "pa.Table":
 def _array(values: list[Any], kind: "pa.DataType") -> "pa.Array":
     import pyarrow as pa
 
-    restored = [_restore(value, kind) for value in values]
-    if isinstance(kind, pa.BaseExtensionType):
-        return pa.ExtensionArray.from_storage(kind, pa.array(restored, kind.storage_type))
-    return pa.array(restored, kind)
+    return pa.array([_restore(value, kind) for value in values], _storage(kind)).cast(kind)
+
+
+def _storage(kind: "pa.DataType") -> "pa.DataType":
+    """Arrow builds no array of an extension type from Python's values."""
+    import pyarrow as pa
+
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_storage(field.type)) for field in kind])
+    return pa.list_(_storage(kind.value_type)) if pa.types.is_list(kind) else getattr(kind, "storage_type", kind)
 
 
 def _restore(value: Any, kind: "pa.DataType") -> Any:
     import pyarrow as pa
 
+    if kind == pa.json_() and not isinstance(value, str | None):
+        return json.dumps(value, ensure_ascii=False)
     if not isinstance(value, str | list | dict) or kind == pa.string():
         return value
     if isinstance(kind, pa.BaseExtensionType):

@@ -1,9 +1,10 @@
 """CSV and its kin as spreadsheets save them. Every value stays the string that was typed."""
 
 import csv
+import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -13,8 +14,11 @@ from sdgq.errors import InputError
 from sdgq.files.text import MB, open_text
 from sdgq.records import Columns
 
+log = logging.getLogger(__name__)
+
 MAX_CELL_CHARACTERS = 50 * MB
 _SEPARATORS = ",\t;|"
+_NO_SEPARATOR = "\x1f"
 _SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 10
 
@@ -28,13 +32,18 @@ class _Dialect:
     quoted: bool = True
 
 
-def read(path: Path) -> tuple[tuple[str, ...], Callable[[], Iterator[Columns]]]:
+def read(path: Path, fits: Callable[[Sequence[str]], bool]) -> tuple[tuple[str, ...], Callable[[], Iterator[Columns]]]:
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     dialect = _dialect(path)
     sample = list(islice(_records(path, dialect), _SAMPLE_ROWS))
     if not sample:
         return (), lambda: iter(())
-    header_line, header = _header(sample)
+    (header_line, header), (first_line, first) = _header(sample), sample[0]
+    # One column whose cells hold a separator looks the same as a title above a table.
+    if len(first) == 1 and fits([first[0].strip()]) and (header_line == first_line or not fits(header)):
+        dialect, header_line, header = _Dialect(_NO_SEPARATOR), first_line, first
+    elif header_line > first_line:
+        log.warning("%s: line %d is read as the header, and what is above it is skipped as a title.", path, header_line)
     # The whole file is read once here, so that a fault shows before any job is enqueued.
     used = _used_cells(path, dialect, header_line, header)
     names = _column_names(header, used)

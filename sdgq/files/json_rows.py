@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -17,19 +17,20 @@ _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 
-def read(path: Path) -> tuple[tuple[str, ...], Callable[[], Iterator[Columns]]]:
+def read(path: Path, fits: Callable[[Sequence[str]], bool]) -> tuple[tuple[str, ...], Callable[[], Iterator[Columns]]]:
     # The last row may bring a new column or a fault, so the whole file is read once before any job is made.
-    columns = tuple(dict.fromkeys(key for row in _objects(path) for key in row))
-    return columns, lambda: ({name: row.get(name) for name in columns} for row in _objects(path))
+    columns = tuple(dict.fromkeys(key for row in _objects(path, fits) for key in row))
+    return columns, lambda: ({name: row.get(name) for name in columns} for row in _objects(path, fits))
 
 
-def _objects(path: Path) -> Iterator[Columns]:
+def _objects(path: Path, fits: Callable[[Sequence[str]], bool]) -> Iterator[Columns]:
     with open_text(path) as file:
-        values = _Scanner(file, path).values()
+        scanner = _Scanner(file, path)
+        may_wrap, values = path.suffix.lower() == ".json" and scanner.peek() == "{", scanner.values()
         first = list(islice(values, 2))
-        if len(first) == 1 and path.suffix.lower() == ".json":
+        if len(first) == 1 and may_wrap:
             line, only = first[0]
-            first = [(line, row) for row in _unwrapped(only)]
+            first = [(line, row) for row in _unwrapped(only, fits)]
         for line, value in chain(first, values):
             if not isinstance(value, dict):
                 raise InputError.at(path, 'has a row that is not an object. Write each as {"text": ...}.', line)
@@ -39,11 +40,10 @@ def _objects(path: Path) -> Iterator[Columns]:
                 raise _too_deep(path, line) from None
 
 
-def _unwrapped(value: Any) -> list[Any]:
-    """The rows of `{"data": [{...}, ...]}`, or else the value as a row of its own."""
-    members = value.values() if isinstance(value, dict) else ()
-    arrays = [member for member in members if isinstance(member, list) and member and isinstance(member[0], dict)]
-    return arrays[0] if len(arrays) == 1 else [value]
+def _unwrapped(value: Columns, fits: Callable[[Sequence[str]], bool]) -> list[Any]:
+    """The rows of `{"data": [{...}, ...]}`, or else the object as a row of its own."""
+    arrays = [one for one in value.values() if isinstance(one, list) and one and isinstance(one[0], dict)]
+    return arrays[0] if len(arrays) == 1 and (fits(list(arrays[0][0])) or not fits(list(value))) else [value]
 
 
 def _mended(value: Any, depth: int) -> Any:
@@ -72,9 +72,9 @@ class _Scanner:
 
     def values(self) -> Iterator[tuple[int, Any]]:
         """Each row with its line: the items of a top-level array, or else the top-level values."""
-        in_array = self._peek() == "["
+        in_array = self.peek() == "["
         self.position += in_array
-        while character := self._peek():
+        while character := self.peek():
             if in_array and character == "]":
                 in_array = False
                 self.position += 1
@@ -83,7 +83,7 @@ class _Scanner:
         if in_array:
             raise InputError.at(self.path, "ends before its closing ]. Export the file again.", self.line)
 
-    def _peek(self) -> str:
+    def peek(self) -> str:
         while True:
             gap = _BETWEEN_VALUES.match(self.window, self.position)
             self._advance(gap.end() if gap else self.position)

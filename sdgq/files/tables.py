@@ -1,7 +1,7 @@
 """Datasets in any common format, as streams of JSON-safe rows."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,8 +29,11 @@ class Table:
     """The serialized Arrow schema in base64, where the source states its types."""
 
 
-def open_table(name: str) -> Table:
-    """Open a file, a saved `datasets` folder, or a Hub dataset as `org/name[:config][:split]`."""
+def open_table(name: str, fits: Callable[[Sequence[str]], bool] = lambda columns: False) -> Table:
+    """Open a file, a saved `datasets` folder, or a Hub dataset as `org/name[:config][:split]`.
+
+    Where a file can be read in two ways, `fits` says whether a reading has the columns that are needed.
+    """
     path = Path(name)
     if _is_hub_id(name):
         return _typed_table(name, arrow_rows.from_hub(name))
@@ -41,7 +44,7 @@ def open_table(name: str) -> Table:
         return _typed_table(path.name, arrow_rows.from_parquet([path]))
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         raise InputError.at(path, "is a spreadsheet or an archive. Save the sheet as CSV, or unpack it.")
-    columns, rows = json_rows.read(path) if _is_json(path) else csv_rows.read(path)
+    columns, rows = (json_rows if _is_json(path) else csv_rows).read(path, fits)
     if not columns or next(rows(), None) is None:
         raise InputError.at(path, "is empty. A dataset needs named columns and at least one row.")
     return Table(path.name, columns, rows)

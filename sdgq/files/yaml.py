@@ -4,12 +4,15 @@
 """
 
 import re
+import reprlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import yaml
+from pydantic import ValidationError
 
-from sdgq.errors import InputError
+from sdgq.errors import InputError, Problem
 from sdgq.files.text import MB, mend_surrogates, read_text
 
 MAX_YAML_BYTES = 10 * MB
@@ -62,6 +65,26 @@ def load_yaml(path: Path, *, typed: bool = False) -> Any:
     if len(roots) > 1:
         raise InputError.at(path, f"has a second YAML document. {_REMEDIES['another document']}", _line(roots[1]))
     return _Builder(path, typed).build(roots[0], 0) if roots else None
+
+
+def problems_in(path: Path, content: Any, error: ValidationError, about: str = "") -> list[Problem]:
+    """What pydantic found wrong in a file's content, each at its line."""
+    problems = {}
+    for fault in error.errors():
+        line, value = getattr(content, "line", None), content
+        for step in fault["loc"]:
+            with suppress(LookupError, TypeError):
+                value, line = value[step], value.line_of(str(step)) if isinstance(value, Mapping) else line
+                line = getattr(value, "line", line)
+        keys = [step for step in fault["loc"] if isinstance(step, str) and re.fullmatch(r"[\w ]+", step)]
+        key, message = f"`{keys[-1]}`" if keys else "it", fault["msg"].removeprefix("Value error, ")
+        text = {
+            "missing": f"{key} is missing. Add it.",
+            "extra_forbidden": f"has the unknown key {key}. Remove or respell it.",
+            "value_error": f"{message}.",
+        }.get(fault["type"], f"{key} is {reprlib.repr(fault['input'])}. {message}.")
+        problems[line, key] = Problem(str(path), line, about + text)
+    return list(problems.values())
 
 
 def _syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> InputError:

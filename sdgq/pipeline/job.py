@@ -2,18 +2,28 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from sdgq.hashing import seed_from
-from sdgq.records import Attempt, Columns, Unit, Usage
+from sdgq.records import Columns, Unit, Usage
 from sdgq.teachers.protocol import BadRequest, PromptTooLong, Reply, Request, Teacher
 
 T = TypeVar("T")
+_DETAIL = 2000
 
 # Columns that sdgq keeps its own accounts in. They never reach a dataset.
 RESERVED = "sdgq_"
 RANK, ROUND, VARIANT, SCORES, INPUT_ROW = (RESERVED + name for name in ("rank", "round", "variant", "scores", "row"))
+PASS, REPEAT = RESERVED + "pass", RESERVED + "repeat"
+
+_repeat: ContextVar[str] = ContextVar("repeat", default="")
+
+
+def pass_of(row: Columns) -> object:
+    """What tells this try at a row from its others. It goes into the seed."""
+    return row.get(PASS, row.get(ROUND, 0))
 
 
 class Reject(Exception):
@@ -36,7 +46,6 @@ class NeedsContext(Exception):
 class Job:
     teacher: Teacher
     unit: Unit
-    attempts: tuple[Attempt, ...] = ()
     seed: int = 0
     questions_per_span: int = 1
     shared: dict[str, Any] = field(default_factory=dict)
@@ -45,9 +54,12 @@ class Job:
     on_progress: Callable[[], None] = lambda: None
 
     stage: str = ""
+    stage_number: int = 0
+    sampled: dict[int, int] = field(default_factory=dict)
+    """For each seed, the number of the first stage that used it."""
     usage: Usage = field(default_factory=Usage)
     notes: list[str] = field(default_factory=list)
-    rejected: list[tuple[str, str, str, Columns]] = field(default_factory=list)
+    rejected: list[tuple[Columns, dict[str, str]]] = field(default_factory=list)
     _asked: dict[str, "asyncio.Future[Reply]"] = field(default_factory=dict)
     _open_rows: int = 0
     _open_requests: int = 0
@@ -57,13 +69,17 @@ class Job:
         """About how many requests the job has, or is about to have, in flight."""
         return max(1, self._open_rows, self._open_requests)
 
-    def reject(self, row: Columns, reason: str, detail: str = "") -> None:
-        self.rejected.append((self.stage, reason, detail, row))
+    def reject(self, row: Columns, reason: str, detail: str = "", code: str = "fault") -> None:
+        self.rejected.append((row, {"stage": self.stage, "reason": reason, "detail": detail[:_DETAIL], "code": code}))
 
     async def ask(self, request: Request, *sample: object) -> Reply:
-        """The teacher's reply. Its seed comes from the run's, the content and `sample`, never from order."""
+        """The teacher's reply. Its seed comes from the run's, the content and `sample`, never from timing."""
         if request.sampling.temperature > 0:
             seed = seed_from(self.seed, request.model_dump(mode="json", exclude_defaults=True), sample)
+            # A later stage or row with the same request is owed a sample of its own. The first keeps its cached one.
+            later_stage = self.sampled.setdefault(seed, self.stage_number) != self.stage_number
+            if later_stage or _repeat.get():
+                seed = seed_from(seed, self.stage_number, _repeat.get())
             request = request.model_copy(update={"sampling": request.sampling.model_copy(update={"seed": seed})})
         key = request.model_dump_json()
         if key not in self._asked:  # Rows that make the same request share one reply.
@@ -74,6 +90,7 @@ class Job:
         """Run `work` on all the rows at once, keeping their order. A row for which it raises `Reject` ends here."""
 
         async def one(row: Columns) -> list[Columns]:
+            _repeat.set(row.get(REPEAT, ""))
             try:
                 return await work(row)
             except Reject as rejection:

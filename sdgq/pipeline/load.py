@@ -10,27 +10,47 @@ from pydantic import ValidationError
 
 from sdgq.errors import InputError, Problem
 from sdgq.files.text import read_text
-from sdgq.files.yaml import Mapping, load_yaml
-from sdgq.pipeline.model import PIPELINE_FORMAT, Pipeline, Stage
-from sdgq.pipeline.rows import column_aliases
+from sdgq.files.yaml import Mapping, load_yaml, problems_in
+from sdgq.pipeline.model import Pipeline, Stage
+from sdgq.samples import row_type
 
 log = logging.getLogger(__name__)
 
+PIPELINE_FORMAT = 2
+_SKILL_ROWS = 30
 _PACKAGE = Path(__file__).parent.parent
 # In a wheel they are inside the package; in a checkout, beside it.
 BUILT_IN = next(folder for folder in (_PACKAGE / "pipelines", _PACKAGE.parent / "pipelines") if folder.is_dir())
 FILE_NAMES = {"knowledge": "knowledge", "freeform_skill": "freeform_skills", "grounded_skill": "grounded_skills"}
 
 
+def build(content: dict[str, Any], kind: str) -> Pipeline:
+    """The pipeline for a kind of leaf, from a file's content or a run's copy of it."""
+    blocks = list(content["blocks"])
+    for number, block in enumerate(blocks):
+        if block["type"] == "TrialBlock" and not block.get("model"):  # It tries the model that writes next.
+            writers = (later for later in blocks[number + 1 :] if Stage.model_validate(later).block.calls_model)
+            blocks[number] = block | {"model": next(writers, block).get("model")}
+    return Pipeline.model_validate(_default_declaration(blocks, kind) | content | {"blocks": blocks})
+
+
+def _default_declaration(blocks: list[dict[str, Any]], kind: str) -> dict[str, Any]:
+    """The input and the output of a pipeline that states none, as a version 1.0 pipeline cannot."""
+    types = [block["type"] for block in blocks]
+    source = "spans" if "SpanBlock" in types else {"dataset": "rows", "knowledge": "chunks"}.get(kind, "seeds")
+    rows = {"rows": _SKILL_ROWS} if types[0] == "DrawBlock" else {}
+    return {"input": {"from": source, **rows}, "output": {"type": "table" if kind == "dataset" else "chat"}}
+
+
 class PipelineFile:
-    def __init__(self, path: Path, given: Any = None) -> None:
+    def __init__(self, path: Path, kind: str, given: Any = None) -> None:
         self.path = path
         given = load_yaml(path, typed=True) if given is None else given
         if not isinstance(given, dict) or not isinstance(given.get("blocks"), list) or not given["blocks"]:
             raise InputError.at(
                 path, "is no pipeline. It needs a list of `blocks`, each with `name`, `type` and `config`."
             )
-        _check_version(path, given)
+        declared = _declaration(path, given)
         self._lines = [entry.line if isinstance(entry, Mapping) else None for entry in given["blocks"]]
         entries, problems = [], []
         for entry, line in zip(given["blocks"], self._lines, strict=True):
@@ -40,30 +60,39 @@ class PipelineFile:
             except InputError as error:
                 problems += error.problems
             except ValidationError as error:
-                problems += [Problem(str(path), line, f"block {entry.get('name')}: {text}") for text in _explain(error)]
+                problems += problems_in(path, entry, error, f"block {entry.get('name')}: ")
             except (TypeError, ValueError, AttributeError):
                 problems.append(Problem(str(path), line, "this block is malformed. Compare it with docs/pipelines.md."))
         if problems:
             raise InputError(*problems)
-        self.content = {"blocks": entries, "datamixing": given.get("datamixing") or {}}
-        self.pipeline = Pipeline.model_validate(self.content)
+        self.content: dict[str, Any] = {"blocks": entries, "datamixing": given.get("datamixing") or {}}
+        # The run's id is a hash of the content, so saying what would be filled in anyway must not change it.
+        default = _default_declaration(entries, kind)
+        self.content |= {key: value for key, value in declared.items() if value != default[key]}
+        try:
+            self.pipeline = build(self.content, kind)
+        except ValidationError as error:
+            raise InputError(*problems_in(path, given, error)) from None
 
-    def check_columns(self, columns: Iterable[str]) -> list[str]:
-        """Follow the columns through the stages, and return the last ones. Refuse a stage that lacks one."""
-        have, problems = list(columns), []
-        have += column_aliases(self.pipeline.reads(), have)
+    def lacks(self, columns: Iterable[str]) -> list[Problem]:
+        """Follow the columns through the stages to the output, and say where one is missing."""
+        have, output, problems = list(columns), self.pipeline.output, []
+
+        def note(where: str, name: str, line: int | None = None) -> None:
+            message = f"{where} needs `{name}`, and there is no such column. Use one of: {', '.join(have)}."
+            problems.append(Problem(str(self.path), line, message))
+
         for stage, line in zip(self.pipeline.stages, self._lines, strict=True):
             after = stage.columns_after(have)
-            missing = (set(stage.block.reads()) - set(have)) | (set(stage.drop_duplicates) - set(after))
-            for name in sorted(missing):
+            for name in sorted((set(stage.block.reads()) - set(have)) | (set(stage.drop_duplicates) - set(after))):
                 files = [prompt.file for prompt in stage.block.prompts() if name in prompt.variables()]
-                where = f"block {stage.name}" + (f", in {files[0]}," if files and files[0] else "")
-                message = f"{where} needs `{name}`, and there is no such column. Use one of: {', '.join(have)}."
-                problems.append(Problem(str(self.path), line, message))
+                note(f"block {stage.name}" + (f", in {files[0]}," if files and files[0] else ""), name, line)
             have = after
-        if problems:
-            raise InputError(*problems)
-        return have
+        needed = [output.columns.get(name, name) for name in row_type(output.type).needs([*have, *output.columns])]
+        for name in dict.fromkeys([*needed, *(output.keep or ())]):
+            if name not in have:
+                note(f"the {output.type} output", name)
+        return problems
 
 
 def find_pipeline(name: str, kind: str) -> PipelineFile:
@@ -76,7 +105,7 @@ def find_pipeline(name: str, kind: str) -> PipelineFile:
         if kind not in FILE_NAMES:
             raise InputError.at(name, "is a set of pipelines. With --dataset, give one pipeline file.")
         path /= f"{FILE_NAMES[kind]}.yaml"
-    return PipelineFile(path)
+    return PipelineFile(path, kind)
 
 
 def one_prompt(prompt: Path, schema: Path | None) -> PipelineFile:
@@ -94,19 +123,23 @@ def one_prompt(prompt: Path, schema: Path | None) -> PipelineFile:
         quoted = json.dumps(json.dumps(shape, ensure_ascii=False), ensure_ascii=False)
         text += "\n\nReply in JSON that fits this schema: {{ " + quoted + " }}"
     config["prompt"] = {"file": prompt.name, "generation": text}
-    found = PipelineFile(prompt, {"blocks": [{"name": "prompt", "type": "LLMBlock", "config": config}]})
+    found = PipelineFile(prompt, "dataset", {"blocks": [{"name": "prompt", "type": "LLMBlock", "config": config}]})
     if not found.pipeline.reads():
         raise InputError.at(prompt, "names no column, so every row would get the same reply. Add one, as {{ text }}.")
     return found
 
 
-def _check_version(path: Path, given: dict[str, Any]) -> None:
-    version = str(given.get("version", PIPELINE_FORMAT))
+def _declaration(path: Path, given: dict[str, Any]) -> dict[str, Any]:
+    version = str(given.get("version", 1))
     major, _, minor = version.partition(".")
     if not major.isdigit() or int(major) > PIPELINE_FORMAT:
         raise InputError.at(path, f'has version {version}, and this sdgq reads "{PIPELINE_FORMAT}.0". Upgrade sdgq.')
     if minor.strip("0"):
         log.warning("%s: version %s is newer than this sdgq knows. It is read as %s.0.", path, version, major)
+    declared: dict[str, Any] = {key: given[key] for key in ("input", "output") if key in given}
+    if declared and int(major) < 2:
+        log.warning('%s: `input` and `output` are ignored in a version 1.0 pipeline. Write version: "2.0".', path)
+    return declared if int(major) >= 2 else {}
 
 
 def _with_files(entry: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -134,17 +167,3 @@ def _mapping(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise InputError.at(path, "must be a YAML mapping of names to text. Compare it with docs/pipelines.md.")
     return content
-
-
-def _explain(error: ValidationError) -> list[str]:
-    texts = []
-    for fault in error.errors():
-        key = ".".join(map(str, fault["loc"]))
-        key = {"prompt": "config_path", "prompt_by_key": "config_paths", "values_by_key": "config_paths"}.get(key, key)
-        known = {
-            "missing": f"`{key}` is missing. Add it.",
-            "extra_forbidden": f"`{key}` is unknown. Remove or respell it.",
-        }
-        message = fault["msg"].removeprefix("Value error, ")
-        texts.append(known.get(fault["type"]) or (f"`{key}`: {message}." if key else f"{message}."))
-    return texts

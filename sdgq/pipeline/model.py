@@ -1,17 +1,39 @@
-"""A pipeline: named stages, each a block, as read from a file's content."""
+"""A pipeline: what it reads, its named stages, and what it writes."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, PositiveInt, model_validator
 
-from sdgq.pipeline.blocks import block_type
 from sdgq.pipeline.blocks.base import Block
-from sdgq.pipeline.blocks.knowledge import SpanBlock
-from sdgq.pipeline.blocks.skills import DrawBlock
+from sdgq.pipeline.registry import block_type
 from sdgq.records import Record
+from sdgq.samples import row_type
 
-PIPELINE_FORMAT = 1
+
+class Input(Record):
+    model_config = ConfigDict(extra="forbid")
+
+    type: Literal["spans", "chunks", "seeds", "rows"] = Field(alias="from")
+    rows: PositiveInt | None = None
+    """The rows that a skill gets without `--rows`, each from a first row of its own. None is one pass a seed."""
+
+
+class Output(Record):
+    model_config = ConfigDict(extra="forbid")
+
+    type: str
+    columns: dict[str, str] = Field(default_factory=dict)
+    """For a value that the type requires, the pipeline's column that has it, if that has another name."""
+    keep: tuple[str, ...] | None = None
+    """None is all that the blocks add."""
+
+    @model_validator(mode="after")
+    def _fits_its_type(self) -> Self:
+        required = row_type(self.type).required
+        if unknown := self.columns.keys() - required:
+            raise ValueError(f"a {self.type} row has no `{min(unknown)}`. It has: {', '.join(required) or 'none'}")
+        return self
 
 
 class Stage(Record):
@@ -37,16 +59,9 @@ class Stage(Record):
 
 
 class Pipeline(Record):
+    input: Input
     stages: tuple[Stage, ...] = Field(alias="blocks", min_length=1)
-
-    @property
-    def walks_spans(self) -> bool:
-        return isinstance(self.stages[0].block, SpanBlock)
-
-    @property
-    def takes_draws(self) -> bool:
-        """Whether its first block makes a row for each draw. Other pipelines run whole, once a round."""
-        return isinstance(self.stages[0].block, SpanBlock | DrawBlock)
+    output: Output
 
     @property
     def models(self) -> list[str]:
@@ -54,7 +69,19 @@ class Pipeline(Record):
         return [stage.model for stage in self.stages if stage.block.calls_model]
 
     def reads(self) -> set[str]:
-        return {name for stage in self.stages for name in stage.block.reads()}
+        declared = {*self.output.columns.values(), *(self.output.keep or ())}
+        return {name for stage in self.stages for name in stage.block.reads()} | declared
 
-    def writes(self) -> set[str]:
-        return {name for stage in self.stages for name in stage.block.writes()}
+    def keeps(self) -> set[str]:
+        added = (name for stage in self.stages for name in stage.block.adds())
+        return set(added if self.output.keep is None else self.output.keep)
+
+    def sampled_on(self) -> list[list[str]]:
+        """For each stage that samples, the first row's columns that its prompt is made from, however indirectly."""
+        origins: dict[str, set[str]] = {}
+        found = []
+        for block in (stage.block for stage in self.stages):
+            used = {origin for name in block.reads() for origin in origins.get(name, {name})}
+            origins |= dict.fromkeys(block.writes(), used)
+            found += [sorted(used)] if block.is_random else []
+        return found

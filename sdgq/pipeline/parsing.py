@@ -11,13 +11,16 @@ from jsonschema.exceptions import best_match
 from referencing import Registry
 
 from sdgq.pipeline.job import Reject
-from sdgq.records import Columns
 from sdgq.teachers.protocol import Reply
 
-UNREADABLE = "the reply is not in the format asked for"
 _THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)|\A\s*\[THINK\].*?\[/THINK\]", re.DOTALL)
 _YES = {"yes", "y", "true", "correct", "ja", "sì", "si", "sí", "oui", "はい"}
 _NO = {"no", "n", "false", "incorrect", "nein", "non", "いいえ"}
+
+
+class Unreadable(Reject):
+    def __init__(self, reply: str) -> None:
+        super().__init__("the reply is not in the format asked for", reply)
 
 
 def without_thinking(text: str) -> str:
@@ -70,14 +73,14 @@ def as_json(text: str, schema: dict[str, Any]) -> Any:
         if error is None:
             return value
         problem = error.message if problem == "no JSON" else problem
-    raise Reject(UNREADABLE, f"{text}\n({problem})")
+    raise Unreadable(f"{text}\n({problem})")
 
 
 def as_choice(text: str, choices: Sequence[str]) -> str:
     for choice in sorted(choices, key=len, reverse=True):
         if text == choice or re.match(rf"[\W_]*{re.escape(choice)}(?!\w)", text, re.IGNORECASE):
             return text if text in choices else choice
-    raise Reject(UNREADABLE, text)
+    raise Unreadable(text)
 
 
 def as_number(text: str) -> float | None:
@@ -106,11 +109,3 @@ def odds_of_yes(reply: Reply) -> float | None:
     if not any(mass.values()):
         return None
     return math.log(mass[True] + 1e-9) - math.log(mass[False] + 1e-9)
-
-
-def pair_of(columns: Columns) -> tuple[str, str]:
-    """`question` and `response`, or `output` cut after its first question mark, as InstructLab reads them."""
-    if "question" in columns or "output" not in columns:
-        return str(columns.get("question") or "").strip(), str(columns.get("response") or "").strip()
-    question, mark, answer = str(columns["output"]).partition("?")
-    return (question + mark).strip() if mark else "", answer.strip()

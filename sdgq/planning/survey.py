@@ -5,16 +5,12 @@ from collections.abc import Sequence
 
 from sdgq.hashing import digest
 from sdgq.pipeline.model import Pipeline
-from sdgq.pipeline.rows import column_aliases, leaf_rows
+from sdgq.planning.inputs import input_of
 from sdgq.planning.waves import UnitSummary
 from sdgq.records import Attempt, Leaf, Source, Unit, estimate_tokens
 from sdgq.text.language import detect
-from sdgq.text.spans import find_spans
 from sdgq.text.words import words
 
-SKILL_ROWS = 30
-"""The rows that a skill gets without `--rows`."""
-_ROWS_PER_WHOLE_PASS = 8
 _RECURS = 3
 _ESTIMATE_MARGIN = 0.8
 """Token counts here are guesses, and one that is too high would keep a job from a worker that can run it."""
@@ -30,14 +26,10 @@ def with_parts(
     distinct, counted = _distinguishing_words(units), []
     for unit in units:
         leaf = leaf_of[unit.leaf]
-        if pipelines[leaf.kind].walks_spans:
-            found = find_spans(unit.text, unit.headings)
-            spans[unit.leaf, unit.source] += len(found.found)
-            skipped[unit.leaf, unit.source] += found.skipped
-            must_name = distinct.get((unit.source, unit.headings), ())
-            unit = unit.model_copy(update={"parts": len(found.found), "must_name": must_name})
-        elif pipelines[leaf.kind].takes_draws:
-            unit = unit.model_copy(update={"parts": -(-SKILL_ROWS // len(leaf.seeds))})
+        must_name = distinct.get((unit.source, unit.headings), ())
+        unit, left_out = input_of(pipelines[leaf.kind]).with_parts(leaf, unit, must_name)
+        spans[unit.leaf, unit.source] += len(unit.spans)
+        skipped[unit.leaf, unit.source] += left_out
         counted.append(unit)
     return counted, [
         s.model_copy(update={"spans": spans[s.leaf, s.path], "skipped": dict(sorted(skipped[s.leaf, s.path].items()))})
@@ -71,17 +63,16 @@ def group_of(unit: Unit) -> str:
 
 
 def summarize(index: int, unit: Unit, pipeline: Pipeline, questions_per_span: int) -> UnitSummary:
-    per_draw = questions_per_span if pipeline.walks_spans else 1 if pipeline.takes_draws else _ROWS_PER_WHOLE_PASS
-    return UnitSummary(index, unit.leaf, unit.source, unit.parts, per_draw)
+    guess = input_of(pipeline).rows_per_attempt(questions_per_span)
+    return UnitSummary(index, unit.leaf, unit.source, unit.parts, guess)
 
 
 def first_need(pipeline: Pipeline, leaf: Leaf, unit: Unit) -> tuple[str, int]:
     """The model of the job's first stage, and about the least context that its prompts fit in."""
-    rows = unit.rows or leaf_rows(pipeline, leaf, unit)
+    rows = input_of(pipeline).unit_rows(leaf, unit)
     largest = 0
     for prompt in (prompt for stage in pipeline.stages for prompt in stage.block.prompts()):
         names = prompt.variables()
-        names |= set(column_aliases(names, rows[0]).values())
         values = max(sum(estimate_tokens(row[n]) for n in names if isinstance(row.get(n), str)) for row in rows)
         largest = max(largest, prompt.tokens() + values)
     return next(iter(pipeline.models), ""), -(-int(_ESTIMATE_MARGIN * largest) // 256) * 256

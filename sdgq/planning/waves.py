@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sdgq.hashing import fraction
 from sdgq.records import Attempt, Quota, Row
-from sdgq.samples.duplicates import find_repeats
+from sdgq.samples import find_repeats, type_name
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _ATTEMPTS_PER_JOB = 24
@@ -43,7 +43,7 @@ def next_wave(
     """The attempts for each unit, given the earlier attempts and all the run's rows. Empty when no more would help."""
     part_of = {attempt.rank: (unit, attempt.part) for unit, attempt in made}
     tries = Counter(part_of.values())
-    repeats = find_repeats(rows)
+    repeats = find_repeats([type_name(row) for row in rows], rows.__getitem__)
     yields = Counter(part_of.get(row.rank) for n, row in enumerate(rows) if n not in repeats)
     fruitful = Counter(part_of.get(rank) for rank in {row.rank for n, row in enumerate(rows) if n not in repeats})
     wave: dict[int, list[Attempt]] = defaultdict(list)

@@ -1,1 +1,34 @@
-"""Rows."""
+"""The types of row that a pipeline can write. The collector knows a row only through its type."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from sdgq.entry_points import look_up
+from sdgq.records import Row
+from sdgq.samples.base import RowType
+from sdgq.samples.chat import Chat
+from sdgq.samples.table import Table
+
+_BUILT_IN: dict[str, type[RowType]] = {"chat": Chat, "table": Table}
+
+
+@cache
+def row_type(name: str) -> RowType:
+    return look_up("row type", name, _BUILT_IN, "sdgq.row_types")()
+
+
+def type_name(row: Row) -> str:
+    """The rows of a format 1 run state none."""
+    return row.type or ("chat" if row.input_row is None else "table")
+
+
+def find_repeats(types: Sequence[str], row_at: Callable[[int], Row]) -> dict[int, int]:
+    """For the position of each row that repeats another of its type, that other's position."""
+    positions, repeats = defaultdict(list), dict[int, int]()
+    for position, name in enumerate(types):
+        positions[name].append(position)
+    for name, own in positions.items():
+        found = row_type(name).repeats(map(row_at, own))
+        repeats |= {own[copy]: own[original] for copy, original in found.items()}
+    return repeats

@@ -14,7 +14,6 @@ import httpx2
 import openai
 
 from sdgq.errors import InputError, SdgqError, redact
-from sdgq.hashing import digest
 from sdgq.records import Identity
 from sdgq.teachers.openai_wire import Json, ReplyReader, optional_fields, required_fields
 from sdgq.teachers.protocol import BadRequest, Meter, OnText, PromptTooLong, Reply, Request, TeacherBroken
@@ -43,11 +42,6 @@ class _Setback(Exception):
     def __init__(self, kind: str, message: str, wait: float = 0.0) -> None:
         super().__init__(message)
         self.kind, self.wait = kind, wait
-
-
-def endpoint_identity(model: str, context: int | None = None, deterministic: bool = False) -> Identity:
-    """Servers that give one name are taken to have one model, so that they can share a run."""
-    return Identity(name=model, fingerprint=digest("endpoint", model), context=context, deterministic=deterministic)
 
 
 class OpenAITeacher:

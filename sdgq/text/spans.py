@@ -5,18 +5,18 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
-from sdgq.records import estimate_tokens
+from sdgq.records import Span, estimate_tokens
 from sdgq.text import tables
 from sdgq.text.language import Language, detect, is_appendix
 from sdgq.text.sentences import sentence_ranges
 from sdgq.text.words import content
 
-Shape = Literal["prose", "row", "list", "procedure", "code"]
-
+SPAN_COLUMNS = ("evidence", "evidence_start", "evidence_end", "statement", "lead", "passage", "shape", "language")
+"""What a pipeline is given of a span."""
 _FEWEST_WORDS = 3
 _GROUP_TOKENS = 80
 """Sentences that lean on each other share a span up to this size."""
@@ -28,17 +28,6 @@ _CITATION = re.compile(
 )
 _SENTENCE_END = re.compile(r"""[.!?。！？:;]["'”’)\]」`]*$""")
 _parser = MarkdownIt("commonmark").enable("table").disable(["inline", "lheading", "html_block", "reference"])
-
-
-@dataclass(frozen=True)
-class Span:
-    start: int
-    end: int
-    shape: Shape
-    statement: str
-    """The evidence as a reader needs it: for a table's row, with its headers."""
-    lead: str = ""
-    """What it needs to be understood: the sentences before, or a caption."""
 
 
 @dataclass

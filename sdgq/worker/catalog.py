@@ -2,13 +2,13 @@
 
 import logging
 from dataclasses import dataclass
-from functools import cached_property
 
 from pydantic import ValidationError
 
 from sdgq.broker.connection import Link
 from sdgq.broker.reading import Reader
 from sdgq.errors import SdgqError
+from sdgq.pipeline.load import build
 from sdgq.pipeline.model import Pipeline
 from sdgq.records import RunSpec
 
@@ -18,13 +18,7 @@ log = logging.getLogger(__name__)
 @dataclass
 class Run:
     spec: RunSpec
-
-    @cached_property
-    def pipelines(self) -> dict[str, Pipeline]:
-        try:
-            return {kind: Pipeline.model_validate(content) for kind, content in self.spec.pipelines.items()}
-        except ValidationError as error:
-            raise SdgqError(f"This worker cannot build the pipeline: {error.errors()[0]['msg']}.") from error
+    pipelines: dict[str, Pipeline]
 
 
 class Catalog:
@@ -33,14 +27,19 @@ class Catalog:
         self._runs: dict[str, Run | None] = {}
 
     async def get(self, run: str) -> Run | None:
-        """None for a run that this worker cannot read, which is left to others."""
+        """None for a run that this worker cannot read or build, which is left to others."""
         if run not in self._runs:
             try:
-                self._runs[run] = Run(await self._link.call(Reader(self._link.redis, run).spec))
+                spec = await self._link.call(Reader(self._link.redis, run).spec)
+                self._runs[run] = Run(spec, {kind: build(content, kind) for kind, content in spec.pipelines.items()})
             except (SdgqError, ValidationError) as error:
-                log.warning("Leaving run %s alone: %s", run, error)
+                why = error.errors()[0]["msg"].removeprefix("Value error, ") if isinstance(error, ValueError) else error
+                log.warning("Leaving run %s alone: %s", run, why)
                 self._runs[run] = None
         return self._runs[run]
+
+    def left_alone(self) -> tuple[str, ...]:
+        return tuple(run for run, known in self._runs.items() if known is None)
 
     def keep_only(self, runs: list[str]) -> None:
         self._runs = {run: known for run, known in self._runs.items() if run in runs}

@@ -24,7 +24,7 @@ class Chooser:
         self._link = link
         self._jobs = jobs
         self._status = status
-        self._catalog = Catalog(link)
+        self.catalog = Catalog(link)
         self._fleet: list[WorkerStatus] = []
         self._fleet_read_at = -float("inf")
         self._served_at: dict[str, float] = {}
@@ -37,10 +37,10 @@ class Chooser:
         """Of the runs with a job for this worker, the one with the fewest running, so that none is starved."""
         options, me = [], self._status()
         surveyed = await self._link.call(self._survey, me.only_run)
-        self._catalog.keep_only([waiting.run for waiting in surveyed])
+        self.catalog.keep_only([waiting.run for waiting in surveyed])
         for waiting in surveyed:
-            if run := await self._catalog.get(waiting.run):
-                need = need_of(run.spec, waiting.lane, waiting.pinned)
+            if run := await self.catalog.get(waiting.run):
+                need = need_of(waiting.run, run.spec, waiting.lane, waiting.pinned)
                 options.append((waiting, run, need))
         able = [(waiting, run, need) for waiting, run, need in options if not obstacle(me, need)]
         self.queues = [waiting.queue for waiting, _, _ in able]

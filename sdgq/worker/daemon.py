@@ -11,6 +11,7 @@ from sdgq.broker.connection import PASSING_ERRORS, Link
 from sdgq.broker.jobs import LEASE_SECONDS, Claim, Jobs
 from sdgq.broker.mail import Mailbox
 from sdgq.broker.replies import RedisReplies
+from sdgq.records import RUN_FORMAT
 from sdgq.routing import Work, WorkerStatus
 from sdgq.teachers.cache import CachedTeacher
 from sdgq.teachers.protocol import OwnedTeacher
@@ -67,6 +68,8 @@ class Worker:
             serving=tuple(self._gateway.serving),
             round_trip=self._presence.round_trip,
             only_run=self._settings.only_run,
+            run_format=RUN_FORMAT,
+            leaves_alone=self._chooser.catalog.left_alone(),
             accepting=not (self._draining or self._presence.suspended),
         )
         return status.model_copy(update=self._gauge.read())

@@ -13,6 +13,7 @@ from sdgq.broker.tasks import QueueKey, need_of
 from sdgq.errors import SdgqError
 from sdgq.pipeline.job import Job
 from sdgq.pipeline.runner import Checkpoint, HandOver, run_job
+from sdgq.planning.inputs import input_of
 from sdgq.planning.survey import group_of, whole
 from sdgq.records import JobResult
 from sdgq.routing import Need, Work, WorkerStatus, obstacle
@@ -83,21 +84,20 @@ class Execution:
         if claim.unit is None:
             raise SdgqError("Redis has lost this job's input. Remove the run and submit it again.")
         leaf = spec.leaf(claim.unit.leaf)
-        self.job = Job(
-            teacher=context.teacher,
-            unit=claim.unit,
-            attempts=claim.task.draws or whole(claim.unit),
-            seed=spec.seed,
-            questions_per_span=spec.questions_per_span,
-            shared=context.shared,
-            fits_elsewhere=self._fits_elsewhere,
-            on_progress=context.wake,
-        )
-        resume = unpack(Checkpoint, claim.checkpoint) if claim.checkpoint else None
-        result = await run_job(self._run.pipelines[leaf.kind], leaf, self.job, self._serves, resume)
+        pipeline, limits = self._run.pipelines[leaf.kind], (spec.seed, spec.questions_per_span)
+        self.job = Job(context.teacher, claim.unit, *limits, context.shared, self._fits_elsewhere, context.wake)
+        if claim.checkpoint:
+            start = unpack(Checkpoint, claim.checkpoint)
+        else:
+            start = Checkpoint.first(
+                input_of(pipeline).first_rows(leaf, claim.unit, claim.task.draws or whole(claim.unit))
+            )
+        result = await run_job(pipeline, leaf, self.job, start, self._serves)
         self.committing = True  # From here on, a lease that is gone is no sign that the job was taken away.
         if await context.link.call(context.jobs.commit, claim, result, group_of(claim.unit)):
-            await context.link.call(stop_if_hopeless, context.link.redis, claim.run, spec, result)
+            await context.link.call(
+                stop_if_hopeless, context.link.redis, claim.run, input_of(pipeline).harmless, result
+            )
 
     def _serves(self, model: str) -> bool:
         if model == self.claim.lane.model:
@@ -107,9 +107,6 @@ class Execution:
         return bool(named) and not obstacle(self._context.status(), Need(model=named))
 
     def _fits_elsewhere(self, tokens: int) -> bool:
-        need = need_of(self._run.spec, QueueKey(context=tokens)).model_copy(
-            update={"model": self._context.teacher.identity.fingerprint, "not_models": ()}
-        )
-        return any(
-            worker.only_run in (None, self.claim.run) and not obstacle(worker, need) for worker in self._context.fleet()
-        )
+        need = need_of(self.claim.run, self._run.spec, QueueKey(context=tokens))
+        need = need.model_copy(update={"model": self._context.teacher.identity.fingerprint, "not_models": ()})
+        return any(one.only_run in (None, need.run) and not obstacle(one, need) for one in self._context.fleet())

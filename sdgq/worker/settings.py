@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import PositiveFloat, PositiveInt
 
 from sdgq.broker.replies import KEEP_DAYS
+from sdgq.hashing import endpoint_fingerprint
 from sdgq.records import Identity, Record
 from sdgq.teachers.protocol import OwnedTeacher
 
@@ -39,9 +40,8 @@ class Settings(Record):
 def prepare(settings: Settings, workers: int = 1) -> tuple[Settings, Identity]:
     """Fetch the model, and settle each of `workers`' share of this machine. A bad choice fails here, once."""
     if settings.endpoint_url:
-        from sdgq.teachers.openai import endpoint_identity
-
-        return settings, endpoint_identity(settings.model, settings.ctx, settings.deterministic)
+        limits: dict[str, Any] = {"context": settings.ctx, "deterministic": settings.deterministic}
+        return settings, Identity(name=settings.model, fingerprint=endpoint_fingerprint(settings.model), **limits)
 
     from sdgq.teachers.llama import load
 

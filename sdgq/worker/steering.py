@@ -5,11 +5,9 @@ from redis import Redis
 from sdgq.broker.reading import Reader
 from sdgq.broker.runs import Runs
 from sdgq.broker.tasks import QueueKey, Task
-from sdgq.pipeline.blocks.filter import FILTERED
-from sdgq.pipeline.runner import REPEATED
 from sdgq.planning import waves
 from sdgq.planning.survey import first_need, summarize
-from sdgq.records import JobResult, Row, RunSpec
+from sdgq.records import JobResult, Row
 from sdgq.worker.catalog import Run
 
 HOPELESS_AFTER = 40
@@ -34,18 +32,15 @@ def plan_wave(redis: Redis, run_id: str, run: Run) -> list[Task]:
     return [Task(unit=unit, draws=attempts, lane=lanes[unit]) for unit, attempts in waves.as_jobs(wave)]
 
 
-def stop_if_hopeless(redis: Redis, run_id: str, spec: RunSpec, latest: JobResult) -> None:
+def stop_if_hopeless(redis: Redis, run_id: str, harmless: tuple[str, ...], latest: JobResult) -> None:
     progress = Reader(redis, run_id).progress()
-    # A repeat says nothing new, and a dataset's filter may be meant to keep one row in a thousand.
-    harmless = (REPEATED, FILTERED) if spec.columns else (REPEATED,)
-    faults = {reason: count for reason, count in progress.rejected.items() if not reason.endswith(harmless)}
+    count = sum(count for code, count in progress.codes.items() if code not in harmless)
+    faults = [rejection for rejection in latest.rejections if rejection.code not in harmless]
     # A span is asked about several times, and counts once.
-    spans = {rejection.candidate.evidence for rejection in latest.rejections} - {None}
-    tries_each = len(latest.rejections) / len(spans) if spans else 1
-    if progress.over or progress.rows or sum(faults.values()) / tries_each < HOPELESS_AFTER:
+    spans = {rejection.candidate.evidence for rejection in faults} - {None}
+    if progress.over or progress.rows or not faults or count * (len(spans) / len(faults) or 1) < HOPELESS_AFTER:
         return
-    worst = next(iter(faults))
-    samples = (r for r in latest.rejections if f"{r.stage}: {r.reason}" == worst)
-    sample = next((r.candidate.question or r.detail for r in samples), "")
-    reason = f"Stopped early: all of the first {sum(faults.values())} candidates were rejected, most at {worst}."
+    worst = max(faults, key=lambda fault: progress.rejected[f"{fault.stage}: {fault.reason}"])
+    reason = f"Stopped early: all of the first {count} candidates were rejected, most at {worst.stage}: {worst.reason}."
+    sample = worst.candidate.question or worst.detail
     Runs(redis).cancel(run_id, f"{reason} A sample reply: {sample[:300]!r}" if sample else reason)

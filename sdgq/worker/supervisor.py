@@ -37,6 +37,9 @@ class Supervisor:
         if self._failure:
             raise self._failure
 
+    def has_ended(self) -> bool:
+        return all(ended.is_set() for ended in self._ended)
+
     def join(self) -> None:
         for ended in self._ended:
             ended.wait()

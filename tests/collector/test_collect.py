@@ -3,7 +3,7 @@ import json
 import pytest
 
 from sdgq.errors import InputError, SdgqError
-from sdgq.records import JobResult, Outcome, Quota, Rejection, Row, Unit
+from sdgq.records import JobResult, Missing, Outcome, Quota, Rejection, Row, Unit
 from tests.collector.runs import LEAVES, chunk, data, gather, lines, of_rows, read, stored, taxonomy
 
 BIRDS = LEAVES[0]
@@ -57,7 +57,7 @@ def test_an_unfinished_run_needs_partial_and_the_card_says_so(out):
 
 
 def test_failed_jobs_and_barren_sources_are_named(out):
-    failed = Outcome(Unit(leaf=BIRDS.name, source="lost.md", text="x"), missing=("failed: out of memory",))
+    failed = Outcome(Unit(leaf=BIRDS.name, source="lost.md", text="x"), missing=(Missing("failed", "out of memory"),))
     summary = gather([stored([chunk(BIRDS, 0), failed], LEAVES[:2], progress={"failed": 1})], out)
     assert summary.failed_jobs == 1
     assert lines(out / "rejected.jsonl")[-1]["detail"] == "out of memory"
@@ -104,3 +104,16 @@ def test_a_split_by_question_tests_only_trained_facts(out):
     assert {row["span_id"] for row in read(out, "test")} <= {row["span_id"] for row in read(out)}
     assert "--test-size 0.25 --split-by question" in gather([out], out).warnings[0]
     assert "--questions-per-span" in gather([taxonomy(2)], out, test_size=0.2, split_by="question").warnings[0]
+
+
+def test_a_remix_keeps_its_system_prompt_unless_told_otherwise(out, tmp_path):
+    def opening(*runs, **options):
+        gather(runs, tmp_path / "remix", **options)
+        return read(tmp_path / "remix")[0]["messages"][0]
+
+    gather([taxonomy(1)], out, system_prompt="Be brief.")
+    gather([taxonomy(1, run="r2")], tmp_path / "plain")
+    assert opening(out) == {"role": "system", "content": "Be brief."}
+    assert opening(out, system_prompt="")["role"] == "user"
+    with pytest.raises(InputError, match="different system prompts"):
+        opening(out, tmp_path / "plain")

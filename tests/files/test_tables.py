@@ -71,3 +71,21 @@ def test_a_saved_folder_and_a_hub_id(tmp_path, monkeypatch):
     monkeypatch.setattr(datasets, "load_dataset", lambda *_, **__: {"train": dataset.to_iterable_dataset()})
     assert list(open_table(str(tmp_path / "saved")).rows()) == ROWS
     assert list(open_table("team/notes").rows()) == ROWS
+
+
+@pytest.mark.parametrize("separator", [";", ",", "\t", "|"])
+async def test_one_column_whose_cells_hold_a_separator_is_read_as_the_pipeline_needs(bench, separator, caplog):
+    cells = [f"red{separator} green", f"blue{separator} pink", f"black{separator} white"]
+    file = str(bench.write("a.csv", "\n".join(["text", *cells])))
+    rows = await bench.run(str, dataset=file, prompt=str(bench.write("p.txt", "{{ text }}")))
+    assert [row["text"] for row in rows] == cells and not caplog.text
+    rows = await bench.run(str, dataset=file, prompt=str(bench.write("p.txt", "{{ green }}")))
+    assert [row["output"] for row in rows] == ["pink", "white"] and "a.csv: line 2 is read as the header" in caplog.text
+
+
+def test_a_row_that_holds_a_list_is_not_unwrapped(tmp_path):
+    row = {"id": 1, "messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]}
+    (tmp_path / "a.json").write_text(json.dumps([row]))
+    assert list(open_table(str(tmp_path / "a.json")).rows()) == [row]
+    (tmp_path / "a.json").write_text(json.dumps(row))
+    assert list(open_table(str(tmp_path / "a.json"), lambda columns: "messages" in columns).rows()) == [row]

@@ -15,6 +15,7 @@ from sdgq.broker.local import LocalServer
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
+RELEASE = ROOT / "tests/release/files"
 CORPUS = ROOT.parent / "shared" / "corpus"
 TEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 COMMAND = [sys.executable, "-m", "sdgq"]
@@ -51,6 +52,13 @@ class Sdgq:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
         return path
+
+    def install(self, module, **groups):
+        """Make the folder hold a package with these entry points, and return an environment that finds it."""
+        self.write(f"{module}-1.0.dist-info/METADATA", f"Name: {module}\nVersion: 1.0\n")
+        lines = (f"[sdgq.{group}]\n{name} = {module}:{target}\n" for group, (name, target) in groups.items())
+        self.write(f"{module}-1.0.dist-info/entry_points.txt", "".join(lines))
+        return os.environ | {"PYTHONPATH": str(self.folder)}
 
     def numbers(self, count):
         """The arguments for a dataset of `count` rows and a prompt for them."""

@@ -125,3 +125,13 @@ def test_help_imports_nothing_heavy_and_completion_works():
     assert not any(f" {name}\n" in imports.stderr for name in ("pydantic", "redis", "numpy", "rich", "yaml"))
     asked = os.environ | {"_SDGQ_COMPLETE": "bash_complete", "COMP_WORDS": "sdgq run --ques", "COMP_CWORD": "2"}
     assert "--questions-per-span" in subprocess.run(COMMAND, env=asked, capture_output=True, text=True).stdout
+
+
+def test_the_card_names_the_model_that_did_the_work_but_not_its_address(sdgq, endpoint):
+    sdgq("run", *sdgq.numbers(1), *endpoint.flags, "--ctx", 4096, "-o", "a")
+    sdgq("run", *sdgq.numbers(2), *endpoint.flags, "--ctx", 4096, "--any-model", "-o", "b")
+    sdgq("submit", *sdgq.numbers(3))
+    sdgq("worker", *endpoint.flags, "--ctx", 4096, "--burst")
+    sdgq("collect", "-o", "c")
+    for card in ((sdgq.folder / name / "README.md").read_text() for name in "abc"):
+        assert "--model scripted --ctx 4096 --endpoint-url URL -o dataset" in card and "127.0.0.1" not in card

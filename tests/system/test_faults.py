@@ -99,3 +99,15 @@ def test_a_long_request_shows_that_it_is_alive(sdgq, tiny_model):
     sdgq.start("worker", "--model", tiny_model, "--concurrency", 1, "--threads", 1)
     shown = until(lambda: (text := sdgq("status").stdout).count("tokens/s") == 2 and " left" in text and text)
     assert "0 of 1 jobs finished, 1 running" in shown
+
+
+def test_a_run_whose_worker_is_told_to_end_says_how_to_go_on(sdgq, endpoint):
+    gate, arguments = gated(endpoint), ("run", *sdgq.numbers(200), *endpoint.flags)
+    running = sdgq.start(*arguments)
+    until(lambda: endpoint.bodies)
+    [worker] = [child for child in psutil.Process(running.pid).children() if "sdgq.worker" in child.cmdline()]
+    worker.terminate()
+    until(lambda: "Finishing" in running.log.read_text())
+    gate.set()
+    assert running.wait(60) == 1 and "Repeat the command" in running.log.read_text()
+    assert "200 train rows" in sdgq(*arguments).stdout

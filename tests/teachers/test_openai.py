@@ -6,7 +6,8 @@ import time
 import pytest
 import trustme
 
-from sdgq.teachers.openai import Endpoint, EndpointFailed, OpenAITeacher, endpoint_identity
+from sdgq.records import Identity
+from sdgq.teachers.openai import Endpoint, EndpointFailed, OpenAITeacher
 from sdgq.teachers.protocol import Constraint, Message, PromptTooLong, Request, Sampling, TeacherBroken
 from tests.support.endpoint import Failure, ScriptedEndpoint
 from tests.support.processes import free_port
@@ -15,7 +16,9 @@ HELLO = Request(prompt=(Message(role="user", content="Hello"),))
 
 
 def teacher_for(url, concurrency=4, **options):
-    return OpenAITeacher(Endpoint(url, **options), endpoint_identity("not/a-file"), concurrency, backoff=0.001)
+    return OpenAITeacher(
+        Endpoint(url, **options), Identity(name="not/a-file", fingerprint="f"), concurrency, backoff=0.001
+    )
 
 
 def in_turn(*replies):

@@ -3,8 +3,6 @@ import re
 
 import pytest
 
-from sdgq.pipeline import parsing
-from sdgq.pipeline.blocks.judge import best_threshold
 from sdgq.pipeline.quoting import asking, gaps, strict
 from sdgq.text import rules
 from tests.support.processes import CORPUS
@@ -154,26 +152,3 @@ def test_a_weak_models_slips_are_mended():
     )
     assert gaps.mend(sentence, "What opened the Elm Mill?") == "Who opened the Elm Mill?"
     assert gaps.mend(sentence, "Why did Nora Quist open the Elm Mill?") is None
-
-
-@pytest.mark.parametrize(
-    ("text", "verdict"),
-    [
-        ("Yes", True),
-        ("YES.", True),
-        ("2/2", True),
-        ("1/2", False),
-        ("**Answer:** no", False),
-        ("<think>No?</think> Yes", True),
-        ("Nothing", None),
-    ],
-)
-def test_a_verdict_is_read_as_meant(text, verdict):
-    assert parsing.as_verdict(text) == verdict
-
-
-def test_a_judge_that_leans_is_calibrated_and_one_that_guesses_is_not_believed():
-    verdicts = [True, False] * 5
-    assert best_threshold([5, 3] * 5, verdicts) == 4
-    assert best_threshold(list(range(10)), verdicts) is None
-    assert best_threshold([10] * 10, verdicts) is None

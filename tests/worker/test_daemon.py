@@ -1,9 +1,11 @@
 import asyncio
+import re
 
 from rq.command import send_shutdown_command
 
 from sdgq.api.status import overview
 from sdgq.broker.local import LocalServer
+from sdgq.pipeline.registry import BUILT_IN_BLOCKS
 from sdgq.teachers.protocol import PromptTooLong
 from tests.support.teachers import Bench, ScriptedTeacher, able, facts
 
@@ -172,3 +174,29 @@ async def test_a_redis_that_is_out_of_memory_is_said_and_loses_nothing(tmp_path,
     bench.redis.config_set("maxmemory", 0)
     await running
     assert reader.progress().rows == 6
+
+
+async def test_a_worker_without_the_plugin_leaves_the_run_to_a_slower_one_that_has_it(bench, monkeypatch, caplog):
+    monkeypatch.setitem(BUILT_IN_BLOCKS, "MyBlock", BUILT_IN_BLOCKS["LLMBlock"])
+    pipeline = bench.write("p.yaml", {"blocks": [TWO_MODELS["blocks"][0] | {"type": "MyBlock"}]})
+    reader = bench.submit(pipeline, dataset=bench.dataset([{"n": n} for n in range(40)]))
+    with monkeypatch.context() as patch:
+        patch.delitem(BUILT_IN_BLOCKS, "MyBlock")
+        lacking = bench.worker(ScriptedTeacher(str), burst=False, lease=1)
+        running = asyncio.create_task(lacking.run())
+        await eventually(lambda: "plugins" in str(overview(bench.session)[0][0].stuck))
+    slow = ScriptedTeacher(str)
+    worker = bench.worker(slow)
+    slow.meter.generated_tokens, slow.meter.generate_seconds = 1, 1000
+    await asyncio.wait_for(worker.run(), 30)
+    lacking.stop()
+    await running
+    assert (reader.progress().rows, caplog.text.count("no block type MyBlock")) == (40, 1)
+
+
+async def test_a_stage_is_not_taken_for_a_filter_by_its_name(bench):
+    block = TWO_MODELS["blocks"][0] | {"name": "collect"}
+    keep = {"filter_column": "text", "filter_value": "Write 99", "operation": "eq"}
+    pipeline = bench.write("p.yaml", {"blocks": [block, {"name": "job", "type": "FilterByValueBlock", "config": keep}]})
+    assert len(await bench.run(str, pipeline, dataset=bench.dataset([{"n": n} for n in range(100)]))) == 1
+    assert re.search(r"Candidates<.*?<em>100<", (bench.folder / "out/report.html").read_text())

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sdgq.collector.pool import Entry, Pool
+from sdgq.collector.pool import Entry, Pool, type_of
 from sdgq.errors import InputError, Problem
 from sdgq.files.tables import open_table
 from sdgq.files.text import read_text
 from sdgq.records import Quota, Rejection, Row, StoredRun
-from sdgq.samples.duplicates import find_repeats
+from sdgq.samples import row_type
+from sdgq.samples.base import strings
 from sdgq.text.words import words
 
 _ID = re.compile(r"[0-9a-f]{8,64}")
@@ -21,16 +22,14 @@ def without(entries: list[Entry], dropped: Iterable[Entry]) -> list[Entry]:
 
 
 def deduplicate(pool: Pool, entries: list[Entry]) -> list[Entry]:
-    """Outside datasets and `--dataset` runs are the user's own rows, and stay as they are."""
-    ours = [entry for entry in entries if not entry.place.outside and entry.place.leaf.kind != "dataset"]
-    repeats = find_repeats(map(pool.row, ours))
-    for position, kept in sorted(repeats.items()):
-        original, copy = pool.row(ours[kept]), ours[position]
-        detail = f"repeats {ours[kept].id}: {original.question}"
-        rejection = Rejection(stage="collect", reason="duplicate", candidate=pool.row(copy), detail=detail)
-        twin = {"id": ours[kept].id, "question": original.question, "answer": original.answer}
-        pool.reject(copy.place, rejection, repeats=twin)
-    return without(entries, (ours[position] for position in repeats))
+    """Outside datasets are the user's own rows, and stay as they are."""
+    repeats = pool.repeats([entry for entry in entries if not entry.place.run.spec.outside])
+    for copy, kept in repeats:
+        question, answer = row_type(kept.type).shown(pool.row(kept))
+        detail, twin = f"repeats {kept.id}: {question}", {"id": kept.id, "question": question, "answer": answer}
+        why = Rejection(stage="collect", reason="duplicate", candidate=pool.row(copy), detail=detail, code="curated")
+        pool.reject(copy.place, why, repeats=twin)
+    return without(entries, (copy for copy, _ in repeats))
 
 
 def read_ids(path: Path) -> dict[str, int]:
@@ -69,7 +68,7 @@ class EvaluationSet:
         self.short: set[tuple[str, ...]] = set()
         plain = path.suffix.lower() in (".txt", ".md")
         records = read_text(path).split("\n") if plain else open_table(str(path)).rows()
-        for text in filter(None, (words(text) for record in records for text in _strings(record))):
+        for text in filter(None, (words(text) for record in records for text in strings(record))):
             size = min(len(text), self.LONG)
             if size < self.SHORT:
                 self.short.add(tuple(text))
@@ -79,8 +78,7 @@ class EvaluationSet:
             raise InputError.at(path, "has no text. Give --decontaminate a file of evaluation questions.")
 
     def overlaps(self, row: Row) -> bool:
-        asked = [row.question] if row.input_row is None else list(_strings(row.columns))
-        questions = [words(text) for text in asked]
+        questions = [words(text) for text in type_of(row).texts(row)]
         # A word or two, such as a label or "yes", is no sign of a leak.
         if any(len(text) > 2 and tuple(text) in self.short for text in questions):
             return True
@@ -93,14 +91,6 @@ class EvaluationSet:
 
 def _phrases(text: list[str], size: int) -> Iterator[int]:
     return (hash(tuple(text[start : start + size])) for start in range(len(text) - size + 1))
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
 
 
 def under_quota(entries: list[Entry], run: StoredRun, quota: Quota) -> list[Entry]:

@@ -1,32 +1,40 @@
 """The recipe file: which rows go into a mix, and how many of each. InstructLab's recipes are a subset."""
 
-import math
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self
 
 import yaml
+from pydantic import ConfigDict, Field, ValidationError, model_validator
 
-from sdgq.errors import InputError, Problem
-from sdgq.files.yaml import Mapping, load_yaml
+from sdgq.errors import InputError
+from sdgq.files.yaml import Mapping, load_yaml, problems_in
+from sdgq.records import Record
 
 VERSION = 1
 MAX_ROWS = 100_000_000
-_NAMES, _AMOUNTS = ("run", "path", "leaf"), ("weight", "count", "sampling_size")
-_KEYS = ("version", "seed", "rows", "datasets", "metadata")
+_Name = Annotated[str, Field(min_length=1)] | None
+_Count = Annotated[int, Field(ge=0, le=MAX_ROWS, strict=True)] | None
+_Amount = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)] | None
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Record):
     """With neither `run` nor `path`, its rows come from the runs on the command line."""
 
-    run: str | None = None
-    path: str | None = None
-    leaf: str | None = None
-    weight: float | None = None
-    count: int | None = None
-    sampling_size: float | None = None
-    line: int | None = None
+    model_config = ConfigDict(extra="forbid")
+
+    run: _Name = None
+    path: _Name = None
+    leaf: _Name = None
+    weight: _Amount = None
+    count: _Count = None
+    sampling_size: _Count | _Amount = None
+    line: int = Field(exclude=True)
+
+    @model_validator(mode="after")
+    def _has_one_amount(self) -> Self:
+        if len(self.model_fields_set & {"weight", "count", "sampling_size"}) > 1:
+            raise ValueError("has more than one of `weight`, `count` and `sampling_size`. Keep one")
+        return self
 
     @property
     def name(self) -> str:
@@ -37,71 +45,44 @@ class Part:
         return self.leaf is None or f"{leaf}/".startswith(self.leaf.strip("/") + "/")
 
 
-@dataclass(frozen=True)
-class Recipe:
-    path: Path
-    parts: tuple[Part, ...]
+class Recipe(Record):
+    model_config = ConfigDict(extra="forbid")
+
+    path: Path = Field(exclude=True)
     seed: int = 0
-    rows: int | None = None
+    rows: _Count = None
     """The size of the training split, which the weighted parts fill."""
+    parts: tuple[Part, ...] = Field(alias="datasets")
+
+    def dump(self, runs: list[list[str]]) -> str:
+        """The file's text, with each part taking its runs from the folder that the file is in."""
+        top = self.model_dump(mode="json", by_alias=True, exclude_none=True)
+        here = zip(top["datasets"], ({"run": " ".join(own), "path": "."} for own in runs), strict=True)
+        top["datasets"] = [source | part | source for part, source in here]
+        return yaml.safe_dump({"version": VERSION, **top}, sort_keys=False, allow_unicode=True)
 
 
 def read(path: Path) -> Recipe:
     top = load_yaml(path, typed=True)
     if not isinstance(top, Mapping) or not isinstance(top.get("datasets"), list) or not top["datasets"]:
         raise InputError.at(path, "has no `datasets`. List under it each `run`, `leaf` or `path` to mix.")
-    if top.get("version") not in (None, VERSION, str(VERSION)):
-        message = f"has version {top['version']}, and this sdgq reads {VERSION}. Upgrade sdgq."
-        raise InputError.at(path, message, top.line_of("version"))
-    faults = _faults(top, _KEYS)
-    # Names are taken as typed: the run 123e4567 is no number.
-    items = list(zip(top["datasets"], load_yaml(path)["datasets"], strict=True))
-    for item, _ in items:
-        faults += _part_faults(item, top.line_of("datasets"))
-    if faults:
-        raise InputError(*(Problem(str(path), line, message) for line, message in faults))
-    parts = tuple(
-        Part(**{key: (text if key in _NAMES else item)[key] for key in item}, line=item.line) for item, text in items
-    )
-    if top.get("rows") and not any(part.weight for part in parts):
+    if (version := top.pop("version", None)) not in (None, VERSION, str(VERSION)):
+        raise InputError.at(
+            path, f"has version {version}, and this sdgq reads {VERSION}. Upgrade sdgq.", top.line_of("version")
+        )
+    top.pop("metadata", None)
+    parts = list(map(_as_typed, top["datasets"], load_yaml(path)["datasets"]))
+    try:
+        recipe = Recipe.model_validate(top | {"path": path, "datasets": parts})
+    except ValidationError as error:
+        raise InputError(*problems_in(path, top, error)) from None
+    if recipe.rows and not any(part.weight for part in recipe.parts):
         raise InputError.at(path, "has `rows` but no `weight`. Add weights, or remove it.", top.line_of("rows"))
-    return Recipe(path, parts, top.get("seed") or 0, top.get("rows"))
+    return recipe
 
 
-def dump(recipe: Recipe) -> str:
-    parts = [_stated(vars(part), (*_NAMES, *_AMOUNTS)) for part in recipe.parts]
-    top = {"version": VERSION, **_stated(vars(recipe), ("seed", "rows")), "datasets": parts}
-    return yaml.safe_dump(top, sort_keys=False, allow_unicode=True)
-
-
-def _stated(values: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
-    return {key: values[key] for key in keys if values[key] is not None}
-
-
-def _part_faults(item: object, line: int) -> list[tuple[int, str]]:
-    if not isinstance(item, Mapping):
-        return [(line, f"lists {item!r}. Write each part as `- run: ID`, `- leaf: NAME` or `- path: FILE`.")]
-    faults = _faults(item, (*_NAMES, *_AMOUNTS))
-    if sum(key in item for key in _AMOUNTS) > 1:
-        faults.append((item.line, "has more than one of `weight`, `count` and `sampling_size`. Keep one."))
-    return faults
-
-
-def _faults(mapping: Mapping, known: tuple[str, ...]) -> list[tuple[int, str]]:
-    faults = ((mapping.line_of(key), _fault(key, value, known)) for key, value in mapping.items())
-    return [(line, message) for line, message in faults if message]
-
-
-def _fault(key: str, value: Any, known: tuple[str, ...]) -> str | None:
-    if key not in known:
-        return f"has the unknown key `{key}`. Use one of: {', '.join(known)}."
-    if key in _NAMES and (value in (None, "") or isinstance(value, list | dict)):
-        return f"`{key}` needs one name. Give each its own item in `datasets`."
-    if key == "seed" and type(value) is not int:
-        return f"`seed` is {value!r}. Give a whole number."
-    if key in ("count", "rows") and not (type(value) is int and 0 <= value <= MAX_ROWS):
-        return f"`{key}` is {value!r}. Give a whole number from 0 to {MAX_ROWS}, with no quotes or commas."
-    is_amount = type(value) in (int, float) and 0 <= value < math.inf
-    if key in ("weight", "sampling_size") and not is_amount:
-        return f"`{key}` is {value!r}. Give a number that is not negative, such as 0.5, with no quotes."
-    return None
+def _as_typed(part: Any, text: Any) -> Any:
+    """Names are taken as typed: the run 123e4567 is no number."""
+    if not isinstance(part, Mapping):
+        return part
+    return part | {key: text[key] or "" for key in text.keys() & {"run", "path", "leaf"}} | {"line": part.line}

@@ -4,9 +4,7 @@ from collections import defaultdict
 
 from sdgq.collector.pool import Entry, Pool
 from sdgq.hashing import fraction
-from sdgq.records import Row
-from sdgq.samples.duplicates import find_repeats
-from sdgq.text.words import words
+from sdgq.samples import row_type
 
 
 def split(pool: Pool, entries: list[Entry], test_size: float, by: str) -> None:
@@ -17,19 +15,14 @@ def split(pool: Pool, entries: list[Entry], test_size: float, by: str) -> None:
         sides: dict[str, bool] = {}
         for entry, row in pool.rows(entries):
             place = entry.place
-            group = place.source if by == "document" and place.text_id else _group(entry, row)
+            chunk = place.source if by == "document" and place.text_id else place.text_id
+            group = chunk or row_type(entry.type).split_key(row, place.run.spec)
             entry.test = fraction("split", group) < test_size
             if place.text_id:
                 # A passage that two documents share stays on one side.
                 entry.test = sides.setdefault(place.text_id, entry.test)
-    if any(entry.place.outside for entry in entries):
+    if any(entry.place.run.spec.outside for entry in entries):
         _join_copies(pool, entries)
-
-
-def _group(entry: Entry, row: Row) -> object:
-    if row.input_row is not None:
-        return [row.columns.get(name) for name in entry.place.run.spec.columns]
-    return entry.place.text_id or words(row.context or row.question)
 
 
 def _hold_out_wordings(pool: Pool, entries: list[Entry], test_size: float) -> None:
@@ -45,12 +38,12 @@ def _hold_out_wordings(pool: Pool, entries: list[Entry], test_size: float) -> No
 
 def _join_copies(pool: Pool, entries: list[Entry]) -> None:
     """Outside rows are not deduplicated, so each follows its near copies to their side."""
-    families: defaultdict[int, list[Entry]] = defaultdict(list)
-    for copy, original in sorted(find_repeats(map(pool.row, entries)).items()):
-        families[original].append(entries[copy])
+    families: defaultdict[Entry, list[Entry]] = defaultdict(list)
+    for copy, original in pool.repeats(entries):
+        families[original].append(copy)
     for original, copies in families.items():
-        family = [entries[original], *copies]
-        leader = min(family, key=lambda entry: entry.place.outside)
+        family = [original, *copies]
+        leader = min(family, key=lambda entry: entry.place.run.spec.outside)
         for entry in family:
-            if entry.place.outside:
+            if entry.place.run.spec.outside:
                 entry.test = leader.test

@@ -1,45 +1,48 @@
 """The dataset card. Its metadata also tells `datasets` where the data is and what types it has."""
 
 import re
+from copy import deepcopy
 
-import pyarrow as pa
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from sdgq.collector.export.files import Configuration
 from sdgq.records import Columns
 
 _SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M", "100M<n<1B")
 
 
-def render(title: str, manifest: Columns, schema: pa.Schema, checksum: str) -> str:
+def render(title: str, manifest: Columns, configurations: list[Configuration], checksum: str) -> str:
     templates = Environment(
         loader=PackageLoader(__package__), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     templates.filters.update(text=_text, fenced=_fenced)
-    body = templates.get_template("card.md").render(manifest, title=title, columns=schema.names)
-    return f"---\n{yaml.safe_dump(_metadata(title, manifest, schema, checksum), sort_keys=False)}---\n\n{body}\n"
+    body = templates.get_template("card.md").render(manifest, title=title, configurations=configurations)
+    return (
+        f"---\n{yaml.safe_dump(_metadata(title, manifest, configurations, checksum), sort_keys=False)}---\n\n{body}\n"
+    )
 
 
-def _metadata(title: str, manifest: Columns, schema: pa.Schema, checksum: str) -> Columns:
-    counts, extension = manifest["counts"], manifest["options"]["file_type"]
-    files = [{"split": split, "path": f"data/{split}-*.{extension}"} for split in counts["splits"]]
-    # `datasets` keys its cache by this config and the folder's name, not by the files, and would load earlier rows.
-    config: Columns = {"config_name": "default", "description": f"Data checksum {checksum}", "data_files": files}
+def _metadata(title: str, manifest: Columns, configurations: list[Configuration], checksum: str) -> Columns:
+    extension = manifest["options"]["file_type"]
+    # `datasets` keys its cache by a config and the folder's name, not by the files, and would load earlier rows.
+    shared: Columns = {"description": f"Data checksum {checksum}"}
+    shared |= {"keep_default_na": False, "na_values": [""]} if extension == "csv" else {}
+    files = {one.name: [{"split": split, "path": path} for split, path in one.files.items()] for one in configurations}
     metadata: Columns = {
         "pretty_name": " ".join(title.split()),
         "task_categories": ["text-generation"],
         "annotations_creators": ["machine-generated"],
-        "size_categories": [_SIZES[max(len(str(counts["rows"])) - 3, 0)]],
+        "size_categories": [_SIZES[max(len(str(manifest["counts"]["rows"])) - 3, 0)]],
         "tags": ["synthetic", "sdgq"],
-        "configs": [config],
+        "configs": [{"config_name": name, **deepcopy(shared), "data_files": paths} for name, paths in files.items()],
     }
-    if extension == "csv":
-        config |= {"keep_default_na": False, "na_values": [""]}
     if extension != "parquet":
         # These files state no types, and a guess from their first rows may not fit the rest.
         from datasets import Features
 
-        metadata["dataset_info"] = {"features": Features.from_arrow_schema(schema)._to_yaml_list()}
+        features = {one.name: Features.from_arrow_schema(one.schema)._to_yaml_list() for one in configurations}
+        metadata["dataset_info"] = [{"config_name": name, "features": own} for name, own in features.items()]
     return metadata
 
 

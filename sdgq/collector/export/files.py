@@ -1,61 +1,98 @@
-"""Writes the chosen rows, and all that goes with them, into a folder."""
+"""Writes the chosen rows into a folder: a configuration for each type of row, and a file for each of its splits."""
 
-import json
-from hashlib import file_digest
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 
-from sdgq.collector.export import card, instructlab, mcq, writers
-from sdgq.collector.export.dataset_rows import DatasetRows
-from sdgq.collector.export.folder import files_in
+from sdgq.collector.export import instructlab, mcq, writers
 from sdgq.collector.export.formats import Formatter
+from sdgq.collector.export.schema import Schema, own_schema, users_schema
 from sdgq.collector.options import CollectOptions
 from sdgq.collector.pool import Entry, Pool
-from sdgq.hashing import digest
+from sdgq.errors import InputError
 from sdgq.records import Columns
+from sdgq.samples import chat, row_type
+
+_PLAIN_TURN = ("role", "content")
 
 
-def data_file(split: str, options: CollectOptions) -> str:
-    return f"data/{split}-00000-of-00001.{options.extension}"
+@dataclass
+class Configuration:
+    name: str
+    files: dict[str, str]
+    """By split."""
+    schema: pa.Schema
+    warnings: list[str]
 
 
-def write_table(draft: Path, pool: Pool, entries: list[Entry], options: CollectOptions) -> tuple[pa.Schema, list[str]]:
-    """For a `--dataset` run. Returns the files' schema, and warnings."""
-    table = DatasetRows(pool, entries)
-    for split, members in _splits(entries).items():
-        if members:
-            schema = writers.write(draft / data_file(split, options), table.records(members), table.schema)
-    mixed = sorted(table.mixed)
-    return schema, [f"No one type fits the column `{name}`, so it was written as text." for name in mixed]
+def write(draft: Path, output: Path, pool: Pool, entries: list[Entry], options: CollectOptions) -> list[Configuration]:
+    """The first is the default: the conversations, if there are any."""
+    types = sorted({entry.type for entry in entries}, key=lambda name: (not row_type(name).is_conversation, name))
+    _check_fit(types, entries, options)
+    configurations: list[Configuration] = []
+    for name in types:
+        own = [entry for entry in entries if entry.type == name]
+        sides = {split: [one for one in own if one.test == (split == "test")] for split in ("train", "test")}
+        splits = {split: Formatter(pool, members, options.system_prompt) for split, members in sides.items()}
+        configurations.append(_write_rows(draft, name if configurations else "default", own[0], splits, options))
+        if row_type(name).is_conversation:
+            tasks = instructlab.NODES if options.format == "instructlab" else "mcq"
+            mcq.write(draft / tasks, output / tasks, pool, own)
+            if options.format == "instructlab":
+                instructlab.write(draft, splits["train"], splits["test"])
+    return configurations
 
 
-def write_pairs(draft: Path, output: Path, pool: Pool, entries: list[Entry], options: CollectOptions) -> pa.Schema:
-    splits = {name: Formatter(pool, members, options.system_prompt) for name, members in _splits(entries).items()}
-    for name, split in splits.items():
-        if split.entries:
-            path = draft / data_file(name, options)
-            schema = writers.write(path, split.records(options.format), split.schema(options.format))
-    tasks = "mcq"
-    if options.format == "instructlab":
-        instructlab.write(draft, splits["train"], splits["test"])
-        tasks = instructlab.NODES
-    mcq.write(draft / tasks, output / tasks, pool, entries)
-    return schema
+def _write_rows(
+    draft: Path, name: str, first: Entry, splits: dict[str, Formatter], options: CollectOptions
+) -> Configuration:
+    format, pool = options.format if name == "default" else "messages", splits["train"].pool
+
+    def varied() -> Iterator[Columns]:
+        """A row with no columns of its own is like the first of its leaf."""
+        for split in splits.values():
+            firsts = {entry.place.leaf.name: entry for entry in split.entries}.values()
+            yield from split.records(format, [*(one for one in split.entries if one.has_columns), *firsts])
+
+    if row_type(first.type).keeps_input:
+        stated = users_schema(first.place.run.spec.arrow_schema)
+    else:
+        keys = _turn_keys(splits, options.format) if row_type(first.type).is_conversation else ()
+        stated = own_schema(pool.score_names, keys)
+    schema, files = Schema(varied(), stated), {}
+    for split, rows in splits.items():
+        if rows.entries:
+            records = rows.records(format, rows.entries)
+            records = records if format == "openai" else schema.fitted(records)  # OpenAI takes no null.
+            files[split] = f"{'data' if name == 'default' else name}/{split}-00000-of-00001.{options.extension}"
+            written = writers.write(draft / files[split], records, schema.arrow)
+    warnings = [f"No one type fits the column `{column}`, so it was written as text." for column in schema.mixed]
+    return Configuration(name, files, written, warnings)
 
 
-def write_papers(draft: Path, title: str, manifest: Columns, schema: pa.Schema, page: str) -> None:
-    checksum = digest(*map(_sha256, sorted((draft / "data").iterdir())))
-    (draft / "README.md").write_text(card.render(title, manifest, schema, checksum), encoding="utf-8")
-    (draft / "report.html").write_text(page, encoding="utf-8")
-    listed = manifest | {"files": [*files_in(draft), "manifest.json"]}
-    (draft / "manifest.json").write_text(json.dumps(listed, indent=2) + "\n", encoding="utf-8")
+def _turn_keys(splits: dict[str, Formatter], format: str) -> list[str]:
+    """What the turns have. Those of an outside dataset may have more than text, such as tool calls."""
+    keys = dict.fromkeys(_PLAIN_TURN)
+    for split in splits.values():
+        for sample in (split.pool.sample(entry) for entry in split.entries if entry.place.run.spec.outside):
+            keys |= {key: None for turn in chat.messages(sample, None) for key in turn}
+            lost = [name for name in (*keys, *chat.tools(sample)) if name.startswith("tool")]
+            if lost and format not in ("messages", "openai", "raft"):
+                message = f"has `{lost[0]}`, which --format {format} cannot hold. Use --format messages or openai."
+                raise InputError.at(sample.leaf.name, message)
+    return list(keys)
 
 
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()
-
-
-def _splits(entries: list[Entry]) -> dict[str, list[Entry]]:
-    return {"train": [one for one in entries if not one.test], "test": [one for one in entries if one.test]}
+def _check_fit(types: list[str], entries: list[Entry], options: CollectOptions) -> None:
+    users_own = any(row_type(name).keeps_input for name in types)
+    if users_own and (len(types) > 1 or len({entry.place.run.spec.columns for entry in entries}) > 1):
+        raise InputError("A --dataset run mixes only with runs that have the same columns. Collect it alone.")
+    is_chat_option = options.format != "messages" or options.system_prompt
+    if (is_chat_option and not row_type(types[0]).is_conversation) or (users_own and options.split_by != "chunk"):
+        flags = "--format, --system-prompt and --split-by" if users_own else "--format and --system-prompt"
+        raise InputError(
+            f"{types[0].capitalize()} rows keep their own columns, so {flags} do not apply. "
+            "Leave them out, or collect the run and give its data file as a recipe's `path`."
+        )

@@ -3,19 +3,25 @@
 import ctypes
 import glob
 import json
+import logging
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import file_digest
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from sdgq.errors import InputError, SdgqError
+from sdgq.hashing import digest
 
-FORMAT_VERSION = 1
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 2
 GENERATOR = "sdgq"
 
 
@@ -27,6 +33,39 @@ def read_manifest(output: Path) -> dict[str, Any] | None:
         return None
     ours = isinstance(manifest, dict) and manifest.get("generator") == GENERATOR
     return manifest if ours and {"format_version", "files"} <= set(manifest) else None
+
+
+def write_manifest(draft: Path, facts: dict[str, Any]) -> None:
+    hashes = {name: _sha256(draft / name) for name in files_in(draft)}
+    listed = facts | {"files": [*hashes, "manifest.json"], "sha256": hashes}
+    (draft / "manifest.json").write_text(json.dumps(listed, indent=2) + "\n", encoding="utf-8")
+
+
+def checksum(folder: Path, names: list[str]) -> str:
+    return digest(*(_sha256(folder / name) for name in sorted(names)))
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+
+
+def _edited(output: Path, manifest: dict[str, Any]) -> list[str]:
+    there = [name for name in manifest["files"] if (output / name).is_file()]
+    if hashes := manifest.get("sha256"):
+        return [name for name in there if name in hashes and hashes[name] != _sha256(output / name)]
+    # Format 1 has one checksum, of all the data, in the card.
+    data = [name for name in manifest["files"] if name.startswith("data/")]
+    stated = "README.md" in there and re.search(rb"Data checksum (\w+)", (output / "README.md").read_bytes())
+    return data if stated and set(data) <= set(there) and stated[1].decode() != checksum(output, data) else []
+
+
+def check_unedited(output: Path) -> None:
+    """Rows are made anew from the runs, so an edit to them would be ignored or overwritten."""
+    for name in _edited(output, manifest) if (manifest := read_manifest(output)) else ():
+        if name.endswith((".parquet", ".jsonl", ".csv")) and name != "rejected.jsonl":
+            remedy = "To keep the edits, give this file as a recipe's `path`, with another -o. To drop them, delete it."
+            raise InputError.at(output / name, f"was changed after sdgq wrote it. {remedy}")
 
 
 def check(output: Path) -> None:
@@ -42,6 +81,7 @@ def check(output: Path) -> None:
         raise InputError.at(
             output, "is a mount point or holds the current folder, so it cannot be replaced. Use a folder in it."
         )
+    check_unedited(output)
 
 
 def nearest_folder(output: Path) -> Path:
@@ -49,7 +89,9 @@ def nearest_folder(output: Path) -> Path:
 
 
 def files_in(folder: Path) -> list[str]:
-    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir())
+    """Files, links of any kind and empty folders: all that must be copied to copy the folder."""
+    leaves = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir() or not any(path.iterdir()))
+    return sorted(path.relative_to(folder).as_posix() for path in leaves)
 
 
 @contextmanager
@@ -91,9 +133,16 @@ def _sync(draft: Path) -> None:
 def _carry_over(output: Path, draft: Path) -> None:
     """What the user has put in our folder, such as an exclude list, stays there."""
     manifest = read_manifest(output)
-    for name in set(files_in(output)) - {*manifest["files"], *files_in(draft)} if manifest else ():
-        (draft / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(output / name, draft / name, follow_symlinks=False)
+    for name in sorted({*files_in(output)} - {*manifest["files"]} | {*_edited(output, manifest)}) if manifest else ():
+        source, target = output / name, draft / name
+        if source.is_dir() and not source.is_symlink():
+            target.mkdir(parents=True, exist_ok=True)
+            continue
+        while os.path.lexists(target):
+            target = target.with_name(f"{target.name}.yours")
+            log.warning("sdgq writes %s, so yours is kept as %s.", source, target.name)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(source, target, follow_symlinks=False)
 
 
 def _swap(draft: Path, output: Path) -> None:

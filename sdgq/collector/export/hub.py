@@ -29,7 +29,7 @@ def push(output: Path, repo: str, data_files: list[str], public: bool) -> None:
             repo_type="dataset",
             folder_path=output,
             allow_patterns=["README.md", *data_files],
-            delete_patterns=["data/train-*", "data/test-*"],
+            delete_patterns=[f"{Path(name).parent}/{split}-*" for name in data_files for split in ("train", "test")],
             commit_message="Upload the dataset from sdgq",
         )
     # The client's errors have no base in common: some are its own, and some its HTTP library's.

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import yaml
 
-from sdgq.collector.export.formats import Formatter, raft_prompt, turns
+from sdgq.collector.export.formats import Formatter, raft_prompt
 from sdgq.collector.export.mcq import by_leaf
 from sdgq.collector.export.writers import write_jsonl
 from sdgq.collector.pool import Entry
 from sdgq.hashing import digest, seed_from
 from sdgq.records import Columns, Leaf
+from sdgq.samples.chat import shown_context, turns, with_system
 
 TAG = "sdgq"
 """Stands where InstructLab puts the time, so that the same rows give the same files."""
@@ -54,7 +55,7 @@ def _write_phase(folder: Path, phase: str, paths: list[str], train: Formatter) -
         for path in paths:
             with (folder / path).open("rb") as file:
                 for sample in map(json.loads, file):
-                    yield sample | {"messages": train.with_system(sample["messages"])}
+                    yield sample | {"messages": with_system(sample["messages"], train.system_prompt)}
 
     write_jsonl(folder / f"{phase}_train_msgs_{TAG}.jsonl", samples())
     datasets = [{"path": path, "sampling_size": 1.0} for path in paths]
@@ -102,14 +103,13 @@ def _auxiliary(train: Formatter, entries: list[Entry], unmask: bool) -> Iterator
 
 def _skills(train: Formatter, entries: list[Entry]) -> Iterator[Columns]:
     for entry, row in train.pool.rows(entries):
-        unmask = entry.place.outside and row.columns["unmask"]
-        yield _sample(train.messages(entry, row), unmask, entry.place.leaf, dataset=entry.place.leaf.name)
+        unmask = entry.place.run.spec.outside and row.columns["unmask"]
+        yield _sample(train.messages(entry), unmask, entry.place.leaf, dataset=entry.place.leaf.name)
 
 
 def _plain(split: Formatter) -> Iterator[Columns]:
-    for entry, row in split.pool.rows(split.entries):
-        grounded = entry.place.leaf.kind == "grounded_skill"
-        yield _exchange(split, row.question, split.pool.context(entry.place, row) if grounded else "", row.answer)
+    for sample in map(split.pool.sample, split.entries):
+        yield _exchange(split, sample.row.question, shown_context(sample), sample.row.answer)
 
 
 def _seeds(train: Formatter) -> Iterator[Columns]:

@@ -9,13 +9,15 @@ from pathlib import Path
 from sdgq.collector.export.folder import FORMAT_VERSION, GENERATOR
 from sdgq.collector.inputs import RECIPE_FILE, Inputs, what_is_missing
 from sdgq.collector.options import CollectOptions
-from sdgq.collector.pool import OUTSIDE, Entry, Pool
+from sdgq.collector.pool import Entry, Pool
+from sdgq.hashing import endpoint_fingerprint
 from sdgq.records import Columns, StoredRun, Usage
+from sdgq.routing import Need, lack
 
 
 def describe(pool: Pool, inputs: Inputs, entries: list[Entry], options: CollectOptions, warnings: list[str]) -> Columns:
     runs = list(inputs.runs.values())
-    ours = [run for run in runs if run.spec.pipeline != OUTSIDE]
+    ours = [run for run in runs if not run.spec.outside]
     models = {model.fingerprint: model.model_dump() for run in runs for model in run.progress.models}
     splits = Counter("test" if entry.test else "train" for entry in entries)
     leaves: dict[str, Columns] = {}
@@ -78,14 +80,25 @@ def _file(path: Path | None) -> Columns | None:
     return {"name": path.name, "sha256": sha256(path.read_bytes()).hexdigest() if path.is_file() else None}
 
 
+def _arguments(run: StoredRun) -> list[str]:
+    """The submit's own, and the model that did the work. An endpoint's address is not for publishing."""
+    spec, words = run.spec, list(run.spec.command)
+    others = Need(model=spec.model, not_models=() if spec.model else spec.stage_models())
+    for model in [model for model in run.progress.models if not lack(model, others)][:1]:
+        words += [] if "--model" in words else ["--model", model.name]
+        words += ["--ctx", str(model.context)] if model.context else []
+        words += ["--endpoint-url", "URL"] if model.fingerprint == endpoint_fingerprint(model.name) else []
+    return words
+
+
 def _commands(runs: list[StoredRun], options: CollectOptions, mixed: bool) -> list[str]:
     flags = ["--partial"] if options.partial else []
     for name in ("format", "file_type", "system_prompt", "test_size", "split_by", "exclude", "decontaminate"):
         if (value := getattr(options, name)) != getattr(CollectOptions(), name):
             flags += [f"--{name.replace('_', '-')}", value.name if isinstance(value, Path) else str(value)]
     if len(runs) == 1 and not mixed:
-        return [shlex.join(["sdgq", "run", *runs[0].spec.command, *flags, "-o", "dataset"])]
+        return [shlex.join(["sdgq", "run", *_arguments(runs[0]), *flags, "-o", "dataset"])]
     folders = {f"part-{number}": run for number, run in enumerate(runs, 1)}
-    steps = [["run", *run.spec.command, "-o", folder] for folder, run in folders.items()]
+    steps = [["run", *_arguments(run), "-o", folder] for folder, run in folders.items()]
     steps.append(["collect", *(["--recipe", RECIPE_FILE] if mixed else folders), *flags, "-o", "dataset"])
     return [shlex.join(["sdgq", *step]) for step in steps]

@@ -1,13 +1,12 @@
 """The figures and the sample of rows behind `report.html`. Its size is bounded, however large the run."""
 
-import json
 from collections import Counter, defaultdict
 from typing import TypeVar
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sdgq.collector.pool import Entry, Place, Pool, row_id
+from sdgq.collector.pool import Entry, Place, Pool, type_of
 from sdgq.records import Columns, Rejection, Row
 
 MAX_ROWS, MAX_REJECTIONS, MAX_DOCUMENTS, MAX_CELLS, MAX_CHARACTERS = 3000, 2000, 200, 80, 6000
@@ -41,7 +40,7 @@ def _spread(items: list[T], most: int) -> list[T]:
 
 
 def _funnel(manifest: Columns, pool: Pool, rows: int) -> dict[str, int]:
-    checked_out = sum(count for (stage, _), count in pool.reasons.items() if stage not in ("collect", "mix", "job"))
+    checked_out = pool.codes.total() - pool.codes["curated"] - pool.codes["lost"]
     spans = sum(source["spans"] for source in manifest["inputs"])
     return ({"Spans in the documents": spans} if spans else {}) | {
         "Candidates": len(pool.entries) + checked_out,
@@ -75,16 +74,13 @@ def _histogram(lengths: list[int]) -> Columns | None:
 
 
 def _item(pool: Pool, place: Place, row: Row, contexts: dict[str, int], status: str) -> Columns:
-    question, answer = row.question, row.answer
-    if row.input_row is not None:
-        question = f"Input row {row.input_row}"
-        answer = "\n".join(f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in row.columns.items())
+    question, answer = type_of(row).shown(row)
     context = pool.context(place, row)
     start, end = row.evidence or (0, 0)
     offset = 0 if end <= MAX_CHARACTERS else max(start - MAX_CHARACTERS // 2, 0)
     return {
         "status": status,
-        "id": row_id(row),
+        "id": type_of(row).id(row),
         "span": row.span_id,
         "question": question[:MAX_CHARACTERS],
         "answer": answer[:MAX_CHARACTERS],

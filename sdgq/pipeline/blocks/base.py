@@ -18,12 +18,21 @@ class Block(Record):
     def calls_model(self) -> bool:
         return any(self.prompts())
 
+    @property
+    def is_random(self) -> bool:
+        """Whether equal rows should come out of it differently."""
+        return self.calls_model
+
     def reads(self) -> Iterable[str]:
         """The columns that it needs. They are checked at submit."""
         return ()
 
     def writes(self) -> Iterable[str]:
         return ()
+
+    def adds(self) -> Iterable[str]:
+        """Those of `writes` that belong in the dataset."""
+        return self.writes()
 
     def removes(self) -> Iterable[str]:
         return ()

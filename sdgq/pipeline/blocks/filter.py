@@ -9,8 +9,6 @@ from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.job import Job
 from sdgq.records import Columns
 
-FILTERED = "filtered out"
-
 
 class FilterByValueBlock(Block):
     filter_column: str
@@ -31,7 +29,7 @@ class FilterByValueBlock(Block):
             if any(self._passes(value, self._convert(target)) for target in wanted):
                 kept.append(row | {self.filter_column: value})
             else:
-                job.reject(row, FILTERED, f"{self.filter_column} is {given!r}")
+                job.reject(row, "filtered out", f"{self.filter_column} is {given!r}", code="filtered")
         return kept
 
     def _convert(self, value: Any) -> Any:

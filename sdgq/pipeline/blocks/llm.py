@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.base import Block
-from sdgq.pipeline.job import ROUND, Job, Reject, together
+from sdgq.pipeline.job import Job, Reject, pass_of, together
 from sdgq.pipeline.prompt import Prompt
 from sdgq.records import Columns, Record
 from sdgq.teachers.protocol import Constraint, Message, Request, Sampling
@@ -18,6 +18,7 @@ from sdgq.teachers.protocol import Constraint, Message, Request, Sampling
 SCALED = 30
 """What `n: scaled` stands for: InstructLab's default scale factor."""
 _RETRY_TEMPERATURE = 0.3
+_THINKING_TOKENS = 2048
 
 
 class Generation(Record):
@@ -79,6 +80,10 @@ class ModelBlock(Block):
     def calls_model(self) -> bool:
         return True
 
+    @property
+    def is_random(self) -> bool:
+        return self.gen_kwargs.temperature > 0
+
 
 class _ParsingBlock(ModelBlock):
     output_cols: tuple[str, ...] = Field(min_length=1)
@@ -121,11 +126,11 @@ class _ParsingBlock(ModelBlock):
         # An endpoint may ignore a constraint, so a reply that should have had a shape gets a second try.
         for attempt in range(2 if request.constraint else 1):
             try:
-                reply = await job.ask(request, row.get(ROUND, 0), sample, attempt)
+                reply = await job.ask(request, pass_of(row), sample, attempt)
                 return [row | made for made in self._parse(parsing.finished_text(reply))]
             except Reject as rejection:
                 failure = rejection
-            if failure.reason != parsing.UNREADABLE:
+            if not isinstance(failure, parsing.Unreadable):
                 break
             request = warmer(request)
         job.reject(row, failure.reason, failure.detail)
@@ -145,7 +150,7 @@ class _ParsingBlock(ModelBlock):
             found = parsing.between_tags(text, prompt.start_tags or [None], prompt.end_tags or [None])
         rows = [dict(zip(names, values, strict=False)) for values in zip(*found[: len(names)], strict=False)]
         if not rows:
-            raise Reject(parsing.UNREADABLE, text)
+            raise parsing.Unreadable(text)
         return rows
 
     def _fields(self, value: Any) -> Columns:
@@ -207,6 +212,10 @@ class LLMMessagesBlock(ModelBlock):
     def writes(self) -> Iterable[str]:
         return (self.output_col,)
 
+    @property
+    def is_random(self) -> bool:
+        return super().is_random or self.gen_kwargs.samples > 1
+
     async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
         count = self.gen_kwargs.samples
         settings = self.gen_kwargs
@@ -218,7 +227,7 @@ class LLMMessagesBlock(ModelBlock):
                 request = settings.request(tuple(Message.model_validate(turn) for turn in row[self.input_col]))
             except (ValidationError, TypeError) as error:
                 raise Reject("not a list of messages", f"{self.input_col} needs a role and content in each") from error
-            replies = await together(job.ask(request, row.get(ROUND, 0), n) for n in range(count))
+            replies = await together(job.ask(request, pass_of(row), n) for n in range(count))
             texts = [parsing.finished_text(reply) for reply in replies]
             return [row | {self.output_col: texts if count > 1 else texts[0]}]
 
@@ -238,3 +247,14 @@ def literal(text: str) -> str:
 
 def _is_table(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
+
+
+async def ask_for_text(
+    job: Job, settings: Generation, messages: tuple[Message, ...], constraint: Constraint | None, *sample: object
+) -> str:
+    reply = await job.ask(settings.request(messages, constraint=constraint), *sample)
+    if reply.finish_reason == "length" and not parsing.without_thinking(reply.text):
+        # An endpoint's model has spent the limit on thinking.
+        roomy = settings.model_copy(update={"max_tokens": settings.max_tokens + _THINKING_TOKENS})
+        reply = await job.ask(roomy.request(messages, constraint=constraint), *sample)
+    return parsing.finished_text(reply)

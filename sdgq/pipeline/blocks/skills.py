@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from sdgq.hashing import seed_from
 from sdgq.pipeline.blocks.base import Block
-from sdgq.pipeline.job import RANK, ROUND, Job
+from sdgq.pipeline.job import RANK, Job
 from sdgq.records import Columns, estimate_tokens
 from sdgq.text.words import words
 
@@ -15,7 +15,7 @@ _NEAR_COPY = 0.85
 
 
 class DrawBlock(Block):
-    """A row for each attempt. `shown` is the job's own seed, then others that differ from attempt to attempt."""
+    """Picks the examples to show: the job's own seed, then others that differ from row to row."""
 
     show: int = 3
     show_tokens: int = 1200
@@ -26,17 +26,11 @@ class DrawBlock(Block):
     def writes(self) -> Iterable[str]:
         return ("shown",)
 
+    def adds(self) -> Iterable[str]:
+        return ()
+
     async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
-        return [
-            row
-            | {
-                "shown": self._choose(row["seeds"], job, attempt.rank),
-                RANK: attempt.rank,
-                ROUND: f"{attempt.part}.{attempt.round}",
-            }
-            for row in rows
-            for attempt in job.attempts
-        ]
+        return [row | {"shown": self._choose(row["seeds"], job, row[RANK])} for row in rows]
 
     def _choose(self, seeds: list[Columns], job: Job, rank: int) -> list[Columns]:
         others = list(seeds)

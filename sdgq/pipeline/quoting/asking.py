@@ -1,4 +1,4 @@
-"""Which questions a span can bear."""
+"""The questions that a weak model is held to."""
 
 import re
 from itertools import pairwise, zip_longest
@@ -9,7 +9,6 @@ from sdgq.text.rules import Case
 
 ANY_QUESTION = r"[^\n?？]{3,300}[?？]"
 _GLUE = "the a an of in for to by with as on at from is are was were do does did have"
-_KINDS_BY_SHAPE = {"procedure": ["procedure"], "code": ["procedure"], "list": ["list"], "row": ["fact"]}
 _OPENINGS_BY_SHAPE = {
     "procedure": ["How do you", "How do I"],
     "code": ["How do you", "How do I"],
@@ -25,15 +24,6 @@ _DEFINES = re.compile(
 )
 _ASIDE = re.compile(rf", [^,]+,(?= (?:{english.BE}) )")
 _AFTERTHOUGHT = re.compile(r"[;:] |—|, (?:and|but|which|who|whose|where|while|whereas|with|though|[a-z]+ing) ")
-_COMPARES = re.compile(r"(?i)\b(?:than|unlike|whereas|compared|differs?|similar)\b")
-
-
-def kinds(case: Case) -> list[str]:
-    """A question of why or how is asked only of evidence that gives a cause or a means."""
-    if case.shape != "prose":
-        return _KINDS_BY_SHAPE[case.shape]
-    found = [kind for kind in ("why", "how") if english.CUES[kind].search(case.evidence)]
-    return [*found, *(["comparison"] if _COMPARES.search(case.evidence) else []), "fact"]
 
 
 class Way(NamedTuple):

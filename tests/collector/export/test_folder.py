@@ -14,9 +14,9 @@ from tests.collector.runs import gather, read, taxonomy
 
 KILLED_WHILE_WRITING = """
 import os, pathlib, signal, sys
-from sdgq.collector.export import files
+from sdgq.collector.export import folder
 from tests.collector.runs import gather, taxonomy
-files.write_papers = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+folder.write_manifest = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 gather([taxonomy(3)], pathlib.Path(sys.argv[1]))
 """
 
@@ -80,3 +80,35 @@ def test_a_damaged_or_newer_folder_is_explained(out):
     (out / "manifest.json").write_text(json.dumps(folder.read_manifest(out) | {"format_version": 99}))
     with pytest.raises(InputError, match="newer sdgq"):
         gather([out], out)
+
+
+def test_links_and_empty_folders_are_kept(out, tmp_path):
+    gather([taxonomy(1)], out)
+    (out / "empty/inside").mkdir(parents=True)
+    links = {"folder": tmp_path, "data/up": out / "empty", "broken": tmp_path / "absent"}
+    for name, target in links.items():
+        (out / name).symlink_to(target)
+    gather([out], out)
+    assert {name: (out / name).readlink() for name in links} == links and (out / "empty/inside").is_dir()
+
+
+def test_edited_rows_are_neither_ignored_nor_overwritten(out, tmp_path, file):
+    gather([taxonomy(1)], out, file_type="jsonl")
+    [rows] = (out / "data").iterdir()
+    rows.write_text(rows.read_text().replace("0 grams", "0 tons"))
+    for runs, output in (([out], tmp_path / "other"), ([out], out), ([taxonomy(1)], out)):
+        with pytest.raises(InputError, match=rf"{rows.name}: was changed.*recipe's `path`"):
+            gather(runs, output)
+    gather([], tmp_path / "other", recipe=file("mix.yaml", f"datasets: [{{path: {rows}}}]"))
+    assert read(tmp_path / "other")[0]["answer"] == "0 tons"
+    rows.unlink()
+    assert gather([out], out).rows == {"train": 16}
+
+
+def test_an_edited_card_is_kept_beside_the_new_one(out, caplog):
+    for text in ("First", "Second"):
+        gather([taxonomy(1)], out)
+        (out / "README.md").write_text(text)
+    gather([taxonomy(1)], out)
+    assert sorted(path.read_text() for path in out.glob("README.md.yours*")) == ["First", "Second"]
+    assert "README.md.yours" in caplog.text

@@ -9,7 +9,7 @@ import yaml
 from huggingface_hub import DatasetCard
 
 from sdgq.collector.options import FILE_TYPES, FORMATS
-from sdgq.records import JobResult, Leaf, Outcome, Rejection, Row, Unit
+from sdgq.records import JobResult, Leaf, Missing, Outcome, Rejection, Row, Unit
 from tests.collector.runs import LEAVES, data, gather, lines, of_rows, read, stored, taxonomy
 
 KINDS = [
@@ -23,7 +23,7 @@ def test_every_format_loads_and_can_be_remixed(out, tmp_path, load, name, kind):
     dataset = load(out)
     assert dataset.num_rows == summary.rows
     assert "Be brief." in str(dataset["train"][0])
-    gather([out], tmp_path / "remix")
+    gather([out], tmp_path / "remix", system_prompt="")
     gather([taxonomy(6)], tmp_path / "direct")
     assert data(tmp_path / "remix") == data(tmp_path / "direct")
 
@@ -85,7 +85,13 @@ def test_the_card_tells_how_the_data_was_made_and_escapes_names(out):
     card = DatasetCard.load(out / "README.md")
     assert card.data.size_categories == ["n<1K"]
     assert r"# \<img src=x\> --- \[a\](b)" in card.text
-    for fact in ("model-generated", "tiny", "````\nBy A. Writer", "sdgq run docs --format alpaca", "wrong number"):
+    for fact in (
+        "model-generated",
+        "tiny",
+        "````\nBy A. Writer",
+        "sdgq run docs --model tiny --format alpaca",
+        "wrong number",
+    ):
         assert fact in card.text
 
 
@@ -101,7 +107,7 @@ def test_a_dataset_run_keeps_its_columns_and_accounts_for_every_input_row(out):
     )
     units = [
         Outcome(Unit(leaf="table", rows=rows), (result,)),
-        Outcome(Unit(leaf="table", first_row=3, rows=rows[:2]), missing=("failed: boom",)),
+        Outcome(Unit(leaf="table", first_row=3, rows=rows[:2]), missing=(Missing("failed", "boom"),)),
     ]
     summary = gather([table_run(units, columns=("any", "input_row"))], out)
     assert [list(row.items()) for row in read(out)] == [

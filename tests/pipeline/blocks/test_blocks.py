@@ -1,26 +1,14 @@
 """Users' own pipelines, over datasets."""
 
 import json
-from importlib.metadata import EntryPoint, EntryPoints
 
 import pytest
 
 from sdgq.errors import InputError
-from sdgq.plugin import Block
 from tests.support.processes import EXAMPLES
 from tests.support.teachers import facts
 
 LABEL = {"prompt": str(EXAMPLES / "label.txt"), "schema": str(EXAMPLES / "label.json")}
-
-
-class ShoutBlock(Block):
-    column: str
-
-    def writes(self):
-        return ("loud",)
-
-    async def run(self, rows, job):
-        return [row | {"loud": row[self.column].upper()} for row in rows]
 
 
 @pytest.fixture
@@ -114,12 +102,6 @@ async def test_a_column_of_messages(run):
     assert await run(rows, ("LLMMessagesBlock", {"input_col": "a", "output_col": "out"})) == [{"out": "Hi"}]
 
 
-async def test_a_package_can_add_a_block_type(run, monkeypatch):
-    point = EntryPoint("ShoutBlock", f"{__name__}:ShoutBlock", "sdgq.blocks")
-    monkeypatch.setattr("sdgq.pipeline.blocks.entry_points", lambda group: EntryPoints([point]).select(group=group))
-    assert await run([{"a": "hi"}], ("ShoutBlock", {"column": "a"})) == [{"loud": "HI"}]
-
-
 async def test_a_prompt_cannot_leave_its_sandbox(bench, run):
     await run([{"a": "x"}, {"a": ""}], llm(["out"], "{{ a.__class__.__mro__ if a else 'plain' }}"))
     assert "unsafe" in json.dumps(bench.rejections)
@@ -143,7 +125,7 @@ def test_every_fault_of_a_pipeline_file_comes_at_once(bench):
         bench.submit(bench.write("p.yaml", text), dataset=bench.dataset([{"a": 1}]))
     assert all(
         part in str(raised.value)
-        for part in ("no block type Nope", "`col_name` is missing", "`col` is unknown", "malformed")
+        for part in ("no block type Nope", "`col_name` is missing", "unknown key `col`", "malformed")
     )
 
 

@@ -1,0 +1,70 @@
+"""The block types, by the names that pipeline files use."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import Field, model_validator
+
+from sdgq.entry_points import look_up
+from sdgq.pipeline.blocks import columns, filter, llm, skills
+from sdgq.pipeline.blocks.base import Block
+from sdgq.pipeline.grounded import answers, judges, questions
+from sdgq.pipeline.job import PASS, Job, pass_of, together
+from sdgq.pipeline.prompt import Prompt
+from sdgq.records import Columns
+
+
+class IterBlock(Block):
+    """Runs another block several times on the same rows. That block's keys stand beside these."""
+
+    num_iters: int = Field(ge=1)
+    block: Block
+
+    @model_validator(mode="before")
+    @classmethod
+    def _build_inner(cls, config: dict[str, Any]) -> dict[str, Any]:
+        inner = dict(config)
+        own = {"num_iters": inner.pop("num_iters", None)}
+        return own | {"block": block_type(str(inner.pop("block_type", None))).model_validate(inner)}
+
+    @property
+    def calls_model(self) -> bool:
+        return self.block.calls_model
+
+    @property
+    def is_random(self) -> bool:
+        return self.block.is_random
+
+    def reads(self) -> Iterable[str]:
+        return self.block.reads()
+
+    def writes(self) -> Iterable[str]:
+        return self.block.writes()
+
+    def adds(self) -> Iterable[str]:
+        return self.block.adds()
+
+    def removes(self) -> Iterable[str]:
+        return self.block.removes()
+
+    def prompts(self) -> Iterable[Prompt]:
+        return self.block.prompts()
+
+    async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
+        passes = [[row | {PASS: f"{pass_of(row)}.{n}"} for row in rows] for n in range(self.num_iters)]
+        return [row for made in await together(self.block.run(each, job) for each in passes) for row in made]
+
+
+_LLM = (llm.LLMBlock, llm.ConditionalLLMBlock, llm.LLMMessagesBlock, IterBlock)
+_MOVING = (columns.DuplicateColumnsBlock, columns.RenameColumnsBlock, columns.FlattenColumnsBlock)
+_VALUES = (columns.CombineColumnsBlock, columns.SelectorBlock, columns.SamplePopulatorBlock)
+_CHOOSING = (filter.FilterByValueBlock, columns.SetToMajorityValueBlock, judges.TrialBlock, judges.JudgeBlock)
+_KNOWLEDGE = (questions.SpanBlock, questions.QuestionBlock, answers.AnswerBlock, answers.DistractorBlock)
+BUILT_IN_BLOCKS: dict[str, type[Block]] = {"LLMLogProbBlock": llm.LLMBlock} | {
+    block.__name__: block
+    for block in (*_LLM, *_MOVING, *_VALUES, *_CHOOSING, *_KNOWLEDGE, skills.DrawBlock, skills.NoveltyBlock)
+}
+
+
+def block_type(name: str) -> type[Block]:
+    return look_up("block type", name, BUILT_IN_BLOCKS, "sdgq.blocks")

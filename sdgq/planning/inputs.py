@@ -1,0 +1,157 @@
+"""The types of input that a pipeline can read. Planning knows a unit only through its type."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from sdgq.pipeline.job import INPUT_ROW, PASS, RANK, REPEAT, ROUND
+from sdgq.pipeline.model import Pipeline
+from sdgq.records import Attempt, Columns, Leaf, Seed, Unit
+from sdgq.text.spans import SPAN_COLUMNS, find_spans
+
+_ICL_PAIRS = 3
+_ICL_COLUMN = re.compile(r"icl_(document|(query|response)_\d+)")
+_ROWS_PER_WHOLE_PASS = 8
+
+
+class InputType:
+    kinds: tuple[str, ...]
+    """The kinds of leaf that have such input."""
+    given_as: str
+    adds: tuple[str, ...] = ()
+    """The columns that an attempt adds to the unit's."""
+    harmless: tuple[str, ...] = ("repeat",)
+    """The codes of the rejections that are no sign of a hopeless run."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.pipeline = pipeline
+
+    def unit_rows(self, leaf: Leaf, unit: Unit) -> list[Columns]:
+        """InstructLab's input columns, and sdgq's own beside them."""
+        seeds = [{"context": seed.context or "", **pair.model_dump()} for seed in leaf.seeds for pair in seed.pairs]
+        return [{"leaf_node_type": leaf.kind, "leaf_node_path": leaf.name.replace("/", "_"), "seeds": seeds}]
+
+    def with_parts(self, leaf: Leaf, unit: Unit, must_name: tuple[str, ...]) -> tuple[Unit, Counter[str]]:
+        """The unit as it is stored, and the passages of it that get no attempt, by reason."""
+        parts = -(-(self.pipeline.input.rows or 1) // max(1, len(leaf.seeds)))
+        return unit.model_copy(update={"parts": parts}), Counter()
+
+    def first_rows(self, leaf: Leaf, unit: Unit, attempts: Sequence[Attempt]) -> list[Columns]:
+        rows, made = self.unit_rows(leaf, unit), []
+        for part, round, rank in attempts:
+            marks = {RANK: rank, ROUND: round} | ({PASS: f"{part}.{round}"} if self.pipeline.input.rows else {})
+            made += [row | marks for row in rows]
+        return made
+
+    def rows_per_attempt(self, questions_per_span: int) -> int:
+        """A hopeful guess, for a quota's first wave."""
+        return 1 if self.pipeline.input.rows else _ROWS_PER_WHOLE_PASS
+
+    def single_parts(self, unit: Unit) -> list[tuple[Unit, tuple[Attempt, ...]]]:
+        """The smallest jobs that the unit can be cut into."""
+        return [(unit, (Attempt(part, 0, part),)) for part in range(unit.parts)]
+
+
+class Seeds(InputType):
+    kinds, given_as = ("freeform_skill", "grounded_skill"), "a skill's taxonomy file as INPUT"
+
+    def unit_rows(self, leaf: Leaf, unit: Unit) -> list[Columns]:
+        seed, [row] = leaf.seeds[unit.seed or 0], super().unit_rows(leaf, unit)
+        row |= {"task_description": leaf.description, "seed_question": seed.pairs[0].question}
+        return [
+            row | {"seed_response": seed.pairs[0].answer} | ({"seed_context": seed.context} if seed.context else {})
+        ]
+
+
+class Chunks(InputType):
+    kinds, given_as = ("knowledge",), "documents as INPUT"
+
+    def unit_rows(self, leaf: Leaf, unit: Unit) -> list[Columns]:
+        [row] = super().unit_rows(leaf, unit)
+        row |= {"document": unit.text, "document_outline": leaf.description, "domain": leaf.domain}
+        row |= {"title": " > ".join(unit.headings)}
+        if not any(map(_ICL_COLUMN.fullmatch, self.pipeline.reads())):
+            return [row]
+        return [row | _icl_columns(seed) for seed in leaf.seeds or (Seed(pairs=()),)]
+
+
+class Spans(Chunks):
+    adds = SPAN_COLUMNS
+
+    def with_parts(self, leaf: Leaf, unit: Unit, must_name: tuple[str, ...]) -> tuple[Unit, Counter[str]]:
+        spans = find_spans(unit.text, unit.headings)
+        cut = {"spans": tuple(spans.found), "parts": len(spans.found), "language": spans.language.name}
+        return unit.model_copy(update=cut | {"must_name": must_name}), spans.skipped
+
+    def first_rows(self, leaf: Leaf, unit: Unit, attempts: Sequence[Attempt]) -> list[Columns]:
+        unit = unit if unit.spans else self.with_parts(leaf, unit, ())[0]  # A format 1 run stored none.
+        row, made = self.unit_rows(leaf, unit)[0], []
+        for part, round, rank in attempts:
+            span = unit.spans[part]
+            evidence, passage = unit.text[span.start : span.end], f"{span.lead}\n{span.statement}".strip()
+            values = (evidence, span.start, span.end, span.statement, span.lead, passage, span.shape, unit.language)
+            made.append(row | dict(zip(SPAN_COLUMNS, values, strict=True)) | {RANK: rank, ROUND: round})
+        return made
+
+    def rows_per_attempt(self, questions_per_span: int) -> int:
+        return questions_per_span
+
+
+class Rows(InputType):
+    kinds, given_as = ("dataset",), "a table as --dataset"
+    harmless = ("repeat", "filtered")  # A filter may be meant to keep one row in a thousand.
+
+    def unit_rows(self, leaf: Leaf, unit: Unit) -> list[Columns]:
+        aliases = column_aliases(self.pipeline.reads(), unit.rows[0])
+        return [row | {alias: row[column] for alias, column in aliases.items()} for row in unit.rows]
+
+    def first_rows(self, leaf: Leaf, unit: Unit, attempts: Sequence[Attempt]) -> list[Columns]:
+        numbered = enumerate(self.unit_rows(leaf, unit), unit.first_row)
+        return [row | {INPUT_ROW: number, REPEAT: unit.repeats.get(number, "")} for number, row in numbered]
+
+    def rows_per_attempt(self, questions_per_span: int) -> int:
+        return 1
+
+    def single_parts(self, unit: Unit) -> list[tuple[Unit, tuple[Attempt, ...]]]:
+        numbered = enumerate(unit.rows, unit.first_row)
+        return [(unit.model_copy(update={"rows": (row,), "first_row": number}), ()) for number, row in numbered]
+
+    def with_repeats(self, leaf: Leaf, units: Iterable[Unit]) -> Iterator[Unit]:
+        """Equal rows may be in different jobs, so only the submit can tell that each is owed its own sample."""
+        seen = [(names, Counter[int]()) for names in self.pipeline.sampled_on()]
+        for unit in units:
+            repeats: dict[int, str] = {}
+            for number, row in enumerate(self.unit_rows(leaf, unit) if seen else (), unit.first_row):
+                counts = []
+                for names, counter in seen:
+                    counter[key := hash(repr([row.get(name) for name in names]))] += 1
+                    counts.append(counter[key])
+                repeats |= {number: str(counts)} if max(counts) > 1 else {}
+            yield unit.model_copy(update={"repeats": repeats})
+
+
+def input_of(pipeline: Pipeline) -> InputType:
+    return {"spans": Spans, "chunks": Chunks, "seeds": Seeds, "rows": Rows}[pipeline.input.type](pipeline)
+
+
+def column_aliases(wanted: Iterable[str], columns: Iterable[str]) -> dict[str, str]:
+    """The column that each name means, where it differs only in case and spaces: `ticket_text` for `Ticket Text`."""
+
+    def plain(name: str) -> str:
+        return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+    columns = list(columns)
+    matches = {name: [column for column in columns if plain(column) == plain(name)] for name in wanted}
+    return {name: found[0] for name, found in matches.items() if len(found) == 1 and name not in columns}
+
+
+def _icl_columns(seed: Seed) -> Columns:
+    """Prompts count on three pairs. A seed with fewer repeats them, and with none leaves them blank."""
+    columns = {"icl_document": seed.context or ""}
+    for n in range(max(_ICL_PAIRS, len(seed.pairs))):
+        pair = seed.pairs[n % len(seed.pairs)] if seed.pairs else None
+        columns |= {
+            f"icl_query_{n + 1}": pair.question if pair else "",
+            f"icl_response_{n + 1}": pair.answer if pair else "",
+        }
+    return columns

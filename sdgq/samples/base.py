@@ -1,0 +1,83 @@
+"""What every type of row can do. A new type needs only to name the values that it requires."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+from sdgq.hashing import digest
+from sdgq.records import Columns, Leaf, Row, RunSpec
+from sdgq.text.words import words
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A row on its way into a dataset."""
+
+    id: str
+    row: Row
+    leaf: Leaf
+    spec: RunSpec
+    origin: Columns
+    """The columns that say where it came from."""
+
+
+class RowType:
+    required: ClassVar[tuple[str, ...]] = ()
+    is_conversation: ClassVar[bool] = False
+    """Only then do --format and --system-prompt apply."""
+    keeps_input: ClassVar[bool] = False
+    """Whether its rows are the user's own, with columns added."""
+
+    def needs(self, columns: Collection[str]) -> tuple[str, ...]:
+        return self.required
+
+    def fill(self, row: Row, columns: Columns, leaf: Leaf) -> Row:
+        return row.model_copy(update={"columns": {name: columns.get(name) for name in self.required} | row.columns})
+
+    def fault(self, row: Row) -> str | None:
+        return next((f"no {name}" for name in self.required if row.columns[name] in (None, "")), None)
+
+    def id(self, row: Row) -> str:
+        return digest(row.type, *map(row.columns.get, self.required))
+
+    def texts(self, row: Row) -> list[str]:
+        """What says which row this is. Rows with the same words here are copies, and stay on one side of a split."""
+        return list(strings([row.columns.get(name) for name in self.required]))
+
+    def repeats(self, rows: Iterable[Row]) -> dict[int, int]:
+        """For the position of each row to drop, the position of the kept row that it repeats."""
+        first: dict[str, int] = {}
+        originals = (first.setdefault(digest(*map(words, self.texts(row))), n) for n, row in enumerate(rows))
+        return {n: original for n, original in enumerate(originals) if original != n}
+
+    def split_key(self, row: Row, spec: RunSpec) -> object:
+        """Rows that come from no chunk stay on one side if this is equal."""
+        return [words(text) for text in self.texts(row)[:1]]
+
+    def shown(self, row: Row) -> tuple[str, str]:
+        """A headline and a body, for the report."""
+        body = "\n".join(f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in row.columns.items())
+        return next(iter(self.texts(row)), ""), body
+
+    def record(self, sample: Sample, system_prompt: str | None) -> Columns:
+        own = {"id": sample.id, "span_id": sample.row.span_id}
+        return own | beside(own | sample.origin, sample.row.columns) | sample.origin
+
+
+def beside(taken: Collection[str], columns: Columns) -> Columns:
+    """The columns, under names that are not taken."""
+    renamed: Columns = {}
+    for name, value in columns.items():
+        while name in taken or name in renamed:
+            name += "_generated"
+        renamed[name] = value
+    return renamed
+
+
+def strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings(item)

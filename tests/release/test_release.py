@@ -1,0 +1,123 @@
+"""What the release 97d19f4 stored and offered must hold in every later one.
+
+`files/` and `pins.json` were made by that commit, with `teacher.py` behind an endpoint. They are never made again:
+a failure here is a broken promise. `redis.rdb` has two finished runs, two whose worker was killed, and one that waits
+for its second model.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import redis
+
+from sdgq.broker.local import _binary
+from sdgq.cli import main
+from sdgq.gateway.app import Gateway
+from tests.release import teacher
+from tests.support.processes import RELEASE, ROOT, free_port, rejections_of, rows_of, until
+
+PINS = json.loads(Path(__file__).with_name("pins.json").read_text())
+RUNS = PINS["runs"]
+
+
+@pytest.fixture
+def user(sdgq, endpoint):
+    """Commands in a folder that has the release's files."""
+    shutil.copytree(RELEASE, sdgq.folder, dirs_exist_ok=True)
+    endpoint.script = teacher.reply
+    return sdgq
+
+
+@pytest.fixture
+def stored(user, monkeypatch):
+    """A Redis that has loaded the release's file."""
+    port, log = free_port(), user.write("redis.log", "")
+    flags = ["--bind", "127.0.0.1", "--port", str(port), "--dbfilename", "redis.rdb", "--logfile", log]
+    user.started.append(subprocess.Popen([_binary(), *flags], cwd=user.folder))
+    until(lambda: "Ready to accept" in log.read_text())
+    monkeypatch.setenv("SDGQ_REDIS_URL", f"redis://127.0.0.1:{port}")
+    monkeypatch.setenv("SDGQ_KEEP_RUN_DAYS", "0")
+    with redis.Redis("127.0.0.1", port) as connection:
+        yield connection
+
+
+def as_pinned(folder):
+    return [row["id"] if "question" in row else row for row in rows_of(folder)]
+
+
+def test_its_runs_open_and_finish_with_no_stored_reply_asked_for_again(user, stored, endpoint):
+    assert [run["state"] for run in user.status()["runs"]].count("done") == 2
+    user("worker", *endpoint.flags, "--burst")
+    user("worker", "--endpoint-url", endpoint.url, "--model", "marker", "--burst")
+    assert endpoint.bodies and not set(map(teacher.mark, endpoint.bodies)) & set(PINS["answered"])
+    assert sorted(key.decode() for key in stored.keys("sdgq:reply:*")) == PINS["reply keys"]
+    for name, pinned in RUNS.items():
+        if "rows" in pinned:
+            user("collect", name, "-o", name)
+            assert as_pinned(user.folder / name) == pinned["rows"]
+
+
+def test_the_same_inputs_are_the_same_runs_and_its_cached_replies_serve_them(user, stored, endpoint):
+    for run in user.status()["runs"]:
+        user("rm", run["run"])
+    for name in ("kiln", "labels"):
+        user("submit", *RUNS[name]["arguments"].split(), "--name", name)
+    user("worker", *endpoint.flags, "--burst")
+    user("collect", "--recipe", "recipe.yaml", "--test-size", 0.3, "-o", "again")
+    assert not endpoint.bodies
+    assert_has_all_of(user.folder / "again", RELEASE / "output")
+    for pinned in RUNS.values():
+        assert user("submit", *pinned["arguments"].split()).stdout.strip() == pinned["id"]
+
+
+def assert_has_all_of(folder, released):
+    for row, old in zip(rows_of(folder), rows_of(released), strict=True):
+        assert list(row.items())[: len(old)] == list(old.items())
+    assert rejections_of(folder) == rejections_of(released)
+    new, old = (json.loads((one / "manifest.json").read_text()) for one in (folder, released))
+    assert new.keys() >= old.keys() and set(new["files"]) >= set(old["files"])
+    assert {name: new["counts"][name] for name in old["counts"]} == old["counts"]
+    assert (folder / "recipe.yaml").read_text() == (released / "recipe.yaml").read_text()
+
+
+def test_its_output_folder_is_remixed_whole_and_an_edit_to_it_is_noticed(user):
+    user("collect", "output", "--test-size", 0.3, "-o", "remix")
+    assert_has_all_of(user.folder / "remix", RELEASE / "output")
+    shutil.copy(*sorted((user.folder / "output/data").iterdir()))
+    assert "was changed" in user("collect", "output", "-o", "output", code=2).stderr
+
+
+def test_a_program_written_for_it_still_works(user, endpoint):
+    env = user.install("program", blocks=("ShoutBlock", "ShoutBlock")) | {"HF_DATASETS_CACHE": str(user.folder / "hf")}
+    printed = subprocess.check_output([sys.executable, "program.py", endpoint.url], cwd=user.folder, env=env, text=True)
+    assert printed.splitlines() == PINS["program"]
+
+
+def test_its_commands_flags_and_routes_remain():
+    for name, flags in PINS["commands"].items():
+        assert set(flags) <= {flag for parameter in main.commands[name].params for flag in parameter.opts}
+    routes = Gateway(None, None).app().routes
+    assert set(PINS["routes"]) <= {f"{method} {route.path}" for route in routes for method in route.methods}
+
+
+def test_its_worker_does_what_it_can_and_leaves_the_rest_alone(user, endpoint):
+    archive = subprocess.run(["git", "archive", "97d19f4", "sdgq", "pipelines"], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip("needs the project's history")
+    (old := user.folder / "old").mkdir()
+    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=old, check=True)
+    user("submit", "--dataset", "notes.csv", "--prompt", "label.txt", "--name", "plain")
+    user("submit", "depot.md", "--name", "spans")
+    declared = (
+        'version: "2.0"\noutput: {type: table, keep: []}\n' + (RELEASE / "titles.yaml").read_text().partition("\n")[2]
+    )
+    user("submit", user.write("declared.yaml", declared), "--dataset", "notes.csv", "--name", "declared")
+    said = user("worker", *endpoint.flags, "--burst", env=os.environ | {"PYTHONPATH": str(old)}).stderr
+    states = {run["name"]: (run["state"], run["finished"] + run["failed"]) for run in user.status()["runs"]}
+    assert states == {"plain": ("done", 2), "spans": ("waiting", 0), "declared": ("waiting", 0)}
+    assert said.count("submitted by a newer sdgq") == 2
