@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
-DEMO_MODEL := HuggingFaceTB/SmolLM2-135M-Instruct
+DEMO_MODEL := HuggingFaceTB/SmolLM2-1.7B-Instruct
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.venv/redis/bin
 
 .PHONY: demo test setup docs
 
 demo: setup
-	$(BIN)/sdgq run examples/knowledge.yaml --model $(DEMO_MODEL) -o demo-output
+	$(BIN)/sdgq run examples/knowledge.yaml --model $(DEMO_MODEL) --rows 10 -o demo-output
 	$(BIN)/python examples/show_rows.py demo-output
 
 test: setup

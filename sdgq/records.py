@@ -33,6 +33,7 @@ class Identity(Record):
     fingerprint: str
     deterministic: bool = False
     context: int | None = None
+    parameters: int | None = None
 
 
 class Usage(Record):
@@ -74,6 +75,8 @@ class Leaf(Record):
     domain: str = ""
     seeds: tuple[Seed, ...] = ()
     attribution: str = ""
+    about: str = ""
+    """What its documents are, from `--about`."""
 
 
 class Source(Record):
@@ -152,8 +155,10 @@ class Row(Record):
     """A hash of the evidence; of the chunk or the seed where the pipeline has no spans."""
     evidence: tuple[int, int] | None = None
     """Start and end in the context."""
+    fact: int = 0
+    """Which of its span's facts it asks for, from 1. It is 0 where the pipeline does not tell them apart."""
     variant: int = 0
-    """Which of `--questions-per-span`. Variants of one span repeat each other only if their words are equal."""
+    """Which wording. Those of one span repeat each other only if their words are equal."""
     rank: int = 0
     scores: dict[str, float] = Field(default_factory=dict)
     """From 0 to 1, by check."""

@@ -1,36 +1,20 @@
-# Evidence first: pick a span, ask about it, answer from it, and check the pair, cheapest check first.
+# Evidence first: ask about every fact of each span, and answer with the source's own sentence.
+# A model that passes the trial in supported.yaml then puts that answer in its own words.
 # To give a stage to another model, add `model: NAME` beside its `type`.
-version: "1.0"
+version: "2.0"
+input: {from: spans}
+output: {type: chat}
 blocks:
-  - name: spans
-    type: SpanBlock
-
-  - name: trial
-    type: TrialBlock
+  - name: quiz
+    type: QuizBlock
     config:
-      config_paths: [prompts/supported.yaml]
-
-  - name: question
-    type: QuestionBlock
-    config:
-      config_path: prompts/question.yaml
-      plain_config_path: prompts/question_plain.yaml
+      config_path: prompts/quiz.yaml
+      judge_config_path: prompts/supported.yaml
+      join_config_path: prompts/join.yaml
+      wordings: 2
 
   - name: answer
-    type: AnswerBlock
+    type: RewordBlock
     config:
       config_path: prompts/answer.yaml
-
-  - name: supported
-    type: JudgeBlock
-    config:
-      config_path: prompts/supported.yaml
-      reason: the source does not support the answer
-      fallback: supported
-
-  - name: answered
-    type: JudgeBlock
-    config:
-      config_path: prompts/answered.yaml
-      reason: the answer does not answer the question
-      fallback: answered
+      judge_config_path: prompts/supported.yaml

@@ -34,6 +34,7 @@ class SubmitOptions:
     documents: str | None = None
     taxonomy_base: str | None = None
     chunk_tokens: int = 500
+    about: str = ""
     rows: int | None = None
     questions_per_span: int = 1
     mcq: bool = False
@@ -105,7 +106,8 @@ def taxonomy_plan(options: SubmitOptions, inputs: Inputs) -> Plan:
     quotas = [Quota(leaves=(name,), rows=rows) for name, rows in skills.items() if rows]
     if options.rows:
         quotas = [Quota(leaves=tuple(leaf.name for leaf in inputs.leaves), rows=options.rows)]
-    spec = _spec(options, Path(name).stem, pipelines=contents, leaves=inputs.leaves, sources=sources, quotas=quotas)
+    leaves = [leaf.model_copy(update={"about": " ".join(options.about.split())}) for leaf in inputs.leaves]
+    spec = _spec(options, Path(name).stem, pipelines=contents, leaves=leaves, sources=sources, quotas=quotas)
     return Plan(spec, pipelines, lambda: units)
 
 
@@ -164,8 +166,8 @@ def _check_options(options: SubmitOptions) -> None:
             (options.prompt or options.limit) and not options.dataset
         ),
         "--schema shapes the replies to --prompt. Add --prompt.": options.schema and not options.prompt,
-        "--rows, --mcq and --questions-per-span apply to documents and skills. For a dataset, use --limit.": (
-            options.dataset and (options.rows or options.mcq or options.questions_per_span > 1)
+        "--rows, --about, --mcq and --questions-per-span apply to documents and skills. For a dataset, use --limit.": (
+            options.dataset and (options.rows or options.about or options.mcq or options.questions_per_span > 1)
         ),
         "--model and --any-model contradict each other. Give one.": options.model and options.any_model,
         "--rows, --limit and --questions-per-span must be 1 or more.": any(n is not None and n < 1 for n in counts),

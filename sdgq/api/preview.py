@@ -61,7 +61,7 @@ async def _run(plan: Plan, samples: list[Sample], settings: Settings) -> tuple[l
     async def one(sample: Sample) -> tuple[Unit, JobResult]:
         unit, attempts = sample
         leaf, job = spec.leaf(unit.leaf), Job(teacher, unit, spec.seed, spec.questions_per_span, shared)
-        pipeline = plan.pipelines[leaf.kind]
+        pipeline, job.has_target = plan.pipelines[leaf.kind], bool(spec.quotas)
         start = Checkpoint.first(input_of(pipeline).first_rows(leaf, unit, attempts))
         return unit, await run_job(pipeline, leaf, job, start)
 

@@ -30,6 +30,7 @@ def submit(
     documents: File | None = None,
     taxonomy_base: str | None = None,
     chunk_tokens: int = 500,
+    about: str = "",
     rows: int | None = None,
     questions_per_span: int = 1,
     mcq: bool = False,
@@ -52,6 +53,7 @@ def submit(
         documents: Read a knowledge file's documents in this folder, not from its repository.
         taxonomy_base: Use only the leaves that have changed since this git revision.
         chunk_tokens: The size of a chunk, in estimated tokens.
+        about: What the documents are about, for questions to name. By default their titles.
         rows: Stop at so many accepted, distinct rows. By default the source is covered once.
         questions_per_span: Different questions about each fact.
         mcq: Also make a multiple-choice question of each knowledge row.
@@ -117,6 +119,7 @@ def run(
     documents: File | None = None,
     taxonomy_base: str | None = None,
     chunk_tokens: int = 500,
+    about: str = "",
     rows: int | None = None,
     questions_per_span: int = 1,
     mcq: bool = False,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from sdgq.api.plan import SubmitOptions, make_plan
+from sdgq.api.plan import Plan, SubmitOptions, make_plan
 from sdgq.api.session import Session, session
 from sdgq.api.status import RunStatus, follow
 from sdgq.api.submit import submit
@@ -17,6 +17,7 @@ from sdgq.broker.reading import Reader
 from sdgq.collector.collect import Summary, check_output, collect
 from sdgq.collector.options import CollectOptions
 from sdgq.errors import SdgqError, redact
+from sdgq.records import Identity
 from sdgq.worker.settings import Settings, prepare
 from sdgq.worker.supervisor import Supervisor
 
@@ -38,17 +39,25 @@ def run(
     check_output(output, collecting)
     plan = make_plan(replace(submitting, model=None if submitting.any_model else settings.model))
     settings, identity = prepare(settings, workers)
-    if not submitting.any_model:  # By fingerprint, so that another file of the same name is another run.
-        plan = replace(plan, spec=plan.spec.model_copy(update={"model": identity.fingerprint}))
     with session(redis_url, temporary=True) as opened:
-        run = submit(plan, opened)
-        reader = Reader(opened.redis, run)
-        if not reader.progress().over:
-            with supervised(opened, settings.model_copy(update={"only_run": run}), workers) as supervisor:
-                _see_through(opened, run, supervisor, on_status)
-        return collect(
-            [reader.stored()], output, collecting, lambda name: Reader(opened.redis, opened.find(name)).stored()
-        )
+        run = submit(plan if submitting.any_model else for_model(plan, identity), opened)
+        stored = see_through(opened, run, settings, workers, on_status).stored()
+        return collect([stored], output, collecting, lambda name: Reader(opened.redis, opened.find(name)).stored())
+
+
+def for_model(plan: Plan, identity: Identity) -> Plan:
+    """By fingerprint, so that another file of the same name is another run."""
+    return replace(plan, spec=plan.spec.model_copy(update={"model": identity.fingerprint}))
+
+
+def see_through(
+    opened: Session, run: str, settings: Settings, workers: int, on_status: Callable[[RunStatus], None]
+) -> Reader:
+    reader = Reader(opened.redis, run)
+    if not reader.progress().over:
+        with supervised(opened, settings.model_copy(update={"only_run": run}), workers) as supervisor:
+            _watch(opened, run, supervisor, on_status)
+    return reader
 
 
 @contextlib.contextmanager
@@ -65,7 +74,7 @@ def supervised(opened: Session, settings: Settings, workers: int) -> Iterator[Su
             raise
 
 
-def _see_through(opened: Session, run: str, supervisor: Supervisor, on_status: Callable[[RunStatus], None]) -> None:
+def _watch(opened: Session, run: str, supervisor: Supervisor, on_status: Callable[[RunStatus], None]) -> None:
     moving_at = time.monotonic()
     for status in follow(opened, run, on_status):
         ended = supervisor.has_ended()  # Read first, so that the reason for an end is not missed.

@@ -27,10 +27,10 @@ KEEP_RUN_DAYS = 90
 _LENGTH = struct.Struct("<I")
 
 
-def submit(plan: Plan, session: Session) -> str:
+def submit(plan: Plan, session: Session, remember: bool = True) -> str:
     """The same plan is the same run, so submitting it again only enqueues what is missing."""
     refuse_eviction(session.redis)
-    spec, runs = plan.spec, session.runs
+    spec, runs, needs_new_worker = plan.spec, session.runs, _needs_new_worker(plan)
     # The run's id depends on every unit, and a dataset need not fit in memory.
     with tempfile.TemporaryFile() as spool:
         content, summaries, lanes, groups = hashlib.sha256(), [], [], []
@@ -40,7 +40,7 @@ def submit(plan: Plan, session: Session) -> str:
             spool.write(_LENGTH.pack(len(packed)) + packed)
             # Spans follow from the text, and a run must have the id that it had before they were stored.
             content.update(unit.model_dump_json(exclude={"spans", "language"}, exclude_defaults=True).encode())
-            if spec.format < RUN_FORMAT and (unit.spans or unit.repeats or _needs_new_worker(spec)):
+            if spec.format < RUN_FORMAT and (unit.spans or unit.repeats or needs_new_worker):
                 spec = spec.model_copy(update={"format": RUN_FORMAT})
             summaries.append(survey.summarize(index, unit, pipeline, spec.questions_per_span))
             lanes.append(survey.first_need(pipeline, leaf, unit))
@@ -49,7 +49,8 @@ def submit(plan: Plan, session: Session) -> str:
         described = spec.model_dump(mode="json", exclude={"name", "command", "format"}, exclude_defaults=True)
         run = digest(described, content.hexdigest(), length=12)
         is_new = runs.create(run, spec, len(summaries), lanes[0][0], {groups[unit] for unit, _ in jobs})
-        session.remember(run)
+        if remember:
+            session.remember(run)
         _remove_old_runs(session)
         if is_new:
             runs.store_units(run, _unspool(spool))
@@ -63,14 +64,18 @@ def submit(plan: Plan, session: Session) -> str:
     return run
 
 
-def _needs_new_worker(spec: RunSpec) -> bool:
-    """A format 1 worker would overlook a declaration, and would fail a plugin's job where it should leave it."""
-    types = {
-        block["config"].get("block_type", block["type"]) for one in spec.pipelines.values() for block in one["blocks"]
-    }
-    return any({"input", "output"} & one.keys() for one in spec.pipelines.values()) or bool(
-        types - BUILT_IN_BLOCKS.keys()
-    )
+def _needs_new_worker(plan: Plan) -> bool:
+    """A format 1 worker would overlook a declaration, fail on what is new to it, and give equal prompts one sample."""
+    for kind, pipeline in plan.pipelines.items():
+        content = plan.spec.pipelines[kind]
+        types = {block["config"].get("block_type", block["type"]) for block in content["blocks"]}
+        is_new = (
+            any("keep_unfinished" in block["config"] for block in content["blocks"]) or types - BUILT_IN_BLOCKS.keys()
+        )
+        prompts = [prompt for stage in pipeline.stages if stage.block.is_random for prompt in stage.block.prompts()]
+        if is_new or {"input", "output"} & content.keys() or any(prompts.count(prompt) > 1 for prompt in prompts):
+            return True
+    return any("about" in plan.pipelines[kind].reads() for kind in plan.pipelines.keys() - {"dataset"})
 
 
 def _first_wave(spec: RunSpec, summaries: list[waves.UnitSummary]) -> list[waves.Job]:

@@ -1,4 +1,4 @@
-"""The commands that make a dataset."""
+"""The commands that make a dataset, and the one that tests what it taught."""
 
 import json
 from pathlib import Path
@@ -115,4 +115,37 @@ def validate(no_documents: bool, as_json: bool, **given: Any) -> None:
     raise SystemExit(2 if report["errors"] else 0)
 
 
-COMMANDS = (run, submit, collect, preview, validate)
+@click.command("eval")
+@click.argument("source", metavar="DIR|FILE", type=options.PATH)
+@click.option(
+    "--model", "models", metavar="M", multiple=True, required=True, help="A model to score. Repeat it to compare."
+)
+@click.option(
+    "--lora", "adapters", metavar="FILE", multiple=True, help="Also score the last model with this GGUF adapter."
+)
+@options.together(
+    options.worker, options.flag("--json as_json", "Print the scores, and every miss, as JSON."), options.redis
+)
+def evaluate(source: str, models: tuple[str, ...], adapters: tuple[str, ...], as_json: bool, **given: Any) -> None:
+    """Ask models the held-out questions, with no source, and score their answers.
+
+    DIR is an output folder with a test split. FILE is a dataset with `question` and `answer` columns.
+    """
+    from sdgq.api.evaluate import evaluate
+    from sdgq.api.options import worker_settings
+    from sdgq.cli import progress, reports
+
+    if adapters and given["endpoint_url"]:
+        raise click.UsageError("--lora is for a local model. Give the endpoint's name for the adapter as a --model.")
+    chosen = [{"model": model} for model in models] + [{"model": models[-1], "lora": lora} for lora in adapters]
+    with progress.bar() as show:
+        report = evaluate(
+            source, [worker_settings(given | one) for one in chosen], given["workers"] or 1, given["redis_url"], show
+        )
+    if as_json:
+        click.echo(json.dumps(report, indent=2))
+    else:
+        reports.evaluation(report)
+
+
+COMMANDS = (run, submit, collect, preview, validate, evaluate)

@@ -57,6 +57,7 @@ inputs = together(
 )
 
 submit = together(
+    _option("--about", "TEXT", "What the documents are about, for questions to name. Default: their titles."),
     _option("--rows", "N", "Stop at N accepted, distinct rows. Default: cover the source once.", type=COUNT),
     _option("--questions-per-span", "N", "Different questions about each fact.", default=1, type=COUNT),
     flag("--mcq", "Also make a multiple-choice question of each knowledge row."),

@@ -19,6 +19,12 @@ if TYPE_CHECKING:
 
 _TOP_REASONS = 3
 _REJECTIONS_SHOWN = 8
+_MISSES_SHOWN = 10
+_TESTS = {
+    "wordings": ": new wordings of facts that were taught.",
+    "untaught": " on facts that were never taught. To test the taught ones, collect with --split-by question.",
+    "unknown": ".",
+}
 
 
 def say(text: str = "", err: bool = False) -> None:
@@ -107,7 +113,11 @@ def preview(found: "Preview") -> None:
 def _row(unit: "Unit", row: "Row", **more: object) -> None:
     evidence = unit.text[slice(*row.evidence)] if row.evidence else ""
     given = unit.rows[0] if unit.rows else {"Context": row.context, "Evidence": evidence}
-    for label, value in (given | {"Question": row.question, "Answer": row.answer} | row.columns | more).items():
+    _fields(given | {"Question": row.question, "Answer": row.answer} | row.columns | more)
+
+
+def _fields(values: dict[str, Any]) -> None:
+    for label, value in values.items():
         if value not in (None, ""):
             text = textwrap.shorten(str(value), 600, placeholder=" ...")
             say(textwrap.fill(f"{label}: {text}", 110, initial_indent="  ", subsequent_indent="    "))
@@ -124,3 +134,14 @@ def validation(report: dict[str, list[dict[str, Any]]]) -> None:
     for kind, label in (("warnings", "Warning"), ("errors", "Error")):
         for problem in report[kind]:
             say(f"{label}: {Problem(**problem)}", err=True)
+
+
+def evaluation(report: dict[str, Any]) -> None:
+    last = report["models"][-1]
+    say(f"{last['questions']} questions{_TESTS[report['tests']]}")
+    for one in report["models"]:
+        say(f"  {one['correct']:4.0%} right ({one['interval'][0]:.0%} to {one['interval'][1]:.0%})  {one['model']}")
+    if missed := last["missed"]:
+        say(f"\n{last['model']} missed {len(missed)}{'; --json lists all' if len(missed) > _MISSES_SHOWN else ''}:\n")
+    for miss in missed[:_MISSES_SHOWN]:
+        _fields({name.capitalize(): text for name, text in miss.items()})

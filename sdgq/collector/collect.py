@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from sdgq.collector import archive, findings
 from sdgq.collector.curate import drop, recipe
 from sdgq.collector.curate.mix import mix
+from sdgq.collector.curate.passages import passages_for
 from sdgq.collector.curate.split import split
 from sdgq.collector.export import card, files, folder, hub, manifest, report
 from sdgq.collector.inputs import Inputs, locate, open_inputs
@@ -61,7 +62,8 @@ def collect(
         pool = Pool(spool, rejected)
         _gather(pool, inputs, draft)
         entries, warnings = _choose(pool, inputs, options)
-        configurations = files.write(draft, final, pool, entries, options)
+        passages = passages_for(pool, entries, inputs.removed, options.split_by)
+        configurations = files.write(draft, final, pool, entries + passages, options)
         inputs.save(draft)
         warnings += [warning for one in configurations for warning in one.warnings]
         facts = manifest.describe(pool, inputs, entries, options, warnings)
@@ -129,7 +131,7 @@ def _remove_unwanted(
     overlapping = set()
     if options.decontaminate:
         evaluation = drop.EvaluationSet(options.decontaminate)
-        overlapping = {entry.id for entry, row in pool.rows(entries) if evaluation.overlaps(row)}
+        overlapping = {entry.id for entry, row in pool.rows(entries + pool.passages) if evaluation.overlaps(row)}
     unwanted = {
         "excluded": excluded,
         "overlaps the evaluation set": overlapping,

@@ -55,7 +55,7 @@ def about_split(inputs: Inputs, options: CollectOptions, entries: list[Entry]) -
     if options.test_size and not any(entry.test for entry in entries):
         remedy = "Raise --test-size"
         if options.split_by == "question":
-            remedy = "--split-by question needs a run with --questions-per-span 2 or more"
+            remedy = "--split-by question needs several wordings of a fact. Run with --questions-per-span 2"
         warnings.append(f"No {options.split_by} fell on the test side, so there is no test split. {remedy}.")
     for folder in dict.fromkeys(inputs.folders):
         before = (read_manifest(folder) or {})["options"]

@@ -1,5 +1,6 @@
 """Opens the runs, earlier outputs and outside datasets that the command line and the recipe name."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +14,8 @@ from sdgq.collector.outside import open_outside
 from sdgq.errors import InputError, SdgqError
 from sdgq.records import StoredRun
 
+log = logging.getLogger(__name__)
+
 RECIPE_FILE = "recipe.yaml"
 
 
@@ -24,6 +27,8 @@ class Inputs:
     """For each part of the recipe, the ids of the runs that it draws on."""
     removed: set[str] = field(default_factory=set)
     folders: list[Path] = field(default_factory=list)
+    system_prompts: dict[str, str | None] = field(default_factory=dict)
+    """For each run that comes from a folder, that folder's."""
 
     def add(self, source: StoredRun | Path) -> list[str]:
         runs = [source] if isinstance(source, StoredRun) else self._open_folder(source)
@@ -38,16 +43,20 @@ class Inputs:
             (output / RECIPE_FILE).write_text(self.recipe.dump(self.part_runs), encoding="utf-8")
 
     def with_system_prompt(self, options: CollectOptions) -> CollectOptions:
-        """A remix keeps the system prompt of its folders."""
-        earlier = {(read_manifest(folder) or {})["options"]["system_prompt"] or None for folder in self.folders}
-        if options.system_prompt is None and len(earlier) > 1:
-            raise InputError('These folders have different system prompts. Give --system-prompt TEXT, or "" for none.')
-        return replace(options, system_prompt=earlier.pop()) if options.system_prompt is None and earlier else options
+        """A remix keeps its folders' system prompt, unless that would put it before rows that never had it."""
+        earlier = {self.system_prompts.get(run) for run in self.runs}
+        if options.system_prompt is not None or not any(earlier):
+            return options
+        if len(earlier) > 1:
+            log.warning("These inputs had different system prompts, so none is used. Give one with --system-prompt.")
+        return replace(options, system_prompt=earlier.pop() if len(earlier) == 1 else None)
 
     def _open_folder(self, folder: Path) -> list[StoredRun]:
         runs, removed = archive.read(folder)
         self.removed.update(removed)
         self.folders.append(folder)
+        prompt = (read_manifest(folder) or {})["options"]["system_prompt"] or None
+        self.system_prompts |= {run.progress.run: prompt for run in runs}
         return runs
 
 

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from itertools import islice
-from typing import Any
 
 from sdgq.errors import InputError
+from sdgq.files.arrow_values import decoded
 from sdgq.files.tables import Table, open_table
 from sdgq.hashing import digest
 from sdgq.records import Columns, JobResult, Leaf, Outcome, Progress, Row, RunSpec, Source, StoredRun, Unit
@@ -68,25 +68,21 @@ def _row(record: Columns) -> Row:
     if not spoken or not all(isinstance(turn["content"], str) or "tool_calls" in turn for turn in turns):
         raise ValueError("no text")
     columns = {"messages": turns, "unmask": record.get("unmask") is True}
-    columns |= {"tools": _decoded(record["tools"])} if record.get("tools") else {}
+    columns |= {"tools": tools} if isinstance(tools := decoded(record.get("tools")), list | dict) and tools else {}
     # Conversations that open alike are different rows, so all that leads to the last reply is the question.
     return Row(question="\n\n".join(spoken[:-1]), answer=spoken[-1], columns=columns)
-
-
-def _decoded(value: Any) -> Any:
-    return json.loads(value) if isinstance(value, str) else value
 
 
 def _turn(given: Columns) -> Columns:
     rest = {key: value for key, value in given.items() if value is not None}
     role, content = rest.pop("role", None) or rest.pop("from"), rest.pop("content", rest.pop("value", None))
-    calls = {"tool_calls": _decoded(rest["tool_calls"])} if "tool_calls" in rest else {}
-    return {"role": _ROLES.get(role, role), "content": content} | rest | calls
+    calls = decoded(rest.pop("tool_calls", None))
+    return {"role": _ROLES.get(role, role), "content": content} | ({"tool_calls": calls} if calls else {}) | rest
 
 
 def _turns(record: Columns) -> list[Columns]:
     if turns := record.get("messages") or record.get("conversations"):
-        return list(map(_turn, _decoded(turns)))
+        return list(map(_turn, decoded(turns)))
     pair = next((pair for pair in _PAIRS if all(key in record for key in pair)), None)
     if pair is None:
         raise ValueError("no known columns")

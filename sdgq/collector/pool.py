@@ -13,6 +13,8 @@ from sdgq.hashing import digest
 from sdgq.records import Columns, Leaf, Outcome, Rejection, Row, StoredRun
 from sdgq.samples import find_repeats, row_type, type_name
 from sdgq.samples.base import RowType, Sample
+from sdgq.text.facts import find_facts
+from sdgq.text.language import language
 
 SAMPLES_PER_REASON = 200
 
@@ -28,6 +30,9 @@ class Place:
     text_at: int
     text_id: str
     """Empty where the unit has no text."""
+    spans: tuple[tuple[str, slice], ...] = ()
+    """The id of each, and its place in the text."""
+    facts: int = 0
 
 
 @dataclass(slots=True, eq=False)
@@ -40,6 +45,8 @@ class Entry:
     id: str
     type: str
     has_columns: bool
+    fact: int
+    """Equal for the wordings of one fact, and 0 for a row that is not of one."""
     test: bool = False
 
 
@@ -49,6 +56,8 @@ class Pool:
     rejected: IO[bytes]
     """Becomes `rejected.jsonl`."""
     entries: list[Entry] = field(default_factory=list)
+    passages: list[Entry] = field(default_factory=list)
+    """The chunks that have spans, as rows of plain text."""
     places: list[Place] = field(default_factory=list)
     score_names: set[str] = field(default_factory=set)
     reasons: Counter[tuple[str, str]] = field(default_factory=Counter)
@@ -62,12 +71,20 @@ class Pool:
         text_id = digest(unit.text) if unit.text else ""
         place = Place(run, leaf, unit.source, unit.section, self._store(unit.text), text_id)
         self.places.append(place)
+        if unit.spans:
+            places = (slice(span.start, span.end) for span in unit.spans)
+            place.spans = tuple((digest(unit.text[at]), at) for at in places)
+            place.facts = sum(
+                len(find_facts(span.statement, span.shape, language(unit.language))) for span in unit.spans
+            )
+            headings = "".join(f"{'#' * level} {heading}\n\n" for level, heading in enumerate(unit.headings[:6], 1))
+            self.passages.append(self._entry(place, "", Row(type="text", columns={"text": headings + unit.text})))
         inputs = dict(enumerate(unit.rows, unit.first_row))
         unanswered = set(inputs)
         for result in outcome.results:
             for row in result.rows:
                 unanswered -= {row.input_row}
-                self._accept(place, result.model, _with_input(row, inputs))
+                self.entries.append(self._entry(place, result.model, _with_input(row, inputs)))
             for rejection in result.rejections:
                 unanswered -= {rejection.candidate.input_row}
                 candidate = _with_input(rejection.candidate, inputs)
@@ -120,12 +137,11 @@ class Pool:
             candidate["evidence"] = self.context(place, row)[slice(*row.evidence)]
         self.rejected.write(json_line({**record, **where, **candidate, **more}))
 
-    def _accept(self, place: Place, model: str, row: Row) -> None:
+    def _entry(self, place: Place, model: str, row: Row) -> Entry:
         self.score_names.update(row.scores)
-        at = self._store(row.model_dump_json(exclude_defaults=True))
-        self.entries.append(
-            Entry(place, model, at, type_of(row).id(row), sys.intern(type_name(row)), bool(row.columns))
-        )
+        at, kind = self._store(row.model_dump_json(exclude_defaults=True)), sys.intern(type_name(row))
+        fact = row.fact and hash((place.text_at, row.evidence, row.fact))
+        return Entry(place, model, at, type_of(row).id(row), kind, bool(row.columns), fact)
 
     def _store(self, text: str) -> int:
         """Returns the offset and the length, packed into one number."""

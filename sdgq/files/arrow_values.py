@@ -33,6 +33,14 @@ def json_safe(value: Any) -> Any:
     return str(value)
 
 
+def decoded(value: Any) -> Any:
+    """What a text holds, if that is JSON. Any other value is itself."""
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except ValueError:
+        return value
+
+
 def to_arrow(rows: list[Columns], schema: "pa.Schema") -> "pa.Table":
     """The inverse of `json_safe`. A column that a row lacks is null there."""
     import pyarrow as pa
@@ -59,8 +67,8 @@ def _storage(kind: "pa.DataType") -> "pa.DataType":
 def _restore(value: Any, kind: "pa.DataType") -> Any:
     import pyarrow as pa
 
-    if kind == pa.json_() and not isinstance(value, str | None):
-        return json.dumps(value, ensure_ascii=False)
+    if kind == pa.json_() and value is not None:
+        return value if isinstance(value, str) and decoded(value) != value else json.dumps(value, ensure_ascii=False)
     if not isinstance(value, str | list | dict) or kind == pa.string():
         return value
     if isinstance(kind, pa.BaseExtensionType):

@@ -16,7 +16,7 @@ _DETAIL = 2000
 # Columns that sdgq keeps its own accounts in. They never reach a dataset.
 RESERVED = "sdgq_"
 RANK, ROUND, VARIANT, SCORES, INPUT_ROW = (RESERVED + name for name in ("rank", "round", "variant", "scores", "row"))
-PASS, REPEAT = RESERVED + "pass", RESERVED + "repeat"
+PASS, REPEAT, FACT = (RESERVED + name for name in ("pass", "repeat", "fact"))
 
 _repeat: ContextVar[str] = ContextVar("repeat", default="")
 
@@ -52,6 +52,8 @@ class Job:
     """Outlives the job, for what is worked out once for a model."""
     fits_elsewhere: Callable[[int], bool] = lambda tokens: False
     on_progress: Callable[[], None] = lambda: None
+    has_target: bool = False
+    """Whether `--rows` decides how often its parts are tried."""
 
     stage: str = ""
     stage_number: int = 0

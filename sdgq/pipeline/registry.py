@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from sdgq.entry_points import look_up
 from sdgq.pipeline.blocks import columns, filter, llm, skills
 from sdgq.pipeline.blocks.base import Block
-from sdgq.pipeline.grounded import answers, judges, questions
+from sdgq.pipeline.grounded import answers, judges, questions, quiz
 from sdgq.pipeline.job import PASS, Job, pass_of, together
 from sdgq.pipeline.prompt import Prompt
 from sdgq.records import Columns
@@ -60,9 +60,10 @@ _MOVING = (columns.DuplicateColumnsBlock, columns.RenameColumnsBlock, columns.Fl
 _VALUES = (columns.CombineColumnsBlock, columns.SelectorBlock, columns.SamplePopulatorBlock)
 _CHOOSING = (filter.FilterByValueBlock, columns.SetToMajorityValueBlock, judges.TrialBlock, judges.JudgeBlock)
 _KNOWLEDGE = (questions.SpanBlock, questions.QuestionBlock, answers.AnswerBlock, answers.DistractorBlock)
+_FACTS = (quiz.QuizBlock, answers.RewordBlock)
 BUILT_IN_BLOCKS: dict[str, type[Block]] = {"LLMLogProbBlock": llm.LLMBlock} | {
     block.__name__: block
-    for block in (*_LLM, *_MOVING, *_VALUES, *_CHOOSING, *_KNOWLEDGE, skills.DrawBlock, skills.NoveltyBlock)
+    for block in (*_LLM, *_MOVING, *_VALUES, *_CHOOSING, *_KNOWLEDGE, *_FACTS, skills.DrawBlock, skills.NoveltyBlock)
 }
 
 

@@ -1,5 +1,6 @@
 """The types of input that a pipeline can read. Planning knows a unit only through its type."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -69,7 +70,7 @@ class Chunks(InputType):
     def unit_rows(self, leaf: Leaf, unit: Unit) -> list[Columns]:
         [row] = super().unit_rows(leaf, unit)
         row |= {"document": unit.text, "document_outline": leaf.description, "domain": leaf.domain}
-        row |= {"title": " > ".join(unit.headings)}
+        row |= {"title": " > ".join(unit.headings), "about": leaf.about or "".join(unit.headings[:1])}
         if not any(map(_ICL_COLUMN.fullmatch, self.pipeline.reads())):
             return [row]
         return [row | _icl_columns(seed) for seed in leaf.seeds or (Seed(pairs=()),)]
@@ -84,17 +85,18 @@ class Spans(Chunks):
         return unit.model_copy(update=cut | {"must_name": must_name}), spans.skipped
 
     def first_rows(self, leaf: Leaf, unit: Unit, attempts: Sequence[Attempt]) -> list[Columns]:
-        unit = unit if unit.spans else self.with_parts(leaf, unit, ())[0]  # A format 1 run stored none.
+        cut = unit if unit.spans else self.with_parts(leaf, unit, ())[0]  # A format 1 run stored none.
         row, made = self.unit_rows(leaf, unit)[0], []
         for part, round, rank in attempts:
-            span = unit.spans[part]
-            evidence, passage = unit.text[span.start : span.end], f"{span.lead}\n{span.statement}".strip()
-            values = (evidence, span.start, span.end, span.statement, span.lead, passage, span.shape, unit.language)
-            made.append(row | dict(zip(SPAN_COLUMNS, values, strict=True)) | {RANK: rank, ROUND: round})
+            # One span, unless a format 1 run counted them otherwise. Then each still belongs to one part.
+            for span in cut.spans[part * cut.parts // unit.parts : (part + 1) * cut.parts // unit.parts]:
+                evidence, passage = unit.text[span.start : span.end], f"{span.lead}\n{span.statement}".strip()
+                values = (evidence, span.start, span.end, span.statement, span.lead, passage, span.shape, cut.language)
+                made.append(row | dict(zip(SPAN_COLUMNS, values, strict=True)) | {RANK: rank, ROUND: round})
         return made
 
     def rows_per_attempt(self, questions_per_span: int) -> int:
-        return questions_per_span
+        return questions_per_span * math.prod(stage.block.rows_from_each for stage in self.pipeline.stages)
 
 
 class Rows(InputType):

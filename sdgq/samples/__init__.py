@@ -9,8 +9,9 @@ from sdgq.records import Row
 from sdgq.samples.base import RowType
 from sdgq.samples.chat import Chat
 from sdgq.samples.table import Table
+from sdgq.samples.text import Text
 
-_BUILT_IN: dict[str, type[RowType]] = {"chat": Chat, "table": Table}
+_BUILT_IN: dict[str, type[RowType]] = {"chat": Chat, "table": Table, "text": Text}
 
 
 @cache

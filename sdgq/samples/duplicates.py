@@ -6,8 +6,8 @@ Two rows with the same context of their own, or with none, are copies if
 - their answers agree, and one question only adds a few words to the other; or
 - their answers agree, they come from the same span, and their questions have some words in common.
 
-Questions that differ in a number, an ordinal or a negation are never copies. Variants of one span are meant
-to be rewordings, so only the first rule applies between them.
+Questions that differ in a number, an ordinal or a negation are never copies. The facts of one span, and
+their wordings, are meant to be alike, so only the first rule applies between them.
 """
 
 import re
@@ -111,7 +111,7 @@ class _Sketches:
         self.wording.append(wording)
         self.particulars.append(particulars)
         self.span.append(span)
-        self.variant.append(row.variant)
+        self.variant.append(variant := row.fact << 16 | row.variant)
         self.has_evidence.append(row.evidence is not None)
 
         score = sum(row.scores.values()) / len(row.scores) if row.scores else 0
@@ -123,7 +123,7 @@ class _Sketches:
         signature = minhash.digest()
         # Python randomises the hashes of strings only, so those of tuples of integers are stable.
         bands = [hash((particulars, *signature[band::BANDS])) for band in range(BANDS)]
-        same_span = hash((particulars, span, row.variant)) if span else wording
+        same_span = hash((particulars, span, variant)) if span else wording
         for column, key in zip(self.keys[1:], (same_span, *bands), strict=True):
             column.append(key % 2**64)
 

@@ -4,24 +4,31 @@ import re
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import yaml
+from babel import Locale
 
-_KANA = re.compile("[\u3041-\u30ff]")
-_HAN = re.compile("[\u3400-\u9fff]")
-_UNSPACED = ("Japanese", "Chinese")
+_UNSPACED = ("Japanese", "Chinese", "Thai", "Lao", "Khmer", "Burmese")
+_SAMPLE_CHARACTERS = 1000
 
 
 @dataclass(frozen=True)
 class Language:
     name: str
-    """Empty for a language that the rules do not know."""
+    """In English. Empty where it could not be told."""
+    code: str
     function: frozenset[str]
+    asking: frozenset[str]
     numbers: dict[str, str]
     appendix: frozenset[str]
     negation: re.Pattern[str]
     backward: re.Pattern[str]
     pronouns: re.Pattern[str]
+    demonstratives: re.Pattern[str]
+    choice: re.Pattern[str]
+    joins: re.Pattern[str]
+    splits: re.Pattern[str]
     source: re.Pattern[str]
     hedge: re.Pattern[str]
 
@@ -30,18 +37,20 @@ class Language:
         return self.name not in _UNSPACED
 
 
-def detect(text: str) -> Language:
-    """By script, or else by whose function words the text has most of."""
-    if len(_KANA.findall(text)) + len(_HAN.findall(text)) > len(text) / 5:
-        return language("Japanese" if _KANA.search(text) else "Chinese")
-    words = re.findall(r"[^\W\d]+", text.lower())
-    hits = {name: sum(word in language(name).function for word in words) for name in _table()}
-    best = max(hits, key=hits.__getitem__)
-    if hits[best] > len(words) / 7:
-        return language(best)
-    # Tables and commands have few function words in any language. In plain ASCII, English is the best guess.
-    is_terse = len(words) < 40 or hits["English"] > len(words) / 20 or len(set(words)) < len(words) / 3
-    return language("English" if is_terse and "".join(words).isascii() else "")
+def detect(text: str, sure: float = 0.75) -> Language:
+    """Tables, names and commands are in no language. In plain ASCII, English is then the best guess."""
+    code, probability = _identifier().classify(text[:_SAMPLE_CHARACTERS])
+    guess, english, said = language(_names().get(code, "")), language("English"), set(text.lower().split())
+    if (
+        code == "en"
+        or (guess.name and probability >= sure)
+        or len(said & guess.function) > len(said & english.function)
+    ):
+        return guess
+    if text.isascii():
+        return english
+    # Languages that share a script divide the probability between them, and any of them would serve.
+    return guess if len(text.encode()) > 1.5 * len(text) else language("")
 
 
 def is_appendix(heading: str) -> bool:
@@ -64,12 +73,18 @@ def language(name: str) -> Language:
 
     return Language(
         name=name,
+        code=next((code for code, known in _names().items() if known == name), "en"),
         function=frozenset(phrases("function")),
+        asking=frozenset(phrases("asking")),
         numbers={word: str(value) for value, word in enumerate(phrases("numbers"), 1)},
         appendix=frozenset(phrases("appendix")),
         negation=pattern("negation"),
         backward=pattern("backward"),
         pronouns=pattern("pronouns"),
+        demonstratives=pattern("demonstratives"),
+        choice=pattern("choice"),
+        joins=pattern("joins"),
+        splits=pattern("splits"),
         source=pattern("source"),
         hedge=pattern("hedge", whole=False),
     )
@@ -78,3 +93,18 @@ def language(name: str) -> Language:
 @cache
 def _table() -> dict[str, dict[str, str]]:
     return dict(yaml.load((files(__package__) / "languages.yaml").read_bytes(), yaml.BaseLoader))
+
+
+@cache
+def _names() -> dict[str, str]:
+    return {code: name for code, name in Locale("en").languages.items() if len(code) == 2}
+
+
+@cache
+def _identifier() -> Any:
+    """Loaded late, since that takes a second."""
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    identifier.set_languages({"zxx", *_names()} & set(identifier.nb_classes))
+    return identifier

@@ -2,8 +2,13 @@
 # A language that is not here still gets the rules on numbers, names, overlap and loops.
 #
 # function:  words that carry no fact
+# asking:    words that a question may add, since they only say what sort of thing it asks for
 # negation:  words that turn a statement round
 # backward:  words that lean on the sentence before
+# pronouns:  words that stand for something said before; `demonstratives` are those that point at it
+# choice:    the word for "or"
+# joins:     words that begin a clause
+# splits:    words before which a long clause may be cut in two
 # source:    phrases that point at the document instead of naming a subject
 # hedge:     beginnings of words that mark a plan, a claim or a guess
 # numbers:   one to twelve, in order
@@ -17,13 +22,20 @@ English:
     how many much long often far some any each every all both either other another more most less least also too very
     only just not no nor never yes s t while because since until per via within across upon however although though
     according called known named name kind type happen happens happened
-  negation: not no never none neither nor cannot without n't
+  asking: >-
+    year month day date time number amount percentage part place country city region area person people thing way
+    use need take include list step command mean stand example reason cause purpose result locate base
+  negation: not no never none neither nor cannot without unless except n't
   backward: >-
     it its they their them this these those he his she her such both there however also additionally
     furthermore moreover therefore thus hence instead otherwise then next together another other others similarly
     consequently nevertheless meanwhile likewise the_latter the_former of_these one_of_these in_addition for_example
     for_instance on_the_other_hand as_a_result in_contrast by_contrast the_two the_same
   pronouns: it its they their them he him his she her this these those the_two the_latter the_former the_same here
+  demonstratives: this these those the_two(?!_\w) the_latter the_former the_same here
+  choice: or
+  joins: but which because while whereas although though if unless so_that
+  splits: in on at by for with from during through
   source: >-
     passage excerpt the_text this_text the_document this_document the_article this_article the_sentence this_sentence
     the_paragraph the_context this_section the_author mentioned the_above the_following the_table this_table the_list
@@ -40,9 +52,13 @@ German:
     für aus bei mit nach über unter durch um vor ist sind war waren wird werden wurde wurden sein hat haben hatte kann
     können muss müssen darf soll es er sie ihr ihre seine sich man wer was wann wo wie warum welche welcher welches
     welchen welchem wofür wodurch womit viel viele lange oft auch nur noch nicht kein keine keinen keinem keiner pro je dass diese dieser dieses
-  negation: nicht kein keine keinen keinem keiner nie niemals ohne weder
+  negation: nein nicht kein keine keinen keinem keiner nie niemals ohne weder
   backward: es er sie diese dieser dieses dies dabei dadurch deshalb daher außerdem jedoch dort danach ihre seine
   pronouns: er sie ihn ihm diese dieser dieses dies dort
+  demonstratives: diese dieser dieses dies dort
+  choice: oder
+  joins: aber weil während obwohl wenn
+  splits: in im an am auf mit für von vom zu
   source: der_text dem_text im_text textabschnitt laut_text der_abschnitt im_abschnitt das_dokument im_dokument erwähnt
   hedge: vorschl vorgeschl plant geplant beabsicht angeblich vermut könnte schätz
   numbers: eins zwei drei vier fünf sechs sieben acht neun zehn elf zwölf
@@ -55,6 +71,10 @@ Italian:
   negation: non mai nessun nessuno nessuna senza né
   backward: esso essa essi esse questo questa questi queste ciò inoltre tuttavia quindi poi lui lei
   pronouns: esso essa essi esse questo questa questi queste ciò lui lei
+  demonstratives: questo questa questi queste ciò
+  choice: o
+  joins: ma perché mentre quando se
+  splits: in nel nella a con per da
   source: il_testo nel_testo del_testo brano il_documento nel_documento menzionato menzionata
   hedge: propon propost intend presunt potrebb stima probabil
   numbers: uno due tre quattro cinque sei sette otto nove dieci undici dodici
@@ -67,6 +87,10 @@ French:
   negation: pas jamais aucun aucune sans ni
   backward: il elle ils elles ce cette ces cela celui celle cependant ainsi ensuite
   pronouns: cette ces cela celui celle
+  demonstratives: cette ces cela
+  choice: ou
+  joins: mais car lorsque quand si
+  splits: en dans à avec pour par
   source: le_texte du_texte ce_texte le_passage le_document mentionné mentionnée
   hedge: propos prévoi prévu envisag prétend pourrai estim probabl
   numbers: un deux trois quatre cinq six sept huit neuf dix onze douze
@@ -79,6 +103,10 @@ Spanish:
   negation: no nunca jamás ningún ninguna sin ni tampoco
   backward: él ella ellos ellas este esta estos estas esto eso además sin_embargo luego
   pronouns: él ella ellos ellas este esta estos estas esto eso
+  demonstratives: este esta estos estas esto eso
+  choice: o
+  joins: pero porque mientras cuando aunque si
+  splits: en a con para por
   source: el_texto del_texto el_pasaje el_documento mencionado mencionada
   hedge: propon propuest planea prevé supuest podría estim probabl
   numbers: uno dos tres cuatro cinco seis siete ocho nueve diez once doce

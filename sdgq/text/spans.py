@@ -26,7 +26,7 @@ _LONG_ITEM_WORDS = 7
 _CITATION = re.compile(
     r"\bISBN\b|\bdoi:|\barXiv:|\bBibcode:|\bRetrieved (on )?\w+ \w+,? \d{4}|\bpp\. ?\d", re.IGNORECASE
 )
-_SENTENCE_END = re.compile(r"""[.!?。！？:;]["'”’)\]」`]*$""")
+_SENTENCE_END = re.compile(r"""[.!?。！？:;।؟]["'”’)\]」`]*$""")
 _parser = MarkdownIt("commonmark").enable("table").disable(["inline", "lheading", "html_block", "reference"])
 
 
@@ -81,13 +81,13 @@ def _walk(text: str, language: Language) -> Iterator[Span | str]:
     blocks, before = _blocks(text), ""
     for block, previous, following in zip(blocks, [None, *blocks], [*blocks[1:], None], strict=False):
         if block.kind == "paragraph":
-            ranges = _sentences(text, block)
+            ranges = _sentences(text, block, language)
             if following and following.kind != "paragraph" and _introduces(text, ranges):
                 ranges.pop()
             yield from _prose(text, ranges, language, before)
             before = text[slice(*ranges[-1])] if ranges else ""
             continue
-        ranges = _sentences(text, previous) if previous and previous.kind == "paragraph" else []
+        ranges = _sentences(text, previous, language) if previous and previous.kind == "paragraph" else []
         start = ranges[-1][0] if _introduces(text, ranges) else block.start
         lead_in = text[start : block.start].strip()
         if block.kind == "table":
@@ -122,8 +122,8 @@ def _rejoin_steps(blocks: list[_Block], end: int) -> None:
         blocks[earlier[-1] :] = [blocks[earlier[-1]]._replace(end=end)]
 
 
-def _sentences(text: str, block: _Block) -> list[tuple[int, int]]:
-    return [(block.start + a, block.start + b) for a, b in sentence_ranges(text[block.start : block.end])]
+def _sentences(text: str, block: _Block, language: Language) -> list[tuple[int, int]]:
+    return [(block.start + a, block.start + b) for a, b in sentence_ranges(text[block.start : block.end], language)]
 
 
 def _introduces(text: str, ranges: list[tuple[int, int]]) -> bool:

@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
+
+import Stemmer
 
 from sdgq.text.language import Language
 
@@ -13,11 +16,12 @@ _WORD = re.compile(
     rf"|(?:[^\W\d{HIRAGANA}{_KATAKANA}{_HAN}]+|[{_MARKS}])+|[+*/=<>#%$€£¥^|&×÷−]|-(?= ?\d)"
 )
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-_THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+(\.\d+)?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*(?!\d)")
+_SCALES = {"thousand": 3, "million": 6, "billion": 9}
+_SCALED = re.compile(rf"(\d+(?:\.\d+)?) ({'|'.join(_SCALES)})")
+_UNSEGMENTED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{4}")
 _PARTICLE = re.compile(f"[{HIRAGANA}]")
-_ENDING = re.compile(r"(?<=\w{2})(ations?|ings?|ied|ies|ed|es|en|er|ly|[aeiosy])$")
-_STEM_LETTERS = 6
-_NAME = re.compile(r"(?<=[^\s.!?:\"“(*-] )[(\"“]?([^\W\d_][\w'’]*)|`([^`]+)`")
+_NAME = re.compile(r"(?<=[^\s.!?:\"“(*-] )[(\"“]?([^\W\d_][^\W\u3000-\u9fff]*)|`([^`]+)`")
 
 
 def words(text: str) -> list[str]:
@@ -25,20 +29,25 @@ def words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
-@lru_cache(maxsize=100_000)
-def stem(word: str) -> str:
-    """A crude stem that is good enough to match a word's forms in most languages that inflect at the end."""
-    if word[0].isdigit():
-        return _plain_number(word)
-    for _ in range(2):
-        word = _ENDING.sub("", word)
-    return re.sub(r"(.)\1$", r"\1", word)[:_STEM_LETTERS]
-
-
 def content(text: str, language: Language) -> list[str]:
     """The stems of the words that carry the text's facts, in order."""
     kept = (word for word in words(text) if word not in language.function and word[0].isalnum())
-    return [stem(language.numbers.get(word, word)) for word in kept if not _PARTICLE.match(word)]
+    spelled = (language.numbers.get(word, word) for word in kept if not _PARTICLE.match(word))
+    return [stem for word in spelled for stem in _stems(word, language.name)]
+
+
+@lru_cache(maxsize=100_000)
+def _stems(word: str, language: str) -> list[str]:
+    if word[0].isdigit():
+        return [_plain_number(word)]
+    if _UNSEGMENTED.search(word):  # Thai and its neighbours mark no words, so runs of three letters stand for them.
+        return [word[start : start + 3] for start in range(len(word) - 2)]
+    return [(language.lower() in Stemmer.algorithms() and _stemmer(language).stemWord(word)) or word]
+
+
+@cache
+def _stemmer(language: str) -> Any:
+    return Stemmer.Stemmer(language.lower())
 
 
 def numbers(text: str, language: Language, spelled: bool = True) -> set[str]:
@@ -46,14 +55,19 @@ def numbers(text: str, language: Language, spelled: bool = True) -> set[str]:
     if spelled:
         # The word for one is an article or a pronoun too.
         found |= {language.numbers[word] for word in words(text) if language.numbers.get(word, "1") != "1"}
+        found |= {f"{float(number) * 10 ** _SCALES[scale]:.0f}" for number, scale in _SCALED.findall(text)}
     return found
 
 
 def names(text: str, language: Language) -> set[str]:
     """The stems of code, and of words that have a capital though they begin no sentence."""
-    found = [code or word for word, code in _NAME.findall(text) if code or word[0].isupper()]
+    capitals = language.name != "German"  # Every noun has one there.
+    found = [code or word for word, code in _NAME.findall(text) if code or (capitals and word[0].isupper())]
     return set(content(" ".join(found), language))
 
 
 def _plain_number(number: str) -> str:
-    return number.replace(",", "") if _THOUSANDS.fullmatch(number) else number
+    """The same for 1,200.5, 1.200,5 and 1200.5."""
+    if grouped := _THOUSANDS.match(number):
+        number = grouped[0].replace(grouped[1], "") + number[grouped.end() :]
+    return number.replace(",", ".")

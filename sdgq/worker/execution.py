@@ -86,6 +86,7 @@ class Execution:
         leaf = spec.leaf(claim.unit.leaf)
         pipeline, limits = self._run.pipelines[leaf.kind], (spec.seed, spec.questions_per_span)
         self.job = Job(context.teacher, claim.unit, *limits, context.shared, self._fits_elsewhere, context.wake)
+        self.job.has_target = claim.task.draws is not None
         if claim.checkpoint:
             start = unpack(Checkpoint, claim.checkpoint)
         else:

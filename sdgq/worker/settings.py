@@ -22,6 +22,7 @@ _ENDPOINT_CONCURRENCY = 8
 
 class Settings(Record):
     model: str
+    lora: str | None = None
     concurrency: PositiveInt | None = None
     threads: PositiveInt | None = None
     ctx: PositiveInt | None = None
@@ -83,6 +84,7 @@ def _plan(settings: Settings, workers: int = 1) -> tuple["ModelFile", "Layout"]:
     from sdgq.teachers.llama import load, locate, sizing
 
     file = locate.locate(settings.model)
+    file = file.with_adapter(settings.lora) if settings.lora else file
     wanted = sizing.RequestedLayout(
         settings.concurrency, settings.ctx, settings.threads, settings.gpu_layers, settings.deterministic
     )

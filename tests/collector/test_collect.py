@@ -106,7 +106,7 @@ def test_a_split_by_question_tests_only_trained_facts(out):
     assert "--questions-per-span" in gather([taxonomy(2)], out, test_size=0.2, split_by="question").warnings[0]
 
 
-def test_a_remix_keeps_its_system_prompt_unless_told_otherwise(out, tmp_path):
+def test_a_remix_keeps_its_system_prompt_unless_told_otherwise(out, tmp_path, caplog):
     def opening(*runs, **options):
         gather(runs, tmp_path / "remix", **options)
         return read(tmp_path / "remix")[0]["messages"][0]
@@ -115,5 +115,11 @@ def test_a_remix_keeps_its_system_prompt_unless_told_otherwise(out, tmp_path):
     gather([taxonomy(1, run="r2")], tmp_path / "plain")
     assert opening(out) == {"role": "system", "content": "Be brief."}
     assert opening(out, system_prompt="")["role"] == "user"
-    with pytest.raises(InputError, match="different system prompts"):
-        opening(out, tmp_path / "plain")
+    assert opening(out, tmp_path / "plain")["role"] == "user" and "different system prompts" in caplog.text
+
+
+def test_an_evaluation_set_of_one_column_loses_no_question_to_its_separators(out, file):
+    asked = ["What is red; is it a colour?", "What is blue; is it a mood?", "What is tin; is it a metal?"]
+    rows = [Row(question=question, answer="Yes.") for question in (*asked, "Who?")]
+    gather([of_rows(*rows)], out, decontaminate=file("exam.csv", "\n".join(["question", *asked])))
+    assert [row["question"] for row in read(out)] == ["Who?"]

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from sdgq.errors import InputError
-from tests.collector.runs import data, gather, read, taxonomy
+from sdgq.records import Row
+from tests.collector.runs import data, gather, of_rows, read, taxonomy
 
 
 def conversation(name, arguments):
@@ -47,3 +48,17 @@ def test_a_pipeline_may_be_named_outside(out, tmp_path):
     gather([taxonomy(1, pipeline="outside", pipelines={"knowledge": {"blocks": []}})], out)
     gather([out], tmp_path / "remix")
     assert read(tmp_path / "remix")[0]["kind"] == "knowledge"
+
+
+@pytest.mark.parametrize("format", ["messages", "alpaca"])
+def test_other_keys_empty_calls_and_tools_that_are_plain_text_do_no_harm(out, file, load, format):
+    turns = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Ho", "tool_calls": [], "why": "So."}]
+    file("a.jsonl", "\n".join(json.dumps({"messages": turns, "tools": tools}) for tools in ("[]", "a hammer")))
+    ours = of_rows(Row(question="With what?", answer="These.", columns={"tools": "a saw"}))
+    gather([ours], out, recipe=file("mix.yaml", "datasets: [{run: r1}, {path: a.jsonl}]"), format=format)
+    first, second, _ = load(out)["train"]
+    assert (
+        second["output"] == "Ho"
+        if format == "alpaca"
+        else (first["tools"], second["messages"][1]["why"]) == ("a saw", "So.")
+    )

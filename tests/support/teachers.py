@@ -51,17 +51,22 @@ def field(label, prompt):
     return re.findall(rf"^{label}: (.*)", prompt, re.MULTILINE)[-1]
 
 
+def quiz(*pairs):
+    return "\n".join(f"Q: {question}\nA: {answer}" for question, answer in pairs)
+
+
 def able(question=None, answer=None, judge=lambda prompt: "Yes"):
     """The script of a model that passes the trials. By default it asks about a passage's first words and quotes it."""
 
     def script(prompt):
-        if prompt.endswith(("source?", "asks for?", "complete?")):
+        if prompt.endswith(("source?", "complete?")):
             planted = [t for t in _PLANTED if f"{t['question']}\nAnswer: {t['response']}\n" in prompt]
             return ("Yes" if planted[0]["accept"] else "No") if planted else judge(prompt)
         passage = field("Passage", prompt)
         if "\nQuestion: " in prompt:
             return answer(prompt) if answer else passage
-        return question(prompt) if question else f"What does {' '.join(passage.split()[:4])} hold?"
+        asked = question(prompt) if question else f"What does {' '.join(passage.split()[:4])} hold?"
+        return quiz((asked, " ".join(passage.split()[-3:]))) if asked.endswith(("?", "？")) else asked
 
     return script
 
@@ -99,7 +104,7 @@ class Bench:
     def collect(self, **options):
         self.summary = collect([self.reader.stored()], self.folder / "out", CollectOptions(**options), None)
         self.rejections = rejections_of(self.folder / "out")
-        self.rows = rows_of(self.folder / "out")
+        self.rows = rows_of(self.folder / "out") if options.get("file_type", "parquet") == "parquet" else None
         return self.rows
 
     async def run(self, script, *inputs, **options):

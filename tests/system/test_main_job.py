@@ -42,12 +42,12 @@ def test_submit_two_workers_and_collect_under_the_eyes_of_rq_dashboard(sdgq, tmp
         page(f"data/jobs/sdgq-{run}/{registry}/8/asc/1.json")
     assert all(map(page, ("view/queues", "view/workers", f"view/job/{run}-0", f"data/job/{run}-0.json")))
 
-    sdgq("collect", "--wait", "-o", "out")
+    collected = sdgq("collect", "--wait", "-o", "out")
     assert [worker.wait() for worker in workers] == [0, 0]
     assert page(f"data/job/{run}-0.json")["status"] == "finished"
     assert all(word in workers[0].log.read_text() for word in ("Redis: unix://", TEST_MODEL, "CPU"))
     rows = datasets.load_dataset(str(tmp_path / "out"), cache_dir=tmp_path / "cache")["train"]
-    assert len(rows) >= 8
+    assert len(rows) >= 8 and collected.stderr.count("Warning") == collected.stderr.count("is too small") == 1
     assert all(row["context"][row["evidence_start"] : row["evidence_end"]] == row["evidence"] for row in rows)
 
 

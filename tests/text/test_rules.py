@@ -1,16 +1,13 @@
-import json
-import re
-
 import pytest
 
-from sdgq.pipeline.quoting import asking, gaps, strict
+from benchmarks import checks
 from sdgq.text import rules
 from tests.support.processes import CORPUS
 
 PAIRS = CORPUS.parent / "cases" / "pairs.jsonl"
 EVERY_RULE = (*rules.QUESTION, *rules.ANSWER)
-WITHOUT_A_JUDGE = (*EVERY_RULE, *strict.FALLBACKS["supported"], *strict.FALLBACKS["answered"])
 KILN = "The Orsa kiln holds 1,250 tiles and does not need a chimney."
+PRICES = "An Orsa Red tile costs 4 kronor, while an Orsa Blue tile costs 7 kronor."
 MILL = "Nora Quist founded the Elm Mill in 1902, after a fire closed the tannery."
 
 
@@ -21,9 +18,14 @@ def fault(evidence, question, answer, checks=EVERY_RULE, **more):
 
 @pytest.mark.skipif(not PAIRS.exists(), reason="needs the shared cases")
 def test_the_shared_pairs_get_their_verdicts_with_no_judge():
-    for pair in map(json.loads, PAIRS.read_text().splitlines()):
-        found = fault(pair["evidence"], pair["question"], pair["answer"], WITHOUT_A_JUDGE)
-        assert (found is None) == pair["accept"], (pair, found)
+    for case, accept in checks.labelled_pairs("pairs.jsonl"):
+        assert (checks.fault(case) is None) == accept, case
+
+
+@pytest.mark.parametrize("path", sorted(CORPUS.glob("reading/languages/*")), ids=lambda path: path.stem)
+def test_nine_in_ten_right_pairs_pass_in_every_language(path):
+    passed = [checks.fault(case) is None for case in checks.right_pairs(path)]
+    assert sum(passed) >= 0.9 * len(passed) > 0
 
 
 @pytest.mark.parametrize(
@@ -39,8 +41,12 @@ def test_the_shared_pairs_get_their_verdicts_with_no_judge():
         (MILL, "Why was the Elm Mill founded?", "The Elm Mill was founded.", "the answer only repeats the question"),
         (MILL, "Who founded the Elm Mill?", "The passage names Nora Quist.", "the answer speaks of the source"),
         (MILL, "Who founded it?", "Nora Quist.", "the question needs the source to be understood"),
-        (MILL, "What closed the tannery?", "A fire.", "the question names no subject"),
-        (MILL, "What drove the Elm Mill?", "A large wooden water wheel.", "the answer is mostly not in the source"),
+        (MILL, "What happened next?", "A fire.", "the question names no subject"),
+        (KILN, "How much does the Orsa kiln hold?", "It holds 1,250 kilograms.", "a number with another unit"),
+        (PRICES, "What does an Orsa Blue tile cost?", "It costs 4 kronor.", "a value paired with the wrong thing"),
+        (PRICES, "What does an Orsa Blue tile cost?", "It costs 7 kronor.", None),
+        (KILN, "How heavy is the Orsa kiln?", KILN, "the evidence does not answer the question"),
+        (MILL, "What drove the Elm Mill?", "A large wooden water wheel.", "the answer is not in the source"),
         (
             "Der Ofen Orsa fasst 80 Ziegel.",
             "How many bricks does the Orsa hold?",
@@ -99,56 +105,3 @@ def test_a_seeds_question_is_not_asked_again():
         fault(MILL, "Who founded the Elm Mill?", "Nora Quist.", seeds=("Who founded Elm Mill?\n",))
         == "a copy of a seed"
     )
-
-
-@pytest.mark.parametrize(
-    ("question", "answered"),
-    [
-        ("Who founded the Elm Mill?", True),
-        ("When did Nora Quist found the Elm Mill?", True),
-        ("Why did Nora Quist found the Elm Mill?", False),
-        ("Who closed the Elm Mill?", False),
-        ("When does Nora Quist found the Elm Mill?", False),
-        ("How many mills did Nora Quist found?", False),
-        ("What did Nora Quist found the Elm Mill in 1902?", False),
-    ],
-)
-def test_a_sentence_answers_only_what_it_has_a_gap_for(question, answered):
-    sentence = MILL.replace("founded", "opened")
-    assert gaps.answers(sentence, question.replace("founded", "opened").replace("found", "open")) == answered
-
-
-@pytest.mark.parametrize(
-    ("sentence", "question", "answered"),
-    [
-        ("Beside the weir is Elm Mill, a brick mill of four floors.", "What is Elm Mill?", True),
-        ("The three weirs are known as the Elm Steps.", "What are the Elm Steps?", True),
-        ("According to Ivar Holm, Elm Mill was a mistake.", "What was Elm Mill?", False),
-        ("Elm Mill is a listed building of red brick.", "What is a listed building of red brick?", False),
-        ("Elm Mill is the oldest building of red brick.", "What is the oldest building of red brick?", True),
-        ("The flood ruined three farms near Velden.", "What ruined three farms near Velden?", False),
-        ("A spring flood ruined three farms near Velden.", "What ruined three farms near Velden?", True),
-        ("Oak beams might not be usable in wet cellars.", "What might be usable in wet cellars?", False),
-        ("Similar laws were passed in Velden and Orla.", "What laws were passed in Velden and Orla?", False),
-        ("Nora Quist wrote in a letter that the mill was sold.", "What did Nora Quist write in?", False),
-    ],
-)
-def test_a_question_must_single_out_its_answer(sentence, question, answered):
-    assert gaps.answers(sentence, question) == answered
-
-
-def test_a_weak_model_is_shown_a_main_clause_and_no_sentence_about_an_unknown_it():
-    text = "Nora Quist has opened a mill beside the Velden weir, which floods each spring. It is made of oak."
-    ways = asking.plain_ways(rules.Case(evidence=text, question="", topic="Orla valley"))
-    assert {way.shown for way in ways} == {"Nora Quist has opened a mill beside the Velden weir."}
-    assert any(re.fullmatch(way.pattern, "What has Nora Quist opened?") for way in ways)
-
-
-def test_a_weak_models_slips_are_mended():
-    sentence = "Nora Quist opened the Elm Mill in 1902."
-    assert (
-        gaps.mend(sentence, "When does Nora Quist open the Elm Mill in 1902?")
-        == "When did Nora Quist open the Elm Mill?"
-    )
-    assert gaps.mend(sentence, "What opened the Elm Mill?") == "Who opened the Elm Mill?"
-    assert gaps.mend(sentence, "Why did Nora Quist open the Elm Mill?") is None

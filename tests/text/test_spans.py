@@ -1,6 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sdgq.text.language import language
 from sdgq.text.sentences import sentences
 from sdgq.text.spans import find_spans
 
@@ -11,12 +12,12 @@ def statements(text):
 
 def test_sentences_end_only_where_they_end():
     parts = [
-        "Dr. Quist paid 4.5 kr. to J. Holm (see Fig. 2. It is old).",
+        "Dr. Quist paid 4.5 kronor to J. Holm (see Fig. 2. It is old).",
         "Run `a. B` now!",
         "橋は長い。",
         "川は深い。",
     ]
-    assert sentences(" ".join(parts)) == parts
+    assert sentences(" ".join(parts), language("English")) == parts
 
 
 def test_a_sentence_that_leans_back_comes_with_the_one_before():

@@ -24,15 +24,17 @@ messages:
       Answer: {{ response }}
       Is the answer fully supported by the source?
 
-# A model must part these before its verdicts count.
+# A model must part these before its verdicts, and so its own words, are believed. They differ in meaning alone.
 trials:
-  - {accept: true, passage: "Copper roofs turn green because the metal reacts with damp air.", question: "Why do copper roofs turn green?", response: "The copper reacts with damp air."}
-  - {accept: false, passage: "Copper roofs turn green because the metal reacts with damp air.", question: "Why do copper roofs turn green?", response: "Because moss grows on the metal."}
-  - {accept: true, passage: "The Velden library opens at nine, but its archive opens at noon.", question: "When does the Velden library's archive open?", response: "The archive opens at noon."}
-  - {accept: false, passage: "The Velden library opens at nine, but its archive opens at noon.", question: "When does the Velden library's archive open?", response: "The archive opens at nine."}
-  - {accept: true, passage: "Marsh owls hunt by day and rarely nest in trees.", question: "When do marsh owls hunt?", response: "They hunt during the day."}
-  - {accept: false, passage: "Marsh owls hunt by day and rarely nest in trees.", question: "Where do marsh owls nest?", response: "Marsh owls usually nest in trees."}
-  - {accept: true, passage: "In 1984 the Norrby company bought its rival Kast for its patents.", question: "Why did Norrby buy Kast?", response: "Norrby bought Kast for its patents."}
-  - {accept: false, passage: "In 1984 the Norrby company bought its rival Kast for its patents.", question: "What happened to Norrby in 1984?", response: "Norrby was bought by its rival Kast."}
-  - {accept: true, passage: "Press the red key twice to reset the Lumo scale.", question: "How is the Lumo scale reset?", response: "By pressing the red key twice."}
-  - {accept: false, passage: "Press the red key twice to reset the Lumo scale.", question: "How is the Lumo scale reset?", response: "Take out the battery and wait."}
+  - {accept: true, passage: &lent "The Kast museum lent its clock to the Norrby gallery.", question: &clock "Where did the clock go?", response: "The Norrby gallery borrowed it from the Kast museum."}
+  - {accept: false, passage: *lent, question: *clock, response: "The Norrby gallery lent its clock to the Kast museum."}
+  - {accept: true, passage: &owls "Young marsh owls may leave the nest before they can fly.", question: &nest "When do young marsh owls leave the nest?", response: "Sometimes while still unable to fly."}
+  - {accept: false, passage: *owls, question: *nest, response: "Young marsh owls always leave the nest before they can fly."}
+  - {accept: true, passage: &scale "The Lumo scale beeps only when its lid is open.", question: &beep "When does the Lumo scale beep?", response: "It stays silent unless the lid is up."}
+  - {accept: false, passage: *scale, question: *beep, response: "The Lumo scale beeps whenever it is used."}
+  - {accept: true, passage: &hours "The Velden library opens at nine, but its archive opens at noon.", question: &archive "When does the archive open?", response: "Three hours after the library, at midday."}
+  - {accept: false, passage: *hours, question: *archive, response: "The Velden library's archive opens at nine."}
+  - {accept: true, passage: &mill "Ida Holm offered to buy the Elm Mill, but the owner refused.", question: &sale "What did Ida Holm do about the Elm Mill?", response: "She tried to acquire it, without success."}
+  - {accept: false, passage: *mill, question: *sale, response: "Ida Holm bought the Elm Mill from the owner."}
+  - {accept: true, passage: &paint "Orla paint dries faster than Tarn paint, and costs more.", question: &dries "How do the paints compare?", response: "Tarn paint is cheaper, but slower to dry."}
+  - {accept: false, passage: *paint, question: *dries, response: "Tarn paint dries faster than Orla paint, and costs more."}

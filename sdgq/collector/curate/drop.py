@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from sdgq.collector.pool import Entry, Pool, type_of
@@ -51,10 +52,14 @@ def read_ids(path: Path) -> dict[str, int]:
 def listed(pool: Pool, ids: set[str]) -> tuple[set[str], set[str]]:
     """The ids of the rows that `ids` name, and the `ids` that name nothing."""
     rows, unused = set(), set(ids)
-    for entry, row in pool.rows(pool.entries if ids else []):
-        if entry.id in ids or row.span_id in ids:
+    for entry, row in pool.rows(pool.entries + pool.passages if ids else []):
+        # A span that is wrong or private must not come back in a passage, or in another span's answer.
+        said = "\n".join([row.answer, *type_of(row).texts(row)])
+        unwanted = ((span_id, at) for span_id, at in entry.place.spans if span_id in ids)
+        quoted = (span_id for span_id, at in unwanted if pool.context(entry.place, row)[at] in said)
+        if named := ids & {entry.id, row.span_id, *quoted}:
             rows.add(entry.id)
-            unused -= {entry.id, row.span_id}
+            unused -= named
     return rows, unused
 
 
@@ -67,7 +72,9 @@ class EvaluationSet:
         self.phrases: dict[int, set[int]] = {}
         self.short: set[tuple[str, ...]] = set()
         plain = path.suffix.lower() in (".txt", ".md")
-        records = read_text(path).split("\n") if plain else open_table(str(path)).rows()
+        # A list of questions with commas in them looks like a table under a title, so it is read in both ways.
+        tables = (open_table(str(path), fits).rows() for fits in (lambda names: len(names) == 1, lambda names: False))
+        records = read_text(path).split("\n") if plain else chain.from_iterable(tables)
         for text in filter(None, (words(text) for record in records for text in strings(record))):
             size = min(len(text), self.LONG)
             if size < self.SHORT:

@@ -26,14 +26,15 @@ def split(pool: Pool, entries: list[Entry], test_size: float, by: str) -> None:
 
 
 def _hold_out_wordings(pool: Pool, entries: list[Entry], test_size: float) -> None:
-    """A span's first wording is always trained on, so the others are held out the more often."""
-    first: dict[str, int] = {}
+    """A fact's first wording is always trained on, so the others are held out the more often."""
+    first: dict[tuple[str, int], int] = {}
     for _, row in pool.rows(entries):
-        first[row.span_id] = min(row.variant, first.get(row.span_id, row.variant))
+        first[row.span_id, row.fact] = min(row.variant, first.get((row.span_id, row.fact), row.variant))
     for entry, row in pool.rows(entries):
-        wordings = entry.place.run.spec.questions_per_span
+        wordings = max(entry.place.run.spec.questions_per_span, 2 if row.fact else 1)
         share = test_size * wordings / max(wordings - 1, 1)
-        entry.test = row.variant > first[row.span_id] and fraction("split", row.span_id, row.variant) < share
+        fact = f"{row.span_id}.{row.fact}" if row.fact else row.span_id
+        entry.test = row.variant > first[row.span_id, row.fact] and fraction("split", fact, row.variant) < share
 
 
 def _join_copies(pool: Pool, entries: list[Entry]) -> None:

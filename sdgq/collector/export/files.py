@@ -15,8 +15,6 @@ from sdgq.errors import InputError
 from sdgq.records import Columns
 from sdgq.samples import chat, row_type
 
-_PLAIN_TURN = ("role", "content")
-
 
 @dataclass
 class Configuration:
@@ -59,8 +57,8 @@ def _write_rows(
     if row_type(first.type).keeps_input:
         stated = users_schema(first.place.run.spec.arrow_schema)
     else:
-        keys = _turn_keys(splits, options.format) if row_type(first.type).is_conversation else ()
-        stated = own_schema(pool.score_names, keys)
+        shape = _shape_of_turns(splits, options.format) if row_type(first.type).is_conversation else ({}, False)
+        stated = own_schema(pool.score_names, *shape)
     schema, files = Schema(varied(), stated), {}
     for split, rows in splits.items():
         if rows.entries:
@@ -72,17 +70,19 @@ def _write_rows(
     return Configuration(name, files, written, warnings)
 
 
-def _turn_keys(splits: dict[str, Formatter], format: str) -> list[str]:
-    """What the turns have. Those of an outside dataset may have more than text, such as tool calls."""
-    keys = dict.fromkeys(_PLAIN_TURN)
+def _shape_of_turns(splits: dict[str, Formatter], format: str) -> tuple[dict[str, bool], bool]:
+    """Whether each key of a turn is text, and whether there are tools. An outside dataset may have any."""
+    is_text, has_tools = {"role": True, "content": True}, False
     for split in splits.values():
         for sample in (split.pool.sample(entry) for entry in split.entries if entry.place.run.spec.outside):
-            keys |= {key: None for turn in chat.messages(sample, None) for key in turn}
-            lost = [name for name in (*keys, *chat.tools(sample)) if name.startswith("tool")]
+            for key, value in (item for turn in chat.messages(sample, None) for item in turn.items()):
+                is_text[key] = is_text.get(key, True) and isinstance(value, str | None)
+            has_tools |= bool(chat.tools(sample))
+            lost = [name for name in (*is_text, *chat.tools(sample)) if name.startswith("tool")]
             if lost and format not in ("messages", "openai", "raft"):
                 message = f"has `{lost[0]}`, which --format {format} cannot hold. Use --format messages or openai."
                 raise InputError.at(sample.leaf.name, message)
-    return list(keys)
+    return is_text, has_tools
 
 
 def _check_fit(types: list[str], entries: list[Entry], options: CollectOptions) -> None:

@@ -48,6 +48,8 @@ def describe(pool: Pool, inputs: Inputs, entries: list[Entry], options: CollectO
             "rows": len(entries),
             "splits": {name: splits[name] for name in ("train", "test") if splits[name]},
             "leaves": leaves,
+            "facts": sum(place.facts for place in pool.places),
+            "facts_asked": len({entry.fact for entry in entries} - {0}),
             "rejected": pool.reasons.total(),
             "rejections": [
                 {"stage": stage, "reason": reason, "count": count}

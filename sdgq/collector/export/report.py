@@ -42,7 +42,10 @@ def _spread(items: list[T], most: int) -> list[T]:
 def _funnel(manifest: Columns, pool: Pool, rows: int) -> dict[str, int]:
     checked_out = pool.codes.total() - pool.codes["curated"] - pool.codes["lost"]
     spans = sum(source["spans"] for source in manifest["inputs"])
-    return ({"Spans in the documents": spans} if spans else {}) | {
+    source = {"Spans in the documents": spans} if spans else {}
+    if asked := manifest["counts"]["facts_asked"]:
+        source |= {"Facts in them": manifest["counts"]["facts"], "Facts asked": asked}
+    return source | {
         "Candidates": len(pool.entries) + checked_out,
         "Passed the checks": len(pool.entries),
         "Distinct rows in the dataset": rows,
@@ -53,17 +56,22 @@ def _coverage(pool: Pool, entries: list[Entry]) -> list[Columns]:
     """The rows from each stretch of each document, the least covered documents first."""
     rows = Counter((entry.place.leaf.name, entry.place.source, entry.place.text_id) for entry in entries)
     documents: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    facts, asked = Counter[tuple[str, str]](), defaultdict(set)
+    for entry in (entry for entry in entries if entry.fact):
+        asked[entry.place.leaf.name, entry.place.source].add(entry.fact)
     for place in pool.places:
         if place.source and place.text_id:
+            facts[place.leaf.name, place.source] += place.facts
             documents[place.leaf.name, place.source][place.text_id] = place.section
     coverage: list[Columns] = []
     for (leaf, source), chunks in documents.items():
         counts, sections = [rows[leaf, source, chunk] for chunk in chunks], list(chunks.values())
         step = -(-len(counts) // MAX_CELLS)
         cells = [(sections[i], sum(counts[i : i + step])) for i in range(0, len(counts), step)]
-        covered = sum(map(bool, counts))
-        coverage.append({"leaf": leaf, "source": source, "cells": cells, "covered": covered, "chunks": len(counts)})
-    return sorted(coverage, key=lambda one: one["covered"] / one["chunks"])[:MAX_DOCUMENTS]
+        share = (len(asked[leaf, source]), facts[leaf, source], "facts") if asked and facts[leaf, source] else None
+        covered, whole, what = share or (sum(map(bool, counts)), len(counts), "chunks")
+        coverage.append({"leaf": leaf, "source": source, "cells": cells, "covered": covered, "of": whole, "what": what})
+    return sorted(coverage, key=lambda one: one["covered"] / one["of"])[:MAX_DOCUMENTS]
 
 
 def _histogram(lengths: list[int]) -> Columns | None:

@@ -37,13 +37,13 @@ def users_schema(serialized: str) -> pa.Schema:
     return pa.ipc.read_schema(pa.py_buffer(base64.b64decode(serialized))) if serialized else pa.schema({})
 
 
-def own_schema(score_names: Iterable[str], turn_keys: Iterable[str]) -> pa.Schema:
-    """The types of those of sdgq's columns whose first values may not show them."""
+def own_schema(score_names: Iterable[str], turn: dict[str, bool], has_tools: bool) -> pa.Schema:
+    """The types of those of sdgq's columns whose first values may not show them. `turn` says which keys are text."""
     # Tools and their calls differ in shape from row to row. As structs, each would gain the others' keys.
-    turn = {key: pa.string() if key in ("role", "content", "name", "tool_call_id") else pa.json_() for key in turn_keys}
+    keys = {key: pa.string() if is_text else pa.json_() for key, is_text in turn.items()}
     scores = dict.fromkeys(sorted(score_names), pa.float64())
-    types = {"evidence_start": pa.int64(), "evidence_end": pa.int64()}
-    types |= {"messages": pa.list_(pa.struct(turn)), "tools": pa.json_()} if turn else {}
+    types = {"evidence_start": pa.int64(), "evidence_end": pa.int64()} | ({"tools": pa.json_()} if has_tools else {})
+    types |= {"messages": pa.list_(pa.struct(keys))} if keys else {}
     return pa.schema(types | {"scores": pa.struct(scores) if scores else pa.null()})
 
 

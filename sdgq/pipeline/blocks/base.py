@@ -1,6 +1,7 @@
 """The one contract that every step of a pipeline keeps."""
 
 from collections.abc import Iterable
+from typing import ClassVar
 
 from pydantic import ConfigDict
 
@@ -13,6 +14,9 @@ class Block(Record):
     """Its fields are its `config` in the pipeline file. A row that it does not pass on, it gives to `job.reject`."""
 
     model_config = ConfigDict(extra="forbid", protected_namespaces=())
+
+    rows_from_each: ClassVar[int] = 1
+    """A cautious guess at how many rows it makes of one."""
 
     @property
     def calls_model(self) -> bool:

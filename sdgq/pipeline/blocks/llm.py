@@ -205,6 +205,7 @@ class ConditionalLLMBlock(_ParsingBlock):
 class LLMMessagesBlock(ModelBlock):
     input_col: str
     output_col: str
+    keep_unfinished: bool = False
 
     def reads(self) -> Iterable[str]:
         return (self.input_col,)
@@ -228,7 +229,10 @@ class LLMMessagesBlock(ModelBlock):
             except (ValidationError, TypeError) as error:
                 raise Reject("not a list of messages", f"{self.input_col} needs a role and content in each") from error
             replies = await together(job.ask(request, pass_of(row), n) for n in range(count))
-            texts = [parsing.finished_text(reply) for reply in replies]
+            texts = [
+                parsing.without_thinking(one.text) if self.keep_unfinished else parsing.finished_text(one)
+                for one in replies
+            ]
             return [row | {self.output_col: texts if count > 1 else texts[0]}]
 
         return await job.each(rows, chat)

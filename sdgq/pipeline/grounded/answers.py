@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import ClassVar
 
 from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.blocks.llm import Generation, ask_for_text
-from sdgq.pipeline.grounded.questions import case_of
-from sdgq.pipeline.grounded.trials import passes_trials
+from sdgq.pipeline.grounded.case import case_of
+from sdgq.pipeline.grounded.trials import odds, passes_trials, threshold_of
 from sdgq.pipeline.job import Job, Reject
 from sdgq.pipeline.prompt import Prompt
 from sdgq.records import Columns, estimate_tokens
@@ -18,6 +19,9 @@ from sdgq.teachers.protocol import Constraint
 from sdgq.text import rules
 from sdgq.text.spans import SPAN_COLUMNS
 from sdgq.text.words import words
+
+_ALWAYS_QUOTED = ("procedure", "code")
+"""So that no step or command is dropped or altered."""
 
 
 class AnswerBlock(Block):
@@ -38,11 +42,8 @@ class AnswerBlock(Block):
 
     async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
         async def answer(row: Columns) -> list[Columns]:
-            if row["shape"] not in ("procedure", "code") and await passes_trials(row, job):
-                settings = Generation(max_tokens=100 + 2 * estimate_tokens(row["passage"]))
-                text = re.sub(
-                    r"^\W*Answer\W*:\W*", "", await ask_for_text(job, settings, self.prompt.render(row), None)
-                )
+            if row["shape"] not in _ALWAYS_QUOTED and await passes_trials(row, job):
+                text = await _answer(self.prompt, row, job)
             else:
                 text = row["passage" if row["shape"] == "row" else "statement"]  # A caption may hold the units.
             answered = row | {"response": text}
@@ -52,6 +53,45 @@ class AnswerBlock(Block):
             return [answered]
 
         return await job.each(rows, answer)
+
+
+class RewordBlock(Block):
+    """Has a model that passes the judge's trial put each quoted answer in its own words.
+
+    The quote stays wherever the new wording fails a rule or the judge, so no row is lost or made false here.
+    """
+
+    is_random: ClassVar[bool] = False
+
+    prompt: Prompt
+    judge_prompt: Prompt
+
+    def reads(self) -> Iterable[str]:
+        return {*SPAN_COLUMNS, "question", "response", *self.prompt.variables()}
+
+    def prompts(self) -> Iterable[Prompt]:
+        return (self.prompt, self.judge_prompt)
+
+    async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
+        threshold = await threshold_of(self.judge_prompt, job)
+
+        async def reword(row: Columns) -> list[Columns]:
+            if threshold is not None and row["shape"] not in _ALWAYS_QUOTED:
+                with suppress(Reject):
+                    worded = row | {"response": await _answer(self.prompt, row, job)}
+                    if (
+                        not rules.first_fault(case_of(worded, job), rules.ANSWER)
+                        and await odds(self.judge_prompt, worded, job) >= threshold
+                    ):
+                        return [worded]
+            return [row]
+
+        return await job.each(rows, reword)
+
+
+async def _answer(prompt: Prompt, row: Columns, job: Job) -> str:
+    settings = Generation(max_tokens=100 + 2 * estimate_tokens(row["passage"]))
+    return re.sub(r"^\W*Answer\W*:\W*", "", await ask_for_text(job, settings, prompt.render(row), None))
 
 
 class DistractorBlock(Block):

@@ -8,10 +8,11 @@ from pydantic import Field
 
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.grounded import trials
-from sdgq.pipeline.grounded.questions import quoting_fault
+from sdgq.pipeline.grounded.case import case_of
 from sdgq.pipeline.job import SCORES, Job, Reject
 from sdgq.pipeline.prompt import Prompt
 from sdgq.records import Columns
+from sdgq.text import rules
 
 
 class JudgeBlock(Block):
@@ -21,7 +22,7 @@ class JudgeBlock(Block):
     reason: str
     """What a rejection is counted as."""
     fallback: Literal["supported", "answered"] | None = None
-    """The rules that stand in for the judge on quoted rows, where the model fails its trial."""
+    """With either, a rule stands in for the judge on quoted rows where the model fails its trial."""
 
     def reads(self) -> Iterable[str]:
         return self.prompt.variables()
@@ -44,11 +45,15 @@ class JudgeBlock(Block):
         return await job.each(rows, judge)
 
     def _without_judge(self, row: Columns, job: Job) -> Columns:
-        stand_in = None if row.get(trials.TRUSTED, True) else self.fallback
-        instead = "strict rules stand in for it" if stand_in else "rows get only the other checks"
         model = job.teacher.identity.name
-        job.notes.append(f"The judge `{job.stage}` cannot tell right from wrong with {model}, so {instead}.")
-        if stand_in and (fault := quoting_fault(stand_in, row, job)):
+        job.notes.append(
+            f"The judge `{job.stage}` cannot tell right from wrong with {model}, so rows get only the other checks."
+        )
+        if (
+            self.fallback
+            and not row.get(trials.TRUSTED, True)
+            and (fault := rules.asks_in_source_words(case_of(row, job)))
+        ):
             raise Reject(*fault)
         return row
 

@@ -1,6 +1,7 @@
 """Planted pairs that show whether a model's verdicts, and so its own words, can be believed."""
 
 import asyncio
+import math
 from itertools import pairwise
 
 from sdgq.errors import SdgqError
@@ -19,15 +20,13 @@ _CERTAIN = 10.0
 """The log-odds given to a verdict that comes without probabilities."""
 _ACCURACY = 0.9
 _LEAST_ANSWERED = 0.8
+_AT_ONCE = 4
 
 
 async def passes_trials(row: Columns, job: Job) -> bool:
     """Whether this job's model passes the trials that the row carries."""
     for prompt in row.get(TRIALS, ()):
         if await threshold_of(Prompt.model_validate(prompt), job) is None:
-            job.notes.append(
-                f"{job.teacher.identity.name} failed a reading trial, so its answers are quotes from the source."
-            )
             return False
     return TRIALS in row or bool(row.get(TRUSTED, True))
 
@@ -55,7 +54,11 @@ async def _try(prompt: Prompt, job: Job) -> float | None:
         except Reject as refusal:
             refusals.append(refusal.detail)
 
-    await together(map(one, prompt.trials))
+    # A model that can no longer pass is spared the rest.
+    for first in range(0, len(prompt.trials), _AT_ONCE):
+        await together(map(one, prompt.trials[first : first + _AT_ONCE]))
+        if _best_line(scored)[0] > (1 - _ACCURACY) * len(prompt.trials) + 1e-9:
+            return None
     if len(scored) < _LEAST_ANSWERED * len(prompt.trials):
         raise SdgqError(f"Only {len(scored)} of {len(prompt.trials)} trial requests were answered: {min(refusals)}")
     return best_threshold(scored)
@@ -63,12 +66,15 @@ async def _try(prompt: Prompt, job: Job) -> float | None:
 
 def best_threshold(scored: list[tuple[float, bool]]) -> float | None:
     """Models lean to yes or to no, so the line is drawn where this one's scores part best, in the widest gap."""
-    options = []
-    for low, high in pairwise(sorted({value for value, _ in scored})):
-        right = sum((value >= high) == verdict for value, verdict in scored)
-        options.append((right / len(scored), high - low, (low + high) / 2))
-    accuracy, _, threshold = max(options, default=(0, 0, 0))
-    return threshold if accuracy >= _ACCURACY else None
+    errors, _, threshold = _best_line(scored)
+    return threshold if len(scored) - errors >= _ACCURACY * len(scored) and math.isfinite(threshold) else None
+
+
+def _best_line(scored: list[tuple[float, bool]]) -> tuple[int, float, float]:
+    """Its errors, its gap as a negative number, and where it is."""
+    lines = [(low - high, (low + high) / 2) for low, high in pairwise(sorted({value for value, _ in scored}))]
+    lines += [(0, math.inf), (0, -math.inf)]
+    return min((sum((value >= line) != verdict for value, verdict in scored), gap, line) for gap, line in lines)
 
 
 async def odds(prompt: Prompt, row: Columns, job: Job) -> float:

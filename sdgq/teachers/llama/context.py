@@ -58,6 +58,9 @@ class Context:
                 "Lower --concurrency, --ctx or --gpu-layers."
             )
         self.pointer = pointer
+        if model.adapter:
+            adapters = (llama_cpp.llama_adapter_lora_p_ctypes * 1)(model.adapter)
+            llama_cpp.llama_set_adapters_lora(pointer, adapters, 1, (ctypes.c_float * 1)(1.0))
         memory = llama_cpp.llama_get_memory(pointer)
         assert memory is not None
         self._memory = memory

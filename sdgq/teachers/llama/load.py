@@ -37,6 +37,8 @@ def load(file: ModelFile, layout: Layout) -> LlamaTeacher:
         # Tiled and repacked kernels are chosen by the size of the batch. llama.cpp reads this once.
         os.environ["GGML_CPU_TILED_MM"] = "0"
     model = Model(file.parts[0], gpu_layers=layout.gpu_layers, repack=not layout.exact)
+    if file.adapter:
+        model.load_adapter(file.adapter)
     context = Context(model, layout)
     singly = layout.exact and not _passes_start_up_test(context)
     if singly:
@@ -47,7 +49,8 @@ def load(file: ModelFile, layout: Layout) -> LlamaTeacher:
         context.close()
         context = Context(model, replace(layout, concurrency=1, slots=1, cells=layout.cells // layout.slots))
     ask_for_huge_pages()
-    return LlamaTeacher(context, identity(file, layout), share=not singly)
+    known = identity(file, layout).model_copy(update={"parameters": model.parameters})
+    return LlamaTeacher(context, known, share=not singly)
 
 
 def _passes_start_up_test(context: Context) -> bool:

@@ -26,6 +26,7 @@ class ModelFile:
     name: str
     """What rows and runs call the model: the Hub name, or the file's name without its folder."""
     parts: tuple[Path, ...]
+    adapter: Path | None = None
 
     @property
     def size(self) -> int:
@@ -33,7 +34,14 @@ class ModelFile:
 
     def fingerprint(self) -> str:
         """A hash of the whole file, so the same model has the same one under any name on any machine."""
-        return digest([_file_hash(part) for part in self.parts])
+        return digest([_file_hash(part) for part in (*self.parts, self.adapter) if part])
+
+    def with_adapter(self, name: str) -> "ModelFile":
+        path = Path(name).expanduser()
+        if not path.is_file() or path.suffix.lower() != ".gguf":
+            remedy = "Convert a PEFT adapter with llama.cpp's convert_lora_to_gguf.py, or merge it and give --model."
+            raise InputError.at(name, f"is no GGUF adapter file. {remedy}")
+        return ModelFile(f"{self.name}+{path.name}", self.parts, path)
 
 
 def locate(model: str) -> ModelFile:

@@ -2,6 +2,7 @@
 
 import ctypes
 from pathlib import Path
+from typing import Any
 
 import llama_cpp
 
@@ -27,9 +28,21 @@ class Model:
                 "Download it again, or choose another GGUF file.",
             )
         self.pointer = pointer
+        self.adapter: Any = None
         vocab = llama_cpp.llama_model_get_vocab(pointer)
         assert vocab is not None
         self.vocabulary = Vocabulary(vocab)
+
+    def load_adapter(self, path: Path) -> None:
+        """Every context made from now on applies it. It is freed with the model."""
+        self.adapter = llama_cpp.llama_adapter_lora_init(self.pointer, bytes(path))
+        if not self.adapter:
+            remedy = "Give as --model the model that it was trained on."
+            raise InputError.at(path, f"llama.cpp cannot apply this adapter ({native.last_error()}). {remedy}")
+
+    @property
+    def parameters(self) -> int:
+        return int(llama_cpp.llama_model_n_params(self.pointer))
 
     def metadata(self, key: str) -> str | None:
         """A scalar from the file's header. `{arch}` in the key stands for the model's architecture."""

@@ -78,15 +78,22 @@ class Scheduler:
         for sequence, slot in self.running.items():
             pending = len(sequence.tokens) - slot.length
             size = min(pending, room) - (pending == room + 1)
-            if size >= 2:
+            if size >= 2 and not self._rides_along(sequence):
                 batch.append(self._piece(sequence, size))
                 room -= size
                 if self._layout.exact:  # llama.cpp would cut several pieces to equal lengths.
                     break
         return batch
 
+    def _rides_along(self, sequence: Sequence) -> bool:
+        """A call for a few forced tokens alone would read all the weights, so they go with the generated ones."""
+        held = self.running[sequence].length
+        is_short = len(sequence.tokens) - held <= BATCH_TOKENS // self._layout.concurrency
+        return is_short and held >= len(sequence.prompt) and not self._layout.exact
+
     def _generation_batch(self) -> Batch:
-        return sorted((self._piece(sequence, 1) for sequence in self.running), key=lambda pair: pair[1].slot)
+        pieces = (self._piece(sequence, len(sequence.tokens) - slot.length) for sequence, slot in self.running.items())
+        return sorted(pieces, key=lambda pair: pair[1].slot)
 
     def _piece(self, sequence: Sequence, size: int) -> tuple[Sequence, Piece]:
         slot = self.running[sequence]

@@ -9,7 +9,7 @@ import pytest
 from sdgq.errors import SdgqError
 from sdgq.hashing import digest, fraction
 from sdgq.teachers.protocol import Reply
-from tests.support.teachers import ScriptedTeacher, able, facts, field
+from tests.support.teachers import ScriptedTeacher, able, facts, field, quiz
 
 SKILL = "task_description: Name opposites.\nseed_examples:\n" + "".join(
     f"  - {{question: 'What is the opposite of {word}?', answer: {other}CONTEXT}}\n"
@@ -33,15 +33,19 @@ async def test_every_span_gives_a_row_with_its_exact_evidence(bench):
 
 
 async def test_a_target_is_met_though_the_checks_reject_many(bench):
-    picky = crates(judge=lambda prompt: "No" if fraction(field("Source", prompt)) < 0.23 else "Yes")
-    rows = await bench.run(picky, bench.write("depot.md", facts(200, per_section=10)), rows=100)
+    def question(prompt):
+        return (
+            "What does it hold?" if fraction(field("Passage", prompt)) < 0.23 else f"What does {numbered(prompt)} hold?"
+        )
+
+    rows = await bench.run(able(question), bench.write("depot.md", facts(200, per_section=10)), rows=100)
     assert len({row["span_id"] for row in rows}) == len(rows) == 100
-    assert sum(rejection["stage"] == "supported" for rejection in bench.rejections) > 20
+    assert sum(rejection["stage"] == "quiz" for rejection in bench.rejections) > 20
 
 
 async def test_a_shortfall_is_stated_with_its_cause(bench):
     assert len(await bench.run(crates(), bench.write("depot.md", facts(4)), rows=50)) == 4
-    assert re.search(r"4 of the 50 .*duplicate", " ".join(bench.summary.warnings))
+    assert re.search(r"4 of the 50 .*a repeat of an earlier question", " ".join(bench.summary.warnings))
 
 
 async def test_rows_come_from_each_document_in_proportion_and_from_end_to_end(bench):
@@ -52,25 +56,14 @@ async def test_rows_come_from_each_document_in_proportion_and_from_end_to_end(be
     assert max(b - a for a, b in pairwise(places)) <= 10
 
 
-async def test_questions_per_span_are_different_and_all_kept(bench):
-    def question(prompt):
-        earlier = len(re.findall(r"^- .*\?$", prompt, re.MULTILINE))
-        return ["What does {} hold?", "What is in {}?", "Which bolts does {} hold?"][earlier].format(numbered(prompt))
-
-    rows = await bench.run(crates(question=question), bench.write("depot.md", facts(2)), questions_per_span=3)
-    assert list(Counter(row["span_id"] for row in rows).values()) == [3, 3]
-
-
 async def test_a_model_that_repeats_one_pair_gives_one_row(bench):
     text = "# Depot\n\n" + "\n\n".join(f"The Depot roof is {how} made of copper." for how in ("still", "now", "mostly"))
-    rows = await bench.run(
-        able(lambda _: "What is the Depot roof made of?", lambda _: "Copper."), bench.write("a.md", text)
-    )
-    assert len(rows) == 1 and len(bench.rejections) == 2
+    rows = await bench.run(able(lambda _: "What is the Depot roof made of?"), bench.write("a.md", text))
+    assert len(rows) == 1 and sum(rejection["reason"] == "duplicate" for rejection in bench.rejections) == 2
 
 
 async def test_a_model_that_ignores_the_format_stops_the_run_early(bench):
-    with pytest.raises(SdgqError, match=r"(?s)question.*not in the format.*I love crates"):
+    with pytest.raises(SdgqError, match=r"(?s)quiz.*not in the format.*I love crates"):
         await bench.run(able(lambda _: "I love crates."), bench.write("depot.md", facts(300)))
     assert bench.reader.progress().cancelled > 70
 
@@ -82,52 +75,29 @@ async def test_one_bad_document_of_ten_is_named_and_the_rest_are_kept(bench):
     assert len(rows) == 9 and any("Alpha.md" in warning for warning in bench.summary.warnings)
 
 
-async def test_a_cut_off_or_looping_reply_is_never_a_row(bench):
-    def answer(prompt):
-        reason = {"0": "length", "1": "loop", "2": "stop"}[numbered(prompt)[-1]]
-        return Reply(text=field("Passage", prompt), finish_reason=reason)
+async def test_of_a_reply_that_is_cut_off_or_loops_only_the_whole_pairs_count(bench):
+    def script(prompt):
+        if not prompt.startswith("Subject"):
+            return crates()(prompt)
+        pairs = [(f"What does {numbered(prompt)} hold?", "copper bolts"), (f"What is in {numbered(prompt)}?", "cop")]
+        reason, first = {"0": ("length", 0), "1": ("length", 1), "2": ("loop", 1)}[numbered(prompt)[-1]]
+        return Reply(text=quiz(*pairs[first:]), finish_reason=reason)
 
-    assert len(await bench.run(crates(answer=answer), bench.write("depot.md", facts(3)))) == 1
-    assert {r["reason"] for r in bench.rejections} == {"the reply was cut off by its limit", "a repetition loop"}
+    assert [row["short_answer"] for row in await bench.run(script, bench.write("depot.md", facts(3)))] == [
+        "copper bolts"
+    ]
+    assert {r["reason"] for r in bench.rejections} >= {"the reply was cut off by its limit", "a repetition loop"}
 
 
 async def test_thinking_labels_and_dressed_verdicts_are_read_as_meant(bench):
-    inner = crates(judge=lambda _: "**YES.**", question=lambda p: f'Question: "What does {numbered(p)} hold?"')
-    [row] = await bench.run(
-        lambda prompt: f"<think>Why not?</think>\n{inner(prompt)}", bench.write("depot.md", facts(1))
+    inner = able(
+        lambda p: f'Here you are.\n\n1. **Question:** "What does {numbered(p)} hold?"\n   **Answer:** copper bolts.',
+        lambda _: "Answer: It has 500 copper bolts in it.",
+        lambda _: "**YES.**",
     )
-    assert row["question"] == "What does Depot crate number 0 hold?"
-
-
-async def test_a_model_that_fails_its_trial_is_reported_and_only_quotes(bench):
-    def weak(prompt):
-        return (
-            "Yes"
-            if prompt.endswith("?")
-            else "Who opened the Elm Mill?"
-            if "opened" in prompt
-            else "Who sold the Elm Mill?"
-        )
-
-    text = "# Elm Mill\n\nNora Quist opened the Elm Mill in 1902. Ivar Holm painted the Elm Mill red."
-    [row] = await bench.run(weak, bench.write("mill.md", text))
-    assert row["answer"] == "Nora Quist opened the Elm Mill in 1902."
-    assert "cannot tell right from wrong" in (bench.folder / "out/manifest.json").read_text()
-
-
-@pytest.mark.parametrize("other", ["Who opened the Elm Mill?", "Who sold the Elm Mill?"])
-async def test_a_weak_model_gets_late_tries_only_for_a_chunk_with_no_row(bench, other):
-    tries = []
-
-    def weak(prompt):
-        if "painted" in prompt:
-            tries.append(prompt)
-            return "Who painted the Elm Mill red?" if len(tries) == 4 else "Who sold the Elm Mill?"
-        return "Yes" if prompt.endswith("?") else other
-
-    text = "# Elm Mill\n\nNora Quist opened the Elm Mill in 1902. Ivar Holm painted the Elm Mill red."
-    [row] = await bench.run(weak, bench.write("mill.md", text))
-    assert row["question"] == (other if "opened" in other else "Who painted the Elm Mill red?")
+    [row] = await bench.run(lambda p: f"<think>Why not?</think>\n{inner(p)}", bench.write("depot.md", facts(1)))
+    assert (row["question"], row["short_answer"]) == ("What does Depot crate number 0 hold?", "copper bolts")
+    assert row["answer"] == "It has 500 copper bolts in it."
 
 
 async def test_a_question_under_a_recurring_heading_must_name_its_agency(bench):
@@ -156,10 +126,11 @@ async def test_steps_in_directive_blocks_make_one_answer(bench):
         ("German", "Der Ofen Orsa fasst 80 Ziegel in der Stunde.", "Wie viele Ziegel fasst der Ofen Orsa?"),
         ("Italian", "Il forno Orsa contiene 80 mattoni di argilla.", "Quanti mattoni contiene il forno Orsa?"),
         ("Japanese", "オルサ窯は80枚の瓦を焼く。", "オルサ窯は何枚の瓦を焼きますか？"),
+        ("Russian", "Печь Орса вмещает 80 кирпичей из красной глины.", "Сколько кирпичей вмещает печь Орса?"),
     ],
 )
 async def test_rows_are_asked_for_in_the_sources_language(bench, language, text, question):
-    script = able(lambda prompt: question if f"Write in {language}." in prompt else "What?")
+    script = able(lambda prompt: question if f"questions in {language}." in prompt else "What?")
     assert [row["question"] for row in await bench.run(script, bench.write("a.md", f"# Orsa\n\n{text}"))] == [question]
 
 
@@ -177,6 +148,13 @@ async def test_edited_seeds_are_not_answered_from_the_cache(bench):
         file = f"document: {{patterns: [depot.md]}}\nseed_examples:\n  - {{question: '{seed}', answer: Here.}}\n"
         await bench.run(crates(), bench.write("qna.yaml", file))
         assert any(seed in request.prompt[-1].content for request in bench.teacher.asked)
+
+
+async def test_about_names_the_subject_in_place_of_the_title(bench):
+    document = bench.write("a.md", facts(1))
+    for about, subject in (("", "Depot"), ("the Velden yard", "the Velden yard")):
+        await bench.run(crates(), document, about=about)
+        assert any(request.prompt[-1].content.startswith(f"Subject: {subject}\n") for request in bench.teacher.asked)
 
 
 async def test_a_documents_braces_stay_text(bench):

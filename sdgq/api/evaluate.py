@@ -1,0 +1,96 @@
+"""Asking models a dataset's held-out questions, with no source, and scoring their replies."""
+
+import json
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from sdgq.api.plan import SubmitOptions, make_plan
+from sdgq.api.run import for_model, see_through
+from sdgq.api.session import session
+from sdgq.api.status import RunStatus
+from sdgq.api.submit import submit
+from sdgq.collector.export.folder import read_manifest
+from sdgq.errors import InputError, SdgqError
+from sdgq.files.tables import open_table
+from sdgq.pipeline.load import BUILT_IN
+from sdgq.planning.inputs import column_aliases
+from sdgq.records import Columns
+from sdgq.text.scoring import gives_answer, interval
+from sdgq.worker.settings import Settings, prepare
+
+_NEEDED = ("question", "answer")
+
+
+def evaluate(
+    source: str, models: Sequence[Settings], workers: int, redis_url: str | None, on_status: Callable[[RunStatus], None]
+) -> Columns:
+    """The report that `--json` prints. Each model's replies are one run, which is removed once it is scored."""
+    file, tests = _test_file(source)
+    questions, scores = _questions(file), []
+    with tempfile.TemporaryDirectory() as scratch, session(redis_url, temporary=True) as opened:
+        asked = Path(scratch, "questions.jsonl")
+        asked.write_text("".join(json.dumps({"messages": one["messages"]}) + "\n" for one in questions))
+        plan = make_plan(
+            SubmitOptions([BUILT_IN / "eval.yaml"], dataset=str(asked), deterministic=models[0].deterministic)
+        )
+        for settings, identity in [prepare(settings, workers) for settings in models]:  # A wrong name fails first.
+            run = submit(for_model(plan, identity), opened, remember=False)
+            reader = see_through(opened, run, settings, workers, on_status)
+            results = (result for outcome in reader.outcomes() for result in outcome.results)
+            replies = {row.input_row: row.columns["reply"] for result in results for row in result.rows}
+            if len(replies) < len(questions):
+                why = "; ".join([*reader.failures(), *reader.progress().rejected][:3])
+                raise SdgqError(f"{identity.name} gave no reply to {len(questions) - len(replies)} questions: {why}")
+            scores.append({"model": identity.name} | _score(questions, [replies[n] for n in range(len(questions))]))
+            opened.runs.remove(run)
+    return {"tests": tests, "models": scores}
+
+
+def _test_file(source: str) -> tuple[str, str]:
+    """The file, and what its questions test: `wordings` of taught facts, `untaught` facts, or `unknown`."""
+    manifest = read_manifest(Path(source))
+    if manifest is None:
+        return source, "unknown"
+    for name in manifest["files"]:
+        if name.startswith("data/test-"):
+            return str(Path(source, name)), "wordings" if manifest["options"]["split_by"] == "question" else "untaught"
+    remedy = f"Make one: sdgq collect {source} --test-size 0.2 --split-by question -o {source}"
+    raise InputError.at(source, f"has no test split. {remedy}")
+
+
+def _questions(file: str) -> list[Columns]:
+    table = open_table(file)
+    names = {name: name for name in table.columns} | column_aliases(_NEEDED, table.columns)
+    if not names.keys() >= set(_NEEDED):
+        remedy = "Name them so, or collect the dataset with --format messages."
+        raise InputError.at(
+            file, f"needs the columns `question` and `answer`, and has {', '.join(table.columns)}. {remedy}"
+        )
+    questions = []
+    for number, row in enumerate(table.rows(), 1):
+        question, answer = ("" if (value := row[names[name]]) is None else str(value).strip() for name in _NEEDED)
+        if not (question and answer):
+            raise InputError.at(file, f"row {number} lacks its question or its answer. Fill it in, or remove the row.")
+        questions.append(
+            {"question": question, "answer": str(row.get("short_answer") or answer), "messages": _turns(row, question)}
+        )
+    return questions
+
+
+def _turns(row: Columns, question: str) -> list[Columns]:
+    """As the student met it in training: behind the system prompt, and with a skill's context."""
+    said = row["messages"] if isinstance(row.get("messages"), list) else []
+    system = [{"role": "system", "content": turn["content"]} for turn in said[:1] if turn["role"] == "system"]
+    context = f"{row['context']}\n\n" if row.get("kind") == "grounded_skill" else ""
+    return [*system, {"role": "user", "content": context + question}]
+
+
+def _score(questions: list[Columns], replies: list[str]) -> Columns:
+    missed = [
+        {"question": one["question"], "answer": one["answer"], "reply": reply}
+        for one, reply in zip(questions, replies, strict=True)
+        if not gives_answer(reply, one["answer"], one["question"])
+    ]
+    total, right = len(questions), len(questions) - len(missed)
+    return {"questions": total, "correct": right / total, "interval": interval(right, total), "missed": missed}

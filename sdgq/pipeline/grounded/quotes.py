@@ -1,0 +1,52 @@
+"""The source's own words as an answer, and the names by which a question can place itself."""
+
+import re
+from pathlib import PurePosixPath
+
+from sdgq.text.facts import Fact
+from sdgq.text.language import Language
+from sdgq.text.rules import Case
+from sdgq.text.sentences import sentences
+from sdgq.text.words import content
+
+_LONG_WORDS = 40
+_FULL_NAME = re.compile(r"`[^`]+`|\b[A-Z][\w-]+(?: [A-Z][\w-]+)+")
+
+
+def subject_names(case: Case, fact: Fact, about: str, source: str) -> list[str]:
+    """A question that has one of these can be understood without the document. None where that cannot be told."""
+    if case.must_name or not case.language.spaced or about == PurePosixPath(source).stem:
+        return list(case.must_name)
+    title = re.sub(r" ?\(.*", "", about)
+    in_text = [word for word in re.findall(r"\w[\w-]+", title) if case.stems(word) & case.stems(case.chunk)]
+    return [name for name in dict.fromkeys([title, *in_text, *_FULL_NAME.findall(fact.statement)]) if name]
+
+
+def is_quoted_from(short: str, statement: str, language: Language) -> bool:
+    said = content(short, language)
+    return bool(said) and f" {' '.join(said)} " in f" {' '.join(content(statement, language))} "
+
+
+def quoted_answer(case: Case, fact: Fact, short: str) -> str:
+    """The fact's whole statement, with what it takes to know whom it is about."""
+    if case.shape != "prose":
+        # A table's caption may hold the units.
+        return f"{case.lead}\n{fact.statement}".strip() if case.shape == "row" else fact.statement
+    statement = _own_clause(case, fact, short)
+    if case.lead.endswith(":"):  # An item of a list.
+        return f"{case.lead} {statement}"
+    before = sentences(f"{case.lead} {case.evidence.partition(fact.statement)[0]}", case.language)
+    if not case.language.pronouns.match(statement):
+        return statement
+    # To put a name in the pronoun's place would be a guess, and could make the quote false.
+    named = [n for n, sentence in enumerate(before) if not case.language.pronouns.match(sentence)]
+    return " ".join([*before[max(named, default=0) :], statement])
+
+
+def _own_clause(case: Case, fact: Fact, short: str) -> str:
+    """Of a long sentence, only what stands between semicolons, if that is more than a label and has the answer."""
+    for clause in fact.statement.split("; ") if len(fact.statement.split()) > _LONG_WORDS else ():
+        is_prose = len(re.sub(r"\(.*?\)", "", clause).split()) > 6
+        if fact.text in clause and clause != fact.statement and is_prose and case.stems(short) <= case.stems(clause):
+            return clause[0].upper() + clause[1:].removesuffix(".") + "."
+    return fact.statement

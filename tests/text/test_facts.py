@@ -1,0 +1,42 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sdgq.text.facts import find_facts
+from sdgq.text.language import detect, language
+from sdgq.text.words import words
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ["Owls hunt by day"],
+        ["The Tarn ferry carries forty cars", "but it stays in port all winter"],
+        ["The engineer Mira Oakes opened the mill", "on March 3, 1902"],
+        ["The ferry calls at Velden, Lake Orla, East Norrby Point, and Kast"],
+        ["The heavy kiln (built of red brick, lined with grey clay) stands empty"],
+        ["Run `tessel purge old files, keep new files` every single night"],
+    ],
+)
+def test_a_sentence_is_cut_between_its_facts_only(parts):
+    assert [fact.text for fact in find_facts(" ".join(parts) + ".", "prose", language("English"))] == parts
+
+
+@given(
+    st.lists(st.sampled_from([*",;—(`.", " ", " in ", " but ", "Mills", " grind corn", "1902"]), max_size=20).map(
+        "".join
+    )
+)
+def test_no_word_is_lost(text):
+    found = find_facts(text, "prose", language("English"))
+    assert "".join(words(" ".join(fact.text for fact in found))).replace(",", "").replace(".", "") == "".join(
+        words(text)
+    ).replace(",", "").replace(".", "")
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [("| Tile | Price |\n|---|---|\n| Orsa | 4 |", "English"), ("Ο φούρνος χωράει ογδόντα τούβλα.", "Greek")],
+)
+def test_a_language_is_told_and_a_table_is_taken_for_english(text, name):
+    assert detect(text).name == name
