@@ -1,8 +1,8 @@
 """Fine-tune a student on sdgq's output, and score the held-out questions before and after.
 
 pip install trl
-sdgq run examples/knowledge.yaml --questions-per-span 3 --test-size 0.2 --split-by question -o dataset
-python examples/finetune.py dataset
+sdgq run examples/knowledge.yaml --test-size 0.2 --split-by question -o dataset
+python examples/finetune.py dataset --save tuned
 """
 
 import argparse

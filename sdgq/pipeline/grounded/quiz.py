@@ -29,7 +29,9 @@ _WHOLE = "all of it"
 _PAIR = re.compile(r"(?:Part\W*:\W*(.*)\s+)?\W*Q\w*\W*:[\s*\"]*(.+?)[\s*\"]*\n\W*A\w*\W*?:[ *]*(.+)")
 _JOIN_TURN = 3
 """After each fact, another wording of it, and the reverse direction."""
-_TOKENS_A_PAIR = 90
+_WORD = r"([^\s?？]*[^\s?？.]|[A-Z][A-Za-z.]{0,3}\.)"
+"""It ends no sentence. A model that may not close its question yet would otherwise write on and on."""
+_TOKENS_A_PAIR = 50
 _THINKING_TOKENS = 2048
 
 
@@ -127,8 +129,8 @@ def _shape(quiz: _Quiz, job: Job) -> Constraint:
     blocks = []
     for fact in quiz.facts:
         names = "|".join(map(literal, subject_names(quiz.case, fact, quiz.row["about"], job.unit.source)))
-        question = (rf"([^\s?？]+ ){{0,40}}[\"(]?(?i:{names})" if names else "") + r"[^\n?？]{0,250}"
-        answer = r"[^\n]{1,300}" if quiz.case.shape in ("prose", "row") else _WHOLE
+        question = f'({_WORD} ){{0,28}}["(]?(?i:{names})[^\\s?？.]*( {_WORD}){{0,24}}' if names else r"[^\n?？]{3,250}"
+        answer = r"[^\n]{1,200}" if quiz.case.shape in ("prose", "row") else _WHOLE
         blocks.append(rf"Part: {literal(fact.text)}\nQ: {question}[?？؟]\nA: {answer}")
     return Constraint(kind="regex", source=r"\n".join(blocks))
 
