@@ -40,12 +40,12 @@ def training_rows(articles, output, part):
     return [{"text": f"{title}\n\n{paragraph.strip()}"} for title, *paragraphs in documents for paragraph in paragraphs]
 
 
-def train(articles, output, name, seed):
+def train(articles, output, name, seed, bf16):
     from benchmarks.student import Student
 
     student = Student()
     if rows := [row for part in STUDENTS[name] for row in training_rows(articles, output, part)]:
-        student.train(rows, seed)
+        student.train(rows, seed, bf16)
         student.save(output / f"student-{name}")
     replies = student.answer([one["question"] for one in lines(articles / "questions.jsonl")])
     (output / f"replies-{name}.json").write_text(json.dumps(replies, indent=1))
@@ -95,9 +95,10 @@ def report(articles, output):
 @click.option("--articles", default="tune", help="A folder with documents/ and questions.jsonl, or tune, or confirm.")
 @click.option("--teacher", default=TEACHER)
 @click.option("--seed", default=0, help="Of the student's training.")
+@click.option("--bf16", is_flag=True, help="Train in mixed precision: quicker on a CPU that has bfloat16.")
 @click.option("--redis-url", help="Keep the teacher's replies here. By default each run starts with none.")
 @click.option("-o", "output", default="benchmarks/output/learning", type=click.Path(path_type=Path))
-def main(stages, articles, teacher, seed, redis_url, output):
+def main(stages, articles, teacher, seed, bf16, redis_url, output):
     articles = READING / articles if (READING / articles).is_dir() else Path(articles)
     output /= articles.name
     output.mkdir(parents=True, exist_ok=True)
@@ -107,7 +108,7 @@ def main(stages, articles, teacher, seed, redis_url, output):
         elif stage == "report":
             report(articles, output)
         else:
-            train(articles, output, stage, seed)
+            train(articles, output, stage, seed, bf16)
 
 
 if __name__ == "__main__":

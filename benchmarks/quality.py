@@ -23,7 +23,7 @@ from sdgq.worker.daemon import Worker
 from sdgq.worker.settings import Settings, open_teacher
 from tests.support.processes import TEST_MODEL, own_home, rejections_of, rows_of
 
-SAMPLE = 50
+SAMPLE = 60
 
 
 def record(teacher, calls):

@@ -15,7 +15,7 @@ class Student:
         self.tokenizer = AutoTokenizer.from_pretrained(name, padding_side="left")
         self.model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
 
-    def train(self, rows, seed=0):
+    def train(self, rows, seed=0, bf16=False):
         """A row has `question` and `answer`, of which only the answer counts towards the loss, or `text`."""
         rng = random.Random(seed)
         examples = [self._example(row) for row in rows]
@@ -27,7 +27,9 @@ class Student:
             optimizer, lambda step: min((step + 1) / WARM_UP_STEPS, 1 - step / len(batches))
         )
         for batch in batches:
-            self._loss(batch).backward()
+            with torch.autocast("cpu", enabled=bf16):
+                loss = self._loss(batch)
+            loss.backward()
             torch.nn.utils.clip_grad_norm_(weights, 1.0)
             optimizer.step()
             schedule.step()

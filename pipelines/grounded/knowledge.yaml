@@ -9,9 +9,10 @@ blocks:
     type: QuizBlock
     config:
       config_path: prompts/quiz.yaml
-      judge_config_path: prompts/supported.yaml
+      open_config_path: prompts/open_quiz.yaml
+      paraphrase_config_path: prompts/paraphrase.yaml
       join_config_path: prompts/join.yaml
-      wordings: 2
+      judge_config_path: prompts/supported.yaml
 
   - name: answer
     type: RewordBlock

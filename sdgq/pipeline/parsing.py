@@ -109,3 +109,8 @@ def odds_of_yes(reply: Reply) -> float | None:
     if not any(mass.values()):
         return None
     return math.log(mass[True] + 1e-9) - math.log(mass[False] + 1e-9)
+
+
+def as_question(text: str) -> str:
+    """The first line, without the label and the emphasis that a model may put round it."""
+    return re.sub(r"^[\s*\"]*(?:(?:Question|Q)\b\W*)?|[\s*\"]*$", "", text.partition("\n")[0])

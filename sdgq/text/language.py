@@ -22,6 +22,9 @@ class Language:
     asking: frozenset[str]
     numbers: dict[str, str]
     appendix: frozenset[str]
+    openings: tuple[str, ...]
+    asks_name: re.Pattern[str]
+    asks_number: re.Pattern[str]
     negation: re.Pattern[str]
     backward: re.Pattern[str]
     pronouns: re.Pattern[str]
@@ -78,6 +81,9 @@ def language(name: str) -> Language:
         asking=frozenset(phrases("asking")),
         numbers={word: str(value) for value, word in enumerate(phrases("numbers"), 1)},
         appendix=frozenset(phrases("appendix")),
+        openings=tuple(phrases("openings")),
+        asks_name=pattern("asks_name"),
+        asks_number=pattern("asks_number"),
         negation=pattern("negation"),
         backward=pattern("backward"),
         pronouns=pattern("pronouns"),

@@ -3,6 +3,8 @@
 #
 # function:  words that carry no fact
 # asking:    words that a question may add, since they only say what sort of thing it asks for
+# openings:  ways in which a question can begin and keep its meaning
+# asks_name, asks_number: phrases that ask for one
 # negation:  words that turn a statement round
 # backward:  words that lean on the sentence before
 # pronouns:  words that stand for something said before; `demonstratives` are those that point at it
@@ -25,12 +27,17 @@ English:
   asking: >-
     year month day date time number amount percentage part place country city region area person people thing way
     use need take include list step command mean stand example reason cause purpose result locate base
+    role effect goal function consist refer describe provide make get run main specific
+  openings: What_ Which_ In_ If_ For_[^w] With_[^w] To_[^w] During_[^w]
+  asks_name: names?_of
+  asks_number: how_many wh\w+_year what_percentage
   negation: not no never none neither nor cannot without unless except n't
   backward: >-
     it its they their them this these those he his she her such both there however also additionally
     furthermore moreover therefore thus hence instead otherwise then next together another other others similarly
     consequently nevertheless meanwhile likewise the_latter the_former of_these one_of_these in_addition for_example
     for_instance on_the_other_hand as_a_result in_contrast by_contrast the_two the_same
+    alternatively alternately if_so \w+_this \w+_these to_\w+_(?:this|that|so)
   pronouns: it its they their them he him his she her this these those the_two the_latter the_former the_same here
   demonstratives: this these those the_two(?!_\w) the_latter the_former the_same here
   choice: or

@@ -15,6 +15,8 @@ from sdgq.text.words import content, names, numbers, words
 _CLAUSE_END = re.compile(r"[,;:、。]\s*|\s(?:and|but|while|whereas|although|though|und|aber|ma|mais|pero)\s")
 _COORDINATE = re.compile(r"[;；]\s*|,?\s(?:and|but|while|whereas|und|aber|ma|mais|pero)\s")
 _MOST_QUESTION_WORDS = 30
+_LONG_SENTENCE = 12
+"""In words that carry facts."""
 _YEAR = re.compile(r"\b(?:1\d|20)\d\d\b")
 _STEP = re.compile(r"^\s*\d+[.)] ", re.MULTILINE)
 _STUTTER = re.compile(r"\b(\w.{0,80}?)(?:\W+\1\b){3,}", re.IGNORECASE | re.DOTALL)
@@ -172,7 +174,8 @@ def is_complete(case: Case) -> Fault | None:
 def adds_to_the_question(case: Case) -> Fault | None:
     """A question that offers a choice has its answer in it."""
     is_echo = case.stems(case.answer) <= case.stems(case.question) and not case.language.choice.search(case.question)
-    return Fault("the answer only repeats the question") if is_echo else None
+    is_new_code = "`" in case.answer and case.answer.strip("`") not in case.question
+    return Fault("the answer only repeats the question") if is_echo and not is_new_code else None
 
 
 def answers_without_pointing(case: Case) -> Fault | None:
@@ -311,8 +314,45 @@ def asks_in_source_words(case: Case) -> Fault | None:
     return lacking("the question asks what the source does not say", new) if len(new) > len(asked) / 4 else None
 
 
+def is_of_the_kind_asked(case: Case) -> Fault | None:
+    """A model asks for a name or a count where the source gives none, and answers with whatever stands there."""
+    new = case.stems(case.answer) - case.stems(case.question)
+    if case.language.asks_name.search(case.question) and not new & names(f"a {case.evidence}", case.language):
+        return Fault("the evidence does not answer the question", "it has no such name")
+    if case.language.asks_number.search(case.question) and not numbers(case.answer, case.language):
+        return Fault("the evidence does not answer the question", "it has no such number")
+    return None
+
+
+def keeps_the_meaning(case: Case) -> Fault | None:
+    """Of a paraphrase, whose evidence is the question that it rewords."""
+    old, new = case.evidence, case.question
+    lost = (names(old, case.language) | numbers(old, case.language)) - case.stems(new) - numbers(new, case.language)
+    is_turned = bool(case.language.negation.search(old)) != bool(case.language.negation.search(new))
+    if lost or is_turned or len(case.stems(old) & case.stems(new)) < len(case.stems(old)) / 2:
+        return Fault("the paraphrase asks something else", old)
+    return None
+
+
 def is_brief(case: Case) -> Fault | None:
-    return Fault("the question rambles") if len(case.question.split()) > _MOST_QUESTION_WORDS else None
+    is_long = len(case.question.split()) > _MOST_QUESTION_WORDS or len(sentences(case.question, case.language)) > 1
+    return Fault("the question rambles") if is_long else None
+
+
+def keeps_its_answer_back(case: Case) -> Fault | None:
+    """A model that finds nothing to ask turns the sentence into a question, and answers with the sentence."""
+    said = case.stems(case.answer)
+    new = said - case.stems(case.question)
+    has_value = new & (numbers(case.evidence, case.language) | names(f"a {case.evidence}", case.language))
+    return Fault("the answer only repeats the question") if 0 < len(new) < len(said) / 3 and not has_value else None
+
+
+def is_specific(case: Case) -> Fault | None:
+    """One word of a long sentence gives the fact to the title: a film's budget becomes its studio's."""
+    title = case.stems(case.topic.split(" > ")[0])
+    stated = case.stems(case.evidence) - title
+    is_loose = case.shape == "prose" and len(stated) > _LONG_SENTENCE and len(case.stems(case.question) & stated) < 2
+    return Fault("the question is too vague") if is_loose else None
 
 
 QUESTION: tuple[Rule, ...] = (
@@ -325,12 +365,14 @@ QUESTION: tuple[Rule, ...] = (
     is_no_seed,
 )
 WITHOUT_A_JUDGE: tuple[Rule, ...] = (asks_in_source_words, is_brief)
+SHORT_ANSWER_WITHOUT_A_JUDGE: tuple[Rule, ...] = (keeps_its_answer_back, is_specific)
 SHORT_ANSWER: tuple[Rule, ...] = (
     adds_to_the_question,
     keeps_numbers,
     keeps_names,
     pairs_values_rightly,
     is_in_the_evidence,
+    is_of_the_kind_asked,
 )
 ANSWER: tuple[Rule, ...] = (
     is_complete,

@@ -51,6 +51,11 @@ def field(label, prompt):
     return re.findall(rf"^{label}: (.*)", prompt, re.MULTILINE)[-1]
 
 
+def passage(prompt):
+    """The span that a prompt is about. A request for a paraphrase has none."""
+    return "".join(re.findall(r"^(?:Fact|Passage): (.*)", prompt, re.MULTILINE)[-1:])
+
+
 def quiz(*pairs):
     return "\n".join(f"Q: {question}\nA: {answer}" for question, answer in pairs)
 
@@ -62,11 +67,12 @@ def able(question=None, answer=None, judge=lambda prompt: "Yes"):
         if prompt.endswith(("source?", "complete?")):
             planted = [t for t in _PLANTED if f"{t['question']}\nAnswer: {t['response']}\n" in prompt]
             return ("Yes" if planted[0]["accept"] else "No") if planted else judge(prompt)
-        passage = field("Passage", prompt)
+        if not (text := passage(prompt)):
+            return prompt
         if "\nQuestion: " in prompt:
-            return answer(prompt) if answer else passage
-        asked = question(prompt) if question else f"What does {' '.join(passage.split()[:4])} hold?"
-        return quiz((asked, " ".join(passage.split()[-3:]))) if asked.endswith(("?", "？")) else asked
+            return answer(prompt) if answer else text
+        asked = question(prompt) if question else f"What does {' '.join(text.split()[:4])} hold?"
+        return quiz((asked, " ".join(text.split()[-3:]))) if asked.endswith(("?", "？")) else asked
 
     return script
 

@@ -1,7 +1,6 @@
 """A question that needs a span and the next one, and whose answer quotes both."""
 
-import re
-
+from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.llm import Generation, ask_for_text
 from sdgq.pipeline.grounded.case import case_of
 from sdgq.pipeline.job import Job, Reject
@@ -20,7 +19,7 @@ def next_span(row: Columns, job: Job) -> Span | None:
 async def joined(prompt: Prompt, row: Columns, second: Span, job: Job) -> Columns:
     messages = prompt.render(row | {"second": second.statement})
     text = await ask_for_text(job, Generation(max_tokens=100), messages, None)
-    question = re.sub(r"^[\s*\"]*(?:(?:Question|Q)\b\W*)?|[\s*\"]*$", "", text.partition("\n")[0])
+    question = parsing.as_question(text)
     statement = f"{row['statement']} {second.statement}"
     passage = f"{row['lead']} {statement}".strip()
     made = row | {"evidence": job.unit.text[row["evidence_start"] : second.end], "evidence_end": second.end}

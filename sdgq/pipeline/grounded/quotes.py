@@ -1,7 +1,6 @@
-"""The source's own words as an answer, and the names by which a question can place itself."""
+"""The source's own words as an answer."""
 
 import re
-from pathlib import PurePosixPath
 
 from sdgq.text.facts import Fact
 from sdgq.text.language import Language
@@ -10,16 +9,6 @@ from sdgq.text.sentences import sentences
 from sdgq.text.words import content
 
 _LONG_WORDS = 40
-_FULL_NAME = re.compile(r"`[^`]+`|\b[A-Z][\w-]+(?: [A-Z][\w-]+)+")
-
-
-def subject_names(case: Case, fact: Fact, about: str, source: str) -> list[str]:
-    """A question that has one of these can be understood without the document. None where that cannot be told."""
-    if case.must_name or not case.language.spaced or about == PurePosixPath(source).stem:
-        return list(case.must_name)
-    title = re.sub(r" ?\(.*", "", about)
-    in_text = [word for word in re.findall(r"\w[\w-]+", title) if case.stems(word) & case.stems(case.chunk)]
-    return [name for name in dict.fromkeys([title, *in_text, *_FULL_NAME.findall(fact.statement)]) if name]
 
 
 def is_quoted_from(short: str, statement: str, language: Language) -> bool:

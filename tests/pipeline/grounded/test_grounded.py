@@ -9,7 +9,7 @@ import pytest
 from sdgq.errors import SdgqError
 from sdgq.hashing import digest, fraction
 from sdgq.teachers.protocol import Reply
-from tests.support.teachers import ScriptedTeacher, able, facts, field, quiz
+from tests.support.teachers import ScriptedTeacher, able, facts, passage, quiz
 
 SKILL = "task_description: Name opposites.\nseed_examples:\n" + "".join(
     f"  - {{question: 'What is the opposite of {word}?', answer: {other}CONTEXT}}\n"
@@ -18,7 +18,7 @@ SKILL = "task_description: Name opposites.\nseed_examples:\n" + "".join(
 
 
 def numbered(prompt):
-    return re.search(r"(\w+ crate number \d+)", field("Passage", prompt))[1]
+    return re.search(r"(\w+ crate number \d+)", passage(prompt))[1]
 
 
 def crates(**scripts):
@@ -34,9 +34,7 @@ async def test_every_span_gives_a_row_with_its_exact_evidence(bench):
 
 async def test_a_target_is_met_though_the_checks_reject_many(bench):
     def question(prompt):
-        return (
-            "What does it hold?" if fraction(field("Passage", prompt)) < 0.23 else f"What does {numbered(prompt)} hold?"
-        )
+        return "What does it hold?" if fraction(passage(prompt)) < 0.23 else f"What does {numbered(prompt)} hold?"
 
     rows = await bench.run(able(question), bench.write("depot.md", facts(200, per_section=10)), rows=100)
     assert len({row["span_id"] for row in rows}) == len(rows) == 100
@@ -77,7 +75,7 @@ async def test_one_bad_document_of_ten_is_named_and_the_rest_are_kept(bench):
 
 async def test_of_a_reply_that_is_cut_off_or_loops_only_the_whole_pairs_count(bench):
     def script(prompt):
-        if not prompt.startswith("Subject"):
+        if not prompt.startswith("Topic"):
             return crates()(prompt)
         pairs = [(f"What does {numbered(prompt)} hold?", "copper bolts"), (f"What is in {numbered(prompt)}?", "cop")]
         reason, first = {"0": ("length", 0), "1": ("length", 1), "2": ("loop", 1)}[numbered(prompt)[-1]]
@@ -154,7 +152,7 @@ async def test_about_names_the_subject_in_place_of_the_title(bench):
     document = bench.write("a.md", facts(1))
     for about, subject in (("", "Depot"), ("the Velden yard", "the Velden yard")):
         await bench.run(crates(), document, about=about)
-        assert any(request.prompt[-1].content.startswith(f"Subject: {subject}\n") for request in bench.teacher.asked)
+        assert any(request.prompt[-1].content.startswith(f"Topic: {subject}\n") for request in bench.teacher.asked)
 
 
 async def test_a_documents_braces_stay_text(bench):

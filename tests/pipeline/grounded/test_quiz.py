@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from sdgq.records import Identity
-from tests.support.teachers import ScriptedTeacher, able, field, quiz
+from tests.support.teachers import ScriptedTeacher, able, passage, quiz
 
 MILL = "Nora Quist opened the Elm Mill in 1902, because a fire had closed the old tannery."
 PAIRS = [
@@ -18,8 +18,8 @@ PAIRS = [
 
 
 def weak(*pairs):
-    """It says Yes to every trial."""
-    return lambda prompt: "Yes" if prompt.startswith("Source") else quiz(*pairs)
+    """It says Yes to every trial, and finds no other words for a question."""
+    return lambda prompt: "Yes" if prompt.startswith("Source") else quiz(*pairs) if passage(prompt) else prompt
 
 
 def mill(bench, text=MILL, title="Elm Mill"):
@@ -36,16 +36,17 @@ async def test_a_teacher_that_cannot_judge_asks_of_every_fact_and_the_sentence_a
     assert sum(request.logprobs is not None for request in bench.teacher.asked) == 4  # The rest of the trial is spared.
 
 
-async def test_a_local_model_is_held_to_each_part_and_to_naming_its_subject(bench):
+async def test_a_local_model_is_held_to_each_part_then_to_a_count_then_to_another_opening(bench):
     await bench.run(weak(*PAIRS), mill(bench))
-    shape = re.compile(bench.teacher.asked[-1].constraint.source)
+    by_part, whole, *paraphrases = (re.compile(r.constraint.source) for r in bench.teacher.asked if not r.logprobs)
     parts = ["Nora Quist opened the Elm Mill", "in 1902", "because a fire had closed the old tannery"]
     reply = "\n".join(f"Part: {part}\n{quiz(pair)}" for part, pair in zip(parts, PAIRS, strict=True))
-    assert shape.fullmatch(reply) and not shape.fullmatch(reply.replace("Who opened the Elm Mill?", "Who opened it?"))
-    assert not shape.fullmatch(reply.rpartition("\nPart")[0])
+    assert by_part.fullmatch(reply) and not by_part.fullmatch(reply.rpartition("\nPart")[0])
+    assert whole.fullmatch(quiz(*PAIRS)) and not whole.fullmatch(quiz(*PAIRS[:2]))
+    assert paraphrases[0].fullmatch("Which person opened the Elm Mill?") and not paraphrases[0].fullmatch(PAIRS[0][0])
 
 
-async def test_the_next_turn_is_told_what_was_wrong(bench):
+async def test_a_retry_is_told_what_was_wrong(bench):
     def script(prompt):
         mended = "part 2, avoid this fault: the question needs the source" in prompt
         return weak(PAIRS[1] if mended else ("When did she open it?", "in 1902"))(prompt)
@@ -54,11 +55,54 @@ async def test_the_next_turn_is_told_what_was_wrong(bench):
 
 
 @pytest.mark.parametrize(
+    ("asked", "kept"),
+    [
+        ("What had closed the old tannery?", ["Elm Mill: What had closed the old tannery?"]),
+        ("What closed the tannery before Nora Quist came?", ["What closed the tannery before Nora Quist came?"]),
+        ("What had closed it?", []),
+        ("What happened?", []),
+    ],
+)
+async def test_a_question_with_no_subject_gets_the_title_unless_that_leaves_it_vague(bench, asked, kept):
+    rows = await bench.run(weak(PAIRS[0], (asked, "a fire")), mill(bench))
+    assert [row["question"] for row in rows if row["short_answer"] == "a fire"] == kept
+
+
+@pytest.mark.parametrize(
+    ("worded", "reason"),
+    [
+        ("In what year did Nora Quist open the Elm Mill?", None),
+        ("In what year was the Elm Mill opened?", "the paraphrase asks something else"),
+        ("In what year did Nora Quist not open the Elm Mill?", "the paraphrase asks something else"),
+        ("In 1902, did Nora Quist open the Elm Mill?", "the answer only repeats the question"),
+        (PAIRS[1][0], "a repeat of an earlier question"),
+    ],
+)
+async def test_a_paraphrase_is_a_row_if_it_asks_the_same(bench, worded, reason):
+    rows = await bench.run(lambda prompt: worded if prompt == PAIRS[1][0] else weak(PAIRS[1])(prompt), mill(bench))
+    assert [(row["question"], row["short_answer"], row["answer"]) for row in rows[1:]] == [
+        (worded, "in 1902", MILL)
+    ] * (not reason)
+    assert not reason or (worded, reason) in {(r["question"], r["reason"]) for r in bench.rejections}
+
+
+async def test_one_word_of_a_long_sentence_is_too_little_for_a_teacher_that_cannot_judge(bench):
+    text = "With a budget of 900 kronor, carpenters repaired the rotten northern oak wheel, its iron axle and the gate."
+    pairs = [
+        ("What was the budget of the Elm Mill?", "900 kronor"),
+        ("Who repaired the Elm Mill's wheel?", "carpenters"),
+    ]
+    assert [row["question"] for row in await bench.run(weak(*pairs), mill(bench, text))] == [pairs[1][0]]
+
+
+@pytest.mark.parametrize(
     ("pair", "reason"),
     [
         (("When did the Elm Mill open in 1902?", "in 1902"), "the answer only repeats the question"),
         (("When did the Elm Mill open?", "in 1920"), "a number that the source lacks"),
         (("What closed the Elm Mill?", "heavy debts"), "the evidence does not answer the question"),
+        (("What is the name of the tannery near the Elm Mill?", "old"), "the evidence does not answer the question"),
+        (("How many fires closed the Elm Mill's tannery?", "old"), "the evidence does not answer the question"),
         (("What colour was the Elm Mill?", "old"), "the question asks what the source does not say"),
     ],
 )
@@ -68,13 +112,15 @@ async def test_a_question_goes_if_the_teachers_own_answer_shows_that_the_sentenc
 
 
 def wordings():
-    """Each turn has another wording of both facts of a sentence."""
+    """Each turn has another wording of both facts of a sentence, or of each question so far."""
     turns = Counter()
 
     def script(prompt):
         if prompt.startswith("Source"):
             return "Yes"
-        name, opening = re.search(r"Mill \d+", field("Passage", prompt))[0], ["Who", "By whom", "So who", "And who"]
+        if not passage(prompt):
+            return f"Then {prompt.lower()}"
+        name, opening = re.search(r"Mill \d+", passage(prompt))[0], ["Who", "By whom", "So who", "And who"]
         turns[name] += 1
         who = opening[(turns[name] - 1) % 4]
         return quiz(
@@ -87,7 +133,7 @@ def wordings():
 MILLS = "\n\n".join(f"Nora Quist opened Elm Mill {n} in 1902." for n in range(10))
 
 
-@pytest.mark.parametrize(("asked", "each"), [(1, 2), (3, 3)])
+@pytest.mark.parametrize(("asked", "each"), [(1, 4), (3, 6)])
 async def test_each_fact_has_its_wordings(bench, asked, each):
     rows = await bench.run(wordings(), mill(bench, MILLS), questions_per_span=asked)
     assert (
@@ -249,7 +295,7 @@ PARAPHRASES = [
 
 async def test_an_able_teacher_is_not_held_to_the_sources_words(bench):
     known = {evidence: rest for evidence, *rest in PARAPHRASES}
-    script = able(lambda p: quiz(known[field("Passage", p)][:2]), lambda p: known[field("Passage", p)][2])
+    script = able(lambda p: quiz(known[passage(p)][:2]), lambda p: known[passage(p)][2])
     text = "\n\n".join(f"## Part {n}\n\n{evidence}" for n, evidence in enumerate(known))
     rows = await bench.run(script, mill(bench, text, "Lumo"))
     assert sum(row["answer"] == known[row["evidence"]][2] for row in rows) >= 0.95 * len(known)
