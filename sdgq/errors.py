@@ -37,6 +37,10 @@ class InputError(SdgqError):
         return cls(Problem(str(path), line, message))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
 def redact(url: str) -> str:
     """`url` without its password, fit to be shown."""
     return re.sub(r"(?i)(password|api[-_]?key|token)=[^&]*", r"\1=***", re.sub(r"(?<=://).*@", "***@", url))

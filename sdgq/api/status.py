@@ -11,6 +11,7 @@ from sdgq.broker import fleet
 from sdgq.broker.connection import PASSING_ERRORS, explain
 from sdgq.broker.reading import Reader, Waiting
 from sdgq.broker.tasks import need_of
+from sdgq.errors import counted
 from sdgq.records import Progress, RunSpec
 from sdgq.routing import Need, Stage, WorkerStatus, obstacle, time_left
 
@@ -54,7 +55,7 @@ def status_of(reader: Reader, workers: Sequence[WorkerStatus], spec: RunSpec | N
             nearest = min(workers, key=lambda worker: bool(obstacle(worker, Need(model=need.model))), default=None)
             wanted = f" with {obstacle(nearest, need)}" if nearest else " to start"
             wanted = wanted.replace(need.model, names[need.model]) if need.model in names else wanted
-            stuck.append((waiting, f"{waiting.queued} jobs wait for a worker{wanted}."))
+            stuck.append((waiting, f"{counted(waiting.queued, 'job')} waiting for a worker{wanted}."))
     by_model = {
         waiting.lane.model: need.model_copy(update={"context": 0}) for waiting, need in zip(lanes, needs, strict=True)
     }

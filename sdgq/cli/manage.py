@@ -6,6 +6,7 @@ import time
 import click
 
 from sdgq.cli import options
+from sdgq.errors import counted
 
 
 @click.command()
@@ -41,7 +42,7 @@ def retry(run: str, redis_url: str | None) -> None:
     """Enqueue a run's failed and cancelled jobs again."""
     from sdgq.api.manage import retry
 
-    click.echo(f"Enqueued {retry(run, redis_url)} jobs again.")
+    click.echo(f"Enqueued {counted(retry(run, redis_url), 'job')} again.")
 
 
 @click.command()
@@ -50,7 +51,7 @@ def cancel(run: str, redis_url: str | None) -> None:
     """Cancel a run's unfinished jobs. Its rows are kept."""
     from sdgq.api.manage import cancel
 
-    click.echo(f"Cancelled {cancel(run, redis_url)} jobs.")
+    click.echo(f"Cancelled {counted(cancel(run, redis_url), 'job')}.")
 
 
 @click.command()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sdgq.errors import Problem, redact
+from sdgq.errors import Problem, counted, redact
 
 if TYPE_CHECKING:
     from sdgq.api.preview import Preview
@@ -46,8 +46,8 @@ def pace(status: "RunStatus") -> str:
 def summary(found: "Summary") -> None:
     for warning in found.warnings:
         say(f"Warning: {warning}", err=True)
-    rows = " and ".join(f"{count} {split}" for split, count in found.rows.items())
-    say(f"Wrote {rows} rows to {found.output}. {found.rejected} rejections are in rejected.jsonl; see report.html.")
+    rows = " and ".join(counted(count, f"{split} row") for split, count in found.rows.items())
+    say(f"Wrote {rows} to {found.output}. rejected.jsonl has {counted(found.rejected, 'rejection')}; see report.html.")
 
 
 def run_lines(status: "RunStatus") -> Iterator[str]:
@@ -55,7 +55,8 @@ def run_lines(status: "RunStatus") -> Iterator[str]:
     counts = {name: getattr(progress, name) for name in ("running", "queued", "failed", "cancelled")}
     others = "".join(f", {count} {name}" for name, count in counts.items() if count)
     yield f"Run {progress.run}{f' ({progress.name})' if progress.name else ''}: {status.state}"
-    yield f"  {progress.finished} of {progress.jobs} jobs finished{others}; {progress.rows} rows{pace(status)}"
+    jobs, rows = counted(progress.jobs, "job"), counted(progress.rows, "row")
+    yield f"  {progress.finished} of {jobs} finished{others}; {rows}{pace(status)}"
     for reason, count in list(progress.rejected.items())[:_TOP_REASONS]:
         yield f"  {count} rejected at {reason}"
     notes = (
@@ -73,7 +74,8 @@ def status(runs: Sequence["RunStatus"], workers: Sequence["WorkerStatus"], url: 
     if not runs:
         say("No runs. Make one with `sdgq submit`.")
     for worker in workers:
-        load = f"{worker.jobs} jobs, {worker.in_flight} requests, {worker.current_rate:.0f} tokens/s"
+        jobs, requests = counted(worker.jobs, "job"), counted(worker.in_flight, "request")
+        load = f"{jobs}, {requests}, {worker.current_rate:.0f} tokens/s"
         say(f"Worker {worker.name}: {worker.identity.name}; {load}{'' if worker.accepting else ', draining'}")
     if not workers:
         say("No workers. Start one with `sdgq worker --model M`.")
@@ -107,7 +109,8 @@ def preview(found: "Preview") -> None:
         _row(unit, rejection.candidate, Detail=rejection.detail)
     for note in sorted({note for _, result in found.results for note in result.notes}):
         say(note)
-    say(f"The whole run would take about {duration(found.seconds)} on this worker, and give about {found.rows} rows.")
+    rows = counted(found.rows, "row")
+    say(f"The whole run would take about {duration(found.seconds)} on this worker, and give about {rows}.")
 
 
 def _row(unit: "Unit", row: "Row", **more: object) -> None:
@@ -126,8 +129,8 @@ def _fields(values: dict[str, Any]) -> None:
 
 def validation(report: dict[str, list[dict[str, Any]]]) -> None:
     for leaf in report["leaves"]:
-        names = [name for name in ("seeds", "documents", "chunks", "spans", "jobs") if leaf[name]]
-        counts = ", ".join(f"{leaf[name]} {name}" for name in names) or "nothing read"
+        names = [name for name in ("seed", "document", "chunk", "span", "job") if leaf[f"{name}s"]]
+        counts = ", ".join(counted(leaf[f"{name}s"], name) for name in names) or "nothing read"
         say(f"{leaf['path']}: {leaf['kind'].replace('_', ' ')}; {counts}; about {leaf['tokens']} tokens of input")
         for path, skipped in leaf["skipped"].items():
             say(f"  skipped in {path}: " + ", ".join(f"{reason} ({count})" for reason, count in skipped.items()))
@@ -138,7 +141,7 @@ def validation(report: dict[str, list[dict[str, Any]]]) -> None:
 
 def evaluation(report: dict[str, Any]) -> None:
     last = report["models"][-1]
-    say(f"{last['questions']} questions{_TESTS[report['tests']]}")
+    say(counted(last["questions"], "question") + _TESTS[report["tests"]])
     for one in report["models"]:
         say(f"  {one['correct']:4.0%} right ({one['interval'][0]:.0%} to {one['interval'][1]:.0%})  {one['model']}")
     if missed := last["missed"]:

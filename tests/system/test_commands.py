@@ -84,8 +84,8 @@ def test_failed_jobs_give_exit_code_3_and_can_be_managed(sdgq, endpoint):
     order = ("--dataset", "rows.jsonl", "--prompt", sdgq.write("p.txt", "{{ n }}"), "--name", "mine", *endpoint.flags)
     sdgq("run", *order, "--ctx", 1024, code=3)
     assert "--ctx 3072" in sdgq("status", "mine").stdout
-    assert "1 jobs" in sdgq("retry", "mine").stdout
-    assert "1 jobs" in sdgq("cancel", "mine").stdout
+    assert "1 job again" in sdgq("retry", "mine").stdout
+    assert "1 job." in sdgq("cancel", "mine").stdout
     sdgq("run", *order)
     sdgq("rm", "mine")
     assert len(rows_of(sdgq.folder / "sdgq-output")) == 2 and sdgq.status()["runs"] == []

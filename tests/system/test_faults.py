@@ -98,7 +98,7 @@ def test_a_long_request_shows_that_it_is_alive(sdgq, tiny_model):
     )
     sdgq.start("worker", "--model", tiny_model, "--concurrency", 1, "--threads", 1)
     shown = until(lambda: (text := sdgq("status").stdout).count("tokens/s") == 2 and " left" in text and text)
-    assert "0 of 1 jobs finished, 1 running" in shown
+    assert "0 of 1 job finished, 1 running" in shown
 
 
 def test_a_run_whose_worker_is_told_to_end_says_how_to_go_on(sdgq, endpoint):

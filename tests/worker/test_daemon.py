@@ -130,7 +130,7 @@ async def test_a_job_waits_for_a_worker_whose_context_holds_it(bench):
     small = bench.worker(ScriptedTeacher(str, context=2048), burst=False)
     running = asyncio.create_task(small.run())
     await eventually(lambda: reader.progress().finished)
-    assert overview(bench.session)[0][0].stuck[0][1] == "1 jobs wait for a worker with --ctx 5120 or more."
+    assert overview(bench.session)[0][0].stuck[0][1] == "1 job waiting for a worker with --ctx 5120 or more."
     await bench.worker(ScriptedTeacher(str, context=8192)).run()
     small.stop()
     await running
