@@ -1,7 +1,7 @@
 """Fine-tune a student on sdgq's output, and score the held-out questions before and after.
 
 pip install trl
-sdgq run examples/knowledge.yaml --test-size 0.2 --split-by question -o dataset
+sdgq run examples/manual.md --test-size 0.2 --split-by question -o dataset
 python examples/finetune.py dataset --save tuned
 """
 
@@ -16,9 +16,10 @@ from trl import SFTConfig, SFTTrainer
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
 parser.add_argument("dataset", help="an output folder in the `messages` format, with a test split")
 parser.add_argument("--student", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-parser.add_argument("--steps", type=int, default=20)
+parser.add_argument("--epochs", type=float, default=6, help="a fact takes several to stick")
+parser.add_argument("--steps", type=int, default=-1, help="stop after this many, whatever the epochs")
 parser.add_argument("--batch-size", type=int, default=4)
-parser.add_argument("--learning-rate", type=float, default=1e-4)
+parser.add_argument("--learning-rate", type=float, default=3e-4, help="suits 135M; a larger student needs less")
 parser.add_argument("--questions", type=int, default=16, help="how many held-out questions to score")
 parser.add_argument("--save", metavar="DIR", help="where to keep the trained model")
 args = parser.parse_args()
@@ -53,6 +54,7 @@ data = data.map(
 test = data["test"].shuffle(seed=0).take(min(args.questions, len(data["test"])))
 config = SFTConfig(
     output_dir=args.save,
+    num_train_epochs=args.epochs,
     max_steps=args.steps,
     per_device_train_batch_size=args.batch_size,
     learning_rate=args.learning_rate,
