@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO_MODEL := HuggingFaceTB/SmolLM2-1.7B-Instruct
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.venv/redis/bin
+# GCC 12 drops llama.cpp's AMX set-up as a dead store, and the model then dies on a CPU with AMX.
+# Clang has neither the fault nor the flag.
+KEEP_STORES = $(shell echo | $(CXX) -fno-dse -Werror -fsyntax-only -xc++ - 2>/dev/null && echo -fno-dse)
 
 .PHONY: demo test setup docs
 
@@ -27,5 +30,5 @@ docs: .venv/installed
 		{ echo "sdgq needs Python 3.11 or later. Name one: make PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
 	@echo "Installing. The long step is compiling llama.cpp: about ten minutes, once for this machine."
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	CXXFLAGS="$(CXXFLAGS) $(KEEP_STORES)" $(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@

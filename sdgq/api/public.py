@@ -146,6 +146,8 @@ def run(
     threads: int | None = None,
     ctx: int | None = None,
     gpu_layers: int | None = None,
+    flash_attention: bool | None = None,
+    kv_type: str | None = None,
     endpoint_url: str | None = None,
     timeout: float = 600.0,
     tls_ca: File | None = None,
@@ -164,6 +166,8 @@ def run(
         threads: Threads for each worker. By default its share of the physical cores.
         ctx: The most tokens in one request, prompt and reply. By default 4096.
         gpu_layers: Layers on the GPU; -1 is all. By default as many as fit.
+        flash_attention: Whether llama.cpp uses it. By default what is measured to be faster.
+        kv_type: The KV cache's type, f16 or bf16. By default what is measured to be faster.
         endpoint_url: An OpenAI-compatible server in the model's place. Its key goes in OPENAI_API_KEY.
         timeout: How many seconds the endpoint may be silent.
         tls_ca: The endpoint's private CA.

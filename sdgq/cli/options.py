@@ -76,6 +76,12 @@ worker = together(
         "--ctx", "N", "The most tokens in one request, prompt and reply. Default: 4096.", type=click.IntRange(min=32)
     ),
     _option("--gpu-layers", "N", "Layers on the GPU; -1 is all. Default: as many as fit.", type=int),
+    click.option(
+        "--flash-attention/--no-flash-attention", default=None, help="Default: what is measured to be faster."
+    ),
+    click.option(
+        "--kv-type", type=click.Choice(["f16", "bf16"]), help="Of the KV cache. Default: what is measured to be faster."
+    ),
     _option(
         "--endpoint-url", "URL", "An OpenAI-compatible server in the model's place. Its key goes in OPENAI_API_KEY."
     ),

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import PositiveFloat, PositiveInt
 
@@ -27,6 +27,8 @@ class Settings(Record):
     threads: PositiveInt | None = None
     ctx: PositiveInt | None = None
     gpu_layers: int | None = None
+    flash_attention: bool | None = None
+    kv_type: Literal["f16", "bf16"] | None = None
     deterministic: bool = False
     endpoint_url: str | None = None
     timeout: PositiveFloat = 600.0
@@ -86,6 +88,7 @@ def _plan(settings: Settings, workers: int = 1) -> tuple["ModelFile", "Layout"]:
     file = locate.locate(settings.model)
     file = file.with_adapter(settings.lora) if settings.lora else file
     wanted = sizing.RequestedLayout(
-        settings.concurrency, settings.ctx, settings.threads, settings.gpu_layers, settings.deterministic
+        *(settings.concurrency, settings.ctx, settings.threads, settings.gpu_layers),
+        *(settings.deterministic, settings.flash_attention, settings.kv_type),
     )
     return file, load.plan(file, wanted, workers)

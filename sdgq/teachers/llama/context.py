@@ -15,6 +15,8 @@ from sdgq.teachers.llama.model import Model
 from sdgq.teachers.protocol import TeacherBroken
 
 BATCH_TOKENS = 512
+KV_TYPES = {"f16": 1, "bf16": 30}
+"""ggml's numbers for them. Both take two bytes a value, so the choice never changes what fits."""
 _NO_ROOM = 1
 
 
@@ -31,6 +33,9 @@ class Layout:
     threads: int
     gpu_layers: int = 0
     exact: bool = False
+    flash_attention: bool | None = None
+    kv_type: str | None = None
+    """Either, if None, is left to `tuning.py`, or else to llama.cpp."""
 
 
 class Piece(NamedTuple):
@@ -99,6 +104,16 @@ class Context:
         llama_cpp.llama_state_seq_get_data(self.pointer, buffer, size, slot)
         return bytes(buffer)
 
+    def set_state(self, slot: int, state: bytes) -> None:
+        """Unlike a fork, this gives the slot cells of its own."""
+        buffer = (ctypes.c_uint8 * len(state)).from_buffer_copy(state)
+        if not llama_cpp.llama_state_seq_set_data(self.pointer, buffer, len(state), slot):
+            raise CacheFull
+
+    def share(self, source: int, target: int) -> None:
+        """Add all the cells of `source` to those that `target` has."""
+        llama_cpp.llama_memory_seq_cp(self._memory, source, target, -1, -1)
+
     def clear(self, slot: int) -> None:
         llama_cpp.llama_memory_seq_rm(self._memory, slot, -1, -1)
 
@@ -113,7 +128,7 @@ class Context:
         if source != target:
             self.clear(target)
             # Always the whole sequence: with a buffer for each slot, a partial copy aborts the process.
-            llama_cpp.llama_memory_seq_cp(self._memory, source, target, -1, -1)
+            self.share(source, target)
         if llama_cpp.llama_memory_seq_rm(self._memory, target, length, -1):
             return True
         self.clear(target)
@@ -135,7 +150,10 @@ def _parameters(layout: Layout) -> llama_cpp.llama_context_params:
     params.offload_kqv = params.op_offload = layout.gpu_layers > 0
     # A shared buffer and flash attention each make the order of the sums depend on the neighbours.
     params.kv_unified = not layout.exact
-    params.flash_attn_type = (
-        llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED if layout.exact else llama_cpp.LLAMA_FLASH_ATTN_TYPE_AUTO
-    )
+    params.flash_attn_type = {
+        None: llama_cpp.LLAMA_FLASH_ATTN_TYPE_AUTO,
+        False: llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED,
+        True: llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED,
+    }[False if layout.exact else layout.flash_attention]
+    params.type_k = params.type_v = KV_TYPES[layout.kv_type or "f16"]
     return params

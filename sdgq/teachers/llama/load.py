@@ -6,14 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from sdgq.records import Identity
-from sdgq.teachers.llama import hardware, native
+from sdgq.teachers.llama import amx, hardware, native
 from sdgq.teachers.llama.context import Context, Layout
 from sdgq.teachers.llama.engine import LlamaTeacher
 from sdgq.teachers.llama.exactness import batching_is_exact
 from sdgq.teachers.llama.huge_pages import ask_for_huge_pages
 from sdgq.teachers.llama.locate import ModelFile
 from sdgq.teachers.llama.model import Model
-from sdgq.teachers.llama.sizing import Machine, RequestedLayout, choose_layout, read_shape
+from sdgq.teachers.llama.sizing import Machine, RequestedLayout, choose_layout, memory_needed, read_shape
+from sdgq.teachers.llama.tuning import tuned
 
 log = logging.getLogger(__name__)
 
@@ -25,21 +26,27 @@ def plan(file: ModelFile, wanted: RequestedLayout, workers: int = 1) -> Layout:
         memory=hardware.free_memory() / workers,
         gpu_memory=sum(gpu.free_bytes for gpu in native.gpus()) / workers,
     )
-    return choose_layout(read_shape(file), machine, wanted)
+    shape = read_shape(file)
+    layout = choose_layout(shape, machine, wanted)
+    has_room = memory_needed(shape, replace(layout, flash_attention=False)) <= machine.memory
+    is_open = layout.flash_attention is None and not (layout.exact or layout.gpu_layers)
+    return replace(layout, flash_attention=True) if is_open and not has_room else layout
 
 
 def backend(layout: Layout) -> str:
-    return f"{native.gpus()[0].backend}, {layout.gpu_layers} layers" if layout.gpu_layers else "CPU"
+    place = f"{native.gpus()[0].backend}, {layout.gpu_layers} layers" if layout.gpu_layers else "CPU"
+    flash = {None: "", True: ", flash attention", False: ", no flash attention"}[layout.flash_attention]
+    return place + flash + (f", {layout.kv_type} KV cache" if layout.kv_type else "")
 
 
 def load(file: ModelFile, layout: Layout) -> LlamaTeacher:
     if layout.exact:
         # Tiled and repacked kernels are chosen by the size of the batch. llama.cpp reads this once.
         os.environ["GGML_CPU_TILED_MM"] = "0"
-    model = Model(file.parts[0], gpu_layers=layout.gpu_layers, repack=not layout.exact)
+    model = Model(file.parts[0], gpu_layers=layout.gpu_layers, repack=not layout.exact and amx.may_repack(file))
     if file.adapter:
         model.load_adapter(file.adapter)
-    context = Context(model, layout)
+    context = Context(model, tuned(model, layout, file.fingerprint()))
     singly = layout.exact and not _passes_start_up_test(context)
     if singly:
         log.warning(

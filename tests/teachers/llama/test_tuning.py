@@ -1,0 +1,53 @@
+"""The choice of flash attention and KV type."""
+
+import pytest
+
+from sdgq.errors import InputError
+from sdgq.teachers.llama import hardware, tuning
+from sdgq.teachers.llama.load import backend, plan
+from sdgq.teachers.llama.locate import locate
+from sdgq.teachers.llama.sizing import RequestedLayout, memory_needed, read_shape
+from sdgq.teachers.protocol import Request, Sampling
+
+
+@pytest.fixture
+def measured(monkeypatch, tmp_path):
+    """The ways that were timed. Each really runs, but the times are these."""
+    times, ways, measure = {(False, "bf16"): 1, (True, "f16"): 2}, [], tuning.seconds_a_token
+
+    def seconds_a_token(model, layout):
+        assert measure(model, layout) > 0
+        ways.append((layout.flash_attention, layout.kv_type))
+        return times.get(ways[-1], 3)
+
+    monkeypatch.setenv("SDGQ_CACHE", str(tmp_path))
+    monkeypatch.setattr(tuning, "LEAST_PARAMETERS", 0)
+    monkeypatch.setattr(tuning, "seconds_a_token", seconds_a_token)
+    return ways
+
+
+async def test_the_fastest_way_is_measured_once_and_used(engine, tiny_model, measured):
+    for teacher in (engine(tiny_model), engine(tiny_model)):
+        assert backend(teacher.context.layout) == "CPU, no flash attention, bf16 KV cache"
+        reply = await teacher.complete(Request(prompt="abc", sampling=Sampling(max_tokens=8, ignore_eos=True)))
+        assert reply.usage.generated == 8
+    assert len(measured) == len(set(measured)) == 4
+
+
+async def test_flags_narrow_the_choice(engine, tiny_model, measured):
+    assert engine(tiny_model, flash_attention=False, kv_type="f16").context.layout.kv_type == "f16" and not measured
+    assert engine(tiny_model, flash_attention=True).context.layout.kv_type == "f16"
+    assert measured == [(True, "f16"), (True, "bf16")]
+
+
+async def test_a_deterministic_worker_never_goes_by_a_measurement(engine, tiny_model, measured):
+    assert engine(tiny_model, exact=True).context.layout.kv_type is None and not measured
+    with pytest.raises(InputError, match="Leave out --flash-attention"):
+        engine(tiny_model, exact=True, flash_attention=True)
+
+
+def test_flash_attention_stays_on_where_the_scores_would_not_fit(tiny_model, monkeypatch):
+    file, wanted = locate(str(tiny_model)), RequestedLayout(concurrency=8)
+    roomy = plan(file, wanted)
+    monkeypatch.setattr(hardware, "free_memory", lambda: memory_needed(read_shape(file), roomy) + 1)
+    assert (roomy.flash_attention, plan(file, wanted).flash_attention) == (None, True)
