@@ -29,6 +29,7 @@ class Language:
     backward: re.Pattern[str]
     pronouns: re.Pattern[str]
     demonstratives: re.Pattern[str]
+    dangling: re.Pattern[str]
     choice: re.Pattern[str]
     joins: re.Pattern[str]
     splits: re.Pattern[str]
@@ -88,6 +89,7 @@ def language(name: str) -> Language:
         backward=pattern("backward"),
         pronouns=pattern("pronouns"),
         demonstratives=pattern("demonstratives"),
+        dangling=pattern("dangling"),
         choice=pattern("choice"),
         joins=pattern("joins"),
         splits=pattern("splits"),

@@ -8,6 +8,7 @@
 # negation:  words that turn a statement round
 # backward:  words that lean on the sentence before
 # pronouns:  words that stand for something said before; `demonstratives` are those that point at it
+# dangling:  words that, in a question, usually lean on something that it does not name
 # choice:    the word for "or"
 # joins:     words that begin a clause
 # splits:    words before which a long clause may be cut in two
@@ -40,6 +41,7 @@ English:
     alternatively alternately if_so \w+_this \w+_these to_\w+_(?:this|that|so)
   pronouns: it its they their them he him his she her this these those the_two the_latter the_former the_same here
   demonstratives: this these those the_two(?!_\w) the_latter the_former the_same here
+  dangling: this these else the_other some_other
   choice: or
   joins: but which because while whereas although though if unless so_that
   splits: in on at by for with from during through

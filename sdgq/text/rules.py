@@ -339,6 +339,12 @@ def is_brief(case: Case) -> Fault | None:
     return Fault("the question rambles") if is_long else None
 
 
+def leaves_nothing_dangling(case: Case) -> Fault | None:
+    """A weak model copies "this weather" or "the other species" from its sentence, without what they point at."""
+    found = case.language.dangling.search(case.question)
+    return Fault("the question needs the source to be understood", found[0]) if found else None
+
+
 def keeps_its_answer_back(case: Case) -> Fault | None:
     """A model that finds nothing to ask turns the sentence into a question, and answers with the sentence."""
     said = case.stems(case.answer)
@@ -364,7 +370,7 @@ QUESTION: tuple[Rule, ...] = (
     keeps_the_antecedent,
     is_no_seed,
 )
-WITHOUT_A_JUDGE: tuple[Rule, ...] = (asks_in_source_words, is_brief)
+WITHOUT_A_JUDGE: tuple[Rule, ...] = (asks_in_source_words, is_brief, leaves_nothing_dangling)
 SHORT_ANSWER_WITHOUT_A_JUDGE: tuple[Rule, ...] = (keeps_its_answer_back, is_specific)
 SHORT_ANSWER: tuple[Rule, ...] = (
     adds_to_the_question,

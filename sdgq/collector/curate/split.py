@@ -31,10 +31,11 @@ def _hold_out_wordings(pool: Pool, entries: list[Entry], test_size: float) -> No
     for _, row in pool.rows(entries):
         first[row.span_id, row.fact] = min(row.variant, first.get((row.span_id, row.fact), row.variant))
     for entry, row in pool.rows(entries):
-        wordings = max(entry.place.run.spec.questions_per_span, 2 if row.fact else 1)
-        share = test_size * wordings / max(wordings - 1, 1)
+        wordings, later = entry.place.run.spec.questions_per_span, row.variant - first[row.span_id, row.fact]
+        # A fact may get any number of wordings, so its second alone makes up for the first.
+        weight = (2 if later == 1 else 1) if row.fact else wordings / max(wordings - 1, 1)
         fact = f"{row.span_id}.{row.fact}" if row.fact else row.span_id
-        entry.test = row.variant > first[row.span_id, row.fact] and fraction("split", fact, row.variant) < share
+        entry.test = later > 0 and fraction("split", fact, row.variant) < test_size * weight
 
 
 def _join_copies(pool: Pool, entries: list[Entry]) -> None:

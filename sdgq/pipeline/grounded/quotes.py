@@ -29,7 +29,11 @@ def quoted_answer(case: Case, fact: Fact, short: str) -> str:
         return statement
     # To put a name in the pronoun's place would be a guess, and could make the quote false.
     named = [n for n, sentence in enumerate(before) if not case.language.pronouns.match(sentence)]
-    return " ".join([*before[max(named, default=0) :], statement])
+    chain = before[max(named, default=0) :]
+    wanted = case.stems(case.question) - case.stems(statement)
+    telling = [sentence for sentence in chain if case.stems(sentence) & wanted]
+    # If none has a word of the question, they would only bury the answer, and the question names the subject.
+    return " ".join(dict.fromkeys([*chain[: bool(telling)], *telling, statement]))
 
 
 def _own_clause(case: Case, fact: Fact, short: str) -> str:

@@ -55,7 +55,7 @@ class Sheet:
         is_exact = len(short.split()) <= _SHORT_WORDS and is_quoted_from(short, fact.statement, self.case.language)
         columns = {
             "question": placed,
-            "response": quoted_answer(self.case, fact, short),
+            "response": quoted_answer(replace(self.case, question=placed), fact, short),
             "short_answer": short if is_exact and not self.is_whole else None,
         }
         row, fault = self._enter(self.row | columns | {FACT: number + 1}, fault, short)

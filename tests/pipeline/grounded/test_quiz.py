@@ -87,7 +87,7 @@ async def test_a_paraphrase_is_a_row_if_it_asks_the_same(bench, worded, reason):
 
 
 async def test_one_word_of_a_long_sentence_is_too_little_for_a_teacher_that_cannot_judge(bench):
-    text = "With a budget of 900 kronor, carpenters repaired the rotten northern oak wheel, its iron axle and the gate."
+    text = "With a budget of 900 kronor, carpenters repaired the rotten north oak wheel, iron axle, roof and gate."
     pairs = [
         ("What was the budget of the Elm Mill?", "900 kronor"),
         ("Who repaired the Elm Mill's wheel?", "carpenters"),
@@ -152,13 +152,31 @@ async def test_a_split_by_question_holds_out_only_wordings_of_taught_facts(bench
     await bench.run(wordings(), mill(bench, MILLS))
     bench.collect(test_size=0.25, split_by="question")
     test, train = bench.rows[: bench.summary.rows["test"]], bench.rows[bench.summary.rows["test"] :]
-    assert 4 < len(test) < 16 and len({(row["span_id"], row["short_answer"]) for row in train}) == 20
+    assert 0.18 < len(test) / len(bench.rows) < 0.32
+    assert len({(row["span_id"], row["short_answer"]) for row in train}) == 20
 
 
 async def test_a_quoted_answer_has_its_subject_made_plain(bench):
     text = "The star Mirun lies near the beak of Heron. It is a blue giant of magnitude two."
     [row] = await bench.run(weak(("What kind of giant is Mirun?", "a blue giant")), mill(bench, text, "Heron"))
     assert row["answer"] == text
+
+
+async def test_a_quoted_answer_leaves_out_what_lies_between_it_and_its_subject(bench):
+    first, last = "The star Mirun lies near the beak of Heron.", "It is a blue giant of magnitude two."
+    document = mill(bench, f"{first} It was charted by sailors long ago. {last}", "Heron")
+    [row] = await bench.run(weak(("What kind of giant is Mirun?", "a blue giant")), document)
+    assert row["answer"] == f"{first} {last}"
+
+
+async def test_a_weak_teacher_may_not_point_at_what_its_question_does_not_name(bench):
+    text = "Herons leave the marsh in this cold weather."
+    pairs = [
+        ("What do herons leave in this weather?", "the marsh"),
+        ("What do herons leave in cold weather?", "the marsh"),
+    ]
+    [row] = await bench.run(weak(*pairs), mill(bench, text, "Herons"))
+    assert row["question"] == pairs[1][0]
 
 
 async def test_a_question_on_a_table_must_name_its_row(bench):
