@@ -1,4 +1,5 @@
 import json
+import re
 
 import gguf
 import numpy as np
@@ -13,7 +14,8 @@ def test_two_models_are_scored_side_by_side_on_the_test_split(sdgq, endpoint):
     endpoint.script = lambda body: able()(prompt_of(body))
     sdgq("run", sdgq.write("depot.md", facts(30)), *endpoint.flags, "-o", "out")
     assert "--test-size" in sdgq("eval", "out", *endpoint.flags, code=2).stderr
-    held_out = int(sdgq("collect", "out", "--test-size", 0.4, "--system-prompt", "Hi", "-o", "out").stdout.split()[4])
+    said = sdgq("collect", "out", "--test-size", 0.4, "--system-prompt", "Hi", "-o", "out").stdout
+    held_out = int(re.search(r"(\d+) test rows", said)[1])
 
     def student(body):
         assert body["messages"][0]["content"] == "Hi" and "bolts" not in str(body["messages"])
