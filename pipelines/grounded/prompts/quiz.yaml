@@ -49,7 +49,9 @@ messages:
       Ask for the whole list.{% endif %}
       {%- if language != 'English' %}
       Write the questions in {{ language or "the fact's language" }}.{% endif %}
-      {%- if turn %}
+      {%- if retry %}{% for part in parts %}
+      Ask about "{{ part.text }}"{% if part.fault %}, and avoid this fault: {{ part.fault }}{% endif %}.{% endfor %}
+      {%- elif turn %}
       Ask from the other side: put an earlier answer in the question, and ask for another detail.
       {%- for part in parts %}{% if part.fault %}
       On part {{ loop.index }}, avoid this fault: {{ part.fault }}.{% endif %}

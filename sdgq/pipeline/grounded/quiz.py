@@ -1,7 +1,7 @@
 """Asking about every fact of a span, in turns: part by part, then as a whole, then in other words."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import ClassVar
 
@@ -45,7 +45,8 @@ class QuizBlock(Block):
     turns: int = Field(_CYCLE, ge=1)
 
     def reads(self) -> Iterable[str]:
-        return {*SPAN_COLUMNS, *self.prompt.variables(), *self.open_prompt.variables()} - {"parts", "turn", "able"}
+        own = {"parts", "retry", "turn", "able"}
+        return {*SPAN_COLUMNS, *self.prompt.variables(), *self.open_prompt.variables()} - own
 
     def writes(self) -> Iterable[str]:
         return ("question", "response", "short_answer")
@@ -74,29 +75,35 @@ class QuizBlock(Block):
         return kept
 
     async def _turn(self, sheet: Sheet, turn: int, job: Job) -> list[Marked]:
+        if turn % _CYCLE != _PARAPHRASE_TURN:
+            return await self._new_questions(sheet, turn, job)
+        # A fact that has no question to put in other words gets another try.
+        retried = await self._new_questions(sheet, turn, job, missed) if (missed := sheet.missed()) else []
+        originals = sheet.take_originals()
+        worded = await together(paraphrase(self.paraphrase_prompt, row, job) for row in originals)
+        marked = retried + [sheet.mark_paraphrase(*pair) for pair in zip(originals, worded, strict=True)]
+        return marked or await self._new_questions(sheet, turn, job)
+
+    async def _new_questions(self, sheet: Sheet, turn: int, job: Job, only: Sequence[Columns] = ()) -> list[Marked]:
         try:
-            if turn % _CYCLE == _PARAPHRASE_TURN and (originals := sheet.take_originals()):
-                worded = await together(paraphrase(self.paraphrase_prompt, row, job) for row in originals)
-                return [sheet.mark_paraphrase(*pair) for pair in zip(originals, worded, strict=True)]
             may_join = turn == _CYCLE and job.has_target and sheet.is_able
             if may_join and self.join_prompt and (second := next_span(sheet.row, job)):
                 return [(await joined(self.join_prompt, sheet.row, second, job), None)]
-            pairs = await self._ask(sheet, turn, job)
+            pairs = await self._ask(sheet, turn, job, only)
         except Reject as rejection:
             sheet.faults = dict.fromkeys(range(len(sheet.facts)), rejection.reason)
             return [(sheet.row, rules.Fault(rejection.reason, rejection.detail))]
-        sheet.faults = {}
         return [sheet.mark(*pair) for pair in pairs]
 
-    async def _ask(self, sheet: Sheet, turn: int, job: Job) -> list[tuple[str, str, str]]:
-        is_open = turn % _CYCLE == _OPEN_TURN
+    async def _ask(self, sheet: Sheet, turn: int, job: Job, only: Sequence[Columns]) -> list[tuple[str, str, str]]:
+        is_open, parts = turn % _CYCLE == _OPEN_TURN, only or sheet.parts()
         prompt = self.open_prompt if is_open else self.prompt
-        messages = prompt.render(sheet.row | {"parts": sheet.parts(), "turn": turn, "able": sheet.is_able})
+        messages = prompt.render(sheet.row | {"parts": parts, "retry": bool(only), "turn": turn, "able": sheet.is_able})
         sampling = {} if (is_open and turn < _CYCLE) or not turn else {"temperature": 0.7, "min_p": 0.1}
         room = sum(_TOKENS_A_PAIR + 3 * estimate_tokens(fact.text) for fact in sheet.facts)
         for max_tokens in (room, room + _THINKING_TOKENS):  # An endpoint's model may spend the first on thinking.
             settings = Generation.model_validate({"max_tokens": max_tokens, **sampling})
-            request = settings.request(messages, constraint=_shape(sheet, is_open))
+            request = settings.request(messages, constraint=_shape([part["text"] for part in parts], sheet, is_open))
             reply = await job.ask(request, sheet.row.get(PASS), turn)
             if (text := parsing.without_thinking(reply.text)) or reply.finish_reason != "length":
                 break
@@ -106,10 +113,10 @@ class QuizBlock(Block):
         raise parsing.Unreadable(parsing.finished_text(reply))
 
 
-def _shape(sheet: Sheet, is_open: bool) -> Constraint:
+def _shape(parts: list[str], sheet: Sheet, is_open: bool) -> Constraint:
     """Left free, a model stops after three questions. Made to go on with no part to follow, it repeats itself."""
     pair = r"Q: [^\n?？؟]{3,250}[?？؟]\nA: " + (_WHOLE if sheet.is_whole else r"[^\n]{1,120}")
     if is_open:
-        count = len(sheet.facts)
+        count = len(parts)
         return Constraint(kind="regex", source=rf"{pair}(\n{pair}){{{min(count, 3) - 1},{count - 1}}}")
-    return Constraint(kind="regex", source=r"\n".join(rf"Part: {literal(fact.text)}\n{pair}" for fact in sheet.facts))
+    return Constraint(kind="regex", source=r"\n".join(rf"Part: {literal(part)}\n{pair}" for part in parts))

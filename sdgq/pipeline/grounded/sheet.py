@@ -24,7 +24,7 @@ class Sheet:
         self.is_whole = case.shape not in ("prose", "row")
         self.facts = find_facts(case.evidence, case.shape, case.language)
         self.faults: dict[int, str] = {}
-        """What was wrong in the last turn, by the number of its fact."""
+        """What was wrong with a fact's latest question, by the fact's number."""
         self._source = job.unit.source
         self._asked: list[list[str]] = [[] for _ in self.facts]
         self._originals: list[Columns] = []
@@ -35,6 +35,9 @@ class Sheet:
             {"text": fact.text, "asked": self._asked[number], "fault": self.faults.get(number, "")}
             for number, fact in enumerate(self.facts)
         ]
+
+    def missed(self) -> list[Columns]:
+        return [part for part in self.parts() if not part["asked"]]
 
     def take_originals(self) -> list[Columns]:
         """The rows that were kept since the last call, and are no paraphrases themselves."""
@@ -87,6 +90,7 @@ class Sheet:
         if fault:
             self.faults[number] = fault.reason
             return row, rules.Fault(fault.reason, fault.detail or detail)
+        self.faults.pop(number, None)
         self._asked[number].append(row["question"])
         return row, None
 

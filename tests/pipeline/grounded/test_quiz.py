@@ -48,10 +48,17 @@ async def test_a_local_model_is_held_to_each_part_then_to_a_count_then_to_anothe
 
 async def test_a_retry_is_told_what_was_wrong(bench):
     def script(prompt):
-        mended = "part 2, avoid this fault: the question needs the source" in prompt
+        mended = '"in 1902", and avoid this fault: the question needs the source' in prompt
         return weak(PAIRS[1] if mended else ("When did she open it?", "in 1902"))(prompt)
 
     assert [row["question"] for row in await bench.run(script, mill(bench))] == [PAIRS[1][0]]
+
+
+async def test_only_the_facts_without_a_question_get_another_try(bench):
+    rows = await bench.run(lambda p: weak(*(PAIRS[2:] if "Ask about" in p else PAIRS[:2]))(p), mill(bench))
+    assert [row["question"] for row in rows] == [question for question, _ in PAIRS]
+    [retry] = [request for request in bench.teacher.asked if "Ask about" in request.prompt[-1].content]
+    assert re.fullmatch(retry.constraint.source, f"Part: because a fire had closed the old tannery\n{quiz(PAIRS[2])}")
 
 
 @pytest.mark.parametrize(
