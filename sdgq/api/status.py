@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from sdgq.api.session import Session
 from sdgq.broker import fleet
 from sdgq.broker.connection import PASSING_ERRORS, explain
-from sdgq.broker.reading import Reader, Waiting
+from sdgq.broker.reading import UNKNOWN_JOB, Reader, Waiting
 from sdgq.broker.tasks import need_of
 from sdgq.errors import counted
 from sdgq.records import Progress, RunSpec
@@ -60,7 +60,9 @@ def status_of(reader: Reader, workers: Sequence[WorkerStatus], spec: RunSpec | N
         waiting.lane.model: need.model_copy(update={"context": 0}) for waiting, need in zip(lanes, needs, strict=True)
     }
     stages = [Stage(need, lanes[0].work.times(1 / len(by_model))) for need in by_model.values()]
-    left = time_left(stages, progress.queued + progress.running / 2, workers) if stages and not stuck else None
+    # Jobs differ tenfold between pipelines, so no time is given until one of this run's has been measured.
+    is_known = stages and not stuck and lanes[0].work is not UNKNOWN_JOB
+    left = time_left(stages, progress.queued + progress.running / 2, workers) if is_known else None
     rate = sum(worker.current_rate for worker in workers if any(not obstacle(worker, need) for need in needs))
     return RunStatus(progress, left, rate, stuck, failures)
 

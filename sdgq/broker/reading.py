@@ -14,7 +14,7 @@ from sdgq.records import RUN_FORMAT, Identity, JobResult, Missing, Outcome, Prog
 from sdgq.routing import Work
 
 _PAGE = 100
-_UNKNOWN_JOB = Work(prompt=500, generated=250)
+UNKNOWN_JOB = Work(prompt=500, generated=250)
 
 
 class Waiting(NamedTuple):
@@ -92,7 +92,7 @@ class Reader:
         """
         lanes, running, totals = step(self._redis, self.run, lua)
         jobs, prompt, reused, generated = (int(total or 0) for total in totals)
-        work = Work(prompt - reused, generated).times(1 / jobs) if jobs else _UNKNOWN_JOB
+        work = Work(prompt - reused, generated).times(1 / jobs) if jobs else UNKNOWN_JOB
         found = []
         for queue, stored, queued, pinned in lanes:
             context, _, model = stored.decode().partition(" ")

@@ -97,8 +97,9 @@ def test_a_long_request_shows_that_it_is_alive(sdgq, tiny_model):
         "submit", sdgq.write("p.yaml", f"blocks: [{{name: a, type: LLMBlock, config: {block}}}]"), *sdgq.numbers(1)[:2]
     )
     sdgq.start("worker", "--model", tiny_model, "--concurrency", 1, "--threads", 1)
-    shown = until(lambda: (text := sdgq("status").stdout).count("tokens/s") == 2 and " left" in text and text)
+    shown = until(lambda: (text := sdgq("status").stdout).count("tokens/s") == 2 and text)
     assert "0 of 1 job finished, 1 running" in shown
+    assert " left" not in shown  # Nothing is known yet of how long its jobs are.
 
 
 def test_a_run_whose_worker_is_told_to_end_says_how_to_go_on(sdgq, endpoint):

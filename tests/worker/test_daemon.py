@@ -3,7 +3,7 @@ import re
 
 from rq.command import send_shutdown_command
 
-from sdgq.api.status import overview
+from sdgq.api.status import overview, status_of
 from sdgq.broker.local import LocalServer
 from sdgq.pipeline.registry import BUILT_IN_BLOCKS
 from sdgq.teachers.protocol import PromptTooLong
@@ -200,3 +200,16 @@ async def test_a_stage_is_not_taken_for_a_filter_by_its_name(bench):
     pipeline = bench.write("p.yaml", {"blocks": [block, {"name": "job", "type": "FilterByValueBlock", "config": keep}]})
     assert len(await bench.run(str, pipeline, dataset=bench.dataset([{"n": n} for n in range(100)]))) == 1
     assert re.search(r"Candidates<.*?<em>100<", (bench.folder / "out/report.html").read_text())
+
+
+async def test_the_time_left_is_given_once_a_job_has_been_measured(bench):
+    reader, gate = numbers(bench, 160), asyncio.Event()
+    worker = bench.worker(held_up(gate))
+    measured = [worker.status().model_copy(update={"decode_rate": 10.0})]
+    running = asyncio.create_task(worker.run())
+    await eventually(lambda: reader.progress().running == 2)
+    assert status_of(reader, measured).seconds_left is None
+    worker.drain()
+    gate.set()
+    await running
+    assert status_of(reader, measured).seconds_left > 0
