@@ -334,6 +334,14 @@ def keeps_the_meaning(case: Case) -> Fault | None:
     return None
 
 
+def adds_no_setting(case: Case) -> Fault | None:
+    """A weak model that has to begin a question otherwise makes up a place for it: "In the game, ..."."""
+    opening, comma, _ = case.question.partition(", ")
+    said = case.stems(opening) if comma else set()
+    is_invented = said and said == _unknown(said, case.stems(case.source))
+    return Fault("the paraphrase asks something else", opening) if is_invented else None
+
+
 def is_brief(case: Case) -> Fault | None:
     is_long = len(case.question.split()) > _MOST_QUESTION_WORDS or len(sentences(case.question, case.language)) > 1
     return Fault("the question rambles") if is_long else None

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from sdgq.records import Span, estimate_tokens
 from sdgq.text import tables
 from sdgq.text.language import Language, detect, is_appendix
-from sdgq.text.sentences import sentence_ranges
+from sdgq.text.sentences import sentence_ranges, sentences
 from sdgq.text.words import content
 
 SPAN_COLUMNS = ("evidence", "evidence_start", "evidence_end", "statement", "lead", "passage", "shape", "language")
@@ -23,10 +23,11 @@ _GROUP_TOKENS = 80
 _CAPTION_TOKENS = 30
 _MOST_TOKENS = 2000
 _LONG_ITEM_WORDS = 7
+_MARKER = len("- ")
 _CITATION = re.compile(
     r"\bISBN\b|\bdoi:|\barXiv:|\bBibcode:|\bRetrieved (on )?\w+ \w+,? \d{4}|\bpp\. ?\d", re.IGNORECASE
 )
-_SENTENCE_END = re.compile(r"""[.!?。！？:;।؟]["'”’)\]」`]*$""")
+_SENTENCE_END = re.compile(r"""[.!?。！？:;।؟]["'”’)\]」`]*$|: `[^`]+`$""")
 _parser = MarkdownIt("commonmark").enable("table").disable(["inline", "lheading", "html_block", "reference"])
 
 
@@ -175,7 +176,7 @@ def _structure(
     lead = "" if lead_in else before
     if block.kind == "bullet_list" and sum(lengths) >= _LONG_ITEM_WORDS * len(lengths):
         for item_start, item_end in block.items:
-            yield Span(item_start + 2, item_end, "prose", text[item_start + 2 : item_end], lead_in)
+            yield from _item(text[item_start + _MARKER : item_end], item_start + _MARKER, lead_in, language)
     elif block.kind == "ordered_list":
         yield Span(start, block.end, "procedure", text[start : block.end], lead)
     elif block.kind == "bullet_list":
@@ -184,3 +185,18 @@ def _structure(
         yield Span(start, block.end, "code", text[start : block.end], lead)
     else:
         yield "code with no explanation"
+
+
+def _item(text: str, offset: int, lead_in: str, language: Language) -> Iterator[Span | str]:
+    """A bullet with paragraphs or code in it is cut as a chunk is, and its first sentence says what they are about."""
+    if not re.search(r"\n\s*(\n|```)", text):
+        yield Span(offset, offset + len(text), "prose", text, lead_in)
+        return
+    opening = "".join(sentences(text.partition("\n")[0], language)[:1])
+    for span in _walk(text, language):
+        if isinstance(span, str):
+            yield span
+            continue
+        statement = span.statement.replace("\n" + " " * _MARKER, "\n")
+        lead = span.lead or (opening if span.start else lead_in)
+        yield Span(offset + span.start, offset + span.end, span.shape, statement, lead)

@@ -61,3 +61,14 @@ def test_reference_lists_are_skipped_and_counted():
 def test_spans_lie_in_order_inside_any_text(text):
     edges = [edge for span in find_spans(text).found for edge in (span.start, span.end)]
     assert edges == sorted(edges) and all(0 <= edge <= len(text) for edge in edges)
+
+
+def test_a_bullet_with_paragraphs_and_code_is_cut_like_a_chunk():
+    first, last = "drain: Empty the tank of one pump.", "On success, the pump prints: `tank empty`"
+    text = f"- {first}\n\n  To empty the north tank:\n\n  ```\n  pump drain north\n  ```\n\n  {last}"
+    assert statements(text) == [
+        ("prose", "", first),
+        ("code", first, "To empty the north tank:\n\n```\npump drain north\n```"),
+        ("prose", first, last),
+    ]
+    assert [text[span.start : span.end] for span in find_spans(text).found][::2] == [first, last]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sdgq.pipeline.grounded.case import case_of
 from sdgq.pipeline.grounded.quotes import is_quoted_from, quoted_answer
-from sdgq.pipeline.grounded.subjects import with_subject
+from sdgq.pipeline.grounded.subjects import unnamed_entry, with_subject
 from sdgq.pipeline.job import FACT, VARIANT, Job
 from sdgq.records import Columns
 from sdgq.text import rules
@@ -20,6 +20,9 @@ class Sheet:
         case = case_of(row, job)
         if case.shape == "row":  # Its questions would fit every row of the table, but for its first cell.
             case = replace(case, must_name=(row_cells(case.evidence)[0].split(": ", 1)[-1],))
+        self._entry = unnamed_entry(case)
+        if self._entry and not case.must_name:
+            case = replace(case, must_name=(self._entry,))
         self.row, self.case, self.is_able = row, case, is_able
         self.is_whole = case.shape not in ("prose", "row")
         self.facts = find_facts(case.evidence, case.shape, case.language)
@@ -58,7 +61,7 @@ class Sheet:
         is_exact = len(short.split()) <= _SHORT_WORDS and is_quoted_from(short, fact.statement, self.case.language)
         columns = {
             "question": placed,
-            "response": quoted_answer(replace(self.case, question=placed), fact, short),
+            "response": self._under_entry(quoted_answer(replace(self.case, question=placed), fact, short)),
             "short_answer": short if is_exact and not self.is_whole else None,
         }
         row, fault = self._enter(self.row | columns | {FACT: number + 1}, fault, short)
@@ -70,9 +73,15 @@ class Sheet:
         # The question was checked against the source already, so its paraphrase is held to the question.
         case = replace(self.case, evidence=original["question"], question=placed)
         fault = rules.keeps_the_meaning(case) or self._question_fault(question, placed, original["question"])
+        if not self.is_able:
+            fault = fault or rules.adds_no_setting(replace(case, lead=self.case.source))
         if short := original["short_answer"]:
             fault = fault or rules.adds_to_the_question(replace(case, answer=short))
         return self._enter(original | {"question": placed}, fault, original["question"])
+
+    def _under_entry(self, quote: str) -> str:
+        gap = "\n" if self.is_whole else " "
+        return f"`{self._entry}`:{gap}{quote}" if self._entry else quote
 
     def _question_fault(self, question: str, placed: str, original: str = "") -> rules.Fault | None:
         case = replace(self.case, question=placed)

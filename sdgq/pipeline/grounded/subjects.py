@@ -7,6 +7,9 @@ from sdgq.text.rules import Case
 from sdgq.text.words import names
 
 _FULL_NAME = re.compile(r"(?<= )[A-Z][\w-]+(?: [A-Z][\w-]+)+")
+_ENTRY = re.compile(r"`[^`]+`|--\w.*|[\w.]+\(.*\)")
+"""A heading that is code, a flag or a call."""
+_ARGUMENTS = re.compile(r" ?[(=<\[,].*| [A-Z]+$")
 _FEWEST_WORDS = 2
 
 
@@ -20,4 +23,13 @@ def with_subject(case: Case, about: str, source: str) -> str:
     before_any_pronoun = case.language.pronouns.split(question)[0]
     is_vague = len(case.stems(before_any_pronoun) & case.stems(case.source)) < _FEWEST_WORDS
     is_foreign = title.isascii() and not re.search("[A-Za-z]", case.chunk)
-    return question if is_vague or is_foreign or about == PurePosixPath(source).stem else f"{title}: {question}"
+    # A file's name stands in for a missing title, and is a subject only if the text uses it.
+    is_file_name = about == PurePosixPath(source).stem and not subject <= case.stems(case.chunk)
+    return question if is_vague or is_foreign or is_file_name else f"{title}: {question}"
+
+
+def unnamed_entry(case: Case) -> str:
+    """The option or function that heads the section, if the evidence takes it as read, as a reference's entries do."""
+    _, is_section, heading = case.topic.rpartition(" > ")
+    name = _ARGUMENTS.sub("", heading.strip("`")) if is_section and _ENTRY.fullmatch(heading) else ""
+    return name if case.shape in ("prose", "list") and name not in case.evidence else ""

@@ -368,3 +368,26 @@ async def test_an_excluded_span_does_not_come_back_as_anothers_subject(bench):
     rows = await bench.run(weak(*pairs, PAIRS[1]), mill(bench, f"{first}\n\nShe manages the north office.\n\n{MILL}"))
     assert [first in row["answer"] for row in rows] == [True, True, False]
     assert [row["answer"] for row in bench.collect(exclude=bench.write("ids.txt", rows[0]["span_id"]))] == [MILL]
+
+
+@pytest.mark.parametrize("heading", ["`--retries`", "--retries=N", "--retries N", "`--retries <count>`"])
+async def test_an_entry_of_a_reference_is_named_in_question_and_answer(bench, heading):
+    fact = "Limits the failed uploads to five."
+    pairs = [("What does Tessel limit to five?", "failed uploads"), ("What does --retries limit in Tessel?", "uploads")]
+    rows = await bench.run(weak(*pairs), mill(bench, f"## {heading}\n\n{fact}", "Tessel"))
+    assert [(row["question"], row["answer"]) for row in rows] == [(pairs[1][0], f"`--retries`: {fact}")]
+
+
+@pytest.mark.parametrize(("name", "subject"), [("mill.md", "mill: "), ("notes.md", "")])
+async def test_a_file_name_is_a_subject_only_if_the_text_uses_it(bench, name, subject):
+    asked = "What had closed the old tannery before Quist?"
+    rows = await bench.run(weak((asked, "a fire")), bench.write(name, MILL))
+    assert [row["question"] for row in rows] == [subject + asked]
+
+
+@pytest.mark.parametrize(("opening", "is_kept"), [("In the game", False), ("In the Elm Mill", True)])
+async def test_a_paraphrase_may_not_make_up_a_setting(bench, opening, is_kept):
+    asked = "Why did Nora Quist open the Elm Mill in 1902?"
+    worded = f"{opening}, why did Nora Quist open the Elm Mill in 1902?"
+    rows = await bench.run(lambda p: worded if p == asked else weak((asked, "a fire"))(p), mill(bench))
+    assert [row["question"] for row in rows] == [asked, worded][: 1 + is_kept]
