@@ -1,5 +1,6 @@
 """One span's quiz so far: each question is checked, given the source's own words as its answer, and remembered."""
 
+import re
 from dataclasses import replace
 
 from sdgq.pipeline.grounded.case import case_of
@@ -13,6 +14,7 @@ from sdgq.text.words import words
 
 Marked = tuple[Columns, rules.Fault | None]
 _SHORT_WORDS = 12
+_LABEL = re.compile(r"\S+: ")
 
 
 class Sheet:
@@ -80,8 +82,8 @@ class Sheet:
         return self._enter(original | {"question": placed}, fault, original["question"])
 
     def _under_entry(self, quote: str) -> str:
-        gap = "\n" if self.is_whole else " "
-        return f"`{self._entry}`:{gap}{quote}" if self._entry else quote
+        gap = ":\n" if self.is_whole else " " if _LABEL.match(quote) else ": "
+        return f"`{self._entry}`{gap}{quote}" if self._entry else quote
 
     def _question_fault(self, question: str, placed: str, original: str = "") -> rules.Fault | None:
         case = replace(self.case, question=placed)

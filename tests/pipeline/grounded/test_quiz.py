@@ -378,6 +378,13 @@ async def test_an_entry_of_a_reference_is_named_in_question_and_answer(bench, he
     assert [(row["question"], row["answer"]) for row in rows] == [(pairs[1][0], f"`--retries`: {fact}")]
 
 
+async def test_an_entry_and_a_quotes_own_label_read_as_one(bench):
+    fact = "drain: Empties the tank of one pump."
+    pair = ("What does tessel pumps drain empty?", "the tank of one pump")
+    rows = await bench.run(weak(pair), mill(bench, f"## `tessel pumps`\n\n{fact}", "Tessel"))
+    assert [row["answer"] for row in rows] == [f"`tessel pumps` {fact}"]
+
+
 @pytest.mark.parametrize(("name", "subject"), [("mill.md", "mill: "), ("notes.md", "")])
 async def test_a_file_name_is_a_subject_only_if_the_text_uses_it(bench, name, subject):
     asked = "What had closed the old tannery before Quist?"
