@@ -27,6 +27,7 @@ class Language:
     asks_number: re.Pattern[str]
     negation: re.Pattern[str]
     backward: re.Pattern[str]
+    conditional: re.Pattern[str]
     pronouns: re.Pattern[str]
     demonstratives: re.Pattern[str]
     dangling: re.Pattern[str]
@@ -87,6 +88,7 @@ def language(name: str) -> Language:
         asks_number=pattern("asks_number"),
         negation=pattern("negation"),
         backward=pattern("backward"),
+        conditional=pattern("conditional"),
         pronouns=pattern("pronouns"),
         demonstratives=pattern("demonstratives"),
         dangling=pattern("dangling"),

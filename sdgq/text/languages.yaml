@@ -7,6 +7,7 @@
 # asks_name, asks_number: phrases that ask for one
 # negation:  words that turn a statement round
 # backward:  words that lean on the sentence before
+# conditional: openings of a sentence that holds only under what was said before
 # pronouns:  words that stand for something said before; `demonstratives` are those that point at it
 # dangling:  words that, in a question, usually lean on something that it does not name
 # choice:    the word for "or"
@@ -39,6 +40,7 @@ English:
     consequently nevertheless meanwhile likewise the_latter the_former of_these one_of_these in_addition for_example
     for_instance on_the_other_hand as_a_result in_contrast by_contrast the_two the_same
     alternatively alternately if_so \w+_this \w+_these to_\w+_(?:this|that|so)
+  conditional: in_(?:this|that|these|those|such|such_a|either)_(?:case|situation)s? otherwise if_so if_not(?=,) to_do_(?:this|that|so)
   pronouns: it its they their them he him his she her this these those the_two the_latter the_former the_same here
   demonstratives: this these those the_two(?!_\w) the_latter the_former the_same here
   dangling: this these else the_other some_other
@@ -48,7 +50,7 @@ English:
   source: >-
     passage excerpt the_text this_text the_document this_document the_article this_article the_sentence this_sentence
     the_paragraph the_context this_section the_author mentioned the_above the_following the_table this_table the_list
-    described_here given_information main_idea main_topic
+    described_here in_the_source given_information main_idea main_topic
   hedge: propos plans planned planning intend alleg claim believ thought suggest might rumo estimat expect hypothes
     possibl probabl likely reportedly opin suspect would
   numbers: one two three four five six seven eight nine ten eleven twelve
@@ -63,6 +65,7 @@ German:
     welchen welchem wofür wodurch womit viel viele lange oft auch nur noch nicht kein keine keinen keinem keiner pro je dass diese dieser dieses
   negation: nein nicht kein keine keinen keinem keiner nie niemals ohne weder
   backward: es er sie diese dieser dieses dies dabei dadurch deshalb daher außerdem jedoch dort danach ihre seine
+  conditional: in_diesem_fall andernfalls sonst
   pronouns: er sie ihn ihm diese dieser dieses dies dort
   demonstratives: diese dieser dieses dies dort
   choice: oder
@@ -79,6 +82,7 @@ Italian:
     deve viene che chi cosa come quando dove perché quale quali qual quanto quanta quanti quante si non anche più questo questa
   negation: non mai nessun nessuno nessuna senza né
   backward: esso essa essi esse questo questa questi queste ciò inoltre tuttavia quindi poi lui lei
+  conditional: in_(?:questo|tal)_caso altrimenti
   pronouns: esso essa essi esse questo questa questi queste ciò lui lei
   demonstratives: questo questa questi queste ciò
   choice: o
@@ -95,6 +99,7 @@ French:
     combien ne n pas plus aussi son sa ses leur t
   negation: pas jamais aucun aucune sans ni
   backward: il elle ils elles ce cette ces cela celui celle cependant ainsi ensuite
+  conditional: dans_ce_cas sinon
   pronouns: cette ces cela celui celle
   demonstratives: cette ces cela
   choice: ou
@@ -111,6 +116,7 @@ Spanish:
     más también este esta como
   negation: no nunca jamás ningún ninguna sin ni tampoco
   backward: él ella ellos ellas este esta estos estas esto eso además sin_embargo luego
+  conditional: en_(?:este|ese|tal)_caso de_lo_contrario
   pronouns: él ella ellos ellas este esta estos estas esto eso
   demonstratives: este esta estos estas esto eso
   choice: o
@@ -124,6 +130,7 @@ Japanese:
   function: 何 誰 年 月 日 場 所 理 由 方 法
   negation: ない なかっ ません ずに
   backward: それ その これ この そこ 彼 また しかし さらに そして
+  conditional: この場合 その場合
   pronouns: それ その これ この 彼
   source: 本文 文章 文書 上記
   hedge: 提案 予定 計画 かもしれ とされ 推定
@@ -132,6 +139,7 @@ Chinese:
   function: 的 了 是 在 和 与 有 什 么 哪 谁 多 少 吗 呢 为 何 如 时 候 个 年
   negation: 不 没 未 无
   backward: 它 这 该 他 她 此 其
+  conditional: 在这种情况下 否则
   pronouns: 它 这 该
   source: 文中 本文 这段 上述
   hedge: 提议 计划 可能 据称 估计

@@ -25,6 +25,8 @@ def quoted_answer(case: Case, fact: Fact, short: str) -> str:
     if case.lead.endswith(":"):  # An item of a list.
         return f"{case.lead} {statement}"
     before = sentences(f"{case.lead} {case.evidence.partition(fact.statement)[0]}", case.language)
+    if case.language.conditional.match(statement):  # Without its condition, it would be taught as always true.
+        return " ".join([*_since_last_fresh_start(before, case.language), statement])
     if not case.language.pronouns.match(statement):
         return statement
     # To put a name in the pronoun's place would be a guess, and could make the quote false.
@@ -34,6 +36,12 @@ def quoted_answer(case: Case, fact: Fact, short: str) -> str:
     telling = [sentence for sentence in chain if case.stems(sentence) & wanted]
     # If none has a word of the question, they would only bury the answer, and the question names the subject.
     return " ".join(dict.fromkeys([*chain[: bool(telling)], *telling, statement]))
+
+
+def _since_last_fresh_start(before: list[str], language: Language) -> list[str]:
+    leaning = (language.backward, language.conditional)
+    fresh = [n for n, sentence in enumerate(before) if not any(words.match(sentence) for words in leaning)]
+    return before[max(fresh, default=0) :]
 
 
 def _own_clause(case: Case, fact: Fact, short: str) -> str:

@@ -46,6 +46,15 @@ async def test_a_local_model_is_held_to_each_part_then_to_a_count_then_to_anothe
     assert paraphrases[0].fullmatch("Which person opened the Elm Mill?") and not paraphrases[0].fullmatch(PAIRS[0][0])
 
 
+@pytest.mark.parametrize("opening", ["In this case", "In that case", "Otherwise", "If so,"])
+async def test_a_quote_keeps_the_condition_that_it_holds_under(bench, opening):
+    condition = "The river may freeze in January. For example, ice covered the weir in 1963."
+    advice = f"{opening} the Elm Mill runs on a diesel engine."
+    script = weak(("What does the Elm Mill run on?", "a diesel engine"))
+    rows = await bench.run(script, mill(bench, f"Nora Quist built a stone barn. {condition} {advice}"))
+    assert [row["answer"] for row in rows] == [f"{condition} {advice}"]
+
+
 async def test_a_retry_is_told_what_was_wrong(bench):
     def script(prompt):
         mended = '"in 1902", and avoid this fault: the question needs the source' in prompt
