@@ -148,6 +148,7 @@ def run(
     gpu_layers: int | None = None,
     flash_attention: bool | None = None,
     kv_type: str | None = None,
+    repack: bool | None = None,
     endpoint_url: str | None = None,
     timeout: float = 600.0,
     tls_ca: File | None = None,
@@ -168,6 +169,7 @@ def run(
         gpu_layers: Layers on the GPU; -1 is all. By default as many as fit.
         flash_attention: Whether llama.cpp uses it. By default what is measured to be faster.
         kv_type: The KV cache's type, f16 or bf16. By default what is measured to be faster.
+        repack: Whether llama.cpp rearranges the weights as it loads them. By default what is measured to be faster.
         endpoint_url: An OpenAI-compatible server in the model's place. Its key goes in OPENAI_API_KEY.
         timeout: How many seconds the endpoint may be silent.
         tls_ca: The endpoint's private CA.

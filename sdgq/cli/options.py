@@ -82,6 +82,9 @@ worker = together(
     click.option(
         "--kv-type", type=click.Choice(["f16", "bf16"]), help="Of the KV cache. Default: what is measured to be faster."
     ),
+    click.option(
+        "--repack/--no-repack", default=None, help="Rearrange weights at load. Default: what is measured to be faster."
+    ),
     _option(
         "--endpoint-url", "URL", "An OpenAI-compatible server in the model's place. Its key goes in OPENAI_API_KEY."
     ),

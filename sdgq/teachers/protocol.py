@@ -81,6 +81,8 @@ class Meter:
     generate_seconds: float = 0.0
     in_flight: int = 0
     free_room: int | None = None
+    full_batch_seconds: float | None = None
+    """What a token takes while batches are full, where that was measured at start-up."""
 
 
 class Teacher(Protocol):

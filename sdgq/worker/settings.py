@@ -29,6 +29,7 @@ class Settings(Record):
     gpu_layers: int | None = None
     flash_attention: bool | None = None
     kv_type: Literal["f16", "bf16"] | None = None
+    repack: bool | None = None
     deterministic: bool = False
     endpoint_url: str | None = None
     timeout: PositiveFloat = 600.0
@@ -89,6 +90,6 @@ def _plan(settings: Settings, workers: int = 1) -> tuple["ModelFile", "Layout"]:
     file = file.with_adapter(settings.lora) if settings.lora else file
     wanted = sizing.RequestedLayout(
         *(settings.concurrency, settings.ctx, settings.threads, settings.gpu_layers),
-        *(settings.deterministic, settings.flash_attention, settings.kv_type),
+        *(settings.deterministic, settings.flash_attention, settings.kv_type, settings.repack),
     )
     return file, load.plan(file, wanted, workers)

@@ -35,7 +35,17 @@ class Layout:
     exact: bool = False
     flash_attention: bool | None = None
     kv_type: str | None = None
-    """Either, if None, is left to `tuning.py`, or else to llama.cpp."""
+    repack: bool | None = None
+    """Each of these three, if None, is left to `tuning.py`, or else to llama.cpp."""
+
+    def kernels(self) -> list[str]:
+        """Those of the three that are settled, in words."""
+        said = (
+            {None: "", True: "repacked weights", False: "no repacking"}[self.repack],
+            {None: "", True: "flash attention", False: "no flash attention"}[self.flash_attention],
+            self.kv_type and f"{self.kv_type} KV cache",
+        )
+        return list(filter(None, said))
 
 
 class Piece(NamedTuple):

@@ -35,18 +35,20 @@ def plan(file: ModelFile, wanted: RequestedLayout, workers: int = 1) -> Layout:
 
 def backend(layout: Layout) -> str:
     place = f"{native.gpus()[0].backend}, {layout.gpu_layers} layers" if layout.gpu_layers else "CPU"
-    flash = {None: "", True: ", flash attention", False: ", no flash attention"}[layout.flash_attention]
-    return place + flash + (f", {layout.kv_type} KV cache" if layout.kv_type else "")
+    return ", ".join([place, *layout.kernels()])
 
 
 def load(file: ModelFile, layout: Layout) -> LlamaTeacher:
     if layout.exact:
         # Tiled and repacked kernels are chosen by the size of the batch. llama.cpp reads this once.
         os.environ["GGML_CPU_TILED_MM"] = "0"
-    model = Model(file.parts[0], gpu_layers=layout.gpu_layers, repack=not layout.exact and amx.may_repack(file))
+    elif layout.repack is not False and not amx.may_repack(file):
+        layout = replace(layout, repack=False)
+    layout, full_batch_seconds = tuned(file, layout)
+    model = Model(file.parts[0], gpu_layers=layout.gpu_layers, repack=layout.repack is not False and not layout.exact)
     if file.adapter:
         model.load_adapter(file.adapter)
-    context = Context(model, tuned(model, layout, file.fingerprint()))
+    context = Context(model, layout)
     singly = layout.exact and not _passes_start_up_test(context)
     if singly:
         log.warning(
@@ -57,7 +59,9 @@ def load(file: ModelFile, layout: Layout) -> LlamaTeacher:
         context = Context(model, replace(layout, concurrency=1, slots=1, cells=layout.cells // layout.slots))
     ask_for_huge_pages()
     known = identity(file, layout).model_copy(update={"parameters": model.parameters})
-    return LlamaTeacher(context, known, share=not singly)
+    teacher = LlamaTeacher(context, known, share=not singly)
+    teacher.meter.full_batch_seconds = full_batch_seconds
+    return teacher
 
 
 def _passes_start_up_test(context: Context) -> bool:

@@ -52,6 +52,7 @@ class RequestedLayout:
     exact: bool = False
     flash_attention: bool | None = None
     kv_type: str | None = None
+    repack: bool | None = None
 
 
 def read_shape(file: ModelFile) -> Shape:
@@ -98,8 +99,8 @@ def choose_layout(shape: Shape, machine: Machine, wanted: RequestedLayout) -> La
         raise InputError(
             f"One worker runs {_MOST_CONCURRENCY} requests at most. Lower --concurrency, and add --workers."
         )
-    if wanted.exact and (wanted.flash_attention or wanted.kv_type not in (None, "f16")):
-        raise InputError("--deterministic fixes how attention is computed. Leave out --flash-attention and --kv-type.")
+    if wanted.exact and (wanted.flash_attention or wanted.repack or wanted.kv_type not in (None, "f16")):
+        raise InputError("--deterministic chooses the kernels. Leave out --flash-attention, --kv-type and --repack.")
     usual = _GPU_CONCURRENCY if machine.gpu_memory and wanted.gpu_layers != 0 else _CPU_CONCURRENCY
     usual = _FULL_BATCH if wanted.exact else usual  # There, each costs a whole context.
     options = [_layout(shape, machine, wanted, n, context) for n in range(wanted.concurrency or usual, 0, -1)]
@@ -118,7 +119,7 @@ def _layout(shape: Shape, machine: Machine, wanted: RequestedLayout, concurrency
     slots = concurrency + (min(concurrency + 1, 4) if wanted.exact else 8)
     cells = slots * _padded(context) if wanted.exact else _padded(max(context, concurrency * _CELLS_PER_REQUEST))
     layout = Layout(concurrency, slots, context, cells, wanted.threads or machine.cores, exact=wanted.exact)
-    layout = replace(layout, flash_attention=wanted.flash_attention, kv_type=wanted.kv_type)
+    layout = replace(layout, flash_attention=wanted.flash_attention, kv_type=wanted.kv_type, repack=wanted.repack)
     every_layer = shape.layers + 1  # The output counts as one.
     if wanted.gpu_layers is None:
         layers = int(every_layer * 0.9 * machine.gpu_memory / memory_needed(shape, layout))

@@ -1,61 +1,84 @@
-"""Which way of computing attention is fastest for a model on this machine: measured once, and remembered."""
+"""Which of llama.cpp's kernels are fastest for a model on this machine: measured once, and remembered."""
 
 import logging
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 from sdgq.teachers.llama.context import KV_TYPES, Context, Layout, Piece
+from sdgq.teachers.llama.locate import ModelFile
 from sdgq.teachers.llama.measurements import remembered
 from sdgq.teachers.llama.model import Model
 
 log = logging.getLogger(__name__)
 
-LEAST_PARAMETERS = 500e6
+LEAST_BYTES = 500e6
 """A smaller model's whole run may be over before the measurement has paid for itself."""
 # The cache of a busy worker, in blocks of tokens: a head that all share, and each request's own.
 _BLOCK, _SHARED_BLOCKS, _OWN_BLOCKS = 32, 12, 4
-_STEPS = 2
+_STEPS, _PROMPT_TOKENS = 2, 64
 
 
-def tuned(model: Model, layout: Layout, fingerprint: str) -> Layout:
-    """`layout`, with what it leaves open settled. A GPU, and a recurrent model, keep llama.cpp's choice."""
-    options = [
+def tuned(file: ModelFile, layout: Layout) -> tuple[Layout, float | None]:
+    """`layout` with what it leaves open settled, and its `seconds_a_token` if that was measured."""
+    if not _is_worth_measuring(file, layout):
+        return layout, None
+    seconds = partial(_remembered, file)
+    # The weights' kernels and attention's do not affect each other, so not every combination need be timed.
+    if layout.repack is None:
+        first = attention_options(layout)[0]
+        layout = replace(layout, repack=min((True, False), key=lambda repack: seconds(replace(first, repack=repack))))
+    best = min(attention_options(layout), key=seconds)
+    return best, seconds(best)
+
+
+def attention_options(layout: Layout) -> list[Layout]:
+    return [
         replace(layout, flash_attention=flash, kv_type=kv_type)
         for flash in (True, False)
         for kv_type in KV_TYPES
         if layout.flash_attention in (None, flash) and layout.kv_type in (None, kv_type)
     ]
-    if layout.exact or layout.gpu_layers or not model.can_rewind or model.parameters < LEAST_PARAMETERS:
-        return layout
-    return min(options, key=lambda option: _remembered(model, option, fingerprint)) if len(options) > 1 else options[0]
 
 
-def _remembered(model: Model, layout: Layout, fingerprint: str) -> float:
+def _is_worth_measuring(file: ModelFile, layout: Layout) -> bool:
+    """A GPU, and a recurrent model, keep llama.cpp's choice."""
+    is_open = None in (layout.repack, layout.flash_attention, layout.kv_type)
+    with closing(Model(file.parts[0], weights=False)) as model:
+        return is_open and not (layout.exact or layout.gpu_layers) and file.size >= LEAST_BYTES and model.can_rewind
+
+
+def _remembered(file: ModelFile, layout: Layout) -> float:
     def measure() -> float:
         # On a thread that then ends, so that no idle OpenMP team is left to slow the engine's.
         with ThreadPoolExecutor(1) as passing:
-            seconds = passing.submit(seconds_a_token, model, layout).result()
-        way = "on" if layout.flash_attention else "off"
-        log.info("Measured once: flash attention %s, %s cache, %.0f tokens/s.", way, layout.kv_type, 1 / seconds)
+            seconds = passing.submit(seconds_a_token, file, layout).result()
+        log.info("Measured once: %.0f tokens/s with %s.", 1 / seconds, ", ".join(layout.kernels()))
         return seconds
 
-    return remembered(measure, fingerprint, layout.threads, layout.concurrency, layout.flash_attention, layout.kv_type)
+    return remembered(measure, file.fingerprint(), layout.threads, layout.concurrency, layout.kernels())
 
 
-def seconds_a_token(model: Model, layout: Layout) -> float:
-    """In a full batch of generated tokens, the larger part of a run and the one where the ways differ most."""
+def seconds_a_token(file: ModelFile, layout: Layout) -> float:
+    """The mean of a prompt token and a generated one in a full batch, since a run has about as many of each."""
     requests = range(layout.concurrency)
-    cells = _BLOCK * (_SHARED_BLOCKS + (_OWN_BLOCKS + 1) * len(requests) + 1)
-    with closing(Context(model, replace(layout, cells=cells, slots=len(requests) + 1))) as context:
+    cells = _BLOCK * (_SHARED_BLOCKS + (_OWN_BLOCKS + 1) * len(requests) + 1) + _PROMPT_TOKENS
+    with (
+        closing(Model(file.parts[0], repack=bool(layout.repack))) as model,
+        closing(Context(model, replace(layout, cells=cells, slots=len(requests) + 1))) as context,
+    ):
         _fill(context, requests)
-        times = []
-        for step in range(_STEPS):
-            started = time.perf_counter()
-            context.decode([Piece(slot, _BLOCK + step, [slot], True) for slot in requests])
-            times.append(time.perf_counter() - started)
-        return min(times) / len(requests)
+        steps = ([Piece(slot, _BLOCK + step, [slot], True) for slot in requests] for step in range(_STEPS))
+        generated = min(_timed(context, pieces) for pieces in steps)
+        return (generated + _timed(context, [Piece(0, _BLOCK + _STEPS, range(_PROMPT_TOKENS), True)])) / 2
+
+
+def _timed(context: Context, pieces: list[Piece]) -> float:
+    started = time.perf_counter()
+    context.decode(pieces)
+    return (time.perf_counter() - started) / sum(len(piece.tokens) for piece in pieces)
 
 
 def _fill(context: Context, requests: range) -> None:
