@@ -4,8 +4,8 @@ import asyncio
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from sdgq.api.plan import Plan, SubmitOptions, make_plan
 from sdgq.errors import InputError
@@ -13,12 +13,31 @@ from sdgq.pipeline.job import Job, together
 from sdgq.pipeline.runner import Checkpoint, run_job
 from sdgq.planning.inputs import input_of
 from sdgq.records import Attempt, JobResult, Unit
+from sdgq.teachers.protocol import Meter
 from sdgq.worker.settings import Settings, open_teacher
 
 SAMPLE = 12
 """Spans, new tasks or dataset rows."""
 
-Sample = tuple[Unit, tuple[Attempt, ...]]
+
+class Sample(NamedTuple):
+    unit: Unit
+    attempts: tuple[Attempt, ...]
+    share: float
+    """Of the whole input."""
+
+
+class Timing(NamedTuple):
+    share: float
+    """Of the whole input, that was timed."""
+    seconds: float
+    busy_seconds: float
+    """What it would have taken with other work to fill its batches."""
+
+    def of_run(self, passes: float) -> float:
+        """A run ends as the sample did, with batches half empty. Until then they are full."""
+        times = passes / self.share
+        return min(times, 1) * self.seconds + max(times - 1, 0) * self.busy_seconds
 
 
 @dataclass(frozen=True)
@@ -31,35 +50,34 @@ class Preview:
 
 def preview(options: SubmitOptions, settings: Settings) -> Preview:
     plan = make_plan(options)
-    samples, total = _sample(plan)
+    samples = _sample(plan)
     if not samples:
         raise InputError("The input has nothing to ask about. `sdgq validate` shows what was skipped.")
-    results, seconds_each = asyncio.run(_run(plan, samples, settings))
-    rows_each = sum(len(result.rows) for _, result in results) / len(samples)
-    if options.rows and rows_each:
-        total = round(options.rows / rows_each)
-    return Preview(results, round(total * rows_each), total * seconds_each)
+    results, timing = asyncio.run(_run(plan, samples, settings))
+    rows = sum(len(result.rows) for _, result in results) / sum(sample.share for sample in samples)
+    passes = options.rows / rows if options.rows and rows else 1
+    return Preview(results, round(passes * rows), timing.of_run(passes))
 
 
-def _sample(plan: Plan) -> tuple[list[Sample], int]:
-    """Single parts from all along the input, and how many it has in all."""
+def _sample(plan: Plan) -> list[Sample]:
+    """Single parts from all along the input."""
     sources = {leaf.name: input_of(plan.pipelines[leaf.kind]) for leaf in plan.spec.leaves}
 
-    def parts() -> Iterator[Sample]:
+    def parts() -> Iterator[tuple[Unit, tuple[Attempt, ...]]]:
         return (part for unit in plan.units() for part in sources[unit.leaf].single_parts(unit))
 
-    total = sum(1 for _ in parts())
-    size = min(total, math.ceil(SAMPLE / max(source.rows_per_attempt(1) for source in sources.values())))
-    chosen = {n * total // size for n in range(size)}
-    return [part for n, part in enumerate(parts()) if n in chosen], total
+    sizes = [sources[unit.leaf].size(unit, attempts) for unit, attempts in parts()]
+    count = min(len(sizes), math.ceil(SAMPLE / max(source.rows_per_attempt(1) for source in sources.values())))
+    chosen = {n * len(sizes) // count for n in range(count)}
+    return [Sample(*part, sizes[n] / sum(sizes)) for n, part in enumerate(parts()) if n in chosen]
 
 
-async def _run(plan: Plan, samples: list[Sample], settings: Settings) -> tuple[list[tuple[Unit, JobResult]], float]:
+async def _run(plan: Plan, samples: list[Sample], settings: Settings) -> tuple[list[tuple[Unit, JobResult]], Timing]:
     teacher, spec = await open_teacher(settings), plan.spec
     shared: dict[str, Any] = {}
 
     async def one(sample: Sample) -> tuple[Unit, JobResult]:
-        unit, attempts = sample
+        unit, attempts, _ = sample
         leaf, job = spec.leaf(unit.leaf), Job(teacher, unit, spec.seed, spec.questions_per_span, shared)
         pipeline, job.has_target = plan.pipelines[leaf.kind], bool(spec.quotas)
         start = Checkpoint.first(input_of(pipeline).first_rows(leaf, unit, attempts))
@@ -68,8 +86,17 @@ async def _run(plan: Plan, samples: list[Sample], settings: Settings) -> tuple[l
     try:
         # The first pays for the judges' trials and the prompts' heads, which a run pays for once.
         warm_up = [await one(samples[0])] if len(samples) > 1 else []
-        started = time.perf_counter()
-        timed = await together(map(one, samples[len(warm_up) :]))
-        return warm_up + timed, (time.perf_counter() - started) / len(timed)
+        timed, before, started = samples[len(warm_up) :], replace(teacher.meter), time.perf_counter()
+        results = await together(map(one, timed))
+        seconds = time.perf_counter() - started
+        busy = _in_full_batches(before, teacher.meter) or seconds
+        return warm_up + results, Timing(sum(sample.share for sample in timed), seconds, busy)
     finally:
         await teacher.close()
+
+
+def _in_full_batches(before: Meter, after: Meter) -> float | None:
+    if not after.full_batch_seconds:
+        return None
+    tokens = after.prompt_tokens - before.prompt_tokens + after.generated_tokens - before.generated_tokens
+    return tokens * after.full_batch_seconds

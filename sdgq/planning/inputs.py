@@ -52,6 +52,10 @@ class InputType:
         """The smallest jobs that the unit can be cut into."""
         return [(unit, (Attempt(part, 0, part),)) for part in range(unit.parts)]
 
+    def size(self, unit: Unit, attempts: Sequence[Attempt]) -> int:
+        """Of a single part, in any unit that its work and its rows grow with."""
+        return 1
+
 
 class Seeds(InputType):
     kinds, given_as = ("freeform_skill", "grounded_skill"), "a skill's taxonomy file as INPUT"
@@ -97,6 +101,9 @@ class Spans(Chunks):
 
     def rows_per_attempt(self, questions_per_span: int) -> int:
         return questions_per_span * math.prod(stage.block.rows_from_each for stage in self.pipeline.stages)
+
+    def size(self, unit: Unit, attempts: Sequence[Attempt]) -> int:
+        return sum(len(unit.spans[attempt.part].statement) for attempt in attempts)
 
 
 class Rows(InputType):
