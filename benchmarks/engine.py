@@ -1,7 +1,7 @@
 """Time sdgq's engine beside its peers, in one run: python -m benchmarks.engine --help"""
 
+import shlex
 import statistics
-import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -9,46 +9,20 @@ from multiprocessing import get_context
 import click
 
 from benchmarks import systems, workloads
-from sdgq.teachers.llama.context import Context, Piece
-from sdgq.teachers.llama.load import plan
+from benchmarks.bare import best_rates
 from sdgq.teachers.llama.locate import locate
 from sdgq.teachers.llama.model import Model
-from sdgq.teachers.llama.sizing import RequestedLayout
 from tests.support.processes import TEST_MODEL
 
-
-def contenders(server):
-    found = {
-        "sdgq": systems.sdgq_engine,
-        "sdgq-16": partial(systems.sdgq_engine, concurrency=16),
-        "sdgq-serve": systems.sdgq_serve,
-        "sdgq-deterministic": partial(systems.sdgq_engine, exact=True),
-        "create_completion": partial(systems.create_completion, flash_attention=False),
-        "create_completion-flash": partial(systems.create_completion, flash_attention=True),
-    }
-    if server:
-        serve = partial(systems.llama_server, binary=server)
-        found |= {
-            "server-1-slot": partial(serve, slots=1),
-            "server-6-slots": partial(serve, slots=6),
-            "server-6-slots-noflash": partial(serve, slots=6, flags=["-fa", "off"]),
-            "server-6-slots-unified": partial(serve, slots=6, flags=["--kv-unified"]),
-            "server-12-slots": partial(serve, slots=12),
-            "2-servers": partial(serve, slots=1, servers=2),
-        }
-    return found
-
-
-def best_prompt_rate(file):
-    """Tokens a second in a full batch at the start of a sequence, where attention costs least."""
-    context = Context(Model(file.parts[0]), plan(file, RequestedLayout(concurrency=1, context=systems.CONTEXT)))
-    rates = []
-    for size in (64, 128, 128, 256):
-        context.clear(0)
-        started = time.perf_counter()
-        context.decode([Piece(0, 0, range(100, 100 + size), True)])
-        rates.append(size / (time.perf_counter() - started))
-    return max(rates)
+SYSTEMS = {
+    "sdgq": systems.sdgq_engine,
+    "sdgq-16": partial(systems.sdgq_engine, concurrency=16),
+    "sdgq-serve": systems.sdgq_serve,
+    "sdgq-deterministic": partial(systems.sdgq_engine, exact=True),
+    "create_completion": partial(systems.create_completion, flash_attention=False),
+    "create_completion-flash": partial(systems.create_completion, flash_attention=True),
+}
+WORKLOADS = {"reference": workloads.reference, "unshared": workloads.unshared, "one-head": workloads.one_head}
 
 
 def alone(function, *arguments):
@@ -77,24 +51,24 @@ def medians(file, calls, chosen, rounds):
 
 @click.command()
 @click.option("--model", default=TEST_MODEL)
-@click.option("--server", type=click.Path(exists=True), help="A llama-server of the same llama.cpp commit.")
-@click.option("--workload", default="reference", help="reference, unshared, or the path of a trace.")
+@click.option("--server", "servers", multiple=True, help="A peer's command, such as 'PATH/llama-server -np 4'.")
+@click.option("--workload", default="reference", help=f"{', '.join(WORKLOADS)}, or the path of a trace.")
 @click.option("--chunks", default=6, help="The size of the workload.")
 @click.option("--rounds", default=3)
-@click.option("--only", help="Names of the systems to run, between commas.")
-def main(model, server, workload, chunks, rounds, only):
+@click.option("--only", default="sdgq,create_completion", help=f"Between commas, of: {', '.join(SYSTEMS)}.")
+def main(model, servers, workload, chunks, rounds, only):
     file = locate(model)
     tokenize = Model(file.parts[0], weights=False).vocabulary.tokenize
-    made = {"reference": workloads.reference, "unshared": workloads.unshared}.get(workload)
-    calls = made(tokenize, chunks) if made else workloads.trace(workload)
-    available = contenders(server)
-    chosen = {name: available[name] for name in only.split(",")} if only else available
+    calls = WORKLOADS[workload](tokenize, chunks) if workload in WORKLOADS else workloads.trace(workload)
+    chosen = {name: SYSTEMS[name] for name in only.split(",") if name}
+    chosen |= {server: partial(systems.llama_server, command=shlex.split(server)) for server in servers}
     middle = medians(file, calls, chosen, rounds)
-    needed, rate = workloads.needed_tokens(calls, tokenize), alone(best_prompt_rate, file)
-    floor = needed / rate
-    click.echo(f"\n{len(calls)} requests. The floor, {needed} tokens at {rate:.0f} a second, is {floor:.1f} s.")
+    prompt, generated = workloads.needed_tokens(calls, tokenize)
+    click.echo(f"\n{len(calls)} requests need {prompt} prompt and {generated} generated tokens.")
     if "sdgq" in middle:
-        click.echo(f"sdgq reaches {floor / middle['sdgq']:.0%} of it.")
+        rates = alone(best_rates, file)
+        floor = rates.seconds(prompt, generated)
+        click.echo(f"A bare loop does {rates.prompt:.0f} and {rates.decode:.0f} of them a second: {floor:.1f} s.")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import click
 
+from benchmarks.bare import best_rates
+from benchmarks.engine import alone
 from sdgq.api.plan import SubmitOptions, make_plan
 from sdgq.api.session import session
 from sdgq.api.submit import submit
@@ -17,7 +19,7 @@ from sdgq.broker.connection import Link
 from sdgq.broker.reading import Reader
 from sdgq.collector.collect import collect
 from sdgq.collector.options import CollectOptions
-from sdgq.hashing import seed_from
+from sdgq.teachers.llama.locate import locate
 from sdgq.text.words import words
 from sdgq.worker.daemon import Worker
 from sdgq.worker.settings import Settings, open_teacher
@@ -33,7 +35,7 @@ def record(teacher, calls):
     async def recording(request, on_text=None):
         reply = await complete(request, on_text)
         prompt = b"".join(map(vocabulary.piece, teacher.tokenize(request))).decode(errors="replace")
-        calls.append({"prompt": prompt, "tokens": max(1, reply.usage.generated), "group": seed_from(prompt)})
+        calls.append({"prompt": prompt, "tokens": max(1, reply.usage.generated)})
         return reply
 
     teacher.complete = recording
@@ -78,6 +80,16 @@ def figures(stored, folder, seconds):
     }
 
 
+def against_a_bare_loop(model, usage, seconds):
+    rates = alone(best_rates, locate(model))
+    prompt = usage.prompt - usage.prompt_reused
+    return {
+        "prompt and generated tokens": (prompt, usage.generated),
+        "a bare loop's rates for them": tuple(map(round, rates)),
+        "time over that loop's": round(seconds / rates.seconds(prompt, usage.generated), 2),
+    }
+
+
 def write_sample(folder, seed):
     """For a blind reading: no score, and nothing of what was rejected."""
     rows = rows_of(folder)
@@ -107,6 +119,8 @@ def main(inputs, model, endpoint_url, threads, trace, output, **order):
             folder = output / (path.parent.name if path.stem == "qna" else path.stem)
             collect([reader.stored()], folder, CollectOptions(), None)
             found = figures(reader.stored(), folder, seconds) | {"inside llama_decode": share and round(share, 3)}
+            if not (endpoint_url or threads):
+                found |= against_a_bare_loop(model, reader.progress().usage, seconds)
         write_sample(folder, order["seed"])
         click.echo(f"{path.name}\n" + "".join(f"  {name}: {value}\n" for name, value in found.items()))
     if trace:

@@ -16,6 +16,8 @@ CHATML = (
 SPECIAL = ["<unk>", "<s>", "</s>", "<|im_start|>", "<|im_end|>", "<|eot_id|>"]
 SHAPES = {
     "1b": {"layers": 16, "width": 2048, "heads": 32, "kv_heads": 8, "hidden": 8192, "vocabulary": 49152},
+    # Qwen3-4B's matrices. Its heads are wider than width / heads.
+    "4b": {"layers": 36, "width": 2560, "heads": 32, "kv_heads": 8, "hidden": 9728, "vocabulary": 151936, "head": 128},
     "7b": {"layers": 32, "width": 4096, "heads": 32, "kv_heads": 8, "hidden": 14336, "vocabulary": 32000},
 }
 
@@ -23,6 +25,7 @@ SHAPES = {
 def random_model(path, arch="llama", quant="Q8_0", template=CHATML, words=(), window=32, **shape):
     """`arch` is llama, gemma2 (a sliding window), mamba (recurrent) or jamba (hybrid)."""
     shape = {"layers": 2, "width": 256, "heads": 4, "kv_heads": 2, "hidden": 256, "vocabulary": 512} | shape
+    shape.setdefault("head", shape["width"] // shape["heads"])
     with tempfile.TemporaryDirectory(dir=Path(path).parent) as scratch:
         writer = gguf.GGUFWriter(Path(scratch, "unquantized.gguf"), arch)
         _add_vocabulary(writer, shape["vocabulary"], words, template)
@@ -66,13 +69,16 @@ def _add_vocabulary(writer, size, words, template):
         writer.add_chat_template(template)
 
 
-def _add_shape(writer, arch, window, layers, width, heads, kv_heads, hidden, vocabulary):
+def _add_shape(writer, arch, window, layers, width, heads, kv_heads, hidden, vocabulary, head):
     writer.add_block_count(layers)
     writer.add_context_length(8192)
     writer.add_embedding_length(width)
     writer.add_feed_forward_length(hidden)
     writer.add_layer_norm_rms_eps(1e-5)
     writer.add_head_count(0 if arch == "mamba" else heads)
+    if head != width // heads:
+        writer.add_key_length(head)
+        writer.add_value_length(head)
     if arch == "gemma2":
         writer.add_sliding_window(window)
     if arch in ("mamba", "jamba"):
@@ -84,9 +90,9 @@ def _add_shape(writer, arch, window, layers, width, heads, kv_heads, hidden, voc
         writer.add_head_count_kv([kv_heads * (n % 2) for n in range(layers)] if arch == "jamba" else kv_heads)
 
 
-def _tensors(arch, layers, width, heads, kv_heads, hidden, vocabulary):
-    kv, inner = width // heads * kv_heads, 2 * width
-    attention = {"attn_q": (width, width), "attn_k": (kv, width), "attn_v": (kv, width), "attn_output": (width, width)}
+def _tensors(arch, layers, width, heads, kv_heads, hidden, vocabulary, head):
+    query, kv, inner = head * heads, head * kv_heads, 2 * width
+    attention = {"attn_q": (query, width), "attn_k": (kv, width), "attn_v": (kv, width), "attn_output": (width, query)}
     forward = {
         "ffn_norm": (width,),
         "ffn_gate": (hidden, width),
@@ -115,11 +121,13 @@ def _tensors(arch, layers, width, heads, kv_heads, hidden, vocabulary):
 @click.command()
 @click.argument("shape", type=click.Choice(list(SHAPES)))
 @click.argument("path", type=click.Path())
-def main(shape, path):
+@click.option("--trace", type=click.Path(exists=True), help="Give this trace's words tokens, as a real model has.")
+def main(shape, path, trace):
     """Write a Q4_K_M model of this shape."""
-    from benchmarks.workloads import WORDS
+    from benchmarks import workloads
 
-    random_model(path, quant="Q4_K_M", words=WORDS, **SHAPES[shape])
+    words = sorted({word for call in workloads.trace(trace) for word in call.prompt.split()}) if trace else []
+    random_model(path, quant="Q4_K_M", words=[*workloads.WORDS, *words], **SHAPES[shape])
 
 
 if __name__ == "__main__":

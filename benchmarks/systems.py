@@ -50,7 +50,7 @@ def create_completion(file, calls, flash_attention):
         never = {t: -1e9 for t in range(llama.n_vocab()) if llama_cpp.llama_vocab_is_eog(vocab, t)}
         llama.create_completion(WARM_UP, max_tokens=2)
         started, generated = time.perf_counter(), 0
-        for seed, call in enumerate(calls):
+        for seed, call in enumerate(_by_prefix(calls)):
             reply = llama.create_completion(
                 call.prompt, max_tokens=call.tokens, temperature=TEMPERATURE, seed=seed, logit_bias=never
             )
@@ -59,39 +59,37 @@ def create_completion(file, calls, flash_attention):
         return time.perf_counter() - started, generated
 
 
-def llama_server(file, calls, binary, slots, flags=(), servers=1):
-    """One client for each slot, which sends whole groups, so that the slot keeps its group's prefix."""
-    threads = str(max(1, hardware.physical_cores() // servers))
-    command = [binary, "-m", file.parts[0], "-t", threads, "-tb", threads, "-np", str(slots), *flags]
-    with contextlib.ExitStack() as stack:
-        urls = [stack.enter_context(serving([*command, "-c", str(CONTEXT * slots)])) for _ in range(servers)]
-        groups = [list(group) for _, group in itertools.groupby(sorted(calls, key=_group), _group)]
-        return timed_clients(urls * slots, groups, ignore_eos=True)
+def llama_server(file, calls, command):
+    """A slot shares no prefix with another. So each has a client of its own, whose calls have the most in common."""
+    threads, slots = str(hardware.physical_cores()), int(command[command.index("-np") + 1])
+    with serving([*command, "-m", file.parts[0], "-t", threads, "-tb", threads, "-c", str(CONTEXT * slots)]) as url:
+        share, bodies = sum(call.tokens for call in calls) / slots, [[] for _ in range(slots)]
+        calls = _by_prefix(calls)
+        for call, before in zip(calls, itertools.accumulate((c.tokens for c in calls), initial=0), strict=False):
+            slot = int(before / share)
+            bodies[slot].append(_body(call) | {"id_slot": slot, "cache_prompt": True})
+        return timed_clients(url, slots, bodies)
 
 
-def sdgq_serve(file, calls, clients=16):
+def sdgq_serve(file, calls, clients=32):
     """Through HTTP, Redis and a worker process. The clients send the calls in order, and tell it nothing."""
     with (
         own_home(),
         serving([sys.executable, "-m", "sdgq", "serve", "--model", file.parts[0], "--ctx", str(CONTEXT)]) as url,
     ):
-        return timed_clients([url] * clients, [[call] for call in calls], ignore_eos=True)
+        return timed_clients(url, clients, [[_body(call)] for call in calls])
 
 
-def timed_clients(urls, batches, **fields):
-    """One client for each of `urls`. Each takes the next batch of calls, and sends them one after another."""
-    waiting = iter(batches)
+def timed_clients(url, clients, batches):
+    """Each client takes the next batch of requests, and sends them one after another."""
 
-    def client(url):
-        calls = (call for batch in waiting for call in batch)
-        bodies = ({"prompt": c.prompt, "max_tokens": c.tokens, "temperature": TEMPERATURE} for c in calls)
-        return sum(post(url, body | fields)["usage"]["completion_tokens"] for body in bodies)
+    def send(batch):
+        return sum(post(url, body)["usage"]["completion_tokens"] for body in batch)
 
-    for url in set(urls):
-        post(url, {"prompt": WARM_UP, "max_tokens": 2} | fields)
+    post(url, {"prompt": WARM_UP, "max_tokens": 2})
     started = time.perf_counter()
-    with ThreadPoolExecutor(len(urls)) as pool:
-        generated = sum(pool.map(client, urls))
+    with ThreadPoolExecutor(clients) as pool:
+        generated = sum(pool.map(send, batches))
     return time.perf_counter() - started, generated
 
 
@@ -129,5 +127,10 @@ def _healthy(url):
         return False
 
 
-def _group(call):
-    return call.group
+def _body(call):
+    return {"prompt": call.prompt, "max_tokens": call.tokens, "temperature": TEMPERATURE, "ignore_eos": True}
+
+
+def _by_prefix(calls):
+    """The order that suits a peer best: each prompt follows the one that it has most in common with."""
+    return sorted(calls, key=lambda call: call.prompt)

@@ -15,24 +15,29 @@ HEAD_TOKENS, CHUNK_TOKENS, TAIL_TOKENS, REPLY_TOKENS, REQUESTS_PER_CHUNK = 287, 
 class Call:
     prompt: str
     tokens: int
-    group: int
-    """Calls of one group share a prefix. A peer is told so by getting them from one client."""
 
 
 def reference(tokenize, chunks=6):
     """A head that all share, a chunk that eight share, and a short tail of each one's own."""
     text = _writer(tokenize)
     head, calls = text(HEAD_TOKENS), []
-    for group in range(chunks):
+    for _ in range(chunks):
         chunk = text(CHUNK_TOKENS)
-        calls += [Call(head + chunk + text(TAIL_TOKENS), REPLY_TOKENS, group) for _ in range(REQUESTS_PER_CHUNK)]
+        calls += [Call(head + chunk + text(TAIL_TOKENS), REPLY_TOKENS) for _ in range(REQUESTS_PER_CHUNK)]
     return calls
 
 
 def unshared(tokenize, chunks=6):
     """Prompts of the same length with nothing in common."""
     text = _writer(tokenize)
-    return [Call(text(HEAD_TOKENS + CHUNK_TOKENS + TAIL_TOKENS), REPLY_TOKENS, n) for n in range(2 * chunks)]
+    return [Call(text(HEAD_TOKENS + CHUNK_TOKENS + TAIL_TOKENS), REPLY_TOKENS) for _ in range(2 * chunks)]
+
+
+def one_head(tokenize, chunks=4):
+    """A head that all share, and a short tail."""
+    text = _writer(tokenize)
+    head = text(448)
+    return [Call(head + text(TAIL_TOKENS), 48) for _ in range(chunks * REQUESTS_PER_CHUNK)]
 
 
 def trace(path):
@@ -41,14 +46,14 @@ def trace(path):
 
 
 def needed_tokens(calls, tokenize):
-    """The tokens that any system must evaluate: each distinct prefix once, and each reply but for its last."""
+    """The prompt and reply tokens that any system must evaluate: each prefix once, and each reply but for its last."""
     trie, prompt_tokens = {}, 0
     for call in calls:
         node = trie
         for token in tokenize(call.prompt):
             prompt_tokens += token not in node
             node = node.setdefault(token, {})
-    return prompt_tokens + sum(call.tokens - 1 for call in calls)
+    return prompt_tokens, sum(call.tokens - 1 for call in calls)
 
 
 def _writer(tokenize):
