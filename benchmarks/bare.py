@@ -1,6 +1,5 @@
 """The best rates of a loop that only calls `llama_decode`, which no system on the same llama.cpp can beat."""
 
-import time
 from contextlib import closing
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from sdgq.teachers.llama.huge_pages import ask_for_huge_pages
 from sdgq.teachers.llama.load import plan
 from sdgq.teachers.llama.model import Model
 from sdgq.teachers.llama.sizing import RequestedLayout
-from sdgq.teachers.llama.tuning import attention_options
+from sdgq.teachers.llama.tuning import attention_options, timed
 
 HEAD_TOKENS, PIECE_TOKENS, STEPS = 448, 224, 3
 
@@ -48,9 +47,4 @@ def _rates(model, layout):
 
 
 def _best(context, batches):
-    rates = []
-    for pieces in batches:
-        started = time.perf_counter()
-        context.decode(pieces)
-        rates.append(sum(len(piece.tokens) for piece in pieces) / (time.perf_counter() - started))
-    return max(rates)
+    return 1 / min(timed(context, pieces) for pieces in batches)

@@ -41,6 +41,10 @@ class Language:
     def spaced(self) -> bool:
         return self.name not in _UNSPACED
 
+    def leans(self, sentence: str) -> bool:
+        """Whether it opens with words that need the sentence before."""
+        return bool(self.backward.match(sentence) or self.conditional.match(sentence))
+
 
 def detect(text: str, sure: float = 0.75) -> Language:
     """Tables, names and commands are in no language. In plain ASCII, English is then the best guess."""

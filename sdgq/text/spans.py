@@ -137,7 +137,7 @@ def _prose(text: str, ranges: list[tuple[int, int]], language: Language, before:
     current: Span | None = None
     for start, end in ranges:
         sentence = text[start:end]
-        leans = bool(language.backward.match(sentence) or language.conditional.match(sentence))
+        leans = language.leans(sentence)
         short = len(content(sentence, language)) < _FEWEST_WORDS
         if current and (leans or short) and estimate_tokens(text[current.start : end]) <= _GROUP_TOKENS:
             current = replace(current, end=end, statement=text[current.start : end])

@@ -1,6 +1,7 @@
 """The source's own words as an answer."""
 
 import re
+from collections.abc import Callable
 
 from sdgq.text.facts import Fact
 from sdgq.text.language import Language
@@ -26,22 +27,21 @@ def quoted_answer(case: Case, fact: Fact, short: str) -> str:
         return f"{case.lead} {statement}"
     before = sentences(f"{case.lead} {case.evidence.partition(fact.statement)[0]}", case.language)
     if case.language.conditional.match(statement):  # Without its condition, it would be taught as always true.
-        return " ".join([*_since_last_fresh_start(before, case.language), statement])
+        return " ".join([*_chain(before, case.language.leans), statement])
     if not case.language.pronouns.match(statement):
         return statement
     # To put a name in the pronoun's place would be a guess, and could make the quote false.
-    named = [n for n, sentence in enumerate(before) if not case.language.pronouns.match(sentence)]
-    chain = before[max(named, default=0) :]
+    chain = _chain(before, case.language.pronouns.match)
     wanted = case.stems(case.question) - case.stems(statement)
     telling = [sentence for sentence in chain if case.stems(sentence) & wanted]
     # If none has a word of the question, they would only bury the answer, and the question names the subject.
     return " ".join(dict.fromkeys([*chain[: bool(telling)], *telling, statement]))
 
 
-def _since_last_fresh_start(before: list[str], language: Language) -> list[str]:
-    leaning = (language.backward, language.conditional)
-    fresh = [n for n, sentence in enumerate(before) if not any(words.match(sentence) for words in leaning)]
-    return before[max(fresh, default=0) :]
+def _chain(before: list[str], leans: Callable[[str], object]) -> list[str]:
+    """The last sentence that stands by itself, and those after it."""
+    standing = [n for n, sentence in enumerate(before) if not leans(sentence)]
+    return before[max(standing, default=0) :]
 
 
 def _own_clause(case: Case, fact: Fact, short: str) -> str:

@@ -46,8 +46,10 @@ def attention_options(layout: Layout) -> list[Layout]:
 def _is_worth_measuring(file: ModelFile, layout: Layout) -> bool:
     """A GPU, and a recurrent model, keep llama.cpp's choice."""
     is_open = None in (layout.repack, layout.flash_attention, layout.kv_type)
+    if not is_open or layout.exact or layout.gpu_layers or file.size < LEAST_BYTES:
+        return False
     with closing(Model(file.parts[0], weights=False)) as model:
-        return is_open and not (layout.exact or layout.gpu_layers) and file.size >= LEAST_BYTES and model.can_rewind
+        return model.can_rewind
 
 
 def _remembered(file: ModelFile, layout: Layout) -> float:
@@ -71,11 +73,12 @@ def seconds_a_token(file: ModelFile, layout: Layout) -> float:
     ):
         _fill(context, requests)
         steps = ([Piece(slot, _BLOCK + step, [slot], True) for slot in requests] for step in range(_STEPS))
-        generated = min(_timed(context, pieces) for pieces in steps)
-        return (generated + _timed(context, [Piece(0, _BLOCK + _STEPS, range(_PROMPT_TOKENS), True)])) / 2
+        generated = min(timed(context, pieces) for pieces in steps)
+        return (generated + timed(context, [Piece(0, _BLOCK + _STEPS, range(_PROMPT_TOKENS), True)])) / 2
 
 
-def _timed(context: Context, pieces: list[Piece]) -> float:
+def timed(context: Context, pieces: list[Piece]) -> float:
+    """The seconds that each token of this batch takes."""
     started = time.perf_counter()
     context.decode(pieces)
     return (time.perf_counter() - started) / sum(len(piece.tokens) for piece in pieces)
