@@ -1,5 +1,6 @@
 """Choosing one request's next token: its own seed, settings and constraint."""
 
+import ctypes
 import json
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -15,6 +16,12 @@ from sdgq.teachers.protocol import BadRequest, Constraint, Request, Sampling, To
 
 if TYPE_CHECKING:
     from llama_cpp.llama_cpp import llama_sampler_p as Chain
+
+_CANDIDATE = np.dtype(llama_cpp.llama_token_data)
+_COLUMNS = 1024
+_NO_PENALTIES = (1.0, 0.0, 0.0)
+_MASKS = np.where(np.arange(256)[:, None] >> np.arange(8) & 1, 0, -np.inf).astype(np.float32)
+"""What each byte of a constraint's bitmask adds to its eight logits. A sum has no branch to mispredict."""
 
 
 class Sampler:
@@ -35,10 +42,7 @@ class Sampler:
         logits = context.logits(row)
         log_total = _log_sum_exp(logits) if self._request.logprobs is not None else 0.0
         self._forbid(logits)
-        if self._chain is None:
-            token = int(logits.argmax())
-        else:
-            token = llama_cpp.llama_sampler_sample(self._chain, context.pointer, row)
+        token = int(logits.argmax()) if self._chain is None else self._draw(self._chain, logits)
         if token not in self._vocabulary.end_tokens:
             if self._request.logprobs is not None:
                 self.logprobs.append(self._describe(token, logits - log_total, self._request.logprobs))
@@ -53,6 +57,19 @@ class Sampler:
         self._consume(tokens)
         return tokens
 
+    def _draw(self, chain: "Chain", logits: NDArray[np.float32]) -> int:
+        sampling = self._request.sampling
+        tokens = shortlist(logits, sampling.top_k if _penalties(sampling) == _NO_PENALTIES else 0)
+        candidates = np.zeros(len(tokens), _CANDIDATE)
+        candidates["id"], candidates["logit"] = tokens, logits[tokens]
+        array = llama_cpp.llama_token_data_array(
+            candidates.ctypes.data_as(llama_cpp.llama_token_data_p), len(tokens), -1
+        )
+        llama_cpp.llama_sampler_apply(chain, ctypes.byref(array))
+        token: int = array.data[array.selected].id
+        llama_cpp.llama_sampler_accept(chain, token)
+        return token
+
     def _consume(self, tokens: list[int]) -> None:
         if self._matcher and tokens and not self._matcher.consume_tokens(tokens):
             raise BadRequest(f"The constraint cannot be met: {self._matcher.get_error().splitlines()[0]}")
@@ -62,7 +79,7 @@ class Sampler:
             logits[list(self._vocabulary.end_tokens)] = -np.inf
         if self._matcher:
             bits = np.frombuffer(self._matcher.compute_bitmask(), dtype=np.uint8)
-            np.putmask(logits, np.unpackbits(~bits, count=len(logits), bitorder="little").view(bool), -np.inf)
+            logits += _MASKS.take(bits, axis=0).ravel()[: len(logits)]
 
     def _describe(self, token: int, logprobs: NDArray[np.float32], count: int) -> TokenLogprob:
         def text(token: int) -> str:
@@ -80,6 +97,21 @@ class Sampler:
             llama_cpp.llama_sampler_free(self._chain)
 
 
+def shortlist(logits: NDArray[np.float32], top_k: int) -> NDArray[np.intp]:
+    """A few tokens that include the `top_k` likeliest. To sort a whole vocabulary takes longer than a GPU's step."""
+    if not 0 < top_k <= _COLUMNS <= len(logits):
+        return np.arange(len(logits))
+    # The peaks of k columns are k logits, so the least of them is no greater than the k-th largest of all.
+    peaks = logits[: len(logits) // _COLUMNS * _COLUMNS].reshape(-1, _COLUMNS).max(axis=0)
+    least = max(np.partition(peaks, -top_k)[-top_k], np.finfo(np.float32).min)
+    tokens = np.flatnonzero(logits >= least)
+    return tokens if len(tokens) else np.arange(len(logits))
+
+
+def _penalties(sampling: Sampling) -> tuple[float, float, float]:
+    return sampling.repeat_penalty, sampling.frequency_penalty, sampling.presence_penalty
+
+
 def _log_sum_exp(logits: NDArray[np.float32]) -> float:
     peak = logits.max()
     return float(peak + np.log(np.exp(logits - peak).sum()))
@@ -87,9 +119,8 @@ def _log_sum_exp(logits: NDArray[np.float32]) -> float:
 
 def _chain(sampling: Sampling, vocabulary_size: int) -> "Chain | None":
     """llama.cpp's samplers for these settings, or None where the largest logit is all that is asked."""
-    penalties = (sampling.repeat_penalty, sampling.frequency_penalty, sampling.presence_penalty)
     steps = []
-    if penalties != (1.0, 0.0, 0.0):
+    if (penalties := _penalties(sampling)) != _NO_PENALTIES:
         steps.append(llama_cpp.llama_sampler_init_penalties(vocabulary_size, sampling.max_tokens, *penalties))
     if sampling.temperature > 0:
         steps += [
