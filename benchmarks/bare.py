@@ -28,7 +28,7 @@ def best_rates(file):
     """Each is the best that any of the kernels give."""
     rates, layout = [], plan(file, RequestedLayout(context=1024))
     for repack in {False, amx.may_repack(file)}:
-        with closing(Model(file.parts[0], repack=repack)) as model:
+        with closing(Model(file.parts[0], gpu_layers=layout.gpu_layers, repack=repack)) as model:
             rates += [_rates(model, option) for option in attention_options(layout)]
     return Rates(*map(max, zip(*rates, strict=True)))
 

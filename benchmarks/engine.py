@@ -35,11 +35,13 @@ def medians(file, calls, chosen, rounds):
     """Run each system in turn, `rounds` times over, so that a slow minute hits them alike."""
     times = {name: [] for name in chosen}
     for _ in range(rounds):
-        for name, system in chosen.items():
-            seconds, generated = alone(system, file, calls)
+        for name in times:
+            seconds, generated = alone(chosen[name], file, calls)
             if generated != sum(call.tokens for call in calls):
                 raise SystemExit(f"{name} generated {generated} tokens, so the times cannot be compared.")
+            click.echo(f"{name}: {seconds:.1f} s", err=True)
             times[name].append(seconds)
+        times = _best_set_ups(times)
     middle = {name: statistics.median(seconds) for name, seconds in times.items()}
     first = next(iter(middle))
     click.echo(f"| system | seconds | range | time over {first}'s |\n|---|---|---|---|")
@@ -49,17 +51,25 @@ def medians(file, calls, chosen, rounds):
     return middle
 
 
+def _best_set_ups(times):
+    """Of a program that was given with several sets of flags, only the fastest goes on to the next round."""
+    best = {shlex.split(name)[0]: name for name in sorted(times, key=times.get, reverse=True)}
+    return {name: seconds for name, seconds in times.items() if name in best.values()}
+
+
 @click.command()
 @click.option("--model", default=TEST_MODEL)
 @click.option("--server", "servers", multiple=True, help="A peer's command, such as 'PATH/llama-server -np 4'.")
 @click.option("--workload", default="reference", help=f"{', '.join(WORKLOADS)}, or the path of a trace.")
 @click.option("--chunks", default=6, help="The size of the workload.")
+@click.option("--every", default=1, help="Take every Nth request, to shorten a trace.")
 @click.option("--rounds", default=3)
 @click.option("--only", default="sdgq,create_completion", help=f"Between commas, of: {', '.join(SYSTEMS)}.")
-def main(model, servers, workload, chunks, rounds, only):
+def main(model, servers, workload, chunks, every, rounds, only):
     file = locate(model)
     tokenize = Model(file.parts[0], weights=False).vocabulary.tokenize
     calls = WORKLOADS[workload](tokenize, chunks) if workload in WORKLOADS else workloads.trace(workload)
+    calls = calls[::every]
     chosen = {name: SYSTEMS[name] for name in only.split(",") if name}
     chosen |= {server: partial(systems.llama_server, command=shlex.split(server)) for server in servers}
     middle = medians(file, calls, chosen, rounds)

@@ -45,7 +45,7 @@ def sdgq_engine(file, calls, **wanted):
 def create_completion(file, calls, flash_attention):
     cores = hardware.physical_cores()
     options = {"n_ctx": CONTEXT, "n_threads": cores, "n_threads_batch": cores, "flash_attn": flash_attention}
-    with contextlib.closing(llama_cpp.Llama(str(file.parts[0]), verbose=False, **options)) as llama:
+    with contextlib.closing(llama_cpp.Llama(str(file.parts[0]), n_gpu_layers=-1, verbose=False, **options)) as llama:
         vocab = llama._model.vocab
         never = {t: -1e9 for t in range(llama.n_vocab()) if llama_cpp.llama_vocab_is_eog(vocab, t)}
         llama.create_completion(WARM_UP, max_tokens=2)

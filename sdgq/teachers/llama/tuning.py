@@ -18,7 +18,7 @@ LEAST_BYTES = 500e6
 """A smaller model's whole run may be over before the measurement has paid for itself."""
 # The cache of a busy worker, in blocks of tokens: a head that all share, and each request's own.
 _BLOCK, _SHARED_BLOCKS, _OWN_BLOCKS = 32, 12, 4
-_STEPS, _PROMPT_TOKENS = 2, 64
+_SAMPLES, _PROMPT_TOKENS = 3, 64
 
 
 def tuned(file: ModelFile, layout: Layout) -> tuple[Layout, float | None]:
@@ -66,15 +66,18 @@ def _remembered(file: ModelFile, layout: Layout) -> float:
 def seconds_a_token(file: ModelFile, layout: Layout) -> float:
     """The mean of a prompt token and a generated one in a full batch, since a run has about as many of each."""
     requests = range(layout.concurrency)
-    cells = _BLOCK * (_SHARED_BLOCKS + (_OWN_BLOCKS + 1) * len(requests) + 1) + _PROMPT_TOKENS
+    cells = _BLOCK * (_SHARED_BLOCKS + (_OWN_BLOCKS + 1) * len(requests) + 1) + _SAMPLES * _PROMPT_TOKENS
     with (
         closing(Model(file.parts[0], repack=bool(layout.repack))) as model,
         closing(Context(model, replace(layout, cells=cells, slots=len(requests) + 1))) as context,
     ):
         _fill(context, requests)
-        steps = ([Piece(slot, _BLOCK + step, [slot], True) for slot in requests] for step in range(_STEPS))
-        generated = min(timed(context, pieces) for pieces in steps)
-        return (generated + timed(context, [Piece(0, _BLOCK + _STEPS, range(_PROMPT_TOKENS), True)])) / 2
+        steps = [[Piece(slot, _BLOCK + n, [slot], True) for slot in requests] for n in range(_SAMPLES)]
+        prompts = [
+            [Piece(0, _BLOCK + _SAMPLES + n * _PROMPT_TOKENS, range(_PROMPT_TOKENS), True)] for n in range(_SAMPLES)
+        ]
+        # The least of each: the first batch of a size touches new memory, and any may be held up by another program.
+        return sum(min(timed(context, pieces) for pieces in batches) for batches in (steps, prompts)) / 2
 
 
 def timed(context: Context, pieces: list[Piece]) -> float:
