@@ -1,9 +1,8 @@
 """A document as plain blocks, and the one way in which they are written as text."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +47,14 @@ class Table(Block):
         return "\n".join(map(render_row, [self.header, ("---",) * len(self.header), *self.rows]))
 
 
+@dataclass(frozen=True)
+class Skipped(Block):
+    """Text that no model will see. It stands where it was found, so that a user can be shown the place."""
+
+    text: str
+    reason: str
+
+
 Item = tuple[Block, ...]
 
 
@@ -72,8 +79,6 @@ class Document:
     blocks: list[Block]
     title: str = ""
     """What the file's metadata calls it, if anything."""
-    skipped: Counter[str] = field(default_factory=Counter)
-    """The passages that were dropped, by reason."""
 
 
 def render(blocks: Iterable[Block]) -> str:

@@ -1,27 +1,43 @@
 """Cuts a document into the chunks that jobs work on. No chunk crosses a heading or a page."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from sdgq.producer.documents.cuts import partition
 from sdgq.producer.documents.sections import sections_of
 from sdgq.producer.documents.split import size, split_block
 from sdgq.records import Unit
-from sdgq.text.blocks import Block, Document, Paragraph, Table, render
+from sdgq.text.blocks import Block, Document, Paragraph, Skipped, Table, render
 
 _BYTES_PER_TOKEN = 4
 """As in `estimate_tokens`. Sizes are summed in bytes, since rounded token counts do not add up."""
 _CAPTION_BYTES = 200
 
 
-def chunk_document(document: Document, *, leaf: str, source: str, chunk_tokens: int) -> list[Unit]:
-    return [
-        Unit(leaf=leaf, source=source, headings=section.headings, page=page, text=text)
-        for section in sections_of(document, PurePosixPath(source).stem)
-        for page, blocks in groupby(section.blocks, lambda block: block.page)
-        for text in _chunks(list(blocks), chunk_tokens * _BYTES_PER_TOKEN)
-    ]
+class Chunk(NamedTuple):
+    unit: Unit
+    """With no text, where all of a section or a page was skipped."""
+    skipped: tuple[Skipped, ...] = ()
+    """What the reader left out on this chunk's page of its section. The first chunk there has it all."""
+    unasked: tuple[Skipped, ...] = ()
+    """What is in the chunk, but in none of its spans."""
+
+
+def chunk_document(document: Document, *, leaf: str, source: str, chunk_tokens: int) -> list[Chunk]:
+    chunks = []
+    for section in sections_of(document, PurePosixPath(source).stem):
+        place, skipped = partial(Unit, leaf=leaf, source=source, headings=section.headings), defaultdict(list)
+        for passage in section.skipped:
+            skipped[passage.page].append(passage)
+        for page, blocks in groupby(section.blocks, lambda block: block.page):
+            for text in _chunks(list(blocks), chunk_tokens * _BYTES_PER_TOKEN):
+                chunks.append(Chunk(place(page=page, text=text), tuple(skipped.pop(page, ()))))
+        chunks += (Chunk(place(page=page), tuple(passages)) for page, passages in skipped.items())
+    return chunks
 
 
 def _chunks(blocks: list[Block], max_bytes: int) -> list[str]:

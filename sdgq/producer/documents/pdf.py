@@ -38,7 +38,7 @@ def read_pdf(data: bytes) -> Document:
     for page in pages:
         flow.add_page(page, headers.get(page.page_num, []))
     flow.close_paragraph()
-    return Document(flow.blocks, skipped=flow.skipped)
+    return Document(flow.blocks)
 
 
 def _parse(data: bytes, turned: list[tuple[int, int]]) -> list["ParsedPage"]:

@@ -1,39 +1,52 @@
 """Groups a document's blocks under their heading paths."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field
 
 from sdgq.producer.documents.steps import join_steps
-from sdgq.text.blocks import Block, Document, Heading, List
-
-_BIBLIOGRAPHY = re.compile(
-    r"[\d. ]*(references|bibliography|works cited|citations|sources|literatur|einzelnachweise|参考文献)", re.IGNORECASE
-)
-_YEAR_OR_LINK = re.compile(r"\b(1[5-9]|20)\d\d\b|https?://")
+from sdgq.text.blocks import Block, Document, Heading, Skipped
+from sdgq.text.citations import is_bibliography
 
 
 @dataclass
 class Section:
     headings: tuple[str, ...]
     blocks: list[Block] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
 
 
 def sections_of(document: Document, fallback_title: str) -> list[Section]:
-    """The sections that have content. Bibliographies are left out, and counted in `document.skipped`."""
-    blocks = join_steps(document.blocks)
+    blocks = join_steps([block for block in document.blocks if not isinstance(block, Skipped)])
     headings = [block for block in blocks if isinstance(block, Heading)]
     title = _title(blocks, headings) or document.title or fallback_title
-    paths = iter(_paths(_levels(headings)))
-    sections = [Section((title,))]
+    paths = _paths(_levels(headings))
+    opened = {
+        id(heading): Section(tuple(dict.fromkeys([title, *(headings[index].text for index in path)])))
+        for heading, path in zip(headings, paths, strict=True)
+    }
+    section = first = Section((title,))
     for block in blocks:
         if isinstance(block, Heading):
-            sections.append(Section(tuple(dict.fromkeys([title, *(headings[i].text for i in next(paths))]))))
-        elif _BIBLIOGRAPHY.fullmatch(sections[-1].headings[-1]) and _is_citations(block):
-            document.skipped["references"] += len(block.items) if isinstance(block, List) else 1
+            section = opened[id(block)]
+        elif is_bibliography(section.headings[-1], block):
+            section.skipped.append(Skipped(block.render(), "references", page=block.page))
         else:
-            sections[-1].blocks.append(block)
-    return [section for section in sections if section.blocks]
+            section.blocks.append(block)
+    section = first
+    for block in document.blocks:
+        section = opened.get(id(block), section)
+        if isinstance(block, Skipped):
+            section.skipped.append(block)
+    _note_empty_sections(list(opened.values()), paths)
+    return [section for section in (first, *opened.values()) if section.blocks or section.skipped]
+
+
+def _note_empty_sections(sections: list[Section], paths: list[tuple[int, ...]]) -> None:
+    """A heading with nothing under it is in no chunk's path, and may be a sentence set in large type."""
+    parents = {index for path in paths for index in path[:-1]}
+    for index, section in enumerate(sections):
+        if not (section.blocks or section.skipped or index in parents):
+            section.skipped.append(Skipped(section.headings[-1], "heading with no text"))
 
 
 def _title(blocks: list[Block], headings: list[Heading]) -> str:
@@ -58,10 +71,3 @@ def _paths(levels: list[float]) -> list[tuple[int, ...]]:
     for index, level in enumerate(levels):
         paths.append((*(above for above in (paths[-1] if paths else ()) if levels[above] < level), index))
     return paths
-
-
-def _is_citations(block: Block) -> bool:
-    """A programming manual's "References" are content, but they have no years or links."""
-    entries = map(block.render_item, range(len(block.items))) if isinstance(block, List) else [block.render()]
-    dated = [bool(_YEAR_OR_LINK.search(entry)) for entry in entries]
-    return sum(dated) * 2 >= len(dated)

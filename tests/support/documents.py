@@ -1,0 +1,21 @@
+"""Reading a document that a test holds in memory."""
+
+from sdgq.producer.documents.chunks import chunk_document
+from sdgq.producer.documents.read import read_document
+
+
+def read(content, name="a.md", tokens=500):
+    document = read_document(content.encode() if isinstance(content, str) else content, name)
+    return chunk_document(document, leaf="leaf", source=name, chunk_tokens=tokens)
+
+
+def chunks(content, name="a.md", tokens=500):
+    return [chunk.unit for chunk in read(content, name, tokens) if chunk.unit.text]
+
+
+def text_of(content, name="a.md"):
+    return "\n\n".join(unit.text for unit in chunks(content, name))
+
+
+def skipped(content, name="a.md"):
+    return [(passage.text, passage.reason) for chunk in read(content, name) for passage in chunk.skipped]
