@@ -92,23 +92,3 @@ def render_row(cells: Iterable[str]) -> str:
 def _gap_before(block: Block) -> str:
     """In Markdown, only a list that starts from the top may follow a line with no blank between."""
     return "\n" if isinstance(block, List) and block.start in (None, 1) else "\n\n"
-
-
-def table_of(rows: list[list[str]], page: int | None = None) -> list[Block]:
-    """A table under its real header. Title rows above that header become paragraphs."""
-    rows = [row for row in rows if any(row)]
-    width = max(map(len, rows), default=0)
-    rows = [row + [""] * (width - len(row)) for row in rows]
-    used = [index for index in range(width) if any(row[index] for row in rows)]
-    cells = [tuple(row[index] for index in used) for row in rows]
-    if len(cells) < 2 or len(used) < 2:
-        return [Paragraph("; ".join(filter(None, row)), page=page) for row in cells]
-    titles: list[Block] = []
-    while len(cells) > 2 and len(titles) < 3 and _is_title(cells[0]):
-        titles.append(Paragraph(next(filter(None, cells.pop(0))), page=page))
-    return [*titles, Table(cells[0], tuple(cells[1:]), page=page)]
-
-
-def _is_title(row: tuple[str, ...]) -> bool:
-    # A two-column header with a blank corner also has one text, but it is a real header.
-    return len(set(row) - {""}) == 1 and (len(row) > 2 or bool(row[0]))

@@ -55,7 +55,7 @@ English:
     possibl probabl likely reportedly opin suspect would
   numbers: one two three four five six seven eight nine ten eleven twelve
   appendix: >-
-    references see_also external_links further_reading bibliography citations footnotes works_cited contents
+    references see_also external_links further_reading bibliography citations footnotes works_cited sources notes contents
     table_of_contents index navigation related_pages related_links
 German:
   function: >-

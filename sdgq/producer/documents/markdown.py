@@ -14,7 +14,8 @@ from sdgq.errors import InputError
 from sdgq.producer.documents.directives import split_front_matter, unwrap_directives
 from sdgq.producer.documents.html import fragment_to_markdown
 from sdgq.producer.documents.inline import is_only_links, literal_star, plain_text
-from sdgq.text.blocks import Block, Code, Document, Heading, Item, List, Paragraph, table_of
+from sdgq.producer.documents.tables import table_of
+from sdgq.text.blocks import Block, Code, Document, Heading, Item, List, Paragraph
 
 MAX_NESTING = 64
 _UNWRAPPED_LINE = 200

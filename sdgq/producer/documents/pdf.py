@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 from sdgq.errors import InputError
 from sdgq.producer.documents import pdf_layout, pdf_lines
 from sdgq.producer.documents.prose import one_line, without_citations
-from sdgq.text.blocks import Block, Code, Document, Heading, List, Paragraph, table_of
+from sdgq.producer.documents.tables import table_of
+from sdgq.text.blocks import Block, Code, Document, Heading, List, Paragraph
 
 if TYPE_CHECKING:
     from liteparse import LayoutBlock, ParsedPage, TextItem

@@ -1,0 +1,57 @@
+"""A grid of cells as a table under its real header. A row of data that is taken for one falsifies all the others."""
+
+import re
+
+from sdgq.text.blocks import Block, Paragraph, Table
+
+Cells = tuple[str, ...]
+
+_YEAR = re.compile(r"(FY ?)?(19|20)\d\d\b.*")
+_QUANTITY = re.compile(r"[-−+<>≤≥~±$€£ ]*\d")
+_NUMBER = re.compile(r"[-−]?\d[\d., ]*")
+
+
+def table_of(rows: list[list[str]], page: int | None = None, headed: bool | None = None) -> list[Block]:
+    """`headed` is what the markup says of the first row, if anything. Title rows above become paragraphs."""
+    rows = [row for row in rows if any(row)]
+    width = max(map(len, rows), default=0)
+    rows = [row + [""] * (width - len(row)) for row in rows]
+    used = [index for index in range(width) if any(row[index] for row in rows)]
+    cells = [tuple(row[index] for index in used) for row in rows]
+    if len(used) < 2 or (len(cells) < 2 and len(used) > 2):
+        return [Paragraph("; ".join(filter(None, row)), page=page) for row in cells]
+    titles: list[Block] = []
+    while len(cells) > 2 and len(titles) < 3 and _is_title(cells[0]):
+        titles.append(Paragraph(next(filter(None, cells.pop(0))), page=page))
+    header = cells.pop(0) if headed is not False and _has_header(cells, bool(headed)) else ("",) * len(used)
+    return [*titles, Table(header, tuple(cells), page=page)]
+
+
+def _is_title(row: Cells) -> bool:
+    # A two-column header with a blank corner also has one text, but it is a real header.
+    return len(set(row) - {""}) == 1 and (len(row) > 2 or bool(row[0]))
+
+
+def _has_header(cells: list[Cells], is_marked: bool) -> bool:
+    first, *rest = cells
+    if not rest:
+        return False
+    if len(first) > 2:
+        return is_marked or not any(
+            _is_value(a) and _shape(a) == _shape(b) for a, b in zip(first, rest[0], strict=True)
+        )
+    # Markdown can only write keys and values with the first pair as a header.
+    if _is_value(first[1]) or first[0].endswith((":", "：")):
+        return False
+    # Read as keys and values, a table with a header says less, but nothing false. So that is the guess.
+    shapes = {_shape(row[1]) for row in rest if row[1]}
+    return is_marked or not first[0] or (len(rest) > 1 and len(shapes) == 1 and _shape(first[1]) not in shapes)
+
+
+def _is_value(cell: str) -> bool:
+    return bool(_QUANTITY.match(cell)) and not _YEAR.fullmatch(cell)
+
+
+def _shape(cell: str) -> str:
+    """The same for all the values of a column of measurements."""
+    return _NUMBER.sub("0", cell) if _NUMBER.search(cell) else "words"
