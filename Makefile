@@ -21,6 +21,7 @@ test: setup
 
 setup: .venv/installed
 	@sh scripts/get-redis.sh
+	@sh scripts/get-pandoc.sh
 
 docs: .venv/installed
 	$(BIN)/python scripts/cli_reference.py > docs/cli.md

@@ -90,6 +90,8 @@ class Source(Record):
     spans: int = 0
     skipped: dict[str, int] = Field(default_factory=dict)
     """Passages that get no question, counted by reason."""
+    warning: str = ""
+    """Says where, if much of it was skipped."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,10 @@ class Span:
     """The evidence as a reader needs it: for a table's row, with its headers."""
     lead: str = ""
     """What it needs to be understood: the sentences before, or a caption."""
+
+    @property
+    def passage(self) -> str:
+        return f"{self.lead}\n{self.statement}".strip()
 
 
 class Unit(Record):

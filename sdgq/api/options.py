@@ -16,7 +16,9 @@ DEFAULT_MODEL = "Qwen/Qwen3-4B-GGUF:Q4_K_M"
 
 
 def submit_options(given: dict[str, Any]) -> SubmitOptions:
-    return SubmitOptions(**_pick(given, {field.name for field in fields(SubmitOptions)}))
+    picked = _pick(given, {field.name for field in fields(SubmitOptions)})
+    picked |= {name: [picked[name]] for name in ("only", "skip") if isinstance(picked.get(name), str)}
+    return SubmitOptions(**picked)
 
 
 def worker_settings(given: dict[str, Any]) -> Settings:

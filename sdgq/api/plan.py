@@ -43,6 +43,8 @@ class SubmitOptions:
     seed: int = 0
     deterministic: bool = False
     name: str = ""
+    only: Sequence[str] = ()
+    skip: Sequence[str] = ()
 
     def command(self) -> tuple[str, ...]:
         """For the dataset's card, which may be published, so it shows no folder of the user's machine."""
@@ -52,7 +54,8 @@ class SubmitOptions:
 
         words = [shown(path) for path in self.inputs]
         for field in fields(self)[1:]:
-            if (value := getattr(self, field.name)) != field.default:
+            given = getattr(self, field.name)
+            for value in given if isinstance(given, tuple | list) else [given] * (given != field.default):
                 words += ["--" + field.name.replace("_", "-"), *([] if value is True else [shown(value)])]
         return tuple(words)
 
@@ -83,7 +86,17 @@ def read(options: SubmitOptions, with_documents: bool = True) -> Inputs:
         taxonomy_base=options.taxonomy_base,
         chunk_tokens=options.chunk_tokens,
         with_documents=with_documents,
+        has_spans=_reads_spans(str(options.pipeline or "grounded")),
+        only=options.only,
+        skip=options.skip,
     )
+
+
+def _reads_spans(name: str) -> bool:
+    try:
+        return load.find_pipeline(name, "knowledge").pipeline.input.type == "spans"
+    except InputError:  # It is reported with the other problems, if there is a knowledge leaf to need it.
+        return False
 
 
 def taxonomy_plan(options: SubmitOptions, inputs: Inputs) -> Plan:
@@ -101,7 +114,7 @@ def taxonomy_plan(options: SubmitOptions, inputs: Inputs) -> Plan:
     pipelines = {kind: load.build(content, kind) for kind, content in contents.items()}
     if options.questions_per_span > 1 and not any(pipeline.input.type == "spans" for pipeline in pipelines.values()):
         raise InputError("--questions-per-span needs documents and the grounded pipeline. Use --rows in its place.")
-    units, sources = survey.with_parts(inputs.units, inputs.sources, inputs.leaves, pipelines)
+    units, sources = survey.with_parts(inputs.units, inputs.leaves, pipelines), inputs.sources
     skills = {leaf.name: pipelines[leaf.kind].input.rows for leaf in inputs.leaves if leaf.kind != "knowledge"}
     quotas = [Quota(leaves=(name,), rows=rows) for name, rows in skills.items() if rows]
     if options.rows:
@@ -168,6 +181,9 @@ def _check_options(options: SubmitOptions) -> None:
         "--schema shapes the replies to --prompt. Add --prompt.": options.schema and not options.prompt,
         "--rows, --about, --mcq and --questions-per-span apply to documents and skills. For a dataset, use --limit.": (
             options.dataset and (options.rows or options.about or options.mcq or options.questions_per_span > 1)
+        ),
+        "--only and --skip narrow a folder of documents. For a dataset, use --limit.": (
+            options.dataset and (options.only or options.skip)
         ),
         "--model and --any-model contradict each other. Give one.": options.model and options.any_model,
         "--rows, --limit and --questions-per-span must be 1 or more.": any(n is not None and n < 1 for n in counts),

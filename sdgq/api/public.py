@@ -1,6 +1,7 @@
 """What `sdgq` exports. The arguments are spelled out, since editors and notebooks complete no others."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,6 +31,8 @@ def submit(
     documents: File | None = None,
     taxonomy_base: str | None = None,
     chunk_tokens: int = 500,
+    only: str | Sequence[str] = (),
+    skip: str | Sequence[str] = (),
     about: str = "",
     rows: int | None = None,
     questions_per_span: int = 1,
@@ -53,6 +56,8 @@ def submit(
         documents: Read a knowledge file's documents in this folder, not from its repository.
         taxonomy_base: Use only the leaves that have changed since this git revision.
         chunk_tokens: The size of a chunk, in estimated tokens.
+        only: Of a folder, read only the files that match these globs.
+        skip: Leave out the files that match these globs.
         about: What the documents are about, for questions to name. By default their titles.
         rows: Stop at so many accepted, distinct rows. By default the source is covered once.
         questions_per_span: Different questions about each fact.
@@ -119,6 +124,8 @@ def run(
     documents: File | None = None,
     taxonomy_base: str | None = None,
     chunk_tokens: int = 500,
+    only: str | Sequence[str] = (),
+    skip: str | Sequence[str] = (),
     about: str = "",
     rows: int | None = None,
     questions_per_span: int = 1,

@@ -7,7 +7,7 @@ import struct
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 from sdgq.api.plan import Plan
 from sdgq.api.session import Session
@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 KEEP_RUN_DAYS = 90
 _LENGTH = struct.Struct("<I")
+_NO_PART_OF_THE_ID: Any = {"name": True, "command": True, "format": True, "sources": {"__all__": {"warning"}}}
 
 
 def submit(plan: Plan, session: Session, remember: bool = True) -> str:
@@ -46,7 +47,7 @@ def submit(plan: Plan, session: Session, remember: bool = True) -> str:
             lanes.append(survey.first_need(pipeline, leaf, unit))
             groups.append(survey.group_of(unit))
         jobs = _first_wave(spec, summaries)
-        described = spec.model_dump(mode="json", exclude={"name", "command", "format"}, exclude_defaults=True)
+        described = spec.model_dump(mode="json", exclude=_NO_PART_OF_THE_ID, exclude_defaults=True)
         run = digest(described, content.hexdigest(), length=12)
         is_new = runs.create(run, spec, len(summaries), lanes[0][0], {groups[unit] for unit, _ in jobs})
         if remember:

@@ -115,6 +115,28 @@ def validate(no_documents: bool, as_json: bool, **given: Any) -> None:
     raise SystemExit(2 if report["errors"] else 0)
 
 
+@click.command()
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=options.PATH)
+@options.together(options.documents, options.flag("--json as_json", "Print each chunk as a line of JSON."))
+def inspect(as_json: bool, **given: Any) -> None:
+    """Show what a model would be given of each document, and what was skipped and why.
+
+    It needs no model and no Redis.
+    """
+    from sdgq.api import inspect
+    from sdgq.api.options import submit_options
+    from sdgq.cli import inspection
+
+    chunks, error = inspect.inspect(submit_options(given))
+    if as_json:
+        for chunk in chunks:
+            click.echo(json.dumps(inspect.as_json(chunk)))
+    else:
+        inspection.show(chunks)
+    if error:
+        raise error
+
+
 @click.command("eval")
 @click.argument("source", metavar="DIR|FILE", type=options.PATH)
 @click.option(
@@ -148,4 +170,4 @@ def evaluate(source: str, models: tuple[str, ...], adapters: tuple[str, ...], as
         reports.evaluation(report)
 
 
-COMMANDS = (run, submit, collect, preview, validate, evaluate)
+COMMANDS = (run, submit, collect, preview, inspect, validate, evaluate)

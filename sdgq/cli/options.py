@@ -44,6 +44,14 @@ def address(port: int) -> Callable[[F], F]:
 redis = _option("--redis-url", "URL", "The Redis to use, also from SDGQ_REDIS_URL. Default: a local one.")
 deterministic = flag("--deterministic", "The same data files, byte for byte, however the work is spread.")
 
+documents = together(
+    _option("--only", "GLOB", "Of a folder, read only the files that match. Repeat it for more.", multiple=True),
+    _option("--skip", "GLOB", "Leave out the files that match. Repeat it for more.", multiple=True),
+    _option("--documents", "DIR", "Read a knowledge file's documents here, not from its repository.", type=PATH),
+    _option("--taxonomy-base", "REF", "Use only the leaves that have changed since this git revision."),
+    _option("--chunk-tokens", "N", "The size of a chunk, in estimated tokens.", default=500, type=COUNT),
+)
+
 inputs = together(
     click.argument("inputs", metavar="[INPUT]...", nargs=-1, type=PATH),
     _option("--pipeline", "NAME|PATH", "grounded (the default), simple, full, or your own file or folder.", type=PATH),
@@ -51,9 +59,7 @@ inputs = together(
     _option("--prompt", "FILE", "One prompt for each row of --dataset. It names columns as {{ text }}.", type=PATH),
     _option("--schema", "FILE", "A JSON schema for the replies to --prompt. Its fields become columns.", type=PATH),
     _option("--limit", "N", "Use only the first N rows of --dataset.", type=COUNT),
-    _option("--documents", "DIR", "Read a knowledge file's documents here, not from its repository.", type=PATH),
-    _option("--taxonomy-base", "REF", "Use only the leaves that have changed since this git revision."),
-    _option("--chunk-tokens", "N", "The size of a chunk, in estimated tokens.", default=500, type=COUNT),
+    documents,
 )
 
 submit = together(

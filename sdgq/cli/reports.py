@@ -27,8 +27,12 @@ _TESTS = {
 }
 
 
+def harmless(text: str) -> str:
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+
+
 def say(text: str = "", err: bool = False) -> None:
-    click.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text), err=err)
+    click.echo(harmless(text), err=err)
 
 
 def duration(seconds: float) -> str:

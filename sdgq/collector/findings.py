@@ -47,6 +47,7 @@ def about_runs(pool: Pool, runs: list[StoredRun], entries: list[Entry]) -> list[
                 f"Run `sdgq retry {progress.run}` to try them again."
             )
         warnings += progress.notes
+        warnings += (f"{source.path}: {source.warning}" for source in run.spec.sources if source.warning)
     return list(dict.fromkeys([*warnings, *_barren(pool, runs, entries), *_versions(runs)]))
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from sdgq.pipeline.job import INPUT_ROW, PASS, RANK, REPEAT, ROUND
 from sdgq.pipeline.model import Pipeline
 from sdgq.records import Attempt, Columns, Leaf, Seed, Unit
-from sdgq.text.spans import SPAN_COLUMNS, find_spans
+from sdgq.text.spans import SPAN_COLUMNS, with_spans
 
 _ICL_PAIRS = 3
 _ICL_COLUMN = re.compile(r"icl_(document|(query|response)_\d+)")
@@ -32,10 +32,10 @@ class InputType:
         seeds = [{"context": seed.context or "", **pair.model_dump()} for seed in leaf.seeds for pair in seed.pairs]
         return [{"leaf_node_type": leaf.kind, "leaf_node_path": leaf.name.replace("/", "_"), "seeds": seeds}]
 
-    def with_parts(self, leaf: Leaf, unit: Unit, must_name: tuple[str, ...]) -> tuple[Unit, Counter[str]]:
-        """The unit as it is stored, and the passages of it that get no attempt, by reason."""
+    def with_parts(self, leaf: Leaf, unit: Unit, must_name: tuple[str, ...]) -> Unit:
+        """The unit as it is stored."""
         parts = -(-(self.pipeline.input.rows or 1) // max(1, len(leaf.seeds)))
-        return unit.model_copy(update={"parts": parts}), Counter()
+        return unit.model_copy(update={"parts": parts, "spans": (), "language": ""})
 
     def first_rows(self, leaf: Leaf, unit: Unit, attempts: Sequence[Attempt]) -> list[Columns]:
         rows, made = self.unit_rows(leaf, unit), []
@@ -83,18 +83,16 @@ class Chunks(InputType):
 class Spans(Chunks):
     adds = SPAN_COLUMNS
 
-    def with_parts(self, leaf: Leaf, unit: Unit, must_name: tuple[str, ...]) -> tuple[Unit, Counter[str]]:
-        spans = find_spans(unit.text, unit.headings)
-        cut = {"spans": tuple(spans.found), "parts": len(spans.found), "language": spans.language.name}
-        return unit.model_copy(update=cut | {"must_name": must_name}), spans.skipped
+    def with_parts(self, leaf: Leaf, unit: Unit, must_name: tuple[str, ...]) -> Unit:
+        return unit.model_copy(update={"must_name": must_name})
 
     def first_rows(self, leaf: Leaf, unit: Unit, attempts: Sequence[Attempt]) -> list[Columns]:
-        cut = unit if unit.spans else self.with_parts(leaf, unit, ())[0]  # A format 1 run stored none.
+        cut = unit if unit.spans else with_spans(unit)[0]  # A format 1 run stored none.
         row, made = self.unit_rows(leaf, unit)[0], []
         for part, round, rank in attempts:
             # One span, unless a format 1 run counted them otherwise. Then each still belongs to one part.
             for span in cut.spans[part * cut.parts // unit.parts : (part + 1) * cut.parts // unit.parts]:
-                evidence, passage = unit.text[span.start : span.end], f"{span.lead}\n{span.statement}".strip()
+                evidence, passage = unit.text[span.start : span.end], span.passage
                 values = (evidence, span.start, span.end, span.statement, span.lead, passage, span.shape, cut.language)
                 made.append(row | dict(zip(SPAN_COLUMNS, values, strict=True)) | {RANK: rank, ROUND: round})
         return made

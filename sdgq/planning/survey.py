@@ -7,7 +7,7 @@ from sdgq.hashing import digest
 from sdgq.pipeline.model import Pipeline
 from sdgq.planning.inputs import input_of
 from sdgq.planning.waves import UnitSummary
-from sdgq.records import Attempt, Leaf, Source, Unit, estimate_tokens
+from sdgq.records import Attempt, Leaf, Unit, estimate_tokens
 from sdgq.text.language import detect
 from sdgq.text.words import words
 
@@ -16,24 +16,12 @@ _ESTIMATE_MARGIN = 0.8
 """Token counts here are guesses, and one that is too high would keep a job from a worker that can run it."""
 
 
-def with_parts(
-    units: Sequence[Unit], sources: Sequence[Source], leaves: Sequence[Leaf], pipelines: dict[str, Pipeline]
-) -> tuple[list[Unit], list[Source]]:
-    """The units with their parts counted, and the sources with their spans."""
-    leaf_of = {leaf.name: leaf for leaf in leaves}
-    spans: Counter[tuple[str, str]] = Counter()
-    skipped = defaultdict(Counter[str], {(s.leaf, s.path): Counter(s.skipped) for s in sources})
-    distinct, counted = _distinguishing_words(units), []
-    for unit in units:
-        leaf = leaf_of[unit.leaf]
-        must_name = distinct.get((unit.source, unit.headings), ())
-        unit, left_out = input_of(pipelines[leaf.kind]).with_parts(leaf, unit, must_name)
-        spans[unit.leaf, unit.source] += len(unit.spans)
-        skipped[unit.leaf, unit.source] += left_out
-        counted.append(unit)
-    return counted, [
-        s.model_copy(update={"spans": spans[s.leaf, s.path], "skipped": dict(sorted(skipped[s.leaf, s.path].items()))})
-        for s in sources
+def with_parts(units: Sequence[Unit], leaves: Sequence[Leaf], pipelines: dict[str, Pipeline]) -> list[Unit]:
+    leaf_of, distinct = {leaf.name: leaf for leaf in leaves}, _distinguishing_words(units)
+    inputs = {leaf.name: input_of(pipelines[leaf.kind]) for leaf in leaves}
+    return [
+        inputs[unit.leaf].with_parts(leaf_of[unit.leaf], unit, distinct.get((unit.source, unit.headings), ()))
+        for unit in units
     ]
 
 

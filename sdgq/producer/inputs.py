@@ -2,18 +2,21 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
 from sdgq.errors import InputError, Problem
-from sdgq.producer.documents.read import FORMATS
+from sdgq.producer.documents.chunks import Chunk
+from sdgq.producer.documents.formats import FORMATS
 from sdgq.producer.git import changed_files
+from sdgq.producer.isolation import PROCESSES
 from sdgq.producer.kinds import is_pipeline_file, is_taxonomy_leaf, kind_of
-from sdgq.producer.patterns import all_files, is_inside
+from sdgq.producer.patterns import Narrowing, all_files, is_inside
 from sdgq.producer.report import Report
 from sdgq.producer.repositories import Repositories
-from sdgq.producer.sources import find_documents, only_documents, printable, read_source
+from sdgq.producer.sources import SourceRead, find_documents, only_documents, printable, read_source
 from sdgq.producer.taxonomy import DocumentSpec, read_taxonomy_file
 from sdgq.records import Leaf, Source, Unit
 
@@ -31,6 +34,8 @@ class Inputs:
     sources: list[Source] = field(default_factory=list)
     units: list[Unit] = field(default_factory=list)
     """By leaf, document and chunk. A skill has one for each seed."""
+    chunks: list[Chunk] = field(default_factory=list)
+    """The documents' units again, with what was skipped around them."""
     warnings: list[Problem] = field(default_factory=list)
     errors: list[Problem] = field(default_factory=list)
 
@@ -42,6 +47,9 @@ def read_inputs(
     taxonomy_base: str | None = None,
     chunk_tokens: int = 500,
     with_documents: bool = True,
+    has_spans: bool = True,
+    only: Sequence[str] = (),
+    skip: Sequence[str] = (),
 ) -> Inputs:
     """Bad input raises nothing: every problem is gathered in the result."""
     if chunk_tokens < MIN_CHUNK_TOKENS:
@@ -49,11 +57,13 @@ def read_inputs(
     if documents and not documents.is_dir():
         return Inputs(errors=[Problem(str(documents), None, "is not a folder. --documents needs one.")])
     base = None if taxonomy_base == "empty" else taxonomy_base
-    reader = _Reader(documents, base, chunk_tokens, with_documents)
+    reader = _Reader(documents, base, chunk_tokens, with_documents, has_spans, Narrowing(only, skip))
     for path in paths:
         with reader.report(path).catching():
             reader.add(path)
     inputs = reader.inputs
+    unused = [glob for glob in (*only, *skip) if with_documents and glob not in reader.narrowing.used]
+    inputs.warnings += (Problem("", None, f"`{glob}` matches no file inside the folders given.") for glob in unused)
     if not inputs.leaves and not inputs.errors:
         reader.report(paths[0] if paths else "").error("has no examples. Give a taxonomy file or some documents.")
     return inputs
@@ -65,6 +75,8 @@ class _Reader:
     taxonomy_base: str | None
     chunk_tokens: int
     with_documents: bool
+    has_spans: bool
+    narrowing: Narrowing
     inputs: Inputs = field(default_factory=Inputs)
     repositories: Repositories = field(default_factory=Repositories)
     seen: set[str] = field(default_factory=set)
@@ -78,8 +90,8 @@ class _Reader:
             return
         match kind_of(path):
             case "taxonomy":
-                self._add_taxonomy_file(path, path.parent)
-            case "document":
+                self._add_taxonomy_file(path, path.parent, self.narrowing)
+            case "document" if self.narrowing.narrow(path.parent, [path]):
                 self._add_bare(path, path.stem, path.parent, [path])
             case "pipeline":
                 raise InputError("is a pipeline file. Give its rows with --dataset, or use it as --pipeline.")
@@ -90,15 +102,21 @@ class _Reader:
         files = list(all_files(folder))
         leaves = [path for path in files if is_taxonomy_leaf(path)]
         if not leaves:
-            self._add_bare(folder, folder.resolve().name, folder, only_documents(files, self.report(folder)))
+            if not (wanted := self.narrowing.narrow(folder, files)) and files:
+                raise InputError("has no file that --only and --skip leave. Write globs relative to it, in quotes.")
+            self._add_bare(folder, folder.resolve().name, folder, only_documents(wanted, self.report(folder)))
             return
+        # In a tree, the globs of --only choose leaves if they match any, and otherwise the leaves' documents.
+        chosen = self.narrowing.matches(folder, self.narrowing.only, leaves)
+        leaves = replace(self.narrowing, only=()).narrow(folder, sorted(chosen) or leaves)
+        narrowing = replace(self.narrowing, only=()) if chosen else self.narrowing
         if self.taxonomy_base:
             changed = changed_files(folder, self.taxonomy_base)
             if not (leaves := [path for path in leaves if path in changed]):
                 raise InputError(f"has no leaf that changed since `{self.taxonomy_base}`. Leave out --taxonomy-base.")
         for path in leaves:
             if is_inside(path, folder):
-                self._add_taxonomy_file(path, folder)
+                self._add_taxonomy_file(path, folder, narrowing)
             else:
                 self.report(path).warn("links outside the taxonomy, so it is skipped. Give it as an input of its own.")
 
@@ -110,7 +128,7 @@ class _Reader:
             if self.with_documents:
                 self._add_documents(leaf, root, files, shown_root=root)
 
-    def _add_taxonomy_file(self, path: Path, root: Path) -> None:
+    def _add_taxonomy_file(self, path: Path, root: Path, narrowing: Narrowing) -> None:
         if not self._is_new(path):
             return
         report = self.report(path)
@@ -122,27 +140,34 @@ class _Reader:
                 elif not (file.document or self.documents):
                     report.error("has no `document`. Add one with `patterns`, or give --documents.", 1)
                 elif self.with_documents:
-                    self._add_knowledge(leaf, file.document or DocumentSpec(("**",), None, 1, 1), path, report)
+                    self._add_knowledge(leaf, file.document or DocumentSpec(("**",), None, 1, 1), path, narrowing)
 
-    def _add_knowledge(self, leaf: Leaf, spec: DocumentSpec, path: Path, report: Report) -> None:
+    def _add_knowledge(self, leaf: Leaf, spec: DocumentSpec, path: Path, narrowing: Narrowing) -> None:
+        report = self.report(path)
         root = shown_root = self.documents or path.parent
         with report.catching(spec.repo_line):
             if spec.remote and not self.documents:
                 root = self.repositories.checkout(spec.remote, lambda message: report.warn(message, spec.repo_line))
                 shown_root = Path(spec.remote.shown.rstrip("/").rpartition("/")[2])
-            if files := find_documents(root, spec, report):
+            if files := find_documents(root, spec, narrowing, report):
                 self._add_documents(leaf, root, files, shown_root)
             else:
                 where = "in --documents" if self.documents else "in `repo`" if spec.remote else "beside this file"
-                report.error(f"`patterns` match no {FORMATS} file {where}. Correct them.", spec.patterns_line)
+                report.error(f"`patterns` match no document {where}. Correct them.", spec.patterns_line)
 
     def _add_documents(self, leaf: Leaf, root: Path, files: list[Path], shown_root: Path) -> None:
         units_before, warnings_before = len(self.inputs.units), len(self.inputs.warnings)
-        for path in files:
-            name = printable(path.relative_to(root))
-            source, units = read_source(path, name, leaf.name, self.chunk_tokens, self.report(shown_root / name))
-            self.inputs.sources.append(source)
-            self.inputs.units += units
+
+        def read(path: Path) -> SourceRead:
+            return read_source(path, printable(path.relative_to(root)), leaf.name, self.chunk_tokens, self.has_spans)
+
+        with ThreadPoolExecutor(PROCESSES) as threads:
+            for source, chunks, warnings in threads.map(read, files):
+                self.inputs.sources.append(source)
+                self.inputs.chunks += chunks
+                self.inputs.units += (chunk.unit for chunk in chunks if chunk.unit.text)
+                for warning in warnings:
+                    self.report(shown_root / source.path).warn(warning)
         if len(self.inputs.units) == units_before:
             # With nothing left to go on with, the reasons are errors.
             self.inputs.errors += self.inputs.warnings[warnings_before:]

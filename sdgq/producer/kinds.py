@@ -7,12 +7,12 @@ from typing import Literal
 from sdgq.errors import InputError
 from sdgq.files.text import MB, decode, read_start
 from sdgq.files.yaml import load_yaml
-from sdgq.producer.documents.read import has_document_suffix
+from sdgq.producer.documents.formats import has_document_suffix
 
 FileKind = Literal["taxonomy", "pipeline", "dataset", "document"]
 
 _YAML_SUFFIXES = (".yaml", ".yml")
-_DATASET_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".xlsx")
+_DATASET_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow")
 _SEEDS_KEY = re.compile(r"^[ {]*\"?seed[_ -]examples\"? *:|\"seed_examples\" *:", re.MULTILINE | re.IGNORECASE)
 _BLOCKS_KEY = re.compile(r"^[ {]*\"?blocks\"? *:|\"blocks\" *:", re.MULTILINE)
 

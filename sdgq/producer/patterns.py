@@ -1,12 +1,39 @@
 """Finds files by glob pattern, in any letter case, and never outside the folder that is searched."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from sdgq.errors import InputError
 
 _NEVER_SEARCHED = ("node_modules", "__pycache__", "__MACOSX")
+
+
+@dataclass
+class Narrowing:
+    """`--only` and `--skip`. A glob with no folder in it matches at any depth."""
+
+    only: Sequence[str] = ()
+    skip: Sequence[str] = ()
+    used: set[str] = field(default_factory=set)
+
+    def narrow(self, root: Path, files: Iterable[Path]) -> list[Path]:
+        files = list(files)
+        wanted, unwanted = self.matches(root, self.only, files), self.matches(root, self.skip, files)
+        return [path for path in files if (path in wanted or not self.only) and path not in unwanted]
+
+    def matches(self, root: Path, patterns: Sequence[str], files: Sequence[Path]) -> set[Path]:
+        found: set[Path] = set()
+        for pattern in patterns:
+            parts = pattern_parts(pattern)
+            # A shell completes a path from where it is, so the glob may begin with the folder's own name.
+            own = [str(Path(*parts[len(root.parts) :]))] if parts[: len(root.parts)] == list(root.parts) else []
+            ways = [pattern, *own, *([f"**/{pattern}"] if len(parts) == 1 else [])]
+            if matched := {path for way in ways for path in matching_files(root, way)}.intersection(files):
+                self.used.add(pattern)
+                found |= matched
+        return found
 
 
 def pattern_parts(pattern: str) -> list[str]:

@@ -1,11 +1,11 @@
 """A taxonomy file's `seed_examples`."""
 
 from sdgq.files.yaml import Mapping
-from sdgq.producer.documents.markdown import read_markdown
+from sdgq.producer.documents.read import read_markdown
 from sdgq.producer.fields import known_keys, mappings_of, text_of
 from sdgq.producer.report import Report
 from sdgq.records import Pair, Seed, estimate_tokens
-from sdgq.text.blocks import Heading, Paragraph, render
+from sdgq.text.blocks import Heading, Paragraph, Skipped, render
 
 MAX_KNOWLEDGE_TOKENS = 1_500
 """For a pair, and again for a context: a knowledge prompt must also hold a chunk."""
@@ -58,7 +58,7 @@ def _prose_context(example: Mapping, report: Report) -> str:
     """Cleaned as chunks are, so that the example in a prompt looks like the passage that follows it."""
     context = text_of(example, "context", report)
     with report.catching(example.line_of("context")):
-        blocks = read_markdown(context).blocks
+        blocks = (block for block in read_markdown(context).blocks if not isinstance(block, Skipped))
         context = render(Paragraph(block.text) if isinstance(block, Heading) else block for block in blocks)
     return context if _fits("context", context, MAX_KNOWLEDGE_TOKENS, example.line_of("context"), report) else ""
 

@@ -2,19 +2,29 @@
 
 import hashlib
 import os
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+from sdgq.errors import InputError
 from sdgq.files.text import read_bytes
-from sdgq.producer.documents.chunks import chunk_document
-from sdgq.producer.documents.read import FORMATS, has_document_suffix, read_document
-from sdgq.producer.patterns import is_inside, matching_files
+from sdgq.producer import reading
+from sdgq.producer.documents.chunks import Chunk
+from sdgq.producer.documents.formats import FORMATS, has_document_suffix
+from sdgq.producer.losses import warning_for
+from sdgq.producer.patterns import Narrowing, is_inside, matching_files
 from sdgq.producer.report import Report
 from sdgq.producer.taxonomy import DocumentSpec
-from sdgq.records import Source, Unit
+from sdgq.records import Source
 
 _NAMES_SHOWN = 5
+
+
+class SourceRead(NamedTuple):
+    source: Source
+    chunks: list[Chunk]
+    warnings: list[str]
 
 
 def printable(path: Path | str) -> str:
@@ -22,7 +32,7 @@ def printable(path: Path | str) -> str:
     return os.fsencode(Path(path).as_posix()).decode(errors="replace")
 
 
-def find_documents(root: Path, spec: DocumentSpec, report: Report) -> list[Path]:
+def find_documents(root: Path, spec: DocumentSpec, narrowing: Narrowing, report: Report) -> list[Path]:
     found: dict[Path, Path] = {}
     linked_folder = spec.remote.folder if spec.remote else ""
     for pattern in spec.patterns:
@@ -37,29 +47,30 @@ def find_documents(root: Path, spec: DocumentSpec, report: Report) -> list[Path]
             else:
                 name = printable(path.relative_to(root))
                 report.warn(f"{name} links outside the documents, so it is skipped.", spec.patterns_line)
-    return only_documents(sorted(found.values()), report, spec.patterns_line)
+    return only_documents(narrowing.narrow(root, sorted(found.values())), report, spec.patterns_line)
 
 
 def only_documents(files: Iterable[Path], report: Report, line: int | None = None) -> list[Path]:
     files = list(files)
     if others := [printable(path.name) for path in files if not has_document_suffix(path)]:
         more = f" and {len(others) - _NAMES_SHOWN} more" if len(others) > _NAMES_SHOWN else ""
-        report.warn(f"skipped {', '.join(others[:_NAMES_SHOWN])}{more}: only {FORMATS} is read.", line)
+        report.warn(f"skipped {', '.join(others[:_NAMES_SHOWN])}{more}: sdgq reads {FORMATS} files.", line)
     return [path for path in files if has_document_suffix(path)]
 
 
-def read_source(path: Path, name: str, leaf: str, chunk_tokens: int, report: Report) -> tuple[Source, list[Unit]]:
-    """A file that cannot be read is named in a warning and has no chunks."""
-    source = Source(leaf=leaf, path=name, sha256="")
-    report = replace(report, errors=report.warnings)
-    with report.catching():
+def read_source(path: Path, name: str, leaf: str, chunk_tokens: int, has_spans: bool) -> SourceRead:
+    """A file that cannot be read has no chunks. Without `has_spans`, a model is given whole chunks."""
+    source = Source(leaf=leaf, path=name, sha256="", skipped={"unreadable": 1})
+    try:
         data = read_bytes(path)
         source = source.model_copy(update={"sha256": hashlib.sha256(data).hexdigest()})
-        document = read_document(data, name)
-        units = chunk_document(document, leaf=leaf, source=name, chunk_tokens=chunk_tokens)
-        if not units:
-            report.warn("has no text to ask about, only headings, links or images.")
-        if scanned := document.skipped["page with no text"]:
-            report.warn(f"has no text layer on {scanned} of its pages. If they are scans, run OCR on it first.")
-        return source.model_copy(update={"chunks": len(units), "skipped": dict(document.skipped)}), units
-    return source.model_copy(update={"skipped": {"unreadable": 1}}), []
+        chunks, warning = reading.read(data, source.sha256, name, leaf, chunk_tokens)
+    except InputError as error:
+        return SourceRead(source, [], [problem.message for problem in error.problems])
+    chunks = chunks if has_spans else [chunk._replace(unasked=()) for chunk in chunks]
+    reasons = Counter(passage.reason for chunk in chunks for passage in (*chunk.skipped, *chunk.unasked))
+    count = sum(bool(chunk.unit.text) for chunk in chunks)
+    loss = warning_for(chunks) if count else "has no text to ask about, only headings, links or images."
+    spans = sum(len(chunk.unit.spans) for chunk in chunks) if has_spans else 0
+    found = {"chunks": count, "spans": spans, "skipped": dict(sorted(reasons.items())), "warning": loss}
+    return SourceRead(source.model_copy(update=found), chunks, list(filter(None, (warning, loss))))

@@ -79,6 +79,7 @@ class Document:
     blocks: list[Block]
     title: str = ""
     """What the file's metadata calls it, if anything."""
+    warning: str = ""
 
 
 def render(blocks: Iterable[Block]) -> str:

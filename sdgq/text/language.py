@@ -48,7 +48,13 @@ class Language:
 
 def detect(text: str, sure: float = 0.75) -> Language:
     """Tables, names and commands are in no language. In plain ASCII, English is then the best guess."""
-    code, probability = _identifier().classify(text[:_SAMPLE_CHARACTERS])
+    sample = text[:_SAMPLE_CHARACTERS]
+    # This settles most English, in a hundredth of the identifier's time.
+    if sample.count(" the ") + sample.count("The ") >= max(3, sample.count(" ") / 25) and len(
+        sample.encode()
+    ) < 1.05 * len(sample):
+        return language("English")
+    code, probability = _identifier().classify(sample)
     guess, english, said = language(_names().get(code, "")), language("English"), set(text.lower().split())
     if (
         code == "en"

@@ -1,17 +1,34 @@
 """Where a paragraph's sentences begin and end."""
 
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from sentencex import get_sentence_boundaries
 
 from sdgq.text.language import Language
 
+_NOTES = re.compile(r"(?:\((?:[^()]|\([^()]*\))*[.!?。]\)(?: |$))+")
+"""Whole sentences in brackets, as a footnote is written."""
+_LABEL = re.compile(r"(?:\w+\.? |§ ?)?\d+(?:\.\d+)*\.")
+_THAI_SENTENCE = re.compile(r".{120,}?[\u0e00-\u0eff] (?=[\u0e00-\u0eff].{40})")
+"""Thai and Lao end a sentence or a clause with a space, so only a long text is cut."""
+
 
 def sentence_ranges(text: str, language: Language) -> Iterator[tuple[int, int]]:
-    for found in get_sentence_boundaries(language.code, text):
-        start, sentence = found["start_index"], text[found["start_index"] : found["end_index"]]
-        if sentence.strip():
-            yield start + len(sentence) - len(sentence.lstrip()), start + len(sentence.rstrip())
+    """A sentence has the clause's number before it, and the notes after it."""
+    starts = [0]
+    for found in get_sentence_boundaries(language.code, text)[1:]:
+        start = found["start_index"]
+        start += len(text[start : start + 9]) - len(text[start : start + 9].lstrip())
+        start = notes.end() if (notes := _NOTES.match(text, start)) else start
+        if start > starts[-1] and not (start < 20 and _LABEL.fullmatch(text[:start].strip())):
+            starts.append(start)
+    if language.name in ("Thai", "Lao"):
+        starts = sorted({*starts, *(found.end() for found in _THAI_SENTENCE.finditer(text))})
+    for start, end in pairwise([*starts, len(text)]):
+        if (sentence := text[start:end]).strip():
+            yield end - len(sentence.lstrip()), start + len(sentence.rstrip())
 
 
 def sentences(text: str, language: Language) -> list[str]:

@@ -1,19 +1,19 @@
 """A chunk cut into spans: the passages that each get a question."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from markdown_it import MarkdownIt
+import pyromark
 
-from sdgq.records import Span, estimate_tokens
+from sdgq.records import Span, Unit, estimate_tokens
 from sdgq.text import tables
-from sdgq.text.language import Language, detect, is_appendix
+from sdgq.text.blocks import Skipped
+from sdgq.text.citations import is_citation
+from sdgq.text.language import Language, detect
 from sdgq.text.sentences import sentence_ranges, sentences
-from sdgq.text.words import content
+from sdgq.text.words import content, words
 
 SPAN_COLUMNS = ("evidence", "evidence_start", "evidence_end", "statement", "lead", "passage", "shape", "language")
 """What a pipeline is given of a span."""
@@ -24,18 +24,18 @@ _CAPTION_TOKENS = 30
 _MOST_TOKENS = 2000
 _LONG_ITEM_WORDS = 7
 _MARKER = len("- ")
-_CITATION = re.compile(
-    r"\bISBN\b|\bdoi:|\barXiv:|\bBibcode:|\bRetrieved (on )?\w+ \w+,? \d{4}|\bpp\. ?\d", re.IGNORECASE
-)
-_SENTENCE_END = re.compile(r"""[.!?。！？:;।؟]["'”’)\]」`]*$|: `[^`]+`$""")
-_parser = MarkdownIt("commonmark").enable("table").disable(["inline", "lheading", "html_block", "reference"])
+_SENTENCE_END = re.compile(r"""[.!?。！？:;।؟۔։።။។]["'”’)\]」`]*$|: `[^`]+`$""")
+_LEADER = re.compile(r"(?:\. ?){5}\s*\d")
+_ASKS, _LEADS_IN = ("?", "？", "؟"), (":", "：")
+_KINDS = {"Paragraph": "paragraph", "BlockQuote": "paragraph", "CodeBlock": "code", "Table": "table"}
+_INERT = bytes.maketrans(b"<[", b"xx")
 
 
 @dataclass
 class Spans:
     language: Language
     found: list[Span] = field(default_factory=list)
-    skipped: Counter[str] = field(default_factory=Counter)
+    skipped: list[Skipped] = field(default_factory=list)
 
 
 class _Block(NamedTuple):
@@ -45,40 +45,79 @@ class _Block(NamedTuple):
     items: list[tuple[int, int]]
 
 
+def with_spans(unit: Unit) -> tuple[Unit, tuple[Skipped, ...]]:
+    spans = find_spans(unit.text, unit.headings)
+    cut = {"spans": tuple(spans.found), "parts": len(spans.found), "language": spans.language.name}
+    return unit.model_copy(update=cut), tuple(spans.skipped)
+
+
 def find_spans(text: str, headings: tuple[str, ...] = ()) -> Spans:
     spans = Spans(detect(text))
-    appendix = any(is_appendix(heading) for heading in headings[1:])
+    # As in an FAQ, where the heading asks and the text answers.
+    opening = headings[-1] if headings and headings[-1].endswith(_ASKS) else ""
+    asked: Span | None = None
     for span in _walk(text, spans.language):
-        reason = "reference list" if appendix else span if isinstance(span, str) else _flaw(span, spans.language)
-        if reason:
-            spans.skipped[reason] += 1
-        elif isinstance(span, Span):
+        if isinstance(span, Span) and span.shape == "prose" and (opening or asked):
+            span = _as_answer(span, asked.statement if asked else opening, spans.language)
+        elif asked:
+            spans.skipped.append(Skipped(asked.statement, "no statement"))
+        opening, asked = "", None
+        if isinstance(span, Skipped):
+            spans.skipped.append(span)
+        elif span.shape == "prose" and span.statement.endswith(_ASKS + _LEADS_IN):
+            asked = span
+        elif reason := _flaw(span, spans.language):
+            spans.skipped.append(Skipped(span.statement, reason))
+        else:
             spans.found.append(span)
+    spans.skipped += [Skipped(asked.statement, "no statement")] if asked else []
     return spans
 
 
+def _as_answer(span: Span, question: str, language: Language) -> Span:
+    """What follows a question or a lead-in. "No." states nothing alone, so there the question is part of it."""
+    if question.endswith(_ASKS) and (_flaw(span, language) or len(words(span.statement.partition(",")[0])) < 2):
+        return replace(span, statement=f"{question} {span.statement}", lead="")
+    return replace(span, lead=question)
+
+
 def _flaw(span: Span, language: Language) -> str | None:
-    if _CITATION.search(span.statement):
-        return "reference list"
-    if estimate_tokens(span.statement) > _MOST_TOKENS:
+    text = span.statement
+    has_digits = bool(re.search(r"\d", text))
+    if has_digits and is_citation(text):
+        return "references"
+    if has_digits and _LEADER.search(text):
+        return "table of contents"
+    if estimate_tokens(text) > _MOST_TOKENS:
         return "too long"
     if span.shape != "prose":
         return None
-    if tables.is_run_together(span.statement):
+    if has_digits and tables.is_run_together(text) and not language.function.intersection(words(text)):
         return "garbled table"
-    words = len(content(span.statement, language))
-    if words < _FEWEST_WORDS or span.statement.endswith(("?", ":")):
+    is_answer = any(mark in text for mark in _ASKS)
+    if (_is_short(text, language) and not is_answer) or not (
+        _SENTENCE_END.search(text[-200:]) or _is_clause(text, language)
+    ):
         return "no statement"
-    digits = len(re.findall(r"\b\d", span.statement))
-    if not _SENTENCE_END.search(span.statement) and (words < 8 or digits > words / 4):
-        return "no statement"
-    if not span.lead and language.pronouns.match(span.statement) and not re.match(r"This|These", span.statement):
+    if not (span.lead or is_answer) and language.pronouns.match(text) and not text.startswith(("This", "These")):
         return "subject unknown"
     return None
 
 
-def _walk(text: str, language: Language) -> Iterator[Span | str]:
-    """Each span in order, or the reason why a passage has none."""
+def _is_short(text: str, language: Language) -> bool:
+    # A sentence's first few words settle it, as a rule, and to stem the rest would double the time to read a book.
+    return all(len(content(part, language)) < _FEWEST_WORDS for part in (" ".join(text.split(" ", 7)[:7]), text))
+
+
+def _is_clause(text: str, language: Language) -> bool:
+    """With no full stop, as against a title or a label."""
+    size, digits, parts = len(content(text, language)), len(re.findall(r"\b\d", text)), text.split()
+    lower = [word for word in parts if word.islower()]
+    is_worded = len(parts) >= 5 and len(lower) >= 3 and bool(language.function.intersection(words(text)))
+    return (size >= 8 or is_worded) and digits <= size / 3
+
+
+def _walk(text: str, language: Language) -> Iterator[Span | Skipped]:
     blocks, before = _blocks(text), ""
     for block, previous, following in zip(blocks, [None, *blocks], [*blocks[1:], None], strict=False):
         if block.kind == "paragraph":
@@ -99,20 +138,26 @@ def _walk(text: str, language: Language) -> Iterator[Span | str]:
 
 
 def _blocks(text: str) -> list[_Block]:
-    offsets = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    # One byte for each character, so that the parser's offsets are ours, and nothing that could open HTML or a link.
+    source = text.encode("ascii", "replace").translate(_INERT).decode()
+    events: Any = pyromark.events_with_range(source, options=pyromark.Options.ENABLE_TABLES)
     blocks: list[_Block] = []
-    for token in _parser.parse(text):
-        if token.map is None or token.level > 1:
-            continue
-        start = offsets[token.map[0]]
-        end = start + len(text[start : offsets[min(token.map[1], len(offsets) - 1)]].rstrip())
-        kind = token.type.removesuffix("_open")
-        if kind == "list_item":
-            blocks[-1].items.append((start, end))
-        elif token.level == 0 and kind not in ("heading", "hr"):
-            blocks.append(_Block("paragraph" if kind == "blockquote" else kind, start, end, []))
-            if kind == "ordered_list" and token.attrs.get("start", 1) != 1:
-                _rejoin_steps(blocks, end)
+    depth = 0
+    for event, place in events:
+        opens = event.get("Start") if isinstance(event, dict) else None
+        if opens and depth < 2:
+            start = text.rfind("\n", 0, place["start"]) + 1
+            end = start + len(text[start : place["end"]].rstrip())
+            name, detail = (opens, None) if isinstance(opens, str) else next(iter(opens.items()))
+            if name == "Item":
+                blocks[-1].items.append((start, end))
+            elif not depth and name != "Heading":
+                blocks.append(
+                    _Block(_KINDS.get(name, "bullet_list" if detail is None else "ordered_list"), start, end, [])
+                )
+                if name == "List" and detail not in (None, 1):
+                    _rejoin_steps(blocks, end)
+        depth += bool(opens) - (isinstance(event, dict) and "End" in event)
     return blocks
 
 
@@ -138,8 +183,8 @@ def _prose(text: str, ranges: list[tuple[int, int]], language: Language, before:
     for start, end in ranges:
         sentence = text[start:end]
         leans = language.leans(sentence)
-        short = len(content(sentence, language)) < _FEWEST_WORDS
-        if current and (leans or short) and estimate_tokens(text[current.start : end]) <= _GROUP_TOKENS:
+        fits = current is not None and estimate_tokens(text[current.start : end]) <= _GROUP_TOKENS
+        if current and fits and not sentence.endswith(_ASKS) and (leans or _is_short(sentence, language)):
             current = replace(current, end=end, statement=text[current.start : end])
             continue
         if current:
@@ -153,7 +198,7 @@ def _prose(text: str, ranges: list[tuple[int, int]], language: Language, before:
         yield current
 
 
-def _rows(text: str, block: _Block, caption: str) -> Iterator[Span | str]:
+def _rows(text: str, block: _Block, caption: str) -> Iterator[Span | Skipped]:
     lines = [line.span() for line in re.compile(r".+").finditer(text, block.start, block.end)]
     del lines[1]  # The rule under the header.
     rows = [tables.cells(text[start:end]) for start, end in lines]
@@ -165,12 +210,12 @@ def _rows(text: str, block: _Block, caption: str) -> Iterator[Span | str]:
         elif statement := tables.describe(names, row):
             yield Span(start, end, "row", statement, f"{caption} {group}".strip())
         else:
-            yield "garbled table"
+            yield Skipped(text[start:end], "garbled table")
 
 
 def _structure(
     text: str, block: _Block, start: int, lead_in: str, before: str, language: Language
-) -> Iterator[Span | str]:
+) -> Iterator[Span | Skipped]:
     """A list or code with its lead-in, whole. Only bullets that each say much get a span each."""
     lengths = [len(content(text[a:b], language)) for a, b in block.items]
     lead = "" if lead_in else before
@@ -184,17 +229,17 @@ def _structure(
     elif lead_in or before:
         yield Span(start, block.end, "code", text[start : block.end], lead)
     else:
-        yield "code with no explanation"
+        yield Skipped(text[start : block.end], "code with no explanation")
 
 
-def _item(text: str, offset: int, lead_in: str, language: Language) -> Iterator[Span | str]:
+def _item(text: str, offset: int, lead_in: str, language: Language) -> Iterator[Span | Skipped]:
     """A bullet with paragraphs or code in it is cut as a chunk is, and its first sentence says what they are about."""
     if not re.search(r"\n\s*(\n|```)", text):
         yield Span(offset, offset + len(text), "prose", text, lead_in)
         return
     opening = "".join(sentences(text.partition("\n")[0], language)[:1])
     for span in _walk(text, language):
-        if isinstance(span, str):
+        if isinstance(span, Skipped):
             yield span
             continue
         statement = span.statement.replace("\n" + " " * _MARKER, "\n")

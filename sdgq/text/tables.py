@@ -21,7 +21,11 @@ def headers(rows: list[list[str]]) -> tuple[list[str], int]:
     """The columns' names, and how many rows they take up: the first may be only a title, or a group's name."""
     first = rows[0]
     named = [cell for cell in first[1:] if cell]
-    if len(rows) < 3 or (len(named) == len(first) - 1 and len(set(named)) == len(named) and first[0] not in named):
+    if (
+        not any(first)
+        or len(rows) < 3
+        or (len(named) == len(first) - 1 and len(set(named)) == len(named) and first[0] not in named)
+    ):
         return first, 1
     if any(cell[:1].isdigit() and not _YEAR.fullmatch(cell) for cell in rows[1]):
         return first, 1
@@ -34,6 +38,10 @@ def headers(rows: list[list[str]]) -> tuple[list[str], int]:
 
 def describe(names: list[str], row: list[str]) -> str | None:
     """The row as text that stands alone, or None if its cells cannot be trusted to be under their headers."""
+    if not any(names):  # Keys and values.
+        key, *values = filter(None, row) if any(row) else [""]
+        is_sound = values and not any(map(is_run_together, row))
+        return f"{key.rstrip(':：')}: {', '.join(values)}".rstrip(".") + "." if is_sound else None
     filled = [(name, cell) for name, cell in zip(names, row, strict=False) if cell]
     unnamed = any(cell and not name for name, cell in zip(names[1:], row[1:], strict=False))
     if len(row) != len(names) or len(filled) < 2 or unnamed or any(is_run_together(cell) for _, cell in filled):

@@ -1,11 +1,13 @@
 """Reading a document that a test holds in memory."""
 
 from sdgq.producer.documents.chunks import chunk_document
+from sdgq.producer.documents.pandoc import find_pandoc
 from sdgq.producer.documents.read import read_document
+from sdgq.text.spans import find_spans
 
 
 def read(content, name="a.md", tokens=500):
-    document = read_document(content.encode() if isinstance(content, str) else content, name)
+    document = read_document(content.encode() if isinstance(content, str) else content, name, find_pandoc())
     return chunk_document(document, leaf="leaf", source=name, chunk_tokens=tokens)
 
 
@@ -19,3 +21,8 @@ def text_of(content, name="a.md"):
 
 def skipped(content, name="a.md"):
     return [(passage.text, passage.reason) for chunk in read(content, name) for passage in chunk.skipped]
+
+
+def passages(content, name="a.md"):
+    """The spans, each with its lead."""
+    return [span.passage for unit in chunks(content, name) for span in find_spans(unit.text, unit.headings).found]

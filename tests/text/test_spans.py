@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -8,6 +9,10 @@ from sdgq.text.spans import find_spans
 
 def statements(text):
     return [(span.shape, span.lead, span.statement) for span in find_spans(text).found]
+
+
+def reasons(text):
+    return [passage.reason for passage in find_spans(text).skipped]
 
 
 def test_sentences_end_only_where_they_end():
@@ -24,7 +29,7 @@ def test_a_sentence_that_leans_back_comes_with_the_one_before():
     first, second = "Mirun is the brightest star of Heron.", "It is a blue giant of magnitude two."
     assert statements(f"{first} {second}") == [("prose", "", f"{first} {second}")]
     assert statements(f"{first}\n\n{second}")[1] == ("prose", first, second)
-    assert find_spans(second).skipped == {"subject unknown": 1}
+    assert reasons(second) == ["subject unknown"]
 
 
 def test_a_row_has_its_real_header_and_its_units():
@@ -38,7 +43,7 @@ def test_a_flattened_table_is_skipped_and_counted():
     table = "| Drug | Dose |\n|---|---|\n| Alvex Borane | 5 mg 20 mg |\n| Cetor | 5 mg to 10 mg |"
     spans = find_spans(f"{table}\n\nDrug Dose Alvex Borane 5 mg 20 mg.")
     assert [span.statement for span in spans.found] == ["Drug: Cetor; Dose: 5 mg to 10 mg."]
-    assert spans.skipped == {"garbled table": 2}
+    assert [passage.reason for passage in spans.skipped] == ["garbled table"] * 2
 
 
 def test_a_procedure_stays_whole_with_its_commands():
@@ -46,11 +51,49 @@ def test_a_procedure_stays_whole_with_its_commands():
     assert statements(f"Pumps jam in cold weather. {steps}")[1] == ("procedure", "", steps)
 
 
-def test_reference_lists_are_skipped_and_counted():
-    assert find_spans("Quist wrote the long history of mills.", ("Mills", "Further reading")).skipped == {
-        "reference list": 1
-    }
-    assert find_spans("- Quist, Nora (1990). Mills of the north country. Velden Press. ISBN 1-2-3.").found == []
+def test_a_citation_is_skipped_but_a_sentence_about_a_book_is_not():
+    assert reasons("- Quist, Nora (1990). Mills of the north country. Velden Press. ISBN 0-14-044913-2.") == [
+        "references"
+    ]
+    facts = [
+        "The mill's handbook has the ISBN 0-14-044913-2.",
+        "The tolls on pp. 8-9 apply to every farm.",
+        "Sieves are sold with 2 mm 4 mm and 6 mm holes.",
+    ]
+    assert statements("\n\n".join(facts)) == [("prose", "", fact) for fact in facts]
+
+
+@pytest.mark.parametrize(
+    ("text", "heading", "expected"),
+    [
+        ("No.", "Is rye ground on Sundays?", "Is rye ground on Sundays? No."),
+        ("It takes two hours.", "How long is the wait?", "How long is the wait? It takes two hours."),
+        ("Is oats ground too?\n\nYes, on Fridays.", "Help", "Is oats ground too? Yes, on Fridays."),
+        (
+            "The miller sets the toll each spring.",
+            "Who decides?",
+            "Who decides?\nThe miller sets the toll each spring.",
+        ),
+        ("The lease forbids:\n\nKeeping geese in the yard.", "Rules", "The lease forbids:\nKeeping geese in the yard."),
+    ],
+)
+def test_an_answer_keeps_its_question_and_a_paragraph_its_lead_in(text, heading, expected):
+    spans = find_spans(text, ("Mill", heading))
+    assert ([span.passage for span in spans.found], spans.skipped) == ([expected], [])
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ["चक्की सुबह छह बजे खुलती है।", "किसान वहाँ अपना गेहूँ लाते हैं।"],
+        ["چکی صبح چھ بجے کھلتی ہے۔", "کسان وہاں اپنی گندم لاتے ہیں۔"],
+        ["הטחנה נפתחת בשש בבוקר.", "האיכרים מביאים אליה חיטה."],
+        ["โรงสีเปิดทำการทุกวันตอนหกโมงเช้า"],
+        ["Art. 4. The miller mends the weir. (Floods aside.)", "Farmers bring their own sacks."],
+    ],
+)
+def test_sentences_are_found_in_any_script_with_their_numbers_and_notes(parts):
+    assert [span.statement for span in find_spans(" ".join(parts)).found] == parts
 
 
 @given(

@@ -1,5 +1,6 @@
 """Unwraps what site generators add to Markdown: front matter, admonitions, tabs and template tags."""
 
+import html
 import re
 from dataclasses import dataclass, field
 
@@ -18,22 +19,29 @@ _TAG_LINE = re.compile(
     r"\{%[^{}]*%\}|\{\{[<%][^{}]*[>%]\}\}|</?[A-Z][a-z]\w*(?: [^<>]*)?/?>|\([\w.-]+\)=|\[TOC\]"
     r"|import .+ from ['\"].+['\"];?"
 )
+_TAB = re.compile(
+    r"""(?:[:`]{3,} *\{(?:tab|tab-item|group-tab)\}|:{3,} *tab|===\+?) +"?(.+?)"?$"""
+    r"""|(?:<Tab(?:Item)?|\{[{%][<%]? *tab)\b(?:.*?\b(?:label|title|name|header)=|[^"']*)["'](.*?)["'].*[>}]$"""
+)
+_END_OF_TAB = re.compile(r"</Tab(?:Item)?>|\{[{%][<%]? *(?:/|end)tab\b.*")
+_MAY_BE_DIRECTIVE = re.compile(r"^[ \t]*(?:[`~:!?=<{(\[]|import )|```", re.MULTILINE)
 _CODE_DIRECTIVE = re.compile(
     r"code|code-block|code-cell|sourcecode|literalinclude|math|mermaid|raw|eval-rst|toctree|bash|julia|python|r|sh|sql"
 )
 
 
-def split_front_matter(text: str) -> tuple[str, str]:
-    """The title that the front matter gives, if any, and the text after it."""
+def split_front_matter(text: str) -> tuple[str, str, str]:
+    """The title that the front matter gives, if any, all of it, and the text after it."""
     found = _FRONT_MATTER.match(text)
     if not found or not re.search(r"^[\w-]+ ?[:=]", found[2], re.MULTILINE) or "\n\n\n" in found[2]:
-        return "", text
+        return "", "", text
     title = _TITLE.search(found[2])
-    return title[1] if title else "", text[found.end() :]
+    return title[1] if title else "", found[2], text[found.end() :]
 
 
 def unwrap_directives(text: str) -> str:
-    return "\n".join(map(_Unwrapper().line, text.split("\n")))
+    """A tab becomes HTML's, so that its label stays with what is in it."""
+    return "\n".join(map(_Unwrapper().line, text.split("\n"))) if _MAY_BE_DIRECTIVE.search(text) else text
 
 
 @dataclass
@@ -45,9 +53,31 @@ class _Unwrapper:
     indents: list[int] = field(default_factory=list)
     """Where the open `!!! note` blocks start. Each indents its content by four."""
     expects_options: bool = False
+    tabs: list[tuple[str, int, str]] = field(default_factory=list)
+    """Of each open tab: the fence that closes it, its indent, and its margin once unwrapped."""
 
     def line(self, line: str) -> str:
-        content = line.strip()
+        content, in_code = line.strip(), self.code_fence
+        unwrapped = self._unwrapped(line, content)
+        if in_code or not content:
+            return unwrapped
+        indent = len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
+        closing = self._close_tabs(content, indent) if self.tabs else ""
+        if not (tab := _TAB.match(content)):
+            return closing + unwrapped
+        margin = " " * max(0, indent - 4 * sum(start < indent for start in self.indents))
+        self.tabs.append((content[: len(content) - len(content.lstrip(":`="))], indent, margin))
+        return f'{closing}\n{margin}<div role="tabpanel" aria-label="{html.escape(tab[1] or tab[2] or "")}">\n'
+
+    def _close_tabs(self, content: str, indent: int) -> str:
+        fence, start, margin = self.tabs[-1]
+        by_indent = fence.startswith("=")
+        if not (indent <= start if by_indent else content == fence if fence else _END_OF_TAB.fullmatch(content)):
+            return ""
+        self.tabs.pop()
+        return f"\n{margin}</div>\n\n" + (self._close_tabs(content, indent) if by_indent and self.tabs else "")
+
+    def _unwrapped(self, line: str, content: str) -> str:
         if not content:
             self.expects_options = False
             return ""

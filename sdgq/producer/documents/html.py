@@ -1,103 +1,192 @@
-"""HTML, as Markdown with the page's furniture removed."""
+"""HTML, as blocks. Every format but PDF is read through here."""
 
-import copy
 import re
-import warnings
-from collections import Counter
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
 
-from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
-from markdownify import MarkdownConverter
+from selectolax.lexbor import LexborNode as Node
 
-_NEVER_TEXT = "script, style, noscript, template, svg, iframe, button, select, title, [hidden], [aria-hidden=true]"
-_NAVIGATION = "nav, [role=navigation], [role=banner], [role=contentinfo], body > footer"
-_MAX_SPAN = 100
-_COUNT = re.compile("[0-9]{1,6}")
+from sdgq.errors import InputError
+from sdgq.producer.documents.footnotes import place_notes
+from sdgq.producer.documents.grid import grid_of, is_layout, number
+from sdgq.producer.documents.inline import Inline
+from sdgq.producer.documents.markdown import plain_to_html
+from sdgq.producer.documents.numbering import marker
+from sdgq.producer.documents.page import BLOCK_TAGS, Page
+from sdgq.producer.documents.prose import is_prose, one_line, paragraphs, without_citations
+from sdgq.producer.documents.tables import table_of
+from sdgq.text.blocks import Block, Code, Document, Heading, Item, List, Paragraph
+from sdgq.text.language import is_appendix
 
-
-def page_to_markdown(html: str) -> tuple[str, str, Counter[str]]:
-    """The Markdown, the page's title, and a count of what was dropped."""
-    soup = _parse(html)
-    title = " ".join(soup.title.get_text().split()) if soup.title else ""
-    main = soup.select("main, [role=main]")
-    content = main[0] if len(main) == 1 else soup
-    menus = content.select(_NAVIGATION)
-    for menu in menus:
-        menu.extract()
-    return _convert(content), title, Counter(["navigation"] * len(menus))
+MAX_LIST_DEPTH = 32
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_DISPLAY = re.compile(r"\$\$((?:(?!\$\$).)+)\$\$")
 
 
-def fragment_to_markdown(html: str) -> str:
-    return _convert(_parse(html))
+def read_html(html: str) -> Document:
+    page = Page(html)
+    reader = _Reader(page)
+    return Document(reader.inside(page.tree.body) if page.tree.body else [], page.title)
 
 
-def _parse(html: str) -> BeautifulSoup:
-    with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
-        # Python's parser gives up at a marked section that it does not know, such as Word's <![if ...]>.
-        return BeautifulSoup(re.sub(r"<!\[(?!CDATA\[)", "<!-", html), "html.parser")
+class _Reader:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.inline = Inline(page)
+        self.depth = 0
+        """Of lists."""
+        self.last: Block | None = None
+        """The latest paragraph or heading, which may say what a list or a quote is."""
+
+    def inside(self, node: Node) -> list[Block]:
+        blocks: list[Block] = []
+        run: list[Node] = []
+        for child in node.iter(include_text=True):
+            if child.tag in BLOCK_TAGS or child.mem_id in self.page.wrappers:
+                blocks += self._paragraphs(run)
+                blocks += [] if self.inline.leaves_out(child) else self._block(child)
+                blocks += self._skipped()
+                run = []
+            elif run or not child.is_empty_text_node:
+                run.append(child)
+        return blocks + self._paragraphs(run) + self._skipped()
+
+    def _skipped(self) -> list[Block]:
+        """What was skipped inside a list waits for its end."""
+        if self.depth or not self.inline.skipped:
+            return []
+        skipped, self.inline.skipped = self.inline.skipped, []
+        return [*skipped]
+
+    def _block(self, node: Node) -> list[Block]:
+        if self.page.labels.get(node.mem_id) and not node.css_first(", ".join(_HEADINGS[:3])):
+            return [List((_labelled(self.page.labels[node.mem_id], self._item(node)),))]
+        match node.tag:
+            case str(tag) if tag in _HEADINGS and not self.depth:
+                self.last = Heading(text := self._line(node), int(tag[1]))
+                return [self.last] if text else []
+            case "ul" | "ol" | "menu":
+                return self._list(node)
+            case "dl":
+                return self._definitions(node)
+            case "table" if not is_layout(node):
+                return self._table(node)
+            case "pre":
+                return _preformatted(node)
+            case "blockquote" if self._leads_in():
+                # As a list, each of its paragraphs keeps the lead-in, which may forbid what it says.
+                quoted = self._item(node)
+                is_text = quoted and all(isinstance(block, Paragraph) for block in quoted)
+                return [List(tuple((block,) for block in quoted))] if is_text else list(quoted)
+        return self.inside(node)
+
+    def _line(self, node: Node) -> str:
+        return place_notes(without_citations(one_line(self.inline.inside(node))))
+
+    def _paragraphs(self, run: list[Node]) -> list[Block]:
+        texts = [place_notes(without_citations(text)) for text in paragraphs(self.inline.text(run))] if run else []
+        if not any(texts):
+            return []
+        if not self.depth and _is_only_links(run) and not texts[-1].endswith((".", "!", "?")) and not self._leads_in():
+            self.inline.skip(" ".join(texts), "navigation")
+            return []
+        blocks = [Code(tex[1], "math") if (tex := _DISPLAY.fullmatch(t)) else Paragraph(t) for t in texts if t]
+        self.last = blocks[-1]
+        return blocks
+
+    def _leads_in(self) -> bool:
+        return isinstance(self.last, Paragraph) and self.last.text.endswith((":", "："))
+
+    def _item(self, node: Node) -> Item:
+        if self.depth >= MAX_LIST_DEPTH:
+            raise InputError(f"has lists nested more than {MAX_LIST_DEPTH} deep. Flatten them.")
+        self.depth += 1
+        blocks = self.inside(node) if node.tag not in ("ul", "ol") else self._list(node)
+        self.depth -= 1
+        return tuple(blocks)
+
+    def _items(self, node: Node) -> Iterator[tuple[Node, Item]]:
+        for child in node.iter(include_text=True):
+            if not (child.is_empty_text_node or child.is_comment_node or self.inline.leaves_out(child)):
+                yield child, (Paragraph(one_line(child.text())),) if child.is_text_node else self._item(child)
+
+    def _list(self, node: Node) -> list[Block]:
+        if not self.depth and self._is_navigation(node):
+            self.inline.skip(node.text(separator=" "), "navigation")
+            return []
+        style = node.attrs.sget("type", "1") if node.tag == "ol" else ""
+        count = (start := number(node, "start", 1)) - 1
+        items: list[Item] = []
+        counts: list[int] = []
+        for child, item in self._items(node):
+            if child.tag != "li" and items:  # A sublist that stands beside its item.
+                items[-1] += item
+            elif item:
+                counts.append(count := number(child, "value", count + 1) if child.tag == "li" else count + 1)
+                items.append(item)
+        if not style or (style == "1" and counts == list(range(start, start + len(items)))):
+            return [List(tuple(items), start if style else None)] if items else []
+        # Other clauses refer to these by their letters or numbers.
+        marked = tuple(_prefixed(marker(style, n), item) for n, item in zip(counts, items, strict=True))
+        return [List(marked)] if marked else []
+
+    def _is_navigation(self, node: Node) -> bool:
+        """Links are content where a sentence or a heading introduces them, unless they only lead down the page."""
+        if not node.css_first("a") or not _is_only_links([node]) or self._leads_in():
+            return False
+        is_unexplained = self.last is None or (isinstance(self.last, Heading) and is_appendix(self.last.text))
+        return is_unexplained or all(link.attrs.sget("href").startswith("#") for link in node.css("a"))
+
+    def _definitions(self, node: Node) -> list[Block]:
+        items: list[Item] = []
+        terms: list[str] = []
+        for group in [child for child in node.iter() if child.tag == "div"]:
+            group.unwrap()
+        for child, item in self._items(node):
+            if child.tag == "dt":
+                terms += [block.render() for block in item]
+            elif terms or not items:
+                items += [_labelled(", ".join(terms), item)] if item or terms else []
+                terms = []
+            else:
+                items[-1] += item
+        items += [(Paragraph(", ".join(terms)),)] if terms else []
+        return [List(tuple(items))] if items else []
+
+    def _table(self, node: Node) -> list[Block]:
+        captions = [Paragraph(text) for child in node.iter() if child.tag == "caption" and (text := self._line(child))]
+        rows, headed = grid_of(node, self._line, self.inline.leaves_out)
+        return [*captions, *table_of(rows, headed=headed)]
 
 
-def _convert(content: Tag) -> str:
-    for tag in content.select(_NEVER_TEXT):
-        tag.extract()
-    for tag in content.select("ol[start]"):
-        if not _COUNT.fullmatch(str(tag["start"])):
-            del tag["start"]
-    _close_open_tags(content)
-    for table in content.find_all("table"):
-        if table.find(["table", "h1", "h2"]) or table.get("role") == "presentation":
-            _unwrap_layout(table)
-        else:
-            _fill_spans(table)
-    converter = _Converter(heading_style="atx", bullets="-", autolinks=False, table_infer_header=True, escape_misc=True)
-    return str(converter.convert_soup(content))
+def _labelled(label: str, item: Item) -> Item:
+    """As a list's item, so that each span of it gets the label."""
+    label = label if label.endswith((":", "?")) else f"{label}:"
+    return item if label == ":" and item else _prefixed(label, item) if len(item) == 1 else (Paragraph(label), *item)
 
 
-def _close_open_tags(content: Tag) -> None:
-    """End tags are optional for these, and without them Python's parser nests each in the one before."""
-    for names in (["tr"], ["td", "th"], ["li"], ["p"]):
-        for tag in content.find_all(names):
-            outer = tag.find_parent([*names, "table", "ul", "ol", "blockquote", "div"])
-            if outer and outer.name in names:
-                outer.insert_after(tag, *list(tag.next_siblings))
+def _prefixed(prefix: str, item: Item) -> Item:
+    if isinstance(first := item[0], Paragraph):
+        return (replace(first, text=f"{prefix} {first.text}"), *item[1:])
+    return (Paragraph(prefix), *item)
 
 
-def _unwrap_layout(table: Tag) -> None:
-    parts = table.find_all(["thead", "tbody", "tr", "td", "th"])
-    for tag in [*(part for part in parts if part.find_parent("table") is table), table]:
-        tag.name = "div"
+def _preformatted(node: Node) -> list[Block]:
+    for line_break in node.css("br"):
+        line_break.replace_with("\n")
+    text, code = node.text().strip("\n"), node.css_first("code")
+    if not code and is_prose(text):
+        return read_html(plain_to_html(text)).blocks
+    language = re.search(r"language-([\w+#-]*)|sourceCode (\w+)", (code or node).attrs.sget("class"))
+    return [Code(text, language[1] or language[2] or "" if language else "")] if text.strip() else []
 
 
-def _fill_spans(table: Tag) -> None:
-    """Repeat a merged cell in each place that it covers, so that no value slides under another header."""
-    carried: dict[int, tuple[Tag, int]] = {}
-    for row in table.find_all("tr"):
-        own = [cell.extract() for cell in row.find_all(["td", "th"], recursive=False)]
-        waiting = [(cell, _span(cell, "rowspan")) for cell in own for _ in range(_span(cell, "colspan"))][::-1]
-        column = 0
-        while waiting or column in carried:
-            cell, rows = carried.pop(column) if column in carried else waiting.pop()
-            if rows > 1:
-                carried[column] = cell, rows - 1
-            filled = copy.copy(cell)
-            filled.attrs = {}
-            row.append(filled)
-            column += 1
-
-
-def _span(cell: Tag, name: str) -> int:
-    value = str(cell.get(name, ""))
-    return min(max(int(value), 1), _MAX_SPAN) if _COUNT.fullmatch(value) else 1
-
-
-class _Converter(MarkdownConverter):
-    """Keeps raised and lowered text as tags, which the Markdown reader knows, and drops emphasis early."""
-
-    def convert_sup(self, el: Tag, text: str, parent_tags: Any) -> str:
-        return text if "_noformat" in parent_tags else f"<{el.name}>{text}</{el.name}>"
-
-    def convert_b(self, el: Tag, text: str, parent_tags: Any) -> str:
-        return text
-
-    convert_sub = convert_sup
-    convert_strong = convert_em = convert_i = convert_b
+def _is_only_links(nodes: list[Node]) -> bool:
+    has_link = False
+    while nodes:
+        if any(node.is_text_node and any(map(str.isalnum, node.text_content or "")) for node in nodes):
+            return False
+        has_link = has_link or any(node.tag == "a" and "href" in node.attrs for node in nodes)
+        unlinked = (node for node in nodes if node.is_element_node and not (node.tag == "a" and "href" in node.attrs))
+        nodes = [child for node in unlinked for child in node.iter(include_text=True)]
+    return has_link

@@ -1,96 +1,118 @@
-"""A Markdown paragraph's inline tokens, as one line of plain text."""
+"""The text of a run of HTML's inline nodes."""
 
 import re
-from collections.abc import Iterator
-from itertools import takewhile
+from collections.abc import Iterable
 
-from markdown_it.rules_inline import StateInline
-from markdown_it.token import Token
+from selectolax.lexbor import LexborNode as Node
 
-from sdgq.producer.documents.prose import one_line, subscript, superscript, without_citations
+from sdgq.producer.documents.footnotes import footnote
+from sdgq.producer.documents.formulas import formula
+from sdgq.producer.documents.page import BLOCK_TAGS, Page
+from sdgq.producer.documents.prose import BREAK, one_line, subscript, superscript
+from sdgq.text.blocks import Skipped
 
-# Any other tag is more likely a placeholder such as <name>, which is part of the sentence.
-_HTML_TAG = re.compile(
-    r"</?(a|abbr|b|big|br|center|cite|code|del|details|div|em|font|i|img|ins|kbd|li|mark|ol|p|q|s|samp|small"
-    r"|span|strong|sub|summary|sup|td|th|tr|tt|u|ul|var|wbr)(?=[\s/>])|<[!?]",
-    re.IGNORECASE,
-)
-_TEXT_TOKENS = ("text", "text_special", "code_inline")
-_BREAKING_TAGS = ("br", "div", "li", "p", "td", "th")
-_SCRIPTS = {"sup": superscript, "sub": subscript}
-_TEMPLATE_TAG = re.compile(r"\{\{[<%][^{}]*[>%]\}\}|\{%[^{}]*%\}|\{[#:] ?[\w.#-][^{}]*\}$|^\[\^[^\]]+\]:|^\[![A-Z]+\]")
-_STARS_IN_NUMBER = re.compile(r"(?<=\d)\*{1,2}(?=\d)")
-_ROLE = re.compile(r"\{[\w:-]+\}$")
-_LINKED_CITATION = re.compile(r"\[\w{1,3}\]|[¶#§↩↑^]")
+_NO_TEXT = ("script", "style", "template", "iframe", "head", "title", "rp", "rt", "-comment")
+_TEMPLATE_TAG = re.compile(r"\{\{[<%][^{}]*[>%]\}\}|\{%[^{}]*%\}|\{[#:] ?[\w.#-][^{}]*\}$|^\[![A-Z]+\]")
+_ROLE = re.compile(r"\{([\w:-]+)\}$")
+_LINK_ROLES = ("doc", "ref", "term", "numref", "download", "abbr")
+_DECORATION = re.compile(r"[¶#§↩↑^\ufe0e\s]+|\[\d{1,3}\]")
 
 
-def literal_star(state: StateInline, silent: bool) -> bool:
-    """A parser rule. In `2*3*4` the stars are signs, and reading them as emphasis would make 234."""
-    if not (stars := _STARS_IN_NUMBER.match(state.src, state.pos, state.posMax)):
-        return False
-    if not silent:
-        state.pending += stars[0]
-    state.pos = stars.end()
-    return True
+class Inline:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.skipped: list[Skipped] = []
+        """Since the caller last emptied it."""
+        self._in_note = False
+
+    def text(self, nodes: Iterable[Node], before: str = "") -> str:
+        """With a `BREAK` at each line break or block."""
+        parts = [before]
+        for node in nodes:
+            if node.is_text_node and node.mem_id not in self.page.reasons:
+                part = node.text_content or ""
+                part = _TEMPLATE_TAG.sub("", part) if "{" in part or "[!" in part else part
+            elif self.leaves_out(node):
+                continue
+            elif node.tag == "code" and (role := _ROLE.search(parts[-1][-40:])):
+                parts[-1], part = parts[-1].removesuffix(role[0]), _role(role[1], node.text())
+            else:
+                part = self._element(node, parts[-1])
+            if part:
+                parts.append(part)
+        return "".join(parts[1:])
+
+    def inside(self, node: Node, before: str = "") -> str:
+        return self.text(node.iter(include_text=True), before)
+
+    def leaves_out(self, node: Node) -> bool:
+        if node.mem_id in self.page.moved:
+            return True
+        if reason := self.page.reasons.get(node.mem_id):
+            self.skip(_all_text(node), reason)
+        return bool(reason)
+
+    def skip(self, text: str, reason: str) -> None:
+        if any(map(str.isalnum, text)):
+            self.skipped.append(Skipped(one_line(text), reason))
+
+    def _element(self, node: Node, before: str) -> str:
+        tag = node.tag
+        if tag in ("math", "span", "script") and (tex := formula(node)):
+            return tex
+        if tag in _NO_TEXT:
+            return ""
+        if tag == "img":
+            self.skip(node.attrs.sget("alt"), "image")
+        if tag == "a" and (link := self._link(node)) is not None:
+            return link
+        if tag == "sup" or node.mem_id in self.page.raised:
+            return self._raised(node, before)
+        text = self.inside(node, before)
+        if tag == "code":
+            return _code(text)
+        if tag == "sub":
+            return subscript(text, before)
+        return f"{BREAK}{text}{BREAK}" if tag == "br" or tag in BLOCK_TAGS else text
+
+    def _link(self, link: Node) -> str | None:
+        """None for a link whose words are simply read."""
+        if link.mem_id not in self.page.notes:
+            return "" if _DECORATION.fullmatch(link.text()) else None
+        note = self.page.notes[link.mem_id]
+        if not note or self._in_note:
+            return ""
+        self._in_note = True  # Notes may point at each other.
+        text = one_line(self.inside(note))
+        self._in_note = False
+        label = re.escape(link.text().strip("[]() \n"))
+        return footnote(re.sub(rf"^\^?[\[(]?{label}(?:[\]).:]|\b)\s+", "", text))
+
+    def _raised(self, node: Node, before: str) -> str:
+        if "footnote-definition-label" in node.attrs.sget("class"):
+            return ""
+        links = node.css("a")
+        if any(link.mem_id in self.page.notes for link in links):
+            return "".join(self._link(link) or "" for link in links)
+        # A short raised link is the mark of a note on another page.
+        return "" if links and len(node.text()) < 8 else superscript(self.inside(node), before)
 
 
-def plain_text(inline: list[Token]) -> str:
-    return without_citations(one_line(_text(iter(inline))))
+def _code(text: str) -> str:
+    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`" if text.strip() else text
 
 
-def is_only_links(inline: list[Token]) -> bool:
-    depth = links = 0
-    for token in inline:
-        depth += (token.type == "link_open") - (token.type == "link_close")
-        links += token.type == "link_open"
-        if not depth and token.type in _TEXT_TOKENS and any(map(str.isalnum, token.content)):
-            return False
-    return links > 0
+def _role(name: str, text: str) -> str:
+    """Sphinx's {doc}`words <target>` is a link."""
+    if name in ("sup", "superscript"):
+        return superscript(text, "")
+    words = re.sub(r"(?<=\S)\s+<[^<>]*>$", "", text)
+    return f"${text}$" if name == "math" else words if name in _LINK_ROLES else _code(words)
 
 
-def _text(tokens: Iterator[Token]) -> str:
-    parts = [""]
-    for token in tokens:
-        if token.type == "code_inline":
-            parts[-1] = _ROLE.sub("", parts[-1])
-        if part := _part(token, tokens, before=parts[-1]):
-            parts.append(part)
-    return "".join(parts)
-
-
-def _part(token: Token, rest: Iterator[Token], before: str) -> str:
-    match token.type:
-        case "text" | "text_special":
-            return _TEMPLATE_TAG.sub("", token.content)
-        case "softbreak" | "hardbreak":
-            return "\n"
-        case "code_inline":
-            pad = " " if "`" in token.content else ""
-            return f"{token.markup}{pad}{token.content}{pad}{token.markup}"
-        case "link_open":
-            label = _text(takewhile(lambda inner: inner.type != "link_close", rest))
-            is_footnote = label.isdigit() and str(token.attrs["href"]).startswith("#")
-            return "" if is_footnote or _LINKED_CITATION.fullmatch(label) else label
-        case "html_inline":
-            return _html(token.content, rest, before)
-    return ""
-
-
-def _html(tag: str, rest: Iterator[Token], before: str) -> str:
-    known = _HTML_TAG.match(tag)
-    if not known:
-        return tag
-    name = (known[1] or "").lower()
-    if name in _SCRIPTS and not tag.startswith("</"):
-        return _SCRIPTS[name](_raised_text(rest, name), before)
-    if name == "code":
-        return "`"
-    return " " if name in _BREAKING_TAGS else ""
-
-
-def _raised_text(tokens: Iterator[Token], name: str) -> str:
-    """What stands before the closing tag. A raised link is a footnote mark, so it gives nothing."""
-    inside = list(takewhile(lambda token: token.content.lower() != f"</{name}>", tokens))
-    text = "".join(token.content for token in inside if token.type in _TEXT_TOKENS)
-    linked = any(token.type == "link_open" or token.content.startswith("<a ") for token in inside)
-    return "" if linked and len(text) < 8 else text
+def _all_text(node: Node) -> str:
+    if node.is_text_node:
+        return node.text_content or ""
+    nodes = node.traverse(include_text=True)
+    return " ".join(n.text_content or "" for n in nodes if n.is_text_node and n.parent and n.parent.tag not in _NO_TEXT)

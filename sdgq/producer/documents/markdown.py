@@ -1,127 +1,83 @@
-"""Markdown and plain text, as blocks."""
+"""Markdown and plain text, as HTML. What the parser would change or drop is hidden from it first."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
-from itertools import takewhile
-from typing import Any
+import textwrap
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_block.table import escapedSplit
-from markdown_it.token import Token
+import pyromark
+from pyromark import Options
 
-from sdgq.errors import InputError
-from sdgq.producer.documents.directives import split_front_matter, unwrap_directives
-from sdgq.producer.documents.html import fragment_to_markdown
-from sdgq.producer.documents.inline import is_only_links, literal_star, plain_text
-from sdgq.producer.documents.tables import table_of
-from sdgq.text.blocks import Block, Code, Document, Heading, Item, List, Paragraph
+_PLAIN = Options.ENABLE_TABLES
+_MARKDOWN = (
+    _PLAIN
+    | Options.ENABLE_FOOTNOTES
+    | Options.ENABLE_STRIKETHROUGH
+    | Options.ENABLE_MATH
+    | Options.ENABLE_DEFINITION_LIST
+)
+# A noncharacter stands in for each. It comes back in code as in prose, so there is no need to tell them apart.
+_SIGNS = {"*": "\ufde0", "_": "\ufde1", "\\": "\ufde2", "<": "\ufde3", "[": "\ufde4", "&": "\ufde5"}
+_HIDE = str.maketrans(_SIGNS)
 
-MAX_NESTING = 64
+_TIMES = re.compile(r"\*(?<=[\w)]\*)(?:(?<=[\d)]\*)\*?(?=[\d(])|(?=\w+\*\w))|\*(?<=[a-zA-Z]\*)(?=\d)")
+_TEX = re.compile(r"\\\([^\n]{0,300}?\\\)|\\\[(?=[^\]\n]*[\\^=][^\]])[^\n]{1,500}?\\\]|(?m:^\\\[$[^`]{1,900}?^\\\]$)")
+_TAG = re.compile(r"<(?<!\]\(<)(?<!\]: <)(?<!\\<)([a-zA-Z][\w-]*)(?=[\s/>])")
+_CLOSING_TAG = re.compile(r"</([\w-]+)")
+_NEED_NO_CLOSING = {"br", "hr", "img", "wbr", "col", "p", "li", "tr", "td", "th", "a", "div"}
+_TABLE = re.compile(r"^(.*\|.*)\n([ \t>]*\|?(?: *:?-+:? *\|)+(?: *:?-+:?)?) *\n((?:.*\|.*(?:\n|$))+)", re.MULTILINE)
+_BORDER = re.compile(r"(?<!\\)\|")
+_FENCED = re.compile(r"(^ *```.*?^ *```)", re.MULTILINE | re.DOTALL)
 _UNWRAPPED_LINE = 200
 
 
-def _parser(*disabled: str) -> MarkdownIt:
-    parser = MarkdownIt("js-default", {"html": True}).disable(["strikethrough", *disabled])
-    parser.inline.ruler.before("emphasis", "literal_star", literal_star)
-    # Inline text is parsed a block at a time, since a whole book's tokens would slow the garbage collector.
-    parser.core.ruler.disable(["inline", "text_join"])
-    return parser
+def markdown_to_html(text: str) -> str:
+    # An unclosed tag is a placeholder such as <name>, and a part of its sentence.
+    real = {name.lower() for name in _CLOSING_TAG.findall(text)} | _NEED_NO_CLOSING
+    text = _TAG.sub(lambda tag: tag[0] if tag[1].lower() in real else _hidden(tag), text)
+    return _html(_TEX.sub(_formula, text), _MARKDOWN)
 
 
-_MARKDOWN = _parser()
-_CONVERTED = _parser("html_block", "code")
-_TEXT = _parser("html_block", "code", "escape", "reference")
+def plain_to_html(text: str) -> str:
+    """Text borrows Markdown's lists, headings and tables, but its indents and backslashes mean nothing."""
+    parts = _FENCED.split(re.sub(r"[\\<\[&]", _hidden, text))
+    parts[::2] = ("\n\n".join(map(_plain_block, re.split(r"\n\s*\n", part))) + "\n" for part in parts[::2])
+    return _html("".join(parts), _PLAIN)
 
 
-def read_markdown(text: str) -> Document:
-    title, body = split_front_matter(text)
-    skipped: Counter[str] = Counter()
-    return Document(_Reader(unwrap_directives(body), _MARKDOWN, skipped).blocks(), title, skipped)
+def _plain_block(block: str) -> str:
+    """Lines end in a hard break, which the reader weighs. One too long to have been wrapped is a paragraph."""
+    lines = textwrap.dedent(block).lstrip(" \t").split("\n")
+    return "".join(line + ("\n\n" if len(line) > _UNWRAPPED_LINE and "|" not in line else "  \n") for line in lines)
 
 
-def read_converted(markdown: str, title: str = "") -> Document:
-    """Markdown that was made from HTML, and so has no directives and no HTML blocks."""
-    skipped: Counter[str] = Counter()
-    return Document(_Reader(markdown, _CONVERTED, skipped).blocks(), title, skipped)
+def _html(text: str, options: Options) -> str:
+    text = _TIMES.sub(_hidden, text)  # In 2*3*4 they are signs, and emphasis would make it 234.
+    if "-|" in text or "- |" in text or ":|" in text or ": |" in text:
+        text = _TABLE.sub(_widened, text)
+    html = pyromark.html(text, options=options)
+    for sign, stand_in in _SIGNS.items():
+        html = html.replace(stand_in, {"<": "&lt;", "&": "&amp;"}.get(sign, sign))
+    return html
 
 
-def read_plain(text: str) -> Document:
-    """Text borrows Markdown's lists and headings, but its indents and backslashes mean nothing."""
-    # A line too long to have been wrapped is a paragraph, with or without a blank line after it.
-    lines = (f"{line}\n" if len(line) > _UNWRAPPED_LINE and "|" not in line else line for line in text.splitlines())
-    skipped: Counter[str] = Counter()
-    return Document(_Reader("\n".join(lines), _TEXT, skipped).blocks(), "", skipped)
+def _hidden(found: re.Match[str]) -> str:
+    return found[0].translate(_HIDE)
 
 
-class _Reader:
-    """Walks markdown-it's flat token stream. Each method consumes the tokens of what it returns."""
+def _formula(found: re.Match[str]) -> str:
+    """Brackets are often escaped for no reason, so they count as TeX only with mathematics in them."""
+    return _hidden(found) if re.search(r"[\\^_=*]", found[0][2:-2]) else found[0]
 
-    def __init__(self, text: str, parser: MarkdownIt, skipped: Counter[str]) -> None:
-        self.parser = parser
-        self.skipped = skipped
-        self.lines = re.split(r"\r\n?|\n", text)
-        self.references: dict[str, Any] = {}
-        self.tokens = iter(parser.parse(text, self.references))
-        self.prose = 0
-        """How many blocks so far were more than links."""
 
-    def blocks(self) -> list[Block]:
-        return [block for token in self.tokens for block in self._block(token, in_list=False)]
+def _widened(table: re.Match[str]) -> str:
+    """The parser drops the cells beyond the header's width, as under a one-cell title row."""
 
-    def _inline(self, text: str) -> list[Token]:
-        return self.parser.inline.parse(text, self.parser, self.references, [])
+    def cells(line: str) -> list[str]:
+        return _BORDER.split(line.strip(" \t>").removeprefix("|").removesuffix("|"))
 
-    def _inside(self, opening: Token) -> Iterator[Token]:
-        return takewhile(lambda token: token.level > opening.level, self.tokens)
-
-    def _block(self, token: Token, in_list: bool) -> list[Block]:
-        if token.level > MAX_NESTING:
-            raise InputError(f"has lists or quotes nested more than {MAX_NESTING // 2} deep. Flatten them.")
-        self.prose += token.type in ("fence", "code_block", "table_open", "html_block")
-        match token.type:
-            case "heading_open" if not in_list:
-                text = plain_text(self._inline(next(self.tokens).content))
-                return [Heading(text, int(token.tag[1]))] if text else []
-            case "inline":
-                return self._paragraph(self._inline(token.content), in_list)
-            case "fence" | "code_block" if token.content.strip():
-                language = re.match(r"[\w+#-]*", token.info.strip())
-                return [Code(token.content.strip("\n"), language[0] if language else "")]
-            case "bullet_list_open" | "ordered_list_open":
-                return self._list(token, in_list)
-            case "table_open":
-                return table_of([self._row(row) for row in self._inside(token) if row.type == "tr_open"])
-            case "html_block":
-                blocks = _Reader(fragment_to_markdown(token.content), _CONVERTED, self.skipped).blocks()
-                return [Paragraph(b.text) if in_list and isinstance(b, Heading) else b for b in blocks]
-        return []
-
-    def _paragraph(self, inline: list[Token], in_list: bool) -> list[Block]:
-        text = plain_text(inline)
-        if not is_only_links(inline):
-            self.prose += bool(text)
-        elif not in_list:
-            self.skipped["navigation"] += 1
-            return []
-        return [Paragraph(text)] if text else []
-
-    def _list(self, opening: Token, in_list: bool) -> list[Block]:
-        prose_before = self.prose
-        items = tuple(filter(None, [self._item(token) for token in self._inside(opening)]))
-        # Links under an item of prose are its content, so only a whole list can be navigation.
-        if items and self.prose == prose_before and not in_list:
-            self.skipped["navigation"] += 1
-            return []
-        start = int(opening.attrs.get("start", 1)) if opening.type == "ordered_list_open" else None
-        return [List(items, start)] if items else []
-
-    def _item(self, opening: Token) -> Item:
-        return tuple(block for token in self._inside(opening) for block in self._block(token, in_list=True))
-
-    def _row(self, opening: Token) -> list[str]:
-        cells = [token.content for token in self._inside(opening) if token.type == "inline"]
-        # The parser drops the cells beyond the header's width, as under a one-cell title row.
-        line = self.lines[opening.map[0]] if opening.map else ""
-        written = escapedSplit(line.strip(" \t>").removeprefix("|").removesuffix("|"))
-        return [plain_text(self._inline(cell)) for cell in cells + written[len(cells) :]]
+    header, rule, rows = table.groups()
+    width = max(len(cells(line)) for line in [header, *rows.splitlines()])
+    if width == len(cells(header)) == len(cells(rule)) or len(cells(header)) != len(cells(rule)):
+        return table[0]
+    margin = header[: len(header) - len(header.lstrip(" \t>"))]
+    padded = cells(header) + [" "] * (width - len(cells(header)))
+    return f"{margin}|{'|'.join(padded)}|\n{margin}|{'-|' * width}\n{rows}"

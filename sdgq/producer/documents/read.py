@@ -1,48 +1,72 @@
 """Picks the reader for a file."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from sdgq.errors import InputError
-from sdgq.files.text import decode
-from sdgq.producer.documents.docx import docx_to_html
-from sdgq.producer.documents.html import page_to_markdown
-from sdgq.producer.documents.markdown import read_converted, read_markdown, read_plain
+from sdgq.files.text import decode, encoding_of
+from sdgq.producer.documents import pandoc
+from sdgq.producer.documents.archives import DAMAGE
+from sdgq.producer.documents.directives import split_front_matter, unwrap_directives
+from sdgq.producer.documents.epub import epub_to_html, xhtml_to_html
+from sdgq.producer.documents.formats import NAMES, format_of
+from sdgq.producer.documents.html import read_html
+from sdgq.producer.documents.mail import read_mail
+from sdgq.producer.documents.markdown import markdown_to_html, plain_to_html
+from sdgq.producer.documents.notebook import read_notebook
+from sdgq.producer.documents.office import office_to_html
 from sdgq.producer.documents.pdf import read_pdf
-from sdgq.text.blocks import Document
+from sdgq.text.blocks import Document, Skipped
 
-FORMATS = "Markdown, text, HTML, PDF or DOCX"
-_HTML = (".html", ".htm", ".xhtml")
-_PLAIN = (".txt", ".text", ".rst")
-_SUFFIXES = (".md", ".markdown", ".mdx", ".qmd", ".pdf", ".docx", *_HTML, *_PLAIN)
+_TERMINAL_CODE = re.compile(rb"\x1b\[[\d;]*[mK]")
 
 
-def has_document_suffix(path: Path) -> bool:
-    return path.suffix.lower() in _SUFFIXES
-
-
-def read_document(data: bytes, name: str) -> Document:
-    """The content decides where it can, since downloads are often misnamed. Errors have no path."""
-    suffix = Path(name).suffix.lower()
-    if data.startswith(b"version https://git-lfs"):
-        raise InputError("is a Git LFS pointer. Clone the repository with LFS and give it as --documents.")
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError("is encrypted, or in an old Office format. Save it as .docx with no password.")
+def read_document(data: bytes, name: str, pandoc_path: str | None = None) -> Document:
+    """Errors have no path."""
+    kind = format_of(data, Path(name).suffix.lower())
     try:
-        if data.startswith(b"%PDF-") or suffix == ".pdf":
-            return read_pdf(data)
-        if data.startswith(b"PK\x03\x04") or suffix == ".docx":
-            return _read_html(docx_to_html(data))
-        text = decode(data, "")
-        if suffix in _HTML or re.match(r"\s*<(!doctype html|html)", text, re.IGNORECASE):
-            return _read_html(text)
-        return read_plain(text) if suffix in _PLAIN else read_markdown(text)
+        return _read(data, kind, pandoc_path)
     except RecursionError:
         raise InputError("has elements nested hundreds deep. Close its tags, or save it as Markdown.") from None
+    except DAMAGE as error:
+        raise InputError(f"is damaged, or is not {NAMES[kind]}. Open it and save it again.") from error
 
 
-def _read_html(html: str) -> Document:
-    markdown, title, skipped = page_to_markdown(html)
-    document = read_converted(markdown, title)
-    document.skipped += skipped
+def _read(data: bytes, kind: str, pandoc_path: str | None) -> Document:
+    match kind:
+        case "pdf":
+            return read_pdf(data)
+        case "docx" | "odt" | "rtf" | "pptx" | "xlsx":
+            return read_html(office_to_html(data, kind))
+        case "epub":
+            return read_html(epub_to_html(data))
+        case "mail":
+            return read_mail(data)
+    data = _TERMINAL_CODE.sub(b"", data)
+    document, encoding = _read_text(decode(data, ""), kind, pandoc_path), encoding_of(data, "")
+    if not (encoding.lower().startswith("utf") or (kind == "html" and b"charset" in data)):
+        document.warning = f"is not UTF-8, and was read as {encoding}. If its letters look wrong, save it as UTF-8."
     return document
+
+
+def _read_text(text: str, kind: str, pandoc_path: str | None) -> Document:
+    match kind:
+        case "notebook":
+            return read_notebook(text)
+        case "html":
+            return read_html(xhtml_to_html(text))
+        case "text":
+            return read_html(plain_to_html(text))
+        case "rst" if not pandoc_path:
+            warning = f"is read as plain text, with its markup and comments. {pandoc.INSTALL}"
+            return replace(read_html(plain_to_html(text)), warning=warning)
+        case "rst" | "asciidoc" | "latex":
+            return read_html(pandoc.convert(text, "latex+raw_tex" if kind == "latex" else kind, pandoc_path))
+    return read_markdown(text)
+
+
+def read_markdown(text: str) -> Document:
+    title, front_matter, body = split_front_matter(text)
+    blocks = read_html(markdown_to_html(unwrap_directives(body))).blocks
+    return Document([*([Skipped(front_matter.strip(), "front matter")] if front_matter else []), *blocks], title)

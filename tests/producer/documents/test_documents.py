@@ -1,7 +1,5 @@
-import io
 import random
 import re
-import zipfile
 from contextlib import suppress
 
 import pytest
@@ -12,17 +10,10 @@ from sdgq.errors import InputError
 from sdgq.files.tables import open_table
 from sdgq.producer.inputs import read_inputs
 from tests.support.documents import chunks
+from tests.support.office import docx, paragraph, run
 from tests.support.pdfs import pdf
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
-
-
-def docx(text):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-        body = f"<body><p><r><t>{text}</t></r></p></body>"
-        archive.writestr("word/document.xml", f'<document xmlns="{namespace}">{body}</document>')
-    return buffer.getvalue()
 
 
 def test_a_folder_of_every_type_needs_no_yaml_and_outlives_bad_files(tmp_path):
@@ -31,7 +22,7 @@ def test_a_folder_of_every_type_needs_no_yaml_and_outlives_bad_files(tmp_path):
         "a.MD": text.encode(),
         "b.txt": text.encode("utf-16"),
         "c.html": f"<nav>Home</nav><p>{text}".encode(),
-        "d.docx": docx(text),
+        "d.docx": docx(paragraph(run(text))),
         "e.pdf": pdf([(72, 500, 12, text)]),
         "f.pdf": pdf([]),
         "g.docx": b"torn",
@@ -133,7 +124,7 @@ SCRAPS = [
 @given(st.binary() | st.lists(st.sampled_from(SCRAPS), max_size=40).map(lambda s: "".join(s).encode()))
 def test_no_reader_ends_in_a_traceback(tmp_path_factory, data):
     folder = tmp_path_factory.mktemp("any")
-    for suffix in ("md", "txt", "html", "docx", "pdf", "yaml", "csv", "json"):
+    for suffix in ("md", "txt", "html", "docx", "pdf", "yaml", "csv", "json", "rtf", "epub", "xlsx", "ipynb", "eml"):
         (path := folder / f"a.{suffix}").write_bytes(data)
         inputs = read_inputs([path])
         assert inputs.units or inputs.errors

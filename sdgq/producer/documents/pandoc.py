@@ -1,0 +1,35 @@
+"""reStructuredText, AsciiDoc and LaTeX, as HTML, through pandoc."""
+
+import html
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from sdgq.errors import InputError
+
+INSTALL = "Install pandoc 3.8.3 or later: conda install -c conda-forge pandoc"
+_UNKNOWN_FORMAT = 21
+_INCLUDE = re.compile(r"^\[WARNING\] Could not (?:load include file|fetch resource) (.*?)(?: at |:|$)", re.MULTILINE)
+
+
+def find_pandoc() -> str | None:
+    """`make` puts it beside the virtual environment's Python, which need not be on the PATH."""
+    return shutil.which("pandoc", path=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))
+
+
+def convert(text: str, reader: str, program: str | None) -> str:
+    if not program:
+        raise InputError(f"needs pandoc to be read. {INSTALL}")
+    # The sandbox keeps a document from including any other file of this machine.
+    options = ["--sandbox", "--mathjax", "--wrap=none"]
+    command = [program, f"--from={reader}", "--to=html", f"--lua-filter={Path(__file__).with_suffix('.lua')}", *options]
+    done = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", errors="replace")
+    if done.returncode == _UNKNOWN_FORMAT:
+        raise InputError(f"needs a newer pandoc. {INSTALL}")
+    if done.returncode:
+        raise InputError(f"could not be read by pandoc ({' '.join(done.stderr.split())[:200]}). Correct it there.")
+    included = (f'<p data-skipped="included file">{html.escape(name)}</p>' for name in _INCLUDE.findall(done.stderr))
+    return done.stdout + "".join(included)

@@ -1,0 +1,131 @@
+"""Rewrites an Office file so that anydoc reports what it would otherwise flatten.
+
+Of a run's style it reports bold, italic, struck and code, with inheritance resolved. Italics mean nothing to us, so
+they are removed, and then stand for raised text: flattened, 10 and a raised 8 are 108. Lowered text is italic and
+struck, and hidden text is struck.
+"""
+
+import io
+import re
+import zipfile
+from dataclasses import dataclass, field
+
+import anydoc
+from lxml import etree
+
+from sdgq.producer.documents.archives import Element, open_archive, parse_xml
+from sdgq.producer.documents.symbols import from_font
+from sdgq.producer.documents.workbook import prepare_workbook
+from sdgq.text.blocks import Skipped
+
+_RTF_WORD = re.compile(rb"\\(?:([a-z]+)(-?\d+)? ?|.)", re.DOTALL)
+_RTF = {b"super": rb"\i ", b"up": rb"\i ", b"sub": rb"\i\strike ", b"dn": rb"\i\strike ", b"v": rb"\strike "}
+_RTF_OFF = {b"super": rb"\i0 ", b"up": rb"\i0 ", b"sub": rb"\i0\strike0 ", b"dn": rb"\i0 ", b"v": rb"\strike0 "}
+_PICTURE = re.compile(r"(media|Pictures)/")
+_ASIDE = re.compile(r"word/(header|footer|comments)\d*\.xml")
+_ODF = "{urn:oasis:names:tc:opendocument:xmlns:"
+_OFF = ("0", "false", "off")
+
+
+@dataclass
+class Prepared:
+    data: bytes = b""
+    title: str = ""
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def tag_of(style: anydoc.Style, is_after_struck: bool) -> str:
+    if style.strike:
+        return "sub" if style.italic and not is_after_struck else "del"
+    return "sup" if style.italic else "code" if style.code else "b" if style.bold else ""
+
+
+def prepare(data: bytes, kind: str) -> Prepared:
+    if kind == "rtf":
+        return Prepared(_RTF_WORD.sub(_rtf_word, data))
+    prepared, archive = Prepared(), open_archive(data)
+    # Pictures are not read, and are most of a file.
+    files = {name: b"" if _PICTURE.search(name) else archive.read(name) for name in archive.namelist()}
+    parts = {name: parse_xml(data) for name, data in files.items() if data and name.endswith((".xml", ".rels"))}
+    if kind == "xlsx":
+        prepared.title, prepared.skipped = prepare_workbook(parts)
+    else:
+        for name, root in parts.items():
+            {"docx": _word, "odt": _open_document, "pptx": _slide}[kind](root, name, prepared)
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as rewritten:
+        for name, content in files.items():
+            rewritten.writestr(name, etree.tostring(parts[name], encoding="utf-8") if name in parts else content)
+    prepared.data = buffer.getvalue()
+    return prepared
+
+
+def _rtf_word(found: re.Match[bytes]) -> bytes:
+    word = found[1]
+    if word == b"nosupersub":
+        return _RTF_OFF[b"sub"]
+    if word in _RTF:
+        return (_RTF_OFF if found[2] == b"0" else _RTF)[word]
+    return rb"\ul0 " if word == b"i" else found[0]  # Another word, so that the one before stays apart from the text.
+
+
+def _word(root: Element, name: str, prepared: Prepared) -> None:
+    w = root.tag[: root.tag.find("}") + 1]
+    if aside := _ASIDE.fullmatch(name):
+        prepared.skipped.append(Skipped(_text(root, w), "comment" if aside[1] == "comments" else "running header"))
+    for removed in list(root.iter(f"{w}del", f"{w}moveFrom")):
+        prepared.skipped.append(Skipped(_text(removed, w), "struck text"))
+    for title in root.iterfind(f".//{w}pStyle[@{w}val='Title']/../.."):
+        prepared.title = prepared.title or _text(title, w)
+    for properties in list(root.iter(f"{w}rPr")):
+        _word_run(properties, w)
+    for sign in list(root.iter(f"{w}noBreakHyphen", f"{w}sym")):
+        code = sign.get(f"{w}char")
+        sign.text = from_font(chr(int(code, 16)), sign.get(f"{w}font", "")) if code else "-"
+        sign.tag = f"{w}t"
+
+
+def _word_run(properties: Element, w: str) -> None:
+    def value(name: str, attribute: str = "val") -> str | None:
+        found = properties.find(w + name)
+        return None if found is None else found.get(w + attribute, "on")
+
+    run, position = properties.getparent(), value("vertAlign")
+    if value("rFonts", "ascii") == "Symbol" and run is not None:
+        for text in run.iterfind(f"{w}t"):
+            text.text = from_font(text.text or "", "Symbol")
+    is_hidden = value("vanish") not in (None, *_OFF)
+    etree.strip_elements(properties, f"{w}i", f"{w}iCs")
+    if position in ("superscript", "subscript") and not is_hidden:
+        etree.SubElement(properties, f"{w}i")
+    if is_hidden or position == "subscript":
+        etree.strip_elements(properties, f"{w}strike", f"{w}dstrike")
+        etree.SubElement(properties, f"{w}strike")
+
+
+def _open_document(root: Element, name: str, prepared: Prepared) -> None:
+    italic, struck = f"{_ODF}xsl-fo-compatible:1.0}}font-style", f"{_ODF}style:1.0}}text-line-through-style"
+    for properties in root.iter("{*}text-properties"):
+        position = properties.get(f"{_ODF}style:1.0}}text-position", "0")
+        properties.attrib.pop(italic, "")
+        if not position.startswith("0"):
+            properties.set(italic, "italic")
+        if position.startswith(("sub", "-")) or properties.get(f"{_ODF}text:1.0}}display") == "none":
+            properties.set(struck, "solid")
+    for tag, reason in (("annotation", "comment"), ("deletion", "struck text"), ("master-page", "running header")):
+        prepared.skipped += (Skipped(_text(element, "{*}", "p"), reason) for element in root.iter("{*}" + tag))
+
+
+def _slide(root: Element, name: str, prepared: Prepared) -> None:
+    if root.get("show") in _OFF:
+        prepared.skipped.append(Skipped(_text(root, "{*}"), "hidden text"))
+        etree.strip_elements(root, "{*}sp", "{*}graphicFrame")
+    for properties in root.iter("{*}rPr", "{*}defRPr"):
+        baseline = properties.get("baseline", "0")
+        properties.set("i", "0" if baseline.startswith("0") else "1")
+        if baseline.startswith("-"):
+            properties.set("strike", "sngStrike")
+
+
+def _text(element: Element, namespace: str, tag: str = "p") -> str:
+    paragraphs = list(element.iter(namespace + tag)) or [element]
+    return " ".join("".join(map(str, paragraph.itertext())) for paragraph in paragraphs)

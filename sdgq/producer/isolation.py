@@ -1,0 +1,45 @@
+"""Runs readers in other processes: on every core, and where a hang or a crash costs only its own file."""
+
+import queue
+import resource
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import loky
+
+from sdgq.errors import InputError
+
+T = TypeVar("T")
+
+MAX_MEMORY_BYTES = 4 * 2**30
+PROCESSES: int = min(loky.cpu_count(), 8)
+_IDLE_SECONDS = 10
+# Pools of one process each, so that it can be killed alone. The latest is taken first, since it is warm.
+_free: queue.LifoQueue[Any] = queue.LifoQueue()
+for _ in range(PROCESSES):
+    _free.put(None)
+
+
+def isolated(seconds: float, function: Callable[..., T], *arguments: object) -> T:
+    """Waits for a free process, so any number of threads may call it."""
+    pool = _free.get() or loky.ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, env={"OPENBLAS_NUM_THREADS": "1"})
+    try:
+        result: T = pool.submit(_capped, MAX_MEMORY_BYTES, function, *arguments).result(seconds)
+        return result
+    except (TimeoutError, MemoryError, loky.BrokenProcessPool) as error:
+        pool.shutdown(kill_workers=True)
+        pool = None
+        if isinstance(error, TimeoutError):
+            raise InputError(f"was not read within the limit of {seconds:.0f} s. Split it, or convert it.") from None
+        limit = f"{MAX_MEMORY_BYTES / 2**30:g} GB"
+        raise InputError(
+            f"crashed its reader, or needs more than the limit of {limit}. Split it, or convert it."
+        ) from None
+    finally:
+        _free.put(pool)
+
+
+def _capped(memory: int, function: Callable[..., T], *arguments: object) -> T:
+    _, most = resource.getrlimit(resource.RLIMIT_DATA)
+    resource.setrlimit(resource.RLIMIT_DATA, (memory if most == resource.RLIM_INFINITY else min(memory, most), most))
+    return function(*arguments)

@@ -1,0 +1,74 @@
+"""One file's bytes to its chunks and their spans. An unchanged file is not read again."""
+
+import functools
+import hashlib
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+import diskcache
+
+from sdgq import paths
+from sdgq.files.text import MB
+from sdgq.hashing import digest
+from sdgq.producer.documents.chunks import Chunk, chunk_document
+from sdgq.producer.documents.pandoc import find_pandoc
+from sdgq.producer.documents.read import read_document
+from sdgq.producer.isolation import PROCESSES, isolated
+from sdgq.text.spans import with_spans
+
+SECONDS, SECONDS_A_MB = 30, 60
+_BATCH = 250
+"""Chunks whose spans are cut in one call."""
+_LIBRARIES = ("chardet", "firecrawl-anydoc", "liteparse", "py3langid", "pyromark", "selectolax", "sentencex")
+
+
+class Reading(NamedTuple):
+    chunks: list[Chunk]
+    warning: str
+
+
+def read(data: bytes, sha256: str, name: str, leaf: str, chunk_tokens: int) -> Reading:
+    pandoc = find_pandoc()
+    key = digest(sha256, name, leaf, chunk_tokens, _readers(), pandoc and Path(pandoc).stat().st_mtime, length=32)
+    with diskcache.Cache(paths.cache() / "documents") as cache:
+        if (found := cache.get(key)) is None:
+            found = cache[key] = _read_afresh(data, name, leaf, chunk_tokens, pandoc)
+    batches, warning = found
+    return Reading([chunk for batch in batches for chunk in pickle.loads(batch)], warning)
+
+
+def _read_afresh(data: bytes, name: str, leaf: str, chunk_tokens: int, pandoc: str | None) -> tuple[list[bytes], str]:
+    """Batches stay pickled, since they only pass through this process on their way to the next and to the cache."""
+    seconds = SECONDS + SECONDS_A_MB * len(data) / MB
+    batches, warning = isolated(seconds, _chunked, data, name, leaf, chunk_tokens, pandoc)
+    with ThreadPoolExecutor(PROCESSES) as threads:
+        return list(threads.map(functools.partial(isolated, seconds, _with_spans), batches)), warning
+
+
+def _chunked(data: bytes, name: str, leaf: str, chunk_tokens: int, pandoc: str | None) -> tuple[list[bytes], str]:
+    document = read_document(data, name, pandoc)
+    chunks = chunk_document(document, leaf=leaf, source=name, chunk_tokens=chunk_tokens)
+    return [pickle.dumps(chunks[start : start + _BATCH]) for start in range(0, len(chunks), _BATCH)], document.warning
+
+
+def _with_spans(batch: bytes) -> bytes:
+    chunks = []
+    for chunk in pickle.loads(batch):
+        unit, unasked = with_spans(chunk.unit)
+        chunks.append(Chunk(unit, chunk.skipped, unasked))
+    return pickle.dumps(chunks)
+
+
+@functools.cache
+def _readers() -> str:
+    """Changes with the code that reads."""
+    package = Path(__file__).parents[1]
+    files = [
+        package / "records.py",
+        *(f for name in ("producer", "text", "files") for f in (package / name).rglob("*")),
+    ]
+    code = b"".join(file.read_bytes() for file in sorted(files) if file.suffix in (".py", ".lua", ".yaml"))
+    return digest(hashlib.sha256(code).hexdigest(), *map(version, _LIBRARIES))
