@@ -1,171 +1,107 @@
 """PDFs, as blocks.
 
-liteparse finds the headings, lists and tables and drops running headers. It reads straight across a page,
-though, so a caption or a side box lands in mid-sentence. Running text is therefore rebuilt here from the
-words' positions.
+Each step sorts all that it is given into groups: characters into words, words into lines, and lines into
+furniture, tables, notes and passages. So every character ends in some block, if only in a `Skipped` one.
 """
 
-import re
-from collections import Counter
+from contextlib import closing
 from dataclasses import replace
-from typing import TYPE_CHECKING
+
+import pypdfium2 as pdfium
 
 from sdgq.errors import InputError
-from sdgq.producer.documents import pdf_layout, pdf_lines
-from sdgq.producer.documents.prose import one_line, without_citations
-from sdgq.producer.documents.tables import table_of
-from sdgq.text.blocks import Block, Code, Document, Heading, List, Paragraph
-
-if TYPE_CHECKING:
-    from liteparse import LayoutBlock, ParsedPage, TextItem
+from sdgq.producer.documents.pdf_drawing import flatten_fields
+from sdgq.producer.documents.pdf_flow import Flow
+from sdgq.producer.documents.pdf_grids import grids_of
+from sdgq.producer.documents.pdf_layout import in_reading_order, line_spacing, passages_of
+from sdgq.producer.documents.pdf_lines import Line, body_size_of, citation_marks, lines_of, stray_marks, text_of
+from sdgq.producer.documents.pdf_margins import furniture_of
+from sdgq.producer.documents.pdf_notes import Notes
+from sdgq.producer.documents.pdf_text import Cleaner
+from sdgq.producer.documents.pdf_words import Sheet, plain_if_typewritten, sheets_of
+from sdgq.producer.documents.prose import one_line
+from sdgq.text.blocks import Document, Skipped
 
 MAX_PAGES = 10_000
-_SENTENCE_END = re.compile(r"[.!?:。！？][\"”’')]*( ?\[\d+\])*\s*$")
-_EMPHASIS = re.compile(r"(?<![\w\\])\*{1,3}(?=\S)|(?<=[^\s\\])\*{1,3}(?!\w)")
-_WRAPPED_ADDRESS = re.compile(r"(https?:(?:\S*[/.-])?)\n(?=[a-z0-9/]\S*[/.]\S)")
-_CAPTION_CHARACTERS = 120
-_LINE_CHARACTERS = 60
 
 
 def read_pdf(data: bytes) -> Document:
-    pages = _parse(data, [])
-    if turned := [(page.page_num, turn) for page in pages if (turn := pdf_layout.turn_of(page))]:
-        pages = _parse(data, turned)  # The parser scrambles a page that is on its side or upside down.
-    items = [item for page in pages for item in page.text_items]
-    if not any(item.text.strip() for item in items):
+    pages = _parse(data)
+    if not any(pages):
         raise InputError("has no text layer, so it is probably a scan. Run OCR on it first, as with ocrmypdf.")
-    flow = _Flow(pdf_lines.usual_size(items), Counter(re.findall(r"\w+", " ".join(i.text for i in items).lower())))
-    headers = pdf_layout.running_headers(pages, flow.body_size)
-    for page in pages:
-        flow.add_page(page, headers.get(page.page_num, []))
-    flow.close_paragraph()
-    return Document(flow.blocks)
+    reader = _Reader([sheet for sheets in pages for sheet in sheets])
+    for number, sheets in enumerate(pages, 1):
+        if not sheets:
+            reader.flow.hold(Skipped("", "page with no text", page=number))
+        for sheet in sheets:
+            reader.add(sheet)
+    return reader.finish(len(pages))
 
 
-def _parse(data: bytes, turned: list[tuple[int, int]]) -> list["ParsedPage"]:
-    import liteparse
-
-    parser = liteparse.LiteParse(
-        ocr_enabled=False,
-        quiet=True,
-        max_pages=MAX_PAGES,
-        output_format="markdown",
-        image_mode="off",
-        extract_links=False,
-        extract_blocks=True,
-        extract_text_metadata=True,
-        page_orientation_corrections=turned,
-    )
+def _parse(data: bytes) -> list[list[Sheet]]:
     try:
-        result = parser.parse(data)
-    except liteparse.ParseError as error:
-        if "password" in str(error).lower():
+        with closing(pdfium.PdfDocument(data)) as document:
+            if len(document) > MAX_PAGES:
+                raise InputError(f"has more than the limit of {MAX_PAGES:,} pages. Split it.")
+            return [_read_page(document, index) for index in range(len(document))]
+    except pdfium.PdfiumError as error:
+        if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD:
             raise InputError("is encrypted. Save a copy with no password.") from error
         raise InputError("is damaged, or is not a PDF. Download or export it again.") from error
-    if result.total_pages > MAX_PAGES:
-        raise InputError(f"has more than the limit of {MAX_PAGES:,} pages. Split it.")
-    return list(result.pages)
 
 
-class _Flow:
-    """Collects blocks, and holds back whatever interrupts a sentence until that sentence ends."""
-
-    def __init__(self, body_size: float, words: Counter[str]) -> None:
-        self.body_size = body_size
-        self.words = words
-        self.blocks: list[Block] = []
-        self.skipped: Counter[str] = Counter()
-        self.running: Paragraph | None = None
-        self.held: list[Block] = []
-
-    def add_page(self, page: "ParsedPage", header: pdf_lines.Line) -> None:
-        if not page.text_items:
-            self.skipped["page with no text"] += 1
-        for block, items in pdf_layout.blocks_of(page, self.body_size, header):
-            if not self._add_running_text(block, items, page.page_num):
-                self.held += self._convert(block, items, page.page_num)
-
-    def close_paragraph(self) -> None:
-        if self.running:
-            self.blocks.append(replace(self.running, text=self._clean(self.running.text)))
-        for block in self.held:
-            last = self.blocks[-1] if self.blocks else None
-            if isinstance(block, List) and isinstance(last, List) and block.start is last.start is None:
-                self.blocks[-1] = replace(last, items=last.items + block.items)
-            else:
-                self.blocks.append(block)
-        self.running, self.held = None, []
-
-    def _add_running_text(self, block: "LayoutBlock", items: list["TextItem"], page: int) -> bool:
-        if block.kind not in ("paragraph", "table") or not pdf_lines.reads_left_to_right(items):
-            return False
-        lines, apart = pdf_lines.lines_in_size(items, self.body_size)
-        texts = pdf_lines.paragraphs(lines, self.body_size)
-        # A column of prose beside a box in another size looks like a table, but it goes on with the sentence.
-        if not texts or (block.kind == "table" and not (len(apart) > 1 and self._continues(texts[0]))):
-            return False
-        if apart:
-            self.skipped["caption or side box"] += 1
-        if self.running and self._continues(texts[0]):
-            self.running = replace(self.running, text=f"{self.running.text}\n{texts.pop(0)}")
-            self._drop_interruptions()
-        for text in texts:
-            self.close_paragraph()
-            self.running = Paragraph(text, page=page)
-        return True
-
-    def _ends_address(self, text: str) -> bool:
-        last_line = self.running.text[-200:].rpartition("\n")[2] if self.running and not self.held else ""
-        return bool(_WRAPPED_ADDRESS.search(last_line + "\n" + text.partition("\n")[0]))
-
-    def _continues(self, text: str) -> bool:
-        if self._ends_address(text):
-            return True
-        if not self.running or _SENTENCE_END.search(self.running.text[-40:]):
-            return False
-        if any(isinstance(block, Code) for block in self.held):
-            return False  # A command is a part of its sentence, and keeps its place in it.
-        new_part = any(isinstance(block, Heading | List) for block in self.held)
-        return text[:1].islower() or (len(self.running.text) > _LINE_CHARACTERS and not new_part)
-
-    def _drop_interruptions(self) -> None:
-        """A heading or a scrap in mid-sentence belongs to a figure or a box, not to the text around it."""
-        kept = [b for b in self.held if not (isinstance(b, Heading | Paragraph) and len(b.text) < _CAPTION_CHARACTERS)]
-        if len(kept) < len(self.held):
-            self.skipped["caption or side box"] += len(self.held) - len(kept)
-        self.held = kept
-
-    def _convert(self, block: "LayoutBlock", items: list["TextItem"], page: int) -> list[Block]:
-        if block.kind == "table":
-            rows = [block.header or [], *(block.rows or ())]
-            return table_of([[self._clean(_unmarked(cell.text)) for cell in row] for row in rows], page)
-        if block.lines:
-            return [Code("\n".join(block.lines), page=page)]
-        if not (text := self._clean(_unmarked(block.text or ""))):
-            return []
-        if block.kind == "heading":
-            # The parser's own levels differ from page to page. Larger type is a higher level everywhere.
-            return [Heading(text, -round(pdf_lines.usual_size(items)), page=page)]
-        if block.kind == "list_item":
-            number = re.search("[0-9]{1,9}", block.marker or "")
-            return [List(((Paragraph(text),),), int(number[0]) if number else None, page=page)]
-        return [Paragraph(text, page=page)]
-
-    def _clean(self, text: str) -> str:
-        text = _WRAPPED_ADDRESS.sub(r"\1", text)
-        return without_citations(one_line(re.sub(r"\b(\w+)-\n(\w+)", self._join_hyphenated, text)))
-
-    def _join_hyphenated(self, found: re.Match[str]) -> str:
-        """A hyphen at the end of a line stays unless it only broke a word."""
-        start, end = found.groups()
-        could_be_one_word = len(start) > 1 and start.isalpha() and end.islower()
-        return start + end if could_be_one_word and not self._is_compound(start, end) else f"{start}-{end}"
-
-    def _is_compound(self, start: str, end: str) -> bool:
-        return self.words[(start + end).lower()] == 0 and min(self.words[start.lower()], self.words[end]) > 1
+def _read_page(document: pdfium.PdfDocument, index: int) -> list[Sheet]:
+    with closing(document[index]) as page:
+        if not flatten_fields(page):
+            return sheets_of(page, index + 1)
+    with closing(document[index]) as page:  # PDFium shows what was flattened only once the page is loaded again.
+        return sheets_of(page, index + 1)
 
 
-def _unmarked(text: str) -> str:
-    """Without the emphasis and escapes that the parser adds, or the space that it puts in a number."""
-    text = re.sub(r"(?<=\d) (?=\.\d)| \[\d{1,3}\]$", "", text)
-    return re.sub(r"\\([^\w\s]|_)", r"\1", _EMPHASIS.sub("", text))
+class _Reader:
+    """Holds what is known of the whole document, by which each page is judged."""
+
+    def __init__(self, sheets: list[Sheet]) -> None:
+        plain_if_typewritten([word for sheet in sheets for word in sheet.words])
+        self.lines = {sheet: lines_of(sheet) for sheet in sheets}
+        self.body_size = body_size_of(word for sheet in sheets for word in sheet.words)
+        self.furniture = furniture_of(list(self.lines.items()), self.body_size)
+        self.spacing = line_spacing(list(self.lines.values()))
+        self.cleaner = Cleaner(line for lines in self.lines.values() for line in lines)
+        self.flow = Flow(self.body_size, self.cleaner)
+
+    def add(self, sheet: Sheet) -> None:
+        lines = self.lines[sheet]
+        strays = stray_marks(lines, self.body_size)
+        self.cleaner.citation_marks += (line.text for line in strays)
+        self._add_text(sheet, [line for line in lines if line not in self.furniture and line not in strays])
+        for line in lines:
+            if reason := self.furniture.get(line):
+                self._skip(line.text, reason, sheet.page)
+        for reason, words in sheet.left_out.items():
+            self._skip(text_of(lines_of(replace(sheet, words=words, left_out={}))), reason, sheet.page)
+        self.cleaner.citation_marks += (mark for line in lines for mark in citation_marks(line))
+        self._skip_citation_marks(sheet.page)
+
+    def finish(self, page: int) -> Document:
+        self.flow.close()
+        self._skip_citation_marks(page)
+        return Document(self.flow.blocks)
+
+    def _add_text(self, sheet: Sheet, lines: list[Line]) -> None:
+        grids, others = grids_of(lines, sheet.drawing.across, self.flow.tables.columns)
+        notes = Notes(others, grids, self.body_size, sheet.drawing.paper)
+        parts = in_reading_order([*grids, *passages_of(others, self.spacing, set(notes.labels))])
+        parts, references = notes.take(parts, self.cleaner.clean)
+        for part in parts:
+            self.flow.add(part, sheet.page, sheet.drawing.figures)
+        for reference in references:
+            self._skip(reference, "references", sheet.page)
+
+    def _skip_citation_marks(self, page: int) -> None:
+        if marks := self.cleaner.citation_marks:
+            self._skip(" ".join(marks), "citation marks", page)
+            marks.clear()
+
+    def _skip(self, text: str, reason: str, page: int) -> None:
+        self.flow.hold(Skipped(one_line(text), reason, page=page))

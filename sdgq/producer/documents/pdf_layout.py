@@ -1,120 +1,154 @@
-"""A PDF page's blocks with their words, less the parser's usual mistakes."""
+"""The paragraphs of a PDF page, and the order in which they and its tables are read."""
 
 import re
-from collections import Counter
-from dataclasses import replace
-from itertools import groupby, pairwise
-from typing import TYPE_CHECKING
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
 
-from sdgq.producer.documents import pdf_lines
-from sdgq.producer.documents.pdf_lines import Line
+from sdgq.producer.documents.pdf_drawing import Box
+from sdgq.producer.documents.pdf_grids import Grid
+from sdgq.producer.documents.pdf_lines import BULLET, Line, same_size
 
-if TYPE_CHECKING:
-    from liteparse import LayoutBlock, ParsedPage, TextItem
+SENTENCE_END = re.compile(r"[.!?:。！？؟।][\"”’')]*( ?\[\d+\])*[*†‡]*\s*$")
+WRAPPED_ADDRESS = re.compile(r"(https?:(?:\S*[/.-])?)\n(?=[a-z0-9/]\S*[/.]\S)")
 
-Placed = tuple["LayoutBlock", list["TextItem"]]
-
-_MARGIN = 0.08
-"""Of a page's height: just under an inch."""
-_FEWEST_HEADERS = 3
-_HEADING_CHARACTERS = 90
-_FULL_LINE = 30
-"""In widths of the type's size."""
-_MONOSPACE = re.compile(r"(?i)mono|courier|consol|menlo|cmtt|typewriter")
-_BULLET = re.compile(r"[•◦▪–*-]|\d{1,2}[.)]")
+_MARKER = re.compile(r"(?:[-–*]|\(?(?:\d{1,3}|[a-z]|[ivx]+)[.)]|\d+(?:\.\d+)+\.?|\[\d+\]) ")
+_SHORT_LINE = 40
+"""Characters."""
 
 
-def turn_of(page: "ParsedPage") -> int:
-    """The right angle, clockwise, at which most of the page's characters stand."""
-    characters: Counter[int] = Counter()
-    for item in page.text_items:
-        characters[round(item.rotation / 90) % 4 * 90] += len(item.text)
-    return max(characters, key=characters.__getitem__, default=0)
+@dataclass(eq=False)
+class Passage:
+    """Lines one under another: a paragraph, a heading, an item or a listing."""
+
+    lines: list[Line]
+
+    @property
+    def size(self) -> float:
+        return max(self.lines, key=lambda line: len(line.text)).size
+
+    @property
+    def is_code(self) -> bool:
+        return all(line.is_monospace for line in self.lines)
 
 
-def running_headers(pages: list["ParsedPage"], body_size: float) -> dict[int, Line]:
-    """By page number. The parser knows a header by its repeated text, but a book's names the current section."""
-    found = {page.page_num: line for page in pages if (line := _alone_in_top_margin(page, body_size))}
-    heights = Counter(round(line[0].y / body_size) for line in found.values())
-    return {page: line for page, line in found.items() if heights[round(line[0].y / body_size)] >= _FEWEST_HEADERS}
+Part = Passage | Grid
 
 
-def _alone_in_top_margin(page: "ParsedPage", body_size: float) -> Line:
-    lines = pdf_lines.all_lines(page.text_items)
-    if len(lines) < 2 or pdf_lines.usual_size(lines[0]) > body_size:
-        return []
-    bottom = max(item.y + item.height for item in lines[0])
-    stands_apart = min(item.y for item in lines[1]) - bottom > 1.5 * body_size
-    return lines[0] if stands_apart and bottom < _MARGIN * page.height else []
+def line_spacing(pages: list[list[Line]]) -> dict[int, float]:
+    """For each size of type, rounded, the usual distance between the lines of a sentence, in sizes."""
+    distances: defaultdict[int, Counter[float]] = defaultdict(Counter)
+    for above, line in (pair for lines in pages for pair in pairwise(lines)):
+        distance = (line.baseline - above.baseline) / line.size
+        in_sentence = len(above.text) > _SHORT_LINE and not SENTENCE_END.search(above.text)
+        if in_sentence and 0.9 < distance < 2.5 and above.overlaps(line) and same_size(above.size, line.size):
+            distances[round(line.size)][round(distance, 1)] += 1
+    return {size: counts.most_common(1)[0][0] for size, counts in distances.items()}
 
 
-def blocks_of(page: "ParsedPage", body_size: float, header: Line) -> list[Placed]:
-    blocks: list[Placed] = []
-    for block, items in _with_items(page):
-        kept = [item for item in items if item not in header]
-        if kept and _is_misread(block, kept, body_size):
-            blocks += _as_text(block, kept, body_size)
-        elif kept or not items:
-            blocks.append((block, kept))
-    return [
-        (replace(block, kind="paragraph") if block.kind == "code" and _wraps(above, items, body_size) else block, items)
-        for (_, above), (block, items) in pairwise([*blocks[:1], *blocks])
-    ]
+def passages_of(lines: list[Line], spacing: dict[int, float], note_starts: set[Line]) -> list[Passage]:
+    passages: list[Passage] = []
+    unfinished: list[Passage] = []
+    for line in sorted(lines, key=lambda line: (line.baseline, line.order)):
+        unfinished = [passage for passage in unfinished if _distance(passage.lines[-1], line) < 4]
+        above = [passage for passage in unfinished if _is_under(passage.lines[-1], line, spacing)]
+        passage = min(above, key=lambda passage: abs(passage.lines[-1].order - line.order), default=None)
+        if passage and line not in note_starts and _goes_on(passage, line):
+            passage.lines.append(line)
+            continue
+        passages.append(Passage([line]))
+        unfinished = [other for other in unfinished if other is not passage] + passages[-1:]
+    return passages
 
 
-def _wraps(above: list["TextItem"], items: list["TextItem"], body_size: float) -> bool:
-    """A line of prose that is mostly a path or an address looks like a listing. It follows a full line closely."""
-    if not above or len(pdf_lines.all_lines(items)) != 1 or pdf_lines.usual_size(items) != body_size:
+def _distance(above: Line, line: Line) -> float:
+    return (line.baseline - above.baseline) / above.size
+
+
+def _is_under(above: Line, line: Line, spacing: dict[int, float]) -> bool:
+    widest = 1.22 * max(spacing.get(round(above.size), 1.3), 1.15)
+    if above.is_monospace and line.is_monospace:
+        return 0.5 < _distance(above, line) < 3 and above.gap_to(line) < 4 and same_size(above.size, line.size)
+    is_alike = same_size(above.size, line.size) or (line.is_monospace and above.text.endswith("/"))
+    return 0.5 < _distance(above, line) < widest and above.overlaps(line) and is_alike
+
+
+def _goes_on(passage: Passage, line: Line) -> bool:
+    above = passage.lines[-1]
+    if passage.is_code:
+        return line.is_monospace
+    if WRAPPED_ADDRESS.search(f"{above.text}\n{line.text}"):
+        return True
+    is_finished, has_room = bool(SENTENCE_END.search(above.text)), _has_room(passage, line)
+    if line.is_monospace:
+        return not (is_finished or has_room)
+    if BULLET.match(line.text):
         return False
-    last = pdf_lines.all_lines(above)[-1]
-    is_full = last[-1].x + last[-1].width - last[0].x > _FULL_LINE * body_size
-    is_close = 0 < min(item.y for item in items) - min(item.y for item in last) < 1.7 * body_size
-    return is_full and is_close and not re.search(r"(?<!https)(?<!http):$", last[-1].text)
+    if _MARKER.match(line.text):
+        is_next_item = _MARKER.match(passage.lines[0].text) and abs(_indent(passage.lines[0], line)) < 0.6
+        if is_finished or has_room or is_next_item or above.text.endswith((";", "; and", "; or")):
+            return False
+    if all(other.is_bold for other in passage.lines):
+        return line.is_bold or line.text[:1].islower()
+    if is_finished:
+        if line.first_word.is_raised:
+            return False
+        is_hanging = len(passage.lines) == 1 and (BULLET.match(above.text) or _MARKER.match(above.text))
+        return not has_room and bool(is_hanging or not 0.8 < _indent(above, line) < 4)
+    return not (has_room and len(above.text) < _SHORT_LINE and line.text[:1].isupper())
 
 
-def _with_items(page: "ParsedPage") -> list[Placed]:
-    """Each block with its words. Where boxes overlap, a word goes to the smallest, so none is read twice."""
-    blocks: list[Placed] = [(block, []) for block in page.blocks or ()]
-    boxes = [(b.bbox, items) for b, items in blocks if b.bbox and b.kind not in ("figure", "rule")]
-    boxes.sort(key=lambda pair: pair[0].width * pair[0].height)
-    for item in page.text_items:
-        x, y = item.x + item.width / 2, item.y + item.height / 2
-        for box, items in boxes:
-            if 0 <= x - box.x <= box.width and 0 <= y - box.y <= box.height:
-                items.append(item)
-                break
-    return blocks
+def _indent(above: Line, line: Line) -> float:
+    return (above.right - line.right if line.is_backward else line.left - above.left) / line.size
 
 
-def _is_misread(block: "LayoutBlock", items: list["TextItem"], body_size: float) -> bool:
-    """Prose and commands pass for one paragraph, or for a table if their indents line up; a line for a heading."""
-    lines = pdf_lines.all_lines(items)
-    kinds = {_kind(line, body_size) for line in lines}
-    if block.kind == "table":
-        return "paragraph" in kinds and len(kinds) > 1 and sum(_has_columns(line, body_size) for line in lines) < 2
-    in_body_size = any(pdf_lines.usual_size(line) == body_size for line in lines)
-    if block.kind == "heading":
-        return in_body_size and kinds == {"paragraph"} and len(block.text or "") > _HEADING_CHARACTERS
-    return block.kind == "paragraph" and in_body_size and {"paragraph", "code"} <= kinds
+def _has_room(passage: Passage, line: Line) -> bool:
+    """Whether the line above was broken on purpose, since the first word of this one would have fitted."""
+    above, near = passage.lines[-1], [*passage.lines[-2:], line]
+    if above.is_backward:
+        return above.left - min(other.left for other in near) > 6 * line.size
+    word = line.words[0]
+    return max(other.right for other in near) - above.right > min(word.right - word.left, 12 * line.size) + line.size
 
 
-def _has_columns(line: Line, body_size: float) -> bool:
-    size = pdf_lines.usual_size(line)
-    cells = line[1:] if _BULLET.fullmatch(line[0].text) and len(line) > 2 else line
-    return size <= body_size and any(b.x - a.x - a.width > 0.7 * size for a, b in pairwise(cells))
+def in_reading_order(parts: list[Part]) -> list[Part]:
+    """As they are drawn, except that nothing comes before what stands above it, or before prose beside it."""
+    parts = sorted(parts, key=lambda part: min(line.order for line in part.lines))
+    boxes = [box_of(part) for part in parts]
+    if sum(line.is_backward - 0.5 for part in parts for line in part.lines) > 0:
+        boxes = [box._replace(left=-box.right, right=-box.left) for box in boxes]
+    earlier = [{index for index, other in enumerate(boxes) if _is_above(other, box)} for box in boxes]
+    for index, part in enumerate(parts):
+        for beside in _next_columns(boxes[index], boxes) if _is_prose(part) else ():
+            earlier[beside].add(index)
+    waiting = dict(enumerate(parts))
+    ordered = []
+    while waiting:
+        ready = (index for index in waiting if waiting.keys().isdisjoint(earlier[index]))
+        ordered.append(waiting.pop(next(ready, min(waiting))))
+    return ordered
 
 
-def _kind(line: Line, body_size: float) -> str:
-    if pdf_lines.usual_size(line) > body_size:
-        return "heading"
-    return "code" if all(_MONOSPACE.search(item.font_name or "") for item in line) else "paragraph"
+def _is_prose(part: Part) -> bool:
+    return isinstance(part, Passage) and sum(len(line.text) > 30 for line in part.lines) > 2
 
 
-def _as_text(misread: "LayoutBlock", items: list["TextItem"], body_size: float) -> list[Placed]:
-    blocks = []
-    for kind, group in groupby(pdf_lines.all_lines(items), lambda line: _kind(line, body_size)):
-        lines = list(group)
-        texts = [pdf_lines.line_text(line, pdf_lines.usual_size(line)) for line in lines]
-        block = replace(misread, kind=kind, text="\n".join(texts), lines=texts if kind == "code" else None)
-        blocks.append((block, [item for line in lines for item in line]))
-    return blocks
+def _next_columns(box: Box, boxes: list[Box]) -> Iterator[int]:
+    """What is to the right of `box`, with nothing running across both in between."""
+    over = [other for other in boxes if other.left < box.right < other.right]
+    for index, other in enumerate(boxes):
+        top, bottom = sorted((box.top, other.top))
+        if box.right < other.left and not any(other.left < c.right and top <= c.top <= bottom for c in over):
+            yield index
+
+
+def box_of(part: Part) -> Box:
+    """From the first baseline to the last."""
+    lines = part.lines
+    baselines = [line.baseline for line in lines]
+    return Box(min(line.left for line in lines), min(baselines), max(line.right for line in lines), max(baselines))
+
+
+def _is_above(box: Box, other: Box) -> bool:
+    return box.bottom < other.top and box.left < other.right and other.left < box.right

@@ -1,98 +1,237 @@
-"""Lines and paragraphs from the positions of a PDF's words."""
+"""Lines of text from the places of a PDF's words."""
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import pairwise
-from statistics import median
-from typing import TYPE_CHECKING
 
-from sdgq.producer.documents.prose import superscript
+from sdgq.producer.documents import pdf_bidi
+from sdgq.producer.documents.pdf_drawing import Box
+from sdgq.producer.documents.pdf_words import Sheet, Word
+from sdgq.producer.documents.prose import subscript, superscript
 
-if TYPE_CHECKING:
-    from liteparse import TextItem
+BULLET = re.compile("[•◦▪▫■□●○‣⁃∙·➢➤►✓\ue000-\uf8ff]")
 
-Line = list["TextItem"]
+_WIDEST_SPACE = 0.75
+"""In sizes of the type, as are all the distances here. A wider gap may be between columns."""
+_NARROWEST_SPACE = 0.15
+_BAND_POINTS = 12
+"""A word looks for its line in its own band of the page and the two next to it."""
 
 
-def size_of(item: "TextItem") -> float:
-    return round(float(item.font_height or item.height), 1)
+class Line:
+    """Words side by side, from left to right. A row of a table is a line for each of its cells."""
+
+    def __init__(self, words: list[Word]) -> None:
+        self.words = sorted(words, key=lambda word: word.left)
+        level = [word for word in words if not (word.is_raised or word.is_lowered)] or words
+        self.size = _usual_size(level)
+        self.baseline = next(word.baseline for word in level if word.size == self.size)
+        self.left, self.right = self.words[0].left, max(word.right for word in words)
+        self.order = min(word.order for word in words)
+        lettered = [word for word in level if any(map(str.isalnum, word.text))] or level
+        self.is_bold = all(word.style.is_bold for word in lettered)
+        self.is_monospace = all(
+            word.style.is_monospace for word in level[len(level) > 1 and level[0].text.isdecimal() :]
+        )
+        self.is_backward = pdf_bidi.reads_backward("".join(word.text for word in words))
+        self.text = text_of([self])
+        """With its footnotes' marks as they are printed."""
+
+    @property
+    def first_word(self) -> Word:
+        return self.words[-1 if self.is_backward else 0]
+
+    def overlaps(self, other: "Line") -> bool:
+        return self.left < other.right and other.left < self.right
+
+    def is_level_with(self, other: "Line") -> bool:
+        return abs(self.baseline - other.baseline) < 0.4 * min(self.size, other.size)
+
+    def gap_to(self, other: "Line") -> float:
+        return max(other.left - self.right, self.left - other.right) / max(self.size, other.size)
 
 
-def usual_size(items: Iterable["TextItem"]) -> float:
+def _usual_size(words: Iterable[Word]) -> float:
+    characters = _characters_by_size(words)
+    return max(characters, key=lambda size: (characters[size], size))
+
+
+def body_size_of(words: Iterable[Word]) -> float:
+    """The size of the running text, which notes and references in small type may outweigh."""
+    characters = _characters_by_size(words)
+    return max((size for size, count in characters.items() if count * 2 > max(characters.values())), default=0)
+
+
+def _characters_by_size(words: Iterable[Word]) -> Counter[float]:
     characters: Counter[float] = Counter()
-    for item in items:
-        characters[size_of(item)] += len(item.text)
-    return max(characters, key=characters.__getitem__, default=0)
+    for word in words:
+        characters[word.size] += len(word.text)
+    return characters
 
 
-def reads_left_to_right(items: list["TextItem"]) -> bool:
-    text = "".join(item.text for item in items)
-    backwards = sum(unicodedata.bidirectional(character) in ("R", "AL") for character in text)
-    return backwards * 4 < len(text) and not any(item.rotation for item in items)
+def same_size(one: float, other: float) -> bool:
+    return abs(one - other) <= 0.06 * max(one, other)
 
 
-def all_lines(items: list["TextItem"]) -> list[Line]:
-    """From the top down, whatever their sizes."""
-    lines: list[Line] = []
-    for item in sorted(items, key=_bottom):
-        if lines and _bottom(item) - _bottom(lines[-1][0]) < size_of(item) / 2:
-            lines[-1].append(item)
+def joined(lines: Iterable[Line]) -> Line:
+    return Line([word for line in lines for word in line.words])
+
+
+def lines_of(sheet: Sheet) -> list[Line]:
+    """In the order in which they are drawn. No line crosses a wide gap or a vertical rule."""
+    groups: list[list[Word]] = []
+    by_height: defaultdict[int, list[list[Word]]] = defaultdict(list)
+    for word in sorted(sheet.words, key=lambda word: word.left):
+        band = round(word.baseline / _BAND_POINTS)
+        near = (group for at in (band - 1, band, band + 1) for group in by_height[at] if _goes_on(group, word, sheet))
+        if group := min(near, key=lambda group: abs(group[-1].order - word.order), default=None):
+            group.append(word)
         else:
-            lines.append([item])
-    return [sorted(line, key=lambda item: item.x) for line in lines]
+            groups.append([word])
+            by_height[band].append(groups[-1])
+    lines = (Line(_with_scripts(group)) for group in _with_drop_capitals(groups))
+    return sorted((_with_bullet(line, sheet.drawing.dots) for line in lines), key=lambda line: line.order)
 
 
-def lines_in_size(items: list["TextItem"], size: float) -> tuple[list[Line], list["TextItem"]]:
-    """The lines set in this size, with whatever touches them, and the items that stand apart."""
-    lines = all_lines([item for item in items if size_of(item) == size])
-    apart: Line = []
-    for item in sorted((item for item in items if size_of(item) != size), key=lambda item: item.x):
-        line = next((line for line in lines if _touches(item, line, size)), None)
-        (apart if line is None else line).append(item)
-    return [sorted(line, key=lambda item: item.x) for line in lines], apart
+def _goes_on(group: list[Word], word: Word, sheet: Sheet) -> bool:
+    last = max(group[-3:], key=lambda other: other.right)
+    main = max(reversed(group), key=lambda other: other.size)
+    small, large = sorted((word.size, main.size))
+    if abs(word.baseline - main.baseline) > 0.6 * large or _is_drop_capital(group, word):
+        return False
+    if _gap(last, word, sheet) > _WIDEST_SPACE * max(word.size, last.size):
+        return False
+    if same_size(small, large) and word.left < last.right - large and not pdf_bidi.is_backward(word.text):
+        return False  # Text printed over other text must not be shuffled into it.
+    between = (rule for rule in sheet.drawing.down if last.right <= rule.right and rule.left <= word.left)
+    return word.left - last.right < 0.4 * large or not any(rule.top < word.middle[1] < rule.bottom for rule in between)
 
 
-def paragraphs(lines: list[Line], size: float) -> list[str]:
-    """Text with its line breaks. A paragraph ends at a wide gap, or at a sentence before an indented line."""
-    gaps = [_baseline(below) - _baseline(above) for above, below in pairwise(lines)]
-    spacing = min(median(gaps), size * 2.4) if gaps else 0
-    texts = [line_text(line, size) for line in lines[:1]]
-    for (above, line), gap in zip(pairwise(lines), gaps, strict=True):
-        indented = size * 0.8 < line[0].x - above[0].x < size * 4 and texts[-1].endswith(".")
-        if gap > spacing * 1.3 or indented:
-            texts.append(line_text(line, size))
+def _gap(before: Word, word: Word, sheet: Sheet) -> float:
+    """Words that were left out of the line, as for being struck through, make no gap in it."""
+    gap = word.left - before.right
+    for blank in (blank for words in sheet.left_out.values() for blank in words) if gap > word.size / 2 else ():
+        if abs(blank.baseline - word.baseline) < 1 and before.right < blank.middle[0] < word.left:
+            gap -= blank.right - blank.left + blank.size / 2
+    return gap
+
+
+def _is_drop_capital(group: list[Word], following: Word) -> bool:
+    initial = group[0]
+    return len(group) == len(initial.text) == 1 and initial.text.isupper() and initial.size > 2.2 * following.size
+
+
+def _with_bullet(line: Line, dots: list[Box]) -> Line:
+    """A browser draws a bullet as a shape."""
+    first = line.words[0]
+    for dot in dots:
+        if 0 < line.left - dot.right < 1.5 * line.size and dot.holds(dot.left, line.baseline - 0.3 * line.size):
+            return Line([Word("•", dot.left, dot.right, line.baseline, first.style, line.order), *line.words])
+    return line
+
+
+def _with_drop_capitals(groups: list[list[Word]]) -> list[list[Word]]:
+    """A large initial stands beside several lines, and belongs to the one drawn after it."""
+    groups.sort(key=lambda group: group[0].order)
+    for group, (word, *_) in pairwise(groups):
+        initial = group[0]
+        is_beside = abs(word.left - initial.right) < word.size and -1 < initial.baseline - word.baseline < initial.size
+        if is_beside and _is_drop_capital(group, word):
+            word.text, word.left = group.pop().text + word.text, initial.left
+    return [group for group in groups if group]
+
+
+def _with_scripts(words: list[Word]) -> list[Word]:
+    """Marks the words that are off the line. What is raised together becomes one word."""
+    largest = max(word.size for word in words)
+    size = _usual_size(word for word in words if word.size > 0.85 * largest)
+    baseline = max((word for word in words if word.size == size), key=lambda word: len(word.text)).baseline
+    marked: list[Word] = []
+    for word in words:
+        rise = (baseline - word.baseline) / size
+        if not unicodedata.combining(word.text[0]):
+            word.is_raised = rise > (0.15 if word.size < 0.9 * size else 0.25)
+            word.is_lowered = rise < -0.08 and word.size < 0.9 * size
+        is_own = word.text.startswith("[") or pdf_bidi.is_backward(word.text)
+        if word.is_raised and marked and marked[-1].is_raised and not is_own:
+            text = marked[-1].text + " " * _is_spaced(marked[-1], word) + word.text
+            marked[-1] = replace(marked[-1], text=text, right=word.right)
         else:
-            texts[-1] += "\n" + line_text(line, size)
-    return texts
+            marked.append(word)
+    return marked
 
 
-def line_text(line: Line, size: float) -> str:
-    text, edge = "", line[0].x
-    for item in line:
-        word = item.text
-        if size_of(item) < size * 0.9 and _bottom(item) < _baseline(line) - size * 0.2:
-            text += word if word.startswith("[") else superscript(word, text)
-        else:
-            # The parser fuses an exponent with its base, and only the item's height beside its like tells.
-            alike = (other for other in line if (other.font_name, size_of(other)) == (item.font_name, size_of(item)))
-            if item.height > 1.1 * min(other.height for other in alike):
-                word = re.sub(r"(?<![\d.,])10(?=[-−]?[1-9])(?![\d.,]*\[)", "10^", word)
-            text += " " + word if item.x - edge > size * 0.12 else word
-        edge = item.x + item.width
+def text_of(lines: list[Line], notes: bool = False) -> str:
+    """With its line breaks. With `notes`, each footnote stands in place of its mark."""
+    letters = "".join(word.text for line in lines for word in line.words)
+    if letters.isascii() or not any(map(pdf_bidi.is_backward, letters)):
+        return "\n".join(_written(_with_spaces(line.words, True), notes) for line in lines)
+    backward = pdf_bidi.reads_backward(letters)
+    return pdf_bidi.with_brackets_facing("\n".join(_written(_as_read(line, backward), notes) for line in lines))
+
+
+def _with_spaces(words: list[Word], as_drawn: bool) -> list[Word | str]:
+    """PDFium knows of spaces too narrow to measure, but misplaces them where the direction changes."""
+    spaced: list[Word | str] = [words[0]]
+    for before, word in pairwise(words):
+        is_known = as_drawn and word.follows_space and word.order > before.order and not word.is_raised
+        spaced += [" ", word] if is_known or _is_spaced(before, word) else [word]
+    return spaced
+
+
+def _is_spaced(before: Word, word: Word) -> bool:
+    is_askew = abs(before.baseline - word.baseline) > 0.1 * word.size or before.right - word.left > 0.3 * word.size
+    is_after_number = before.is_raised or before.text[-1].isdigit()
+    if is_askew and is_after_number and word.text[0].isdigit() and not (word.is_raised or word.is_lowered):
+        return True  # Two numbers that only touch, as on the axes of a chart, are not one.
+    # Each glyph of a right-to-left word is measured, and a hinted font leaves gaps between them.
+    narrowest = 0.19 if pdf_bidi.is_backward(before.text) and pdf_bidi.is_backward(word.text) else _NARROWEST_SPACE
+    return word.left - before.right > narrowest * max(before.size, word.size)
+
+
+def _as_read(line: Line, backward: bool) -> list[Word | str]:
+    glyphs: list[Word | str] = []
+    for word in _with_spaces(_with_vowels(line.words), False):
+        glyphs += [word] if isinstance(word, str) or word.is_raised or pdf_bidi.is_backward(word.text) else word.text
+    texts = [glyph if isinstance(glyph, str) else "" if glyph.is_raised else glyph.text for glyph in glyphs]
+    return [glyphs[index] for index in pdf_bidi.reading_order(texts, backward)]
+
+
+def _with_vowels(words: list[Word]) -> list[Word]:
+    """Each vowel sign joins the letter that it stands over or under."""
+    signs = [word for word in words if all(map(unicodedata.combining, word.text))]
+    letters = [replace(word) for word in words if word not in signs]
+    for sign in signs if letters else ():
+        min(letters, key=lambda letter: abs(letter.middle[0] - sign.middle[0])).text += sign.text
+    return letters or words
+
+
+def _written(words: list[Word | str], notes: bool) -> str:
+    text = ""
+    for word in words:
+        text += word if isinstance(word, str) else _word_text(word, text, notes)
     return text.strip()
 
 
-def _touches(item: "TextItem", line: Line, size: float) -> bool:
-    if not -size * 0.8 < _bottom(item) - _bottom(line[0]) < size * 0.4:
-        return False
-    return any(max(item.x - o.x - o.width, o.x - item.x - item.width) < size * 0.7 for o in line)
+def _word_text(word: Word, before: str, notes: bool) -> str:
+    if notes and word.note is not None:
+        return word.note
+    if word.is_raised:
+        return superscript(word.text, before)
+    return subscript(word.text, before) if word.is_lowered else word.text
 
 
-def _bottom(item: "TextItem") -> float:
-    return float(item.y + item.height)
+def stray_marks(lines: list[Line], body_size: float) -> list[Line]:
+    """Citation marks that were wrapped to a line of their own."""
+    marks = [line for line in lines if line.size < 0.9 * body_size and re.fullmatch(r"(\[\d+\])+", line.text)]
+    return [mark for mark in marks if not any(line.order > mark.order and mark.is_level_with(line) for line in lines)]
 
 
-def _baseline(line: Line) -> float:
-    return _bottom(max(line, key=size_of))
+def citation_marks(line: Line) -> list[str]:
+    """The raised text that `text_of` leaves out."""
+    befores = ["", *(word.text for word in line.words)]
+    raised = [(word, before) for word, before in zip(line.words, befores, strict=False) if word.is_raised]
+    return [word.text for word, before in raised if word.note is None and not superscript(word.text, before)]

@@ -1,0 +1,244 @@
+"""The tables of a PDF page, as grids of lines.
+
+Nearly every writer draws a table cell by cell and row by row, which tells a wrapped cell from a new row.
+"""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from sdgq.producer.documents.pdf_columns import Cell, Row, Span, columns_of, fits, overlap, placed_in, span_of
+from sdgq.producer.documents.pdf_drawing import Box
+from sdgq.producer.documents.pdf_lines import BULLET, Line, joined, same_size
+
+_MARKER = re.compile(rf"{BULLET.pattern}|[-–*o]|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivxIVX]+)[.)]|\d+(?:\.\d+)+\.?|\[\w+\]")
+_WIDE = 12
+"""In sizes of the type. A column of running text is at least as wide."""
+
+
+@dataclass(eq=False)
+class Grid:
+    rows: list[Row]
+    """All as long as `columns`. A cell may have no lines."""
+    columns: list[Span]
+
+    @property
+    def lines(self) -> list[Line]:
+        return list(dict.fromkeys(line for row in self.rows for cell in row for line in cell))
+
+
+def grids_of(lines: list[Line], rules: list[Box], open_columns: list[Span]) -> tuple[list[Grid], list[Line]]:
+    """The tables, and the other lines with their parts joined. `open_columns` are of a table that may go on here."""
+    rows = _rows(_cells(_whole_lines(lines), rules))
+    grids, others = [], []
+    for index, run in enumerate(_runs(rows)):
+        is_rest = index == 0 and len(run[0]) > 1 and fits(run, open_columns)
+        if grid := _grid(run, open_columns if is_rest else []):
+            grids.append(grid)
+        else:
+            others += [line for row in run for line in _as_text(row)]
+    by_column = _drawn_by_column(others)
+    taken = {line for grid in by_column for line in grid.lines}
+    return grids + by_column, [line for line in others if line not in taken]
+
+
+def _whole_lines(lines: list[Line]) -> list[Line]:
+    """Joins what only looks like cells: a marker and its item, a line of code, and the words of a justified line."""
+    levels: list[list[Line]] = []
+    for line in lines:
+        if levels and line.is_level_with(levels[-1][-1]):
+            levels[-1].append(line)
+        else:
+            levels.append([line])
+    levels = [[joined(level)] if _is_item(level) or _is_listing(level) else level for level in levels]
+    for indexes in (range(len(levels)), reversed(range(len(levels)))):
+        for done, index in pairwise(indexes):
+            if len(levels[done]) == 1 < len(levels[index]) and _is_justified(levels[index], levels[done][0]):
+                levels[index] = [joined(levels[index])]
+    return [line for level in levels for line in level]
+
+
+def _is_listing(level: list[Line]) -> bool:
+    code = level[level[0].text.isdecimal() :]  # A line's number may be in other type.
+    return len(level) > 1 and all(line.is_monospace for line in code)
+
+
+def _is_item(level: list[Line]) -> bool:
+    if len(level) < 2:
+        return False
+    marker, text, *rest = sorted(level, key=lambda line: line.left, reverse=any(line.is_backward for line in level))
+    if not _MARKER.fullmatch(marker.text) or marker.gap_to(text) > 4 or not any(map(str.isalpha, text.text)):
+        return False
+    return bool(BULLET.match(marker.text)) or all(one.gap_to(other) < 1.2 for one, other in pairwise([text, *rest]))
+
+
+def _is_justified(level: list[Line], neighbour: Line) -> bool:
+    left, right, size = min(line.left for line in level), max(line.right for line in level), neighbour.size
+    is_near = abs(level[0].baseline - neighbour.baseline) < 1.6 * size and same_size(level[0].size, size)
+    return is_near and abs(right - neighbour.right) < 0.15 * size and abs(left - neighbour.left) < 2.5 * size
+
+
+def _cells(lines: list[Line], rules: list[Box]) -> list[Cell]:
+    cells: list[Cell] = []
+    for line, following in zip(lines, [*lines[1:], None], strict=False):
+        starts_row = following and following.is_level_with(line)
+        if cells and not starts_row and _wraps(cells[-1][-1], line, rules) and not _spills(cells, line):
+            cells[-1].append(line)
+        else:
+            cells.append([line])
+    return cells
+
+
+def _wraps(above: Line, line: Line, rules: list[Box]) -> bool:
+    if not (above.overlaps(line) and 0 < line.baseline - above.baseline < 1.6 * line.size):
+        return False
+    between = (rule for rule in rules if above.baseline < rule.bottom < line.baseline - 0.5 * line.size)
+    # A row's rule is wider than its text, and an underline is not.
+    wider = (rule for rule in between if rule.right - rule.left > above.right - above.left + 0.5 * line.size)
+    return same_size(above.size, line.size) and not any(
+        rule.left < line.right and line.left < rule.right for rule in wider
+    )
+
+
+def _spills(cells: list[Cell], line: Line) -> bool:
+    """Text under a row's last cell that also runs under the cell before is no part of either."""
+    return len(cells) > 1 and _is_beside(cells[-2], cells[-1]) and any(map(line.overlaps, cells[-2]))
+
+
+def _rows(cells: list[Cell]) -> list[Row]:
+    rows: list[Row] = []
+    for cell in cells:
+        row = rows[-1] if rows else []
+        if any(_is_beside(other, cell) for other in row) and not any(overlap(span_of(o), span_of(cell)) for o in row):
+            row.append(cell)
+        else:
+            rows.append([cell])
+    return rows
+
+
+def _is_beside(one: Cell, other: Cell) -> bool:
+    slack = 0.8 * min(one[0].size, other[0].size)
+    is_level = one[0].baseline - slack < other[-1].baseline and other[0].baseline - slack < one[-1].baseline
+    return is_level and not overlap(span_of(one), span_of(other))
+
+
+def _runs(rows: list[Row]) -> list[list[Row]]:
+    """Rows that may be of one table. A row of one cell stays in only if a fuller one follows."""
+    runs: list[list[Row]] = []
+    for index, row in enumerate(rows):
+        if (
+            runs
+            and len(runs[-1][0]) > 1
+            and _is_next_row(runs[-1], row)
+            and _goes_on(runs[-1], rows[index : index + 3])
+        ):
+            runs[-1].append(row)
+        else:
+            runs.append([row])
+    return runs
+
+
+def _is_next_row(run: list[Row], row: Row) -> bool:
+    gap = _gap(run[-1], row)
+    size = row[0][0].size
+    usual = max(_gap(*pair) for pair in pairwise(run[-4:])) if len(run) > 1 else 2.5 * size
+    return 0 < gap < max(1.6 * usual, 2 * size)
+
+
+def _gap(above: Row, row: Row) -> float:
+    return min(cell[0].baseline for cell in row) - max(cell[-1].baseline for cell in above)
+
+
+def _goes_on(run: list[Row], ahead: list[Row]) -> bool:
+    fullest = [span_of(cell) for cell in max(run, key=len)]
+    row = ahead[0]
+    covered = [sum(overlap(span_of(cell), column) for column in fullest) for cell in row]
+    if len(row) > 1:
+        return sum(map(bool, covered)) > 1 or len(row) == len(fullest) or (len(run) == 1 and any(covered))
+    line = row[0][0]
+    if covered[0] != 1 or line.size > 1.06 * max(cell[0].size for cell in run[-1]):
+        return False
+    if overlap(span_of(row[0]), min(fullest)):
+        is_label = len(row[0]) == 1 and not line.text.endswith((".", ":"))
+        return is_label and any(len(later) > 1 and fits([later], fullest) for later in ahead)
+    return any(abs(cell[0].left - line.left) < line.size for cell in run[-1])
+
+
+def _grid(run: list[Row], known_columns: list[Span]) -> Grid | None:
+    if sum(len(row) > 1 for row in run) < (1 if known_columns else 2) or _is_text(run):
+        return None
+    columns = known_columns or columns_of(run)
+    rows = [placed_in(row, columns) for row in run]
+    has_groups = any(sum(overlap(span_of(cell), column) for column in columns) > 1 for cell in run[0])
+    if has_groups and len(rows) > 2 and _is_all_words(rows[1]):
+        rows[:2] = [_under_groups(run[0], rows[1], columns)]
+    return Grid(_with_wrapped_cells(rows), columns) if len(columns) > 1 else None
+
+
+def _with_wrapped_cells(rows: list[Row]) -> list[Row]:
+    """Words that are alone in their row, and not in its first column, are more of the cell above."""
+    whole = rows[:1]
+    for row in rows[1:]:
+        index = next(index for index, cell in enumerate(row) if cell)
+        if index and whole[-1][index] and not any(row[index + 1 :]) and row[index][0].text[:1].isalpha():
+            whole[-1][index] += row[index]
+        else:
+            whole.append(row)
+    return whole
+
+
+def _is_text(run: list[Row]) -> bool:
+    """A narrow justified column, or prose that is drawn line by line with the column or the box beside it."""
+    cells = [cell for row in run for cell in row]
+    rights = [max(span_of(cell)[1] for cell in row) for row in run]
+    if max(rights) - min(rights) < 1 and sum(cell[0].text[:1].islower() for cell in cells) > 0.7 * len(cells):
+        return True
+    wide = [cell for cell in cells if _is_wide(cell[0])]
+    has_box = not all(same_size(row[0][0].size, row[-1][0].size) for row in run)
+    return len(wide) > (0.4 if has_box else 0.7) * len(cells) and sum(
+        cell[0].text[:1].islower() for cell in wide
+    ) > 0.3 * len(wide)
+
+
+def _is_wide(line: Line) -> bool:
+    return line.right - line.left > _WIDE * line.size
+
+
+def _is_all_words(row: Row) -> bool:
+    return all(re.search(r"[^\W\d]|^(19|20)\d\d$", line.text) for cell in row for line in cell)
+
+
+def _under_groups(groups: Row, names: Row, columns: list[Span]) -> Row:
+    """One header from two rows, of which the upper names several columns at once."""
+    return [
+        ([line for cell in groups if overlap(span_of(cell), column) for line in cell] or nearest) + name
+        for column, nearest, name in zip(columns, placed_in(groups, columns), names, strict=True)
+    ]
+
+
+def _as_text(row: Row) -> list[Line]:
+    """Parts of one line are read together, unless they are of different columns of prose."""
+    lines: list[Line] = []
+    for line in (line for cell in row for line in cell):
+        if lines and line.is_level_with(lines[-1]) and _is_one_line(lines[-1], line):
+            lines[-1] = joined([lines[-1], line])
+        else:
+            lines.append(line)
+    return lines
+
+
+def _is_one_line(one: Line, other: Line) -> bool:
+    is_label = one.right - one.left < 4 * one.size or one.text.endswith(":")
+    return one.gap_to(other) < 1.2 or is_label or other.is_monospace or not (_is_wide(one) or _is_wide(other))
+
+
+def _drawn_by_column(lines: list[Line]) -> list[Grid]:
+    """Only short cells in full rows, with a column of figures among them, are sure to be a table."""
+    short = sorted((line for line in lines if not _is_wide(line)), key=lambda line: (line.baseline, line.left))
+    grids = [grid for run in _runs(_rows([[line] for line in short])) if len(run) > 2 and (grid := _grid(run, []))]
+    return [grid for grid in grids if all(map(all, grid.rows)) and _has_figures(grid)]
+
+
+def _has_figures(grid: Grid) -> bool:
+    columns = zip(*(row[1:] for row in grid.rows[1:]), strict=True)
+    return any(all(re.match(r"\W*\d", cell[0].text) for cell in column) for column in columns)

@@ -1,0 +1,110 @@
+"""The running headers, running footers and page numbers of a PDF."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from sdgq.producer.documents.pdf_lines import Line
+from sdgq.producer.documents.pdf_words import Sheet
+
+_MARGIN = 0.16
+"""Of a page's height."""
+_OUTER_MARGIN = 0.08
+"""Just under an inch, where a page's own text hardly ever is."""
+_FEWEST_CHANGING = 3
+_PAGE_NUMBER = re.compile(
+    r"(?i)[-–— ]*(?:(?:page|seite|página|p\.) ?)?(\d{1,5}|[ivx]{1,6})(?: ?(?:of|von|de|/) ?\d+)?[-–— ]*"
+)
+_NOTE = re.compile(r"\^.*|[\d*†‡]{1,3}\.? .*\.")
+"""A footnote may recur too, and its number may be in step with the page's."""
+
+
+class _Edge(NamedTuple):
+    """The lines that stand apart at the top or the foot of a page."""
+
+    page: int
+    lines: list[Line]
+    is_top: bool
+    depth: float
+    """How far in they reach, as a share of the page's height."""
+    gap: float
+    """To the next line, in sizes of the type."""
+
+
+def furniture_of(pages: list[tuple[Sheet, list[Line]]], body_size: float) -> dict[Line, str]:
+    """Each such line, with what it is."""
+    edges = [
+        edge for sheet, lines in pages for is_top in (True, False) if (edge := _edge(sheet, lines, is_top, body_size))
+    ]
+    pages_with = defaultdict(set)
+    for edge in edges:
+        for line in edge.lines:
+            for key in _keys(edge, line):
+                pages_with[key].add(edge.page)
+    found = dict.fromkeys(_changing_headers(edges, body_size), "running header")
+    for edge in edges:
+        for line in edge.lines:
+            if _PAGE_NUMBER.fullmatch(line.text) and _is_in_step(edge, line, pages_with):
+                found[line] = "page number"
+            elif any(len(pages_with[key]) > 1 for key in _keys(edge, line)):
+                found[line] = "running header" if edge.is_top else "running footer"
+    return found
+
+
+def _edge(sheet: Sheet, lines: list[Line], is_top: bool, body_size: float) -> _Edge | None:
+    paper = sheet.drawing.paper
+
+    def depth(line: Line) -> float:
+        return line.baseline - paper.top if is_top else paper.bottom - line.baseline
+
+    inward = sorted(lines, key=depth)
+    for count, (line, following) in enumerate(pairwise(inward), 1):
+        share, gap = depth(line) / (paper.bottom - paper.top), (depth(following) - depth(line)) / line.size
+        if share > _MARGIN or line.size > 1.15 * body_size or depth(line) - depth(inward[0]) > 3 * line.size:
+            break
+        if gap > (2.2 if share > _OUTER_MARGIN else 1.6):
+            is_row = _is_table_row(inward[:count], inward[count:])
+            return None if is_row else _Edge(sheet.page, inward[:count], is_top, share, gap)
+    return None
+
+
+def _is_table_row(outer: list[Line], inward: list[Line]) -> bool:
+    """Its cells are in line with the next row's, and no further from them than the rows are from each other."""
+    row = [line for line in inward if line.is_level_with(inward[0])]
+    if min(len(row), sum(any(map(line.overlaps, row)) for line in outer)) < 2:
+        return False
+    pitch = abs(inward[len(row)].baseline - row[0].baseline) if len(inward) > len(row) else 0
+    return abs(outer[-1].baseline - row[0].baseline) < 1.3 * max(pitch, 1.7 * row[0].size)
+
+
+def _keys(edge: _Edge, line: Line) -> Iterator[tuple[object, ...]]:
+    """What a line has in common with its like on other pages: all of it, but for a number in step with the page's."""
+    if not edge.is_top and _NOTE.fullmatch(line.text):
+        return
+    place = edge.is_top, round(edge.depth * 50)
+    yield place, line.text
+    for number in re.finditer(r"\d{1,5}", line.text):
+        yield place, line.text[: number.start()], int(number[0]) - edge.page, line.text[number.end() :]
+
+
+def _is_in_step(edge: _Edge, line: Line, pages_with: dict[tuple[object, ...], set[int]]) -> bool:
+    """A number alone at the foot of a page may also be a total or a year."""
+    return (
+        not line.text.isdecimal()
+        or int(line.text) <= edge.page
+        or any(len(pages_with[key]) > 1 for key in _keys(edge, line))
+    )
+
+
+def _changing_headers(edges: list[_Edge], body_size: float) -> list[Line]:
+    """A book's header names the current section, so only its place gives it away."""
+    by_height = defaultdict(list)
+    for edge in edges:
+        is_one_line = all(line.is_level_with(edge.lines[0]) and line.size <= body_size for line in edge.lines)
+        is_sentence = any(line.text.endswith(".") for line in edge.lines)
+        if edge.is_top and edge.depth < _OUTER_MARGIN and is_one_line and edge.gap > 2.5 and not is_sentence:
+            by_height[round(edge.depth * 100)].append(edge)
+    alike = [group for group in by_height.values() if len(group) >= _FEWEST_CHANGING]
+    return [line for group in alike for edge in group for line in edge.lines]
