@@ -12,8 +12,6 @@ from sdgq.producer.documents.pdf_drawing import Box
 from sdgq.producer.documents.pdf_lines import BULLET, Line, joined, same_size
 
 _MARKER = re.compile(rf"{BULLET.pattern}|[-–*o]|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivxIVX]+)[.)]|\d+(?:\.\d+)+\.?|\[\w+\]")
-_WIDE = 12
-"""In sizes of the type. A column of running text is at least as wide."""
 
 
 @dataclass(eq=False)
@@ -193,15 +191,11 @@ def _is_text(run: list[Row]) -> bool:
     rights = [max(span_of(cell)[1] for cell in row) for row in run]
     if max(rights) - min(rights) < 1 and sum(cell[0].text[:1].islower() for cell in cells) > 0.7 * len(cells):
         return True
-    wide = [cell for cell in cells if _is_wide(cell[0])]
+    wide = [cell for cell in cells if cell[0].is_wide]
     has_box = not all(same_size(row[0][0].size, row[-1][0].size) for row in run)
     return len(wide) > (0.4 if has_box else 0.7) * len(cells) and sum(
         cell[0].text[:1].islower() for cell in wide
     ) > 0.3 * len(wide)
-
-
-def _is_wide(line: Line) -> bool:
-    return line.right - line.left > _WIDE * line.size
 
 
 def _is_all_words(row: Row) -> bool:
@@ -229,12 +223,12 @@ def _as_text(row: Row) -> list[Line]:
 
 def _is_one_line(one: Line, other: Line) -> bool:
     is_label = one.right - one.left < 4 * one.size or one.text.endswith(":")
-    return one.gap_to(other) < 1.2 or is_label or other.is_monospace or not (_is_wide(one) or _is_wide(other))
+    return one.gap_to(other) < 1.2 or is_label or other.is_monospace or not (one.is_wide or other.is_wide)
 
 
 def _drawn_by_column(lines: list[Line]) -> list[Grid]:
     """Only short cells in full rows, with a column of figures among them, are sure to be a table."""
-    short = sorted((line for line in lines if not _is_wide(line)), key=lambda line: (line.baseline, line.left))
+    short = sorted((line for line in lines if not line.is_wide), key=lambda line: (line.baseline, line.left))
     grids = [grid for run in _runs(_rows([[line] for line in short])) if len(run) > 2 and (grid := _grid(run, []))]
     return [grid for grid in grids if all(map(all, grid.rows)) and _has_figures(grid)]
 

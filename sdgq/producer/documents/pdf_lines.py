@@ -44,6 +44,11 @@ class Line:
     def first_word(self) -> Word:
         return self.words[-1 if self.is_backward else 0]
 
+    @property
+    def is_wide(self) -> bool:
+        """As wide as a column of running text."""
+        return self.right - self.left > 12 * self.size
+
     def overlaps(self, other: "Line") -> bool:
         return self.left < other.right and other.left < self.right
 

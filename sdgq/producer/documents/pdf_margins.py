@@ -73,7 +73,7 @@ def _edge(sheet: Sheet, lines: list[Line], is_top: bool, body_size: float) -> _E
 def _is_table_row(outer: list[Line], inward: list[Line]) -> bool:
     """Its cells are in line with the next row's, and no further from them than the rows are from each other."""
     row = [line for line in inward if line.is_level_with(inward[0])]
-    if min(len(row), sum(any(map(line.overlaps, row)) for line in outer)) < 2:
+    if min(len(row), sum(any(map(line.overlaps, row)) for line in outer)) < 2 or all(line.is_wide for line in row):
         return False
     pitch = abs(inward[len(row)].baseline - row[0].baseline) if len(inward) > len(row) else 0
     return abs(outer[-1].baseline - row[0].baseline) < 1.3 * max(pitch, 1.7 * row[0].size)

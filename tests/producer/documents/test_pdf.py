@@ -233,6 +233,11 @@ class TestSkipped:
         assert texts(*pages) == ["Stone 1 is new.", "Stone 2 is new."]
         assert skips(*pages)[2:] == [("Mill guide", "running header", 2), ("8", "page number", 2)]
 
+    def test_a_footer_close_under_two_columns_is_no_row_of_a_table(self):
+        left, right = "The leat leaves the river at the weir and", "runs along the side of the valley."
+        pages = [[(72, 50, 10, left), (300, 50, 10, right), (72, 30, 9, "Mill guide"), (400, 30, 9, n)] for n in "12"]
+        assert [text for text, _, _ in skips(*pages)] == ["Mill guide", "1", "Mill guide", "2"]
+
     def test_a_page_with_no_text_is_counted_and_a_file_with_none_refused(self):
         assert skips([(72, 600, 10, ENDING)], []) == [("", "page with no text", 2)]
         with pytest.raises(InputError, match="no text layer"):
