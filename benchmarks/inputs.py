@@ -1,15 +1,17 @@
-"""Times a submit of 1 MB and of 10 MB of Markdown: python -m benchmarks.inputs"""
+"""Times `sdgq submit` of Markdown, beside an earlier commit: python -m benchmarks.inputs --help"""
 
+import os
 import random
-import sys
+import statistics
+import subprocess
+import tempfile
 import time
+from pathlib import Path
 
-from sdgq.api.plan import SubmitOptions, make_plan
-from sdgq.api.session import session
-from sdgq.api.submit import submit
-from tests.support.processes import own_home
+import click
 
-MAX_RATIO = 12
+from tests.support.processes import ROOT, own_home
+
 WORDS = ["the", "mill", "grinds", "rye", "while", "water", "turns", "its", "wheel", "slowly"]
 
 
@@ -25,20 +27,39 @@ def markdown(size: int) -> str:
     return "\n\n".join(blocks)
 
 
-def seconds_for(megabytes: int) -> float:
-    with own_home() as sdgq:
-        path = sdgq.write("document.md", markdown(megabytes * 2**20))
-        with session(temporary=True) as opened:
-            start = time.process_time()
-            plan = make_plan(SubmitOptions([path]))
-            submit(plan, opened)
-            seconds, chunks = time.process_time() - start, plan.spec.sources[0].chunks
-    print(f"{megabytes:>2} MB: {seconds:.2f} s of CPU, {chunks:,} chunks")
-    return seconds
+def checked_out(commit, folder):
+    archive = subprocess.check_output(["git", "archive", commit, "sdgq", "pipelines"], cwd=ROOT)
+    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+    return folder
+
+
+def seconds_for(text, code, times=1):
+    """The whole command, with an empty cache and a running Redis. Of several times, the last."""
+    with own_home() as sdgq, tempfile.TemporaryDirectory() as cache:
+        sdgq("up")
+        path, env = sdgq.write("document.md", text), os.environ | {"PYTHONPATH": str(code), "SDGQ_CACHE": cache}
+        for _ in range(times):
+            start = time.perf_counter()
+            sdgq("submit", path, env=env)
+        return time.perf_counter() - start
+
+
+@click.command()
+@click.option("--against", metavar="COMMIT", help="Also time this commit, whose dependencies must be installed.")
+@click.option("--rounds", default=3)
+@click.option("--large/--no-large", default=True, help="Also submit 100 MB, once.")
+def main(against, rounds, large):
+    text = markdown(10 * 2**20)
+    with tempfile.TemporaryDirectory() as folder:
+        systems = {"this tree": ROOT} | ({against: checked_out(against, Path(folder))} if against else {})
+        times = [{name: seconds_for(text, code) for name, code in systems.items()} for _ in range(rounds)]
+    middle = {name: statistics.median(each[name] for each in times) for name in systems}
+    middle["this tree, read before"] = seconds_for(text, ROOT, times=2)
+    if large:
+        middle["this tree, 100 MB"] = seconds_for(markdown(100 * 2**20), ROOT)
+    for name, seconds in middle.items():
+        click.echo(f"{name}: {seconds:.1f} s, {seconds / middle['this tree']:.2f} times this tree's for 10 MB")
 
 
 if __name__ == "__main__":
-    small = seconds_for(1)
-    ratio = seconds_for(10) / small
-    print(f"ratio {ratio:.1f}, limit {MAX_RATIO}")
-    sys.exit(ratio > MAX_RATIO)
+    main()

@@ -1,5 +1,6 @@
 """Datasets in any common format, as streams of JSON-safe rows."""
 
+import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,10 +9,12 @@ from pathlib import Path
 from sdgq.errors import InputError
 from sdgq.files import arrow_rows, csv_rows, json_rows
 from sdgq.files.arrow_values import to_arrow
-from sdgq.files.text import open_text, read_start
+from sdgq.files.text import doubt_about, open_text, read_start
 from sdgq.records import Columns
 
 __all__ = ["Table", "open_table", "to_arrow"]
+
+log = logging.getLogger(__name__)
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w.-]+){0,2}")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -47,6 +50,9 @@ def open_table(name: str, fits: Callable[[Sequence[str]], bool] = lambda columns
     columns, rows = (json_rows if _is_json(path) else csv_rows).read(path, fits)
     if not columns or next(rows(), None) is None:
         raise InputError.at(path, "is empty. A dataset needs named columns and at least one row.")
+    with open_text(path) as file:
+        if doubt := doubt_about(file.encoding):
+            log.warning("%s: %s", path, doubt)
     return Table(path.name, columns, rows)
 
 

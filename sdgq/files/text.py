@@ -60,6 +60,12 @@ def mend_surrogates(text: str) -> str:
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
+def doubt_about(encoding: str) -> str:
+    """Only Unicode's encodings can be told for certain."""
+    is_sure = encoding.lower().startswith("utf")
+    return "" if is_sure else f"is not UTF-8, and was read as {encoding}. If its letters look wrong, save it as UTF-8."
+
+
 def encoding_of(data: bytes, name: object) -> str:
     if encoding := chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]:
         return "utf-8" if encoding == "ascii" else encoding  # What follows a sample need not be ASCII.

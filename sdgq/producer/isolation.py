@@ -26,15 +26,16 @@ def isolated(seconds: float, function: Callable[..., T], *arguments: object) -> 
     try:
         result: T = pool.submit(_capped, MAX_MEMORY_BYTES, function, *arguments).result(seconds)
         return result
-    except (TimeoutError, MemoryError, loky.BrokenProcessPool) as error:
+    except InputError:
+        raise
+    # A library that runs out of memory, or meets a file that it did not foresee, may raise anything.
+    except Exception as error:
         pool.shutdown(kill_workers=True)
         pool = None
+        fault = f"crashed its reader, or needs more than the limit of {MAX_MEMORY_BYTES / 2**30:g} GB"
         if isinstance(error, TimeoutError):
-            raise InputError(f"was not read within the limit of {seconds:.0f} s. Split it, or convert it.") from None
-        limit = f"{MAX_MEMORY_BYTES / 2**30:g} GB"
-        raise InputError(
-            f"crashed its reader, or needs more than the limit of {limit}. Split it, or convert it."
-        ) from None
+            fault = f"was not read within the limit of {seconds:.0f} s"
+        raise InputError(f"{fault} ({type(error).__name__}). Split it, or convert it.") from error
     finally:
         _free.put(pool)
 

@@ -22,7 +22,7 @@ from sdgq.text.spans import with_spans
 SECONDS, SECONDS_A_MB = 30, 60
 _BATCH = 250
 """Chunks whose spans are cut in one call."""
-_LIBRARIES = ("chardet", "firecrawl-anydoc", "liteparse", "py3langid", "pyromark", "selectolax", "sentencex")
+_LIBRARIES = ("chardet", "firecrawl-anydoc", "py3langid", "pypdfium2", "pyromark", "selectolax", "sentencex")
 
 
 class Reading(NamedTuple):

@@ -10,6 +10,7 @@ _IDENTIFIER = re.compile(
     r"|\b(?:Retrieved|Accessed) (?:on )?(?:\w+ \w+,? \d{4}|\d{4}-\d\d)|\bArchived from the original",
     re.IGNORECASE,
 )
+_CITED_IN_PASSING = re.compile(r"\([^()]{0,80}(?:et al\.?,?|[a-z],) \d{4}[a-z]?\)|et al\.? \(\d{4}[a-z]?\)(?=,? [a-z])")
 _SIGNS = [
     re.compile(sign)
     for sign in (
@@ -27,7 +28,8 @@ _SIGNS = [
 def is_citation(text: str, expected: bool = False) -> bool:
     """Where entries are `expected`, as under References or in a footnote, fewer signs are enough."""
     if expected:
-        return bool(_IDENTIFIER.search(text)) or sum(bool(sign.search(text)) for sign in _SIGNS) >= 2
+        own = _CITED_IN_PASSING.sub("", text)
+        return bool(_IDENTIFIER.search(own)) or sum(bool(sign.search(own)) for sign in _SIGNS) >= 2
     # "The handbook has the ISBN 978-..." is a fact. In an entry, the identifier follows a stop or a comma.
     return any(re.search(r"(?:^|[.,;)]\s*)$", text[: found.start()][-3:]) for found in _IDENTIFIER.finditer(text))
 

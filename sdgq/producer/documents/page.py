@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import accumulate
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 from selectolax.lexbor import LexborNode as Node
@@ -27,6 +28,10 @@ _HIDDEN, _STRUCK = r"display\s*:\s*none|visibility\s*:\s*hidden", r"text-decorat
 _COMMENT_OR_CONDITION = re.compile(r"/\*.*?\*/|@[^{};]*(?:;|\{(?:[^{}]|\{[^{}]*\})*\})", re.DOTALL)
 _CONTROLS = ("aria-controls", "data-target", "data-bs-target", "href")
 _MARK = re.compile(r"[\[(]?(?:note )?(?:\d{1,4}|[a-z]{1,3}|[*†‡§]{1,3})[\])]?", re.IGNORECASE)
+_NESTING = re.compile(
+    r"<(/?)(?!(?:a|p|li|d[dt]|t[dhr]|[bh]r|img|input|option|meta|link|col|font)\b)[a-z]", re.IGNORECASE
+)
+_MAX_DEPTH = 5000
 _NOTE_CHARACTERS = 1000
 
 
@@ -34,6 +39,9 @@ class Page:
     """Nodes are known by their `mem_id`."""
 
     def __init__(self, html: str) -> None:
+        # The parser's time grows with the square of the depth.
+        if max(accumulate(-1 if slash else 1 for slash in _NESTING.findall(html)), default=0) > _MAX_DEPTH:
+            raise RecursionError
         self.tree = tree = LexborHTMLParser(html)
         title = tree.css_first("head > title")
         self.title = " ".join(title.text().split()) if title else ""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sdgq.errors import InputError
-from sdgq.files.text import decode, encoding_of
+from sdgq.files.text import decode, doubt_about, encoding_of
 from sdgq.producer.documents import pandoc
 from sdgq.producer.documents.archives import DAMAGE
 from sdgq.producer.documents.directives import split_front_matter, unwrap_directives
@@ -44,9 +44,9 @@ def _read(data: bytes, kind: str, pandoc_path: str | None) -> Document:
         case "mail":
             return read_mail(data)
     data = _TERMINAL_CODE.sub(b"", data)
-    document, encoding = _read_text(decode(data, ""), kind, pandoc_path), encoding_of(data, "")
-    if not (encoding.lower().startswith("utf") or (kind == "html" and b"charset" in data)):
-        document.warning = f"is not UTF-8, and was read as {encoding}. If its letters look wrong, save it as UTF-8."
+    document = _read_text(decode(data, ""), kind, pandoc_path)
+    if not (document.warning or (kind == "html" and b"charset" in data)):
+        document.warning = doubt_about(encoding_of(data, ""))
     return document
 
 

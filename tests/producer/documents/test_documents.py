@@ -127,7 +127,7 @@ def test_no_reader_ends_in_a_traceback(tmp_path_factory, data):
     for suffix in ("md", "txt", "html", "docx", "pdf", "yaml", "csv", "json", "rtf", "epub", "xlsx", "ipynb", "eml"):
         (path := folder / f"a.{suffix}").write_bytes(data)
         inputs = read_inputs([path])
-        assert inputs.units or inputs.errors
+        assert (inputs.units or inputs.errors) and "crashed" not in str(inputs.errors)
         with suppress(InputError):
             table = open_table(str(path))
             assert all(tuple(row) == table.columns for row in table.rows())

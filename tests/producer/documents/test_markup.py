@@ -65,7 +65,7 @@ def test_a_declared_charset_is_used():
 
 
 def test_a_guessed_encoding_is_named():
-    assert "Windows-1252" in read_document("The café grinds rye, naïvely.".encode("cp1252"), "a.md").warning
+    assert "Windows-1252" in read_document("The mill’s café sells rye for £5.".encode("cp1252"), "a.md").warning
 
 
 def test_a_closed_accordion_is_read_under_its_button():
