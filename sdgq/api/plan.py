@@ -150,7 +150,7 @@ def _dataset_plan(options: SubmitOptions) -> Plan:
         file = _if_it_fits(load.find_pipeline(str(options.pipeline or options.inputs[0]), "dataset"), "dataset")
 
     def lacks(columns: Sequence[str]) -> list[Problem]:
-        return file.lacks([*columns, *column_aliases(file.pipeline.reads(), columns)])
+        return file.lacks([*columns, *column_aliases(file.pipeline.reads, columns)])
 
     table = open_table(str(options.dataset), lambda columns: not lacks(columns))
     if problems := lacks(table.columns):

@@ -76,7 +76,7 @@ def _needs_new_worker(plan: Plan) -> bool:
         prompts = [prompt for stage in pipeline.stages if stage.block.is_random for prompt in stage.block.prompts()]
         if is_new or {"input", "output"} & content.keys() or any(prompts.count(prompt) > 1 for prompt in prompts):
             return True
-    return any("about" in plan.pipelines[kind].reads() for kind in plan.pipelines.keys() - {"dataset"})
+    return any("about" in plan.pipelines[kind].reads for kind in plan.pipelines.keys() - {"dataset"})
 
 
 def _first_wave(spec: RunSpec, summaries: list[waves.UnitSummary]) -> list[waves.Job]:

@@ -124,7 +124,7 @@ def one_prompt(prompt: Path, schema: Path | None) -> PipelineFile:
         text += "\n\nReply in JSON that fits this schema: {{ " + quoted + " }}"
     config["prompt"] = {"file": prompt.name, "generation": text}
     found = PipelineFile(prompt, "dataset", {"blocks": [{"name": "prompt", "type": "LLMBlock", "config": config}]})
-    if not found.pipeline.reads():
+    if not found.pipeline.reads:
         raise InputError.at(prompt, "names no column, so every row would get the same reply. Add one, as {{ text }}.")
     return found
 

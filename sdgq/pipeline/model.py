@@ -1,6 +1,7 @@
 """A pipeline: what it reads, its named stages, and what it writes."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, PositiveInt, model_validator
@@ -68,6 +69,12 @@ class Pipeline(Record):
         """The models of the stages that call one, in order."""
         return [stage.model for stage in self.stages if stage.block.calls_model]
 
+    @cached_property
+    def prompt_sizes(self) -> list[tuple[set[str], int]]:
+        """Each prompt's variables, and its tokens without them."""
+        return [(prompt.variables(), prompt.tokens()) for stage in self.stages for prompt in stage.block.prompts()]
+
+    @cached_property
     def reads(self) -> set[str]:
         declared = {*self.output.columns.values(), *(self.output.keep or ())}
         return {name for stage in self.stages for name in stage.block.reads()} | declared

@@ -75,7 +75,7 @@ class Chunks(InputType):
         [row] = super().unit_rows(leaf, unit)
         row |= {"document": unit.text, "document_outline": leaf.description, "domain": leaf.domain}
         row |= {"title": " > ".join(unit.headings), "about": leaf.about or "".join(unit.headings[:1])}
-        if not any(map(_ICL_COLUMN.fullmatch, self.pipeline.reads())):
+        if not any(map(_ICL_COLUMN.fullmatch, self.pipeline.reads)):
             return [row]
         return [row | _icl_columns(seed) for seed in leaf.seeds or (Seed(pairs=()),)]
 
@@ -109,7 +109,7 @@ class Rows(InputType):
     harmless = ("repeat", "filtered")  # A filter may be meant to keep one row in a thousand.
 
     def unit_rows(self, leaf: Leaf, unit: Unit) -> list[Columns]:
-        aliases = column_aliases(self.pipeline.reads(), unit.rows[0])
+        aliases = column_aliases(self.pipeline.reads, unit.rows[0])
         return [row | {alias: row[column] for alias, column in aliases.items()} for row in unit.rows]
 
     def first_rows(self, leaf: Leaf, unit: Unit, attempts: Sequence[Attempt]) -> list[Columns]:

@@ -59,8 +59,7 @@ def first_need(pipeline: Pipeline, leaf: Leaf, unit: Unit) -> tuple[str, int]:
     """The model of the job's first stage, and about the least context that its prompts fit in."""
     rows = input_of(pipeline).unit_rows(leaf, unit)
     largest = 0
-    for prompt in (prompt for stage in pipeline.stages for prompt in stage.block.prompts()):
-        names = prompt.variables()
+    for names, tokens in pipeline.prompt_sizes:
         values = max(sum(estimate_tokens(row[n]) for n in names if isinstance(row.get(n), str)) for row in rows)
-        largest = max(largest, prompt.tokens() + values)
+        largest = max(largest, tokens + values)
     return next(iter(pipeline.models), ""), -(-int(_ESTIMATE_MARGIN * largest) // 256) * 256

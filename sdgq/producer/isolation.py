@@ -1,5 +1,6 @@
 """Runs readers in other processes: on every core, and where a hang or a crash costs only its own file."""
 
+import gc
 import queue
 import resource
 from collections.abc import Callable
@@ -43,4 +44,8 @@ def isolated(seconds: float, function: Callable[..., T], *arguments: object) -> 
 def _capped(memory: int, function: Callable[..., T], *arguments: object) -> T:
     _, most = resource.getrlimit(resource.RLIMIT_DATA)
     resource.setrlimit(resource.RLIMIT_DATA, (memory if most == resource.RLIM_INFINITY else min(memory, most), most))
-    return function(*arguments)
+    gc.disable()  # A book is millions of objects with no cycles, and the collector would walk them over and over.
+    try:
+        return function(*arguments)
+    finally:
+        gc.enable()

@@ -17,6 +17,7 @@ from sdgq.producer.documents.chunks import Chunk, chunk_document
 from sdgq.producer.documents.pandoc import find_pandoc
 from sdgq.producer.documents.read import read_document
 from sdgq.producer.isolation import PROCESSES, isolated
+from sdgq.text.language import detect
 from sdgq.text.spans import with_spans
 
 SECONDS, SECONDS_A_MB = 30, 60
@@ -43,8 +44,11 @@ def read(data: bytes, sha256: str, name: str, leaf: str, chunk_tokens: int) -> R
 def _read_afresh(data: bytes, name: str, leaf: str, chunk_tokens: int, pandoc: str | None) -> tuple[list[bytes], str]:
     """Batches stay pickled, since they only pass through this process on their way to the next and to the cache."""
     seconds = SECONDS + SECONDS_A_MB * len(data) / MB
-    batches, warning = isolated(seconds, _chunked, data, name, leaf, chunk_tokens, pandoc)
     with ThreadPoolExecutor(PROCESSES) as threads:
+        chunking = threads.submit(isolated, seconds, _chunked, data, name, leaf, chunk_tokens, pandoc)
+        for _ in range(PROCESSES - 1 if len(data) > MB else 0):  # The other processes get ready meanwhile.
+            threads.submit(isolated, seconds, _warm_up)
+        batches, warning = chunking.result()
         return list(threads.map(functools.partial(isolated, seconds, _with_spans), batches)), warning
 
 
@@ -52,6 +56,10 @@ def _chunked(data: bytes, name: str, leaf: str, chunk_tokens: int, pandoc: str |
     document = read_document(data, name, pandoc)
     chunks = chunk_document(document, leaf=leaf, source=name, chunk_tokens=chunk_tokens)
     return [pickle.dumps(chunks[start : start + _BATCH]) for start in range(0, len(chunks), _BATCH)], document.warning
+
+
+def _warm_up() -> None:
+    detect("")
 
 
 def _with_spans(batch: bytes) -> bytes:

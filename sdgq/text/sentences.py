@@ -8,7 +8,7 @@ from sentencex import get_sentence_boundaries
 
 from sdgq.text.language import Language
 
-_NOTES = re.compile(r"(?:\((?:[^()]|\([^()]*\))*[.!?。]\)(?: |$))+")
+_NOTES = re.compile(r"\s*(?:\((?:[^()]|\([^()]*\))*[.!?。]\)(?: |$))+")
 """Whole sentences in brackets, as a footnote is written."""
 _LABEL = re.compile(r"(?:\w+\.? |§ ?)?\d+(?:\.\d+)*\.")
 _THAI_SENTENCE = re.compile(r".{120,}?[\u0e00-\u0eff] (?=[\u0e00-\u0eff].{40})")
@@ -20,7 +20,6 @@ def sentence_ranges(text: str, language: Language) -> Iterator[tuple[int, int]]:
     starts = [0]
     for found in get_sentence_boundaries(language.code, text)[1:]:
         start = found["start_index"]
-        start += len(text[start : start + 9]) - len(text[start : start + 9].lstrip())
         start = notes.end() if (notes := _NOTES.match(text, start)) else start
         if start > starts[-1] and not (start < 20 and _LABEL.fullmatch(text[:start].strip())):
             starts.append(start)

@@ -25,6 +25,7 @@ _MOST_TOKENS = 2000
 _LONG_ITEM_WORDS = 7
 _MARKER = len("- ")
 _SENTENCE_END = re.compile(r"""[.!?。！？:;।؟۔։።။។]["'”’)\]」`]*$|: `[^`]+`$""")
+_DIGIT = re.compile(r"\d")
 _LEADER = re.compile(r"(?:\. ?){5}\s*\d")
 _ASKS, _LEADS_IN = ("?", "？", "؟"), (":", "：")
 _KINDS = {"Paragraph": "paragraph", "BlockQuote": "paragraph", "CodeBlock": "code", "Table": "table"}
@@ -83,7 +84,7 @@ def _as_answer(span: Span, question: str, language: Language) -> Span:
 
 def _flaw(span: Span, language: Language) -> str | None:
     text = span.statement
-    has_digits = bool(re.search(r"\d", text))
+    has_digits = _DIGIT.search(text)
     if has_digits and is_citation(text):
         return "references"
     if has_digits and _LEADER.search(text):
@@ -94,9 +95,9 @@ def _flaw(span: Span, language: Language) -> str | None:
         return None
     if has_digits and tables.is_run_together(text) and not language.function.intersection(words(text)):
         return "garbled table"
-    is_answer = any(mark in text for mark in _ASKS)
+    is_answer = any(map(text.__contains__, _ASKS))
     if (_is_short(text, language) and not is_answer) or not (
-        _SENTENCE_END.search(text[-200:]) or _is_clause(text, language)
+        text.endswith(".") or _SENTENCE_END.search(text[-200:]) or _is_clause(text, language)
     ):
         return "no statement"
     if not (span.lead or is_answer) and language.pronouns.match(text) and not text.startswith(("This", "These")):
@@ -105,8 +106,9 @@ def _flaw(span: Span, language: Language) -> str | None:
 
 
 def _is_short(text: str, language: Language) -> bool:
-    # A sentence's first few words settle it, as a rule, and to stem the rest would double the time to read a book.
-    return all(len(content(part, language)) < _FEWEST_WORDS for part in (" ".join(text.split(" ", 7)[:7]), text))
+    # Plain words settle it for most sentences, and to stem them all would double the time that a book takes.
+    plain = [word for word in text[:70].lower().split() if word not in language.function and word.isalpha()]
+    return (len(plain) < _FEWEST_WORDS or not language.spaced) and len(content(text, language)) < _FEWEST_WORDS
 
 
 def _is_clause(text: str, language: Language) -> bool:

@@ -26,7 +26,8 @@ _CODE_OR_FORMULA = re.compile(r"(`[^`]*`|\$[^\s\d$][^$]*\$)")
 def one_line(text: str) -> str:
     if not text.isascii():
         text = _WRAP_IN_UNSPACED.sub("", re.sub(f"{BREAK}\\s*", "\n", text))
-    return " ".join(_INVISIBLE.sub("", text).split())
+    line = " ".join(text.split())
+    return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).split())
 
 
 def paragraphs(text: str) -> list[str]:
