@@ -1,5 +1,7 @@
 """The command line: parse, call, print. Each command imports what it needs when it runs, so `--help` is instant."""
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -45,6 +47,9 @@ class _Stderr(logging.Handler):
 
 class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
+        # A large input is millions of objects with no cycles, which the collector would walk often, and again at exit.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
         log = logging.getLogger("sdgq")
         log.handlers, log.level = [_Stderr()], logging.INFO
         for number in (signal.SIGINT, signal.SIGTERM):  # A shell starts a background job with Ctrl-C turned off.

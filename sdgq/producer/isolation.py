@@ -44,8 +44,5 @@ def isolated(seconds: float, function: Callable[..., T], *arguments: object) -> 
 def _capped(memory: int, function: Callable[..., T], *arguments: object) -> T:
     _, most = resource.getrlimit(resource.RLIMIT_DATA)
     resource.setrlimit(resource.RLIMIT_DATA, (memory if most == resource.RLIM_INFINITY else min(memory, most), most))
-    gc.disable()  # A book is millions of objects with no cycles, and the collector would walk them over and over.
-    try:
-        return function(*arguments)
-    finally:
-        gc.enable()
+    gc.set_threshold(200_000)  # A book is millions of objects with no cycles.
+    return function(*arguments)

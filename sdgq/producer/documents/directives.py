@@ -24,7 +24,7 @@ _TAB = re.compile(
     r"""|(?:<Tab(?:Item)?|\{[{%][<%]? *tab)\b(?:.*?\b(?:label|title|name|header)=|[^"']*)["'](.*?)["'].*[>}]$"""
 )
 _END_OF_TAB = re.compile(r"</Tab(?:Item)?>|\{[{%][<%]? *(?:/|end)tab\b.*")
-_MAY_BE_DIRECTIVE = re.compile(r"^[ \t]*(?:[`~:!?=<{(\[]|import )|```", re.MULTILINE)
+_MAY_BE_DIRECTIVE = re.compile(r"\n[ \t]*(?:[`~:!?=<{(\[]|import )")
 _CODE_DIRECTIVE = re.compile(
     r"code|code-block|code-cell|sourcecode|literalinclude|math|mermaid|raw|eval-rst|toctree|bash|julia|python|r|sh|sql"
 )
@@ -41,7 +41,9 @@ def split_front_matter(text: str) -> tuple[str, str, str]:
 
 def unwrap_directives(text: str) -> str:
     """A tab becomes HTML's, so that its label stays with what is in it."""
-    return "\n".join(map(_Unwrapper().line, text.split("\n"))) if _MAY_BE_DIRECTIVE.search(text) else text
+    if not ("```" in text or _MAY_BE_DIRECTIVE.search(f"\n{text}")):
+        return text
+    return "\n".join(map(_Unwrapper().line, text.split("\n")))
 
 
 @dataclass

@@ -33,7 +33,7 @@ def markdown_to_html(text: str) -> str:
     # An unclosed tag is a placeholder such as <name>, and a part of its sentence.
     real = {name.lower() for name in _CLOSING_TAG.findall(text)} | _NEED_NO_CLOSING
     text = _TAG.sub(lambda tag: tag[0] if tag[1].lower() in real else _hidden(tag), text)
-    return _html(_TEX.sub(_formula, text), _MARKDOWN)
+    return _html(_TEX.sub(_formula, text) if "\\" in text else text, _MARKDOWN)
 
 
 def plain_to_html(text: str) -> str:
