@@ -15,10 +15,9 @@ def inspect(options: SubmitOptions) -> tuple[list[Chunk], InputError | None]:
     inputs = read(options)
     for warning in inputs.warnings:
         log.warning("%s", warning)
-    problems = inputs.errors or (
-        [] if inputs.chunks else ["The input has no documents. `sdgq validate` checks skills."]
-    )
-    return inputs.chunks, InputError(*problems) if problems else None
+    if not (inputs.errors or inputs.chunks):
+        raise InputError("The input has no documents. `sdgq validate` checks skills.")
+    return inputs.chunks, InputError(*inputs.errors) if inputs.errors else None
 
 
 def as_json(chunk: Chunk) -> dict[str, Any]:

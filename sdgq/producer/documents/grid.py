@@ -29,12 +29,13 @@ def grid_of(
     for cells in rows:
         own = [("" if leaves_out(cell) else text_of(cell), cell) for cell in cells]
         waiting = [(text, _span(cell, "rowspan")) for text, cell in own for _ in range(_span(cell, "colspan"))][::-1]
-        grid.append(line := [])
+        line: list[str] = []
         while waiting or any(column >= len(line) for column in carried):
-            text, height = carried.pop(len(line), None) or (waiting.pop() if waiting else ("", 1))
+            text, height = carried.pop(len(line)) if len(line) in carried else waiting.pop() if waiting else ("", 1)
             if height > 1:
                 carried[len(line)] = text, height - 1
             line.append(text)
+        grid.append(line)
     return grid, _is_headed([cells for cells in rows if len(cells) > 1])
 
 

@@ -92,7 +92,7 @@ class _Reader:
             return []
         blocks = [Code(tex[1], "math") if (tex := _DISPLAY.fullmatch(t)) else Paragraph(t) for t in texts if t]
         self.last = blocks[-1]
-        return blocks
+        return [*blocks]
 
     def _leads_in(self) -> bool:
         return isinstance(self.last, Paragraph) and self.last.text.endswith((":", "："))

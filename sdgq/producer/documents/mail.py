@@ -2,7 +2,7 @@
 
 import email
 import email.policy
-from email.message import EmailMessage
+from email.message import MIMEPart
 
 from sdgq.files.text import decode
 from sdgq.producer.documents.html import read_html
@@ -22,7 +22,7 @@ def read_mail(data: bytes) -> Document:
     return Document([*blocks, *([Skipped(headers, "mail header")] if headers else [])], str(message["Subject"] or ""))
 
 
-def _text(body: EmailMessage) -> str:
+def _text(body: MIMEPart) -> str:
     payload = body.get_payload(decode=True)
     assert isinstance(payload, bytes)
     return str(body.get_content()).replace("\r\n", "\n") if body.get_content_charset() else decode(payload, "")

@@ -50,6 +50,8 @@ def _plain_block(block: str) -> str:
 
 
 def _html(text: str, options: Options) -> str:
+    if "\xa0" in text:  # After a heading's or an item's marker, it would make that a part of the text.
+        text = re.sub(r"(?m)^([ \t]*(?:#+|[-*+>]|\d+[.)]))\xa0", r"\1 ", text)
     text = _TIMES.sub(_hidden, text)  # In 2*3*4 they are signs, and emphasis would make it 234.
     if "-|" in text or "- |" in text or ":|" in text or ": |" in text:
         text = _TABLE.sub(_widened, text)

@@ -66,7 +66,7 @@ class Sampler:
             candidates.ctypes.data_as(llama_cpp.llama_token_data_p), len(tokens), -1
         )
         llama_cpp.llama_sampler_apply(chain, ctypes.byref(array))
-        token: int = array.data[array.selected].id
+        token = int(candidates["id"][array.selected])
         llama_cpp.llama_sampler_accept(chain, token)
         return token
 

@@ -35,6 +35,7 @@ def test_signs_in_markdown_stay(text):
         ("a.md", "Rye[^a] is dark. Oats are pale.\n\n[^a]: If ripe.", "Rye is dark. (If ripe.) Oats are pale.", []),
         ("a.md", "Rye is dark.[^1]\n\n[^1]: Voss, A. (1990). Rye.", "Rye is dark.", ["1 Voss, A. (1990). Rye."]),
         ("a.md", "See {ref}`the tolls <tolls>` and [clause](#c) [3](#c).", "See the tolls and clause 3.", []),
+        ("a.md", "#\xa0Mill\n\n-\xa0Rye", "- Rye", []),
         ("a.md", "![A weir](w.png)\n\nRye is dark.", "Rye is dark.", ["A weir"]),
         ("a.html", "<style>.x{display:none}</style><p>Rye<i class=x> never</i> grows.", "Rye grows.", ["never"]),
         ("a.html", "<style>@media print{p{display:none}}</style><p>Rye grows.", "Rye grows.", []),
