@@ -112,7 +112,7 @@ def step(redis: Redis, run: str, lua: str, *arguments: str | bytes | float) -> A
 
 
 def pack(record: Record) -> bytes:
-    return zlib.compress(record.model_dump_json(exclude_defaults=True).encode())
+    return zlib.compress(record.model_dump_json(exclude_defaults=True).encode(), level=1)
 
 
 def unpack(kind: type[R], stored: bytes) -> R:

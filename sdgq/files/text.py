@@ -29,9 +29,9 @@ def open_text(path: Path) -> TextIO:
     return path.open(encoding=encoding_of(read_start(path, _SAMPLE_BYTES), path), errors="replace")
 
 
-def decode(data: bytes, name: object) -> str:
+def decode(data: bytes, name: object, encoding: str = "") -> str:
     """`name` is what an error calls the file."""
-    return io.TextIOWrapper(io.BytesIO(data), encoding_of(data, name), "replace").read()
+    return io.TextIOWrapper(io.BytesIO(data), encoding or encoding_of(data, name), "replace").read()
 
 
 def read_bytes(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> bytes:

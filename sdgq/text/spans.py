@@ -121,16 +121,16 @@ def _is_clause(text: str, language: Language) -> bool:
 
 def _walk(text: str, language: Language) -> Iterator[Span | Skipped]:
     blocks, before = _blocks(text), ""
-    for block, previous, following in zip(blocks, [None, *blocks], [*blocks[1:], None], strict=False):
+    opening: int | None = None
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         if block.kind == "paragraph":
             ranges = _sentences(text, block, language)
             if following and following.kind != "paragraph" and _introduces(text, ranges):
-                ranges.pop()
+                opening, _ = ranges.pop()
             yield from _prose(text, ranges, language, before)
             before = text[slice(*ranges[-1])] if ranges else ""
             continue
-        ranges = _sentences(text, previous, language) if previous and previous.kind == "paragraph" else []
-        start = ranges[-1][0] if _introduces(text, ranges) else block.start
+        start, opening = block.start if opening is None else opening, None
         lead_in = text[start : block.start].strip()
         if block.kind == "table":
             yield from _rows(text, block, lead_in or (before if estimate_tokens(before) <= _CAPTION_TOKENS else ""))

@@ -87,7 +87,7 @@ class _Reader:
         texts = [place_notes(without_citations(text)) for text in paragraphs(self.inline.text(run))] if run else []
         if not any(texts):
             return []
-        if not self.depth and _is_only_links(run) and not texts[-1].endswith((".", "!", "?")) and not self._leads_in():
+        if not (self.depth or texts[-1].endswith((".", "!", "?")) or self._leads_in()) and _is_only_links(run):
             self.inline.skip(" ".join(texts), "navigation")
             return []
         blocks = [Code(tex[1], "math") if (tex := _DISPLAY.fullmatch(t)) else Paragraph(t) for t in texts if t]

@@ -16,7 +16,6 @@ from sdgq.producer.documents.mail import read_mail
 from sdgq.producer.documents.markdown import markdown_to_html, plain_to_html
 from sdgq.producer.documents.notebook import read_notebook
 from sdgq.producer.documents.office import office_to_html
-from sdgq.producer.documents.pdf import read_pdf
 from sdgq.text.blocks import Document, Skipped
 
 _TERMINAL_CODE = re.compile(rb"\x1b\[[\d;]*[mK]")
@@ -36,6 +35,8 @@ def read_document(data: bytes, name: str, pandoc_path: str | None = None) -> Doc
 def _read(data: bytes, kind: str, pandoc_path: str | None) -> Document:
     match kind:
         case "pdf":
+            from sdgq.producer.documents.pdf.read import read_pdf  # PDFium is slow to load.
+
             return read_pdf(data)
         case "docx" | "odt" | "rtf" | "pptx" | "xlsx":
             return read_html(office_to_html(data, kind))
@@ -44,9 +45,10 @@ def _read(data: bytes, kind: str, pandoc_path: str | None) -> Document:
         case "mail":
             return read_mail(data)
     data = _TERMINAL_CODE.sub(b"", data)
-    document = _read_text(decode(data, ""), kind, pandoc_path)
+    encoding = encoding_of(data, "")
+    document = _read_text(decode(data, "", encoding), kind, pandoc_path)
     if not (document.warning or (kind == "html" and b"charset" in data)):
-        document.warning = doubt_about(encoding_of(data, ""))
+        document.warning = doubt_about(encoding)
     return document
 
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sdgq.errors import InputError
-from sdgq.producer.documents.pdf import read_pdf
+from sdgq.producer.documents.pdf.read import read_pdf
 from sdgq.text.blocks import Heading, Skipped, Table
 from tests.support.documents import chunks
 from tests.support.pdfs import filled_field, grid, lines, pdf

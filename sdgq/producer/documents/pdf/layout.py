@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from sdgq.producer.documents.pdf_drawing import Box
-from sdgq.producer.documents.pdf_grids import Grid
-from sdgq.producer.documents.pdf_lines import BULLET, Line, same_size
+from sdgq.producer.documents.pdf.drawing import Box
+from sdgq.producer.documents.pdf.grids import Grid
+from sdgq.producer.documents.pdf.lines import BULLET, Line, same_size
 
 SENTENCE_END = re.compile(r"[.!?:。！？؟।][\"”’')]*( ?\[\d+\])*[*†‡]*\s*$")
 WRAPPED_ADDRESS = re.compile(r"(https?:(?:\S*[/.-])?)\n(?=[a-z0-9/]\S*[/.]\S)")

@@ -1,6 +1,6 @@
 """The columns of a PDF's table, from how far its cells reach."""
 
-from sdgq.producer.documents.pdf_lines import Line
+from sdgq.producer.documents.pdf.lines import Line
 
 Cell = list[Line]
 Row = list[Cell]

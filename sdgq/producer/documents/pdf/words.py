@@ -16,8 +16,8 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from sdgq.producer.documents.pdf_bidi import is_backward
-from sdgq.producer.documents.pdf_drawing import Box, Drawing, drawing_of, upright, upright_box
+from sdgq.producer.documents.pdf.bidi import is_backward
+from sdgq.producer.documents.pdf.drawing import Box, Drawing, drawing_of, upright, upright_box
 
 _MONOSPACE = re.compile(r"(?i)mono(?!type)|monl|courier|consol|menlo|cmtt|sftt|typewriter")
 _BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi(?!um)|cmbx|sfbx|cmb10")

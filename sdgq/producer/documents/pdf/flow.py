@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from sdgq.producer.documents.footnotes import place_notes
-from sdgq.producer.documents.pdf_drawing import Box
-from sdgq.producer.documents.pdf_grids import Grid
-from sdgq.producer.documents.pdf_layout import SENTENCE_END, Part, Passage, box_of
-from sdgq.producer.documents.pdf_lines import BULLET, Line, same_size, text_of
-from sdgq.producer.documents.pdf_tables import Tables
-from sdgq.producer.documents.pdf_text import Cleaner
+from sdgq.producer.documents.pdf.drawing import Box
+from sdgq.producer.documents.pdf.grids import Grid
+from sdgq.producer.documents.pdf.layout import SENTENCE_END, Part, Passage, box_of
+from sdgq.producer.documents.pdf.lines import BULLET, Line, same_size, text_of
+from sdgq.producer.documents.pdf.tables import Tables
+from sdgq.producer.documents.pdf.text import Cleaner
 from sdgq.text.blocks import Block, Code, Heading, List, Paragraph, Skipped
 
 _ITEM = re.compile(rf"{BULLET.pattern} ?|[-–*] |([0-9]{{1,3}})[.)] ")

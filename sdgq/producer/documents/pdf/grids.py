@@ -7,9 +7,9 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from sdgq.producer.documents.pdf_columns import Cell, Row, Span, columns_of, fits, overlap, placed_in, span_of
-from sdgq.producer.documents.pdf_drawing import Box
-from sdgq.producer.documents.pdf_lines import BULLET, Line, joined, same_size
+from sdgq.producer.documents.pdf.columns import Cell, Row, Span, columns_of, fits, overlap, placed_in, span_of
+from sdgq.producer.documents.pdf.drawing import Box
+from sdgq.producer.documents.pdf.lines import BULLET, Line, joined, same_size
 
 _MARKER = re.compile(rf"{BULLET.pattern}|[-–*o]|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivxIVX]+)[.)]|\d+(?:\.\d+)+\.?|\[\w+\]")
 

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from sdgq.producer.documents.pdf_layout import WRAPPED_ADDRESS
-from sdgq.producer.documents.pdf_lines import Line
+from sdgq.producer.documents.pdf.layout import WRAPPED_ADDRESS
+from sdgq.producer.documents.pdf.lines import Line
 from sdgq.producer.documents.prose import one_line, without_citations
 
 _BRACKETED = re.compile(r"\[[^\[\]]*\]")

@@ -8,8 +8,8 @@ from dataclasses import replace
 from itertools import pairwise
 
 from sdgq.producer.documents import pdf_bidi
-from sdgq.producer.documents.pdf_drawing import Box
-from sdgq.producer.documents.pdf_words import Sheet, Word
+from sdgq.producer.documents.pdf.drawing import Box
+from sdgq.producer.documents.pdf.words import Sheet, Word
 from sdgq.producer.documents.prose import subscript, superscript
 
 BULLET = re.compile("[•◦▪▫■□●○‣⁃∙·➢➤►✓\ue000-\uf8ff]")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from sdgq.producer.documents.pdf_lines import Line
-from sdgq.producer.documents.pdf_words import Sheet
+from sdgq.producer.documents.pdf.lines import Line
+from sdgq.producer.documents.pdf.words import Sheet
 
 _MARGIN = 0.16
 """Of a page's height."""

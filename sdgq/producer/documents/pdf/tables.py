@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 
 from sdgq.producer.documents.footnotes import place_notes
-from sdgq.producer.documents.pdf_columns import Row, Span
-from sdgq.producer.documents.pdf_grids import Grid
-from sdgq.producer.documents.pdf_lines import Line
+from sdgq.producer.documents.pdf.columns import Row, Span
+from sdgq.producer.documents.pdf.grids import Grid
+from sdgq.producer.documents.pdf.lines import Line
 from sdgq.producer.documents.tables import table_of
 from sdgq.text.blocks import Block, Table
 

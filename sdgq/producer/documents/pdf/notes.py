@@ -6,11 +6,11 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from sdgq.producer.documents.footnotes import footnote
-from sdgq.producer.documents.pdf_drawing import Box
-from sdgq.producer.documents.pdf_grids import Grid
-from sdgq.producer.documents.pdf_layout import Part
-from sdgq.producer.documents.pdf_lines import Line, text_of
-from sdgq.producer.documents.pdf_words import Word
+from sdgq.producer.documents.pdf.drawing import Box
+from sdgq.producer.documents.pdf.grids import Grid
+from sdgq.producer.documents.pdf.layout import Part
+from sdgq.producer.documents.pdf.lines import Line, text_of
+from sdgq.producer.documents.pdf.words import Word
 from sdgq.text.citations import is_citation
 
 _LABEL = r"\d{1,3}|[*∗†‡§¶]{1,3}|[a-z]"

@@ -10,15 +10,15 @@ from dataclasses import replace
 import pypdfium2 as pdfium
 
 from sdgq.errors import InputError
-from sdgq.producer.documents.pdf_drawing import flatten_fields
-from sdgq.producer.documents.pdf_flow import Flow
-from sdgq.producer.documents.pdf_grids import grids_of
-from sdgq.producer.documents.pdf_layout import in_reading_order, line_spacing, passages_of
-from sdgq.producer.documents.pdf_lines import Line, body_size_of, citation_marks, lines_of, stray_marks, text_of
-from sdgq.producer.documents.pdf_margins import furniture_of
-from sdgq.producer.documents.pdf_notes import Notes
-from sdgq.producer.documents.pdf_text import Cleaner
-from sdgq.producer.documents.pdf_words import Sheet, plain_if_typewritten, sheets_of
+from sdgq.producer.documents.pdf.drawing import flatten_fields
+from sdgq.producer.documents.pdf.flow import Flow
+from sdgq.producer.documents.pdf.grids import grids_of
+from sdgq.producer.documents.pdf.layout import in_reading_order, line_spacing, passages_of
+from sdgq.producer.documents.pdf.lines import Line, body_size_of, citation_marks, lines_of, stray_marks, text_of
+from sdgq.producer.documents.pdf.margins import furniture_of
+from sdgq.producer.documents.pdf.notes import Notes
+from sdgq.producer.documents.pdf.text import Cleaner
+from sdgq.producer.documents.pdf.words import Sheet, plain_if_typewritten, sheets_of
 from sdgq.producer.documents.prose import one_line
 from sdgq.text.blocks import Document, Skipped
 

@@ -1,0 +1,1 @@
+"""Reading a PDF from the positions of its characters."""
