@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 
-from sdgq.producer.documents import pdf_bidi
+from sdgq.producer.documents.pdf import bidi
 from sdgq.producer.documents.pdf.drawing import Box
 from sdgq.producer.documents.pdf.words import Sheet, Word
 from sdgq.producer.documents.prose import subscript, superscript
@@ -36,7 +36,7 @@ class Line:
         self.is_monospace = all(
             word.style.is_monospace for word in level[len(level) > 1 and level[0].text.isdecimal() :]
         )
-        self.is_backward = pdf_bidi.reads_backward("".join(word.text for word in words))
+        self.is_backward = bidi.reads_backward("".join(word.text for word in words))
         self.text = text_of([self])
         """With its footnotes' marks as they are printed."""
 
@@ -109,7 +109,7 @@ def _goes_on(group: list[Word], word: Word, sheet: Sheet) -> bool:
         return False
     if _gap(last, word, sheet) > _WIDEST_SPACE * max(word.size, last.size):
         return False
-    if same_size(small, large) and word.left < last.right - large and not pdf_bidi.is_backward(word.text):
+    if same_size(small, large) and word.left < last.right - large and not bidi.is_backward(word.text):
         return False  # Text printed over other text must not be shuffled into it.
     between = (rule for rule in sheet.drawing.down if last.right <= rule.right and rule.left <= word.left)
     return word.left - last.right < 0.4 * large or not any(rule.top < word.middle[1] < rule.bottom for rule in between)
@@ -160,7 +160,7 @@ def _with_scripts(words: list[Word]) -> list[Word]:
         if not unicodedata.combining(word.text[0]):
             word.is_raised = rise > (0.15 if word.size < 0.9 * size else 0.25)
             word.is_lowered = rise < -0.08 and word.size < 0.9 * size
-        is_own = word.text.startswith("[") or pdf_bidi.is_backward(word.text)
+        is_own = word.text.startswith("[") or bidi.is_backward(word.text)
         if word.is_raised and marked and marked[-1].is_raised and not is_own:
             text = marked[-1].text + " " * _is_spaced(marked[-1], word) + word.text
             marked[-1] = replace(marked[-1], text=text, right=word.right)
@@ -172,10 +172,10 @@ def _with_scripts(words: list[Word]) -> list[Word]:
 def text_of(lines: list[Line], notes: bool = False) -> str:
     """With its line breaks. With `notes`, each footnote stands in place of its mark."""
     letters = "".join(word.text for line in lines for word in line.words)
-    if letters.isascii() or not any(map(pdf_bidi.is_backward, letters)):
+    if letters.isascii() or not any(map(bidi.is_backward, letters)):
         return "\n".join(_written(_with_spaces(line.words, True), notes) for line in lines)
-    backward = pdf_bidi.reads_backward(letters)
-    return pdf_bidi.with_brackets_facing("\n".join(_written(_as_read(line, backward), notes) for line in lines))
+    backward = bidi.reads_backward(letters)
+    return bidi.with_brackets_facing("\n".join(_written(_as_read(line, backward), notes) for line in lines))
 
 
 def _with_spaces(words: list[Word], as_drawn: bool) -> list[Word | str]:
@@ -193,16 +193,16 @@ def _is_spaced(before: Word, word: Word) -> bool:
     if is_askew and is_after_number and word.text[0].isdigit() and not (word.is_raised or word.is_lowered):
         return True  # Two numbers that only touch, as on the axes of a chart, are not one.
     # Each glyph of a right-to-left word is measured, and a hinted font leaves gaps between them.
-    narrowest = 0.19 if pdf_bidi.is_backward(before.text) and pdf_bidi.is_backward(word.text) else _NARROWEST_SPACE
+    narrowest = 0.19 if bidi.is_backward(before.text) and bidi.is_backward(word.text) else _NARROWEST_SPACE
     return word.left - before.right > narrowest * max(before.size, word.size)
 
 
 def _as_read(line: Line, backward: bool) -> list[Word | str]:
     glyphs: list[Word | str] = []
     for word in _with_spaces(_with_vowels(line.words), False):
-        glyphs += [word] if isinstance(word, str) or word.is_raised or pdf_bidi.is_backward(word.text) else word.text
+        glyphs += [word] if isinstance(word, str) or word.is_raised or bidi.is_backward(word.text) else word.text
     texts = [glyph if isinstance(glyph, str) else "" if glyph.is_raised else glyph.text for glyph in glyphs]
-    return [glyphs[index] for index in pdf_bidi.reading_order(texts, backward)]
+    return [glyphs[index] for index in bidi.reading_order(texts, backward)]
 
 
 def _with_vowels(words: list[Word]) -> list[Word]:
