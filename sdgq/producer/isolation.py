@@ -15,6 +15,8 @@ T = TypeVar("T")
 MAX_MEMORY_BYTES = 4 * 2**30
 PROCESSES: int = min(loky.cpu_count(), 8)
 _IDLE_SECONDS = 10
+# BLAS would reserve memory for each core, and a user's own html.py in the working folder must not be imported.
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "PYTHONSAFEPATH": "1"}
 # Pools of one process each, so that it can be killed alone. The latest is taken first, since it is warm.
 _free: queue.LifoQueue[Any] = queue.LifoQueue()
 for _ in range(PROCESSES):
@@ -23,7 +25,7 @@ for _ in range(PROCESSES):
 
 def isolated(seconds: float, function: Callable[..., T], *arguments: object) -> T:
     """Waits for a free process, so any number of threads may call it."""
-    pool = _free.get() or loky.ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, env={"OPENBLAS_NUM_THREADS": "1"})
+    pool = _free.get() or loky.ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, env=_ENVIRONMENT)
     try:
         result: T = pool.submit(_capped, MAX_MEMORY_BYTES, function, *arguments).result(seconds)
         return result

@@ -3,7 +3,9 @@
 import functools
 import hashlib
 import pickle
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -34,10 +36,12 @@ class Reading(NamedTuple):
 def read(data: bytes, sha256: str, name: str, leaf: str, chunk_tokens: int) -> Reading:
     pandoc = find_pandoc()
     key = digest(sha256, name, leaf, chunk_tokens, _readers(), pandoc and Path(pandoc).stat().st_mtime, length=32)
-    with diskcache.Cache(paths.cache() / "documents") as cache:
+    found = None
+    # The cache only saves time, so one that cannot be written, as in a container, is no reason to stop.
+    with suppress(OSError, sqlite3.Error), diskcache.Cache(paths.cache() / "documents") as cache:
         if (found := cache.get(key)) is None:
             found = cache[key] = _read_afresh(data, name, leaf, chunk_tokens, pandoc)
-    batches, warning = found
+    batches, warning = found or _read_afresh(data, name, leaf, chunk_tokens, pandoc)
     return Reading([chunk for batch in batches for chunk in pickle.loads(batch)], warning)
 
 

@@ -75,6 +75,11 @@ def test_an_unchanged_file_is_not_read_twice(folder, monkeypatch):
     assert "oat" in read_inputs([folder]).units[0].text
 
 
+def test_a_cache_that_cannot_be_written_is_done_without(folder, monkeypatch):
+    monkeypatch.setenv("SDGQ_CACHE", str(folder / "good.md" / "cache"))
+    assert [unit.text for unit in read_inputs([folder]).units] == [FACT]
+
+
 @pytest.mark.parametrize(
     ("only", "skip", "expected"),
     [

@@ -12,14 +12,13 @@ from sdgq.producer.documents.grid import grid_of, is_layout, number
 from sdgq.producer.documents.inline import Inline
 from sdgq.producer.documents.markdown import plain_to_html
 from sdgq.producer.documents.numbering import marker
-from sdgq.producer.documents.page import BLOCK_TAGS, Page
+from sdgq.producer.documents.page import BLOCK_TAGS, HEADING_TAGS, Page
 from sdgq.producer.documents.prose import is_prose, one_line, paragraphs, without_citations
 from sdgq.producer.documents.tables import table_of
 from sdgq.text.blocks import Block, Code, Document, Heading, Item, List, Paragraph
 from sdgq.text.language import is_appendix
 
 MAX_LIST_DEPTH = 32
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _DISPLAY = re.compile(r"\$\$((?:(?!\$\$).)+)\$\$")
 
 
@@ -59,10 +58,12 @@ class _Reader:
         return [*skipped]
 
     def _block(self, node: Node) -> list[Block]:
-        if self.page.labels.get(node.mem_id) and not node.css_first(", ".join(_HEADINGS[:3])):
-            return [List((_labelled(self.page.labels[node.mem_id], self._item(node)),))]
+        if label := self.page.labels.get(node.mem_id):
+            if node.css_first(", ".join(HEADING_TAGS[:3])):  # Whole sections are better kept as sections.
+                return [Paragraph(label), *self.inside(node)]
+            return [List((_labelled(label, self._item(node)),))]
         match node.tag:
-            case str(tag) if tag in _HEADINGS and not self.depth:
+            case str(tag) if tag in HEADING_TAGS and not self.depth:
                 self.last = Heading(text := self._line(node), int(tag[1]))
                 return [self.last] if text else []
             case "ul" | "ol" | "menu":

@@ -20,7 +20,7 @@ _HIDE = str.maketrans(_SIGNS)
 
 _TIMES = re.compile(r"\*(?<=[\w)]\*)(?:(?<=[\d)]\*)\*?(?=[\d(])|(?=\w+\*\w))|\*(?<=[a-zA-Z]\*)(?=\d)")
 _TEX = re.compile(r"\\\([^\n]{0,300}?\\\)|\\\[(?=[^\]\n]*[\\^=][^\]])[^\n]{1,500}?\\\]|(?m:^\\\[$[^`]{1,900}?^\\\]$)")
-_TAG = re.compile(r"<(?<!\]\(<)(?<!\]: <)(?<!\\<)([a-zA-Z][\w-]*)(?=[\s/>])")
+_TAG = re.compile(r"<(?<!\]\(<)(?<!\]: <)(?<!\\<)(?!(?:input|source) \w+=)([a-zA-Z][\w-]*)(?=[\s/>])")
 _CLOSING_TAG = re.compile(r"</([\w-]+)")
 _NEED_NO_CLOSING = {"br", "hr", "img", "wbr", "col", "p", "li", "tr", "td", "th", "a", "div"}
 _TABLE = re.compile(r"^(.*\|.*)\n([ \t>]*\|?(?: *:?-+:? *\|)+(?: *:?-+:?)?) *\n((?:.*\|.*(?:\n|$))+)", re.MULTILINE)

@@ -10,10 +10,12 @@ from selectolax.lexbor import LexborNode as Node
 
 from sdgq.text.citations import is_citation
 
+HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 BLOCK_TAGS = {
     *("address", "article", "aside", "blockquote", "body", "center", "details", "dialog", "div", "fieldset", "figure"),
     *("footer", "form", "header", "hr", "legend", "main", "nav", "p", "pre", "section", "summary", "figcaption"),
-    *("h1", "h2", "h3", "h4", "h5", "h6", "dl", "dt", "dd", "menu", "ol", "ul", "li"),
+    *HEADING_TAGS,
+    *("dl", "dt", "dd", "menu", "ol", "ul", "li"),
     *("table", "caption", "tr", "td", "th"),
 }
 _BY_MARKUP = {
@@ -28,9 +30,7 @@ _HIDDEN, _STRUCK = r"display\s*:\s*none|visibility\s*:\s*hidden", r"text-decorat
 _COMMENT_OR_CONDITION = re.compile(r"/\*.*?\*/|@[^{};]*(?:;|\{(?:[^{}]|\{[^{}]*\})*\})", re.DOTALL)
 _CONTROLS = ("aria-controls", "data-target", "data-bs-target", "href")
 _MARK = re.compile(r"[\[(]?(?:note )?(?:\d{1,4}|[a-z]{1,3}|[*†‡§]{1,3})[\])]?", re.IGNORECASE)
-_NESTING = re.compile(
-    r"<(/?)(?!(?:a|p|li|d[dt]|t[dhr]|[bh]r|img|input|option|meta|link|col|font)\b)[a-z]", re.IGNORECASE
-)
+_NESTING = re.compile(r"<(/?)(?:(?:div|span|section|article|blockquote|table|[oud]l|em|strong)[\s>]|[biu]>)", re.I)
 _MAX_DEPTH = 5000
 _NOTE_CHARACTERS = 1000
 
@@ -70,22 +70,29 @@ class Page:
     def _panels(self) -> set[int]:
         """A closed tab or accordion is hidden, but only until a click."""
         panels = set()
-        for panel in self.tree.css("[role=tabpanel], [data-title]"):
+        for panel, control in self._controls():
             panels.add(panel.mem_id)
-            self.labels[panel.mem_id] = panel.attrs.sget("aria-label") or panel.attrs.sget("data-title")
-            self._label(panel, self._targets.get(panel.attrs.sget("aria-labelledby")))
-        for control in self.tree.css("[aria-controls], [data-toggle], [data-bs-toggle]"):
-            for name in (control.attrs.sget(attribute).lstrip("#") for attribute in _CONTROLS):
-                if target := self._targets.get(name):
-                    panels.add(target.mem_id)
-                    if "tab" in map(control.attrs.get, ("role", "data-toggle", "data-bs-toggle")):
-                        self._label(target, control)
+            if control and not _is_heading(control):
+                self.labels[panel.mem_id] = " ".join(control.text().split())
+                self.moved.add(control.mem_id)
         return panels
 
-    def _label(self, panel: Node, tab: Node | None) -> None:
-        if tab and not block_around(tab).css_matches("h1, h2, h3, h4, h5, h6"):
-            self.labels[panel.mem_id] = " ".join(tab.text().split())
-            self.moved.add(tab.mem_id)
+    def _controls(self) -> Iterator[tuple[Node, Node | None]]:
+        """Each panel, with the tab that names it."""
+        for panel in self.tree.css("[role=tabpanel]"):
+            self.labels[panel.mem_id] = panel.attrs.sget("aria-label")
+            yield panel, self._targets.get(panel.attrs.sget("aria-labelledby"))
+        for control in self.tree.css("[aria-controls], [data-toggle], [data-bs-toggle]"):
+            is_tab = "tab" in map(control.attrs.get, ("role", "data-toggle", "data-bs-toggle"))
+            targets = (self._targets.get(control.attrs.sget(attribute).lstrip("#")) for attribute in _CONTROLS)
+            yield from ((target, control if is_tab else None) for target in targets if target)
+        # Site generators often tie tabs to panels by their order alone.
+        for row in self.tree.css("[role=tablist], .tabbed-labels"):
+            tabs, panels = row.css("[role=tab], label"), (row.parent or row).css("[role=tabpanel], .tabbed-block")
+            yield from zip(panels, tabs, strict=True) if len(tabs) == len(panels) else ()
+        radios = "input[type=radio] + label"
+        yield from zip(self.tree.css(f"{radios} + div"), self.tree.css(f"{radios}:has(+ div)"), strict=False)
+        yield from ((summary.parent or summary, summary) for summary in self.tree.css("details > summary"))
 
     def _reasons(self, panels: set[int]) -> dict[int, str]:
         found = {reason: self.tree.css(selector) for reason, selector in _BY_MARKUP.items()}
@@ -136,6 +143,10 @@ def block_around(node: Node) -> Node:
     while node.tag not in BLOCK_TAGS and node.parent:
         node = node.parent
     return node
+
+
+def _is_heading(node: Node) -> bool:
+    return block_around(node).tag in HEADING_TAGS or node.css_first(", ".join(HEADING_TAGS)) is not None
 
 
 def _rules(css: str) -> list[tuple[str, str]]:

@@ -42,6 +42,7 @@ def test_signs_in_markdown_stay(text):
         ("a.html", '<p>Pay <b style="text-decoration: line-through">9</b>7.', "Pay 7.", ["9"]),
         ("a.html", '<p>10<i style="vertical-align:super">6</i> grains.', "10^6 grains.", []),
         ("a.html", "<p>Add <math><mfrac><mn>2</mn><mn>5</mn></mfrac></math>.", r"Add $\frac{2}{5}$.", []),
+        ("a.html", f"<script>{'i<n;' * 6000}</script><p>Rye{'<wbr>' * 6000} grows.", "Rye grows.", []),
         ("a.html", "<header>Shop</header><main><p>Rye grows.</main>", "Rye grows.", ["Shop"]),
         ("a.html", "<ol type=a><li>Oil it.<li>Turn it.</ol>", "- (a) Oil it.\n- (b) Turn it.", []),
         ("a.html", "<p>Mills:<ul><li><a href=a>Lenn</a><li><a href=b>Voss</a></ul>", "Mills:\n\n- Lenn\n- Voss", []),
@@ -54,6 +55,7 @@ def test_signs_in_markdown_stay(text):
         ("a.txt", "Rye is sown\nin autumn by\nAda Voss.", "Rye is sown in autumn by Ada Voss.", []),
         ("a.txt", "    See C:\\_new_ <b> [1]: x", "See C:\\_new_ <b> [1]: x", []),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_text_is_kept_as_shown_or_counted(name, content, expected, left_out):
     assert text_of(content, name) == expected
@@ -83,6 +85,9 @@ def test_a_closed_accordion_is_read_under_its_button():
         '<TabItem value="x" label="{0}">\n{1}\n</TabItem>\n',
         '{{% tab title="{0}" %}}\n{1}\n{{% endtab %}}\n',
         '<a role="tab" aria-controls="{0}">{0}</a><div id="{0}" hidden>{1}</div>\n\n',
+        '<div><input type="radio"><label>{0}</label><div>{1}</div></div>\n\n',
+        '<div><ul role="tablist"><li role="tab">{0}</li></ul><div role="tabpanel" hidden>{1}</div></div>\n\n',
+        "<details><summary>{0}</summary>\n\n{1}\n\n</details>\n\n",
         "{0}\n: {1}\n\n",
     ],
 )
