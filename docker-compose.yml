@@ -1,9 +1,8 @@
 # echo "REDIS_PASSWORD=$(openssl rand -hex 24)" > .env
-# docker compose up --build --scale worker=2
+# WORKERS=2 docker compose up --build
 name: sdgq
 
 x-sdgq: &sdgq
-  build: {context: ., dockerfile: workers/Dockerfile}
   image: sdgq:cpu
   environment:
     SDGQ_REDIS_URL: redis://:${REDIS_PASSWORD:?Put REDIS_PASSWORD in .env}@redis:6379
@@ -13,7 +12,8 @@ x-sdgq: &sdgq
 
 x-worker: &worker
   <<: *sdgq
-  command: [worker, --model, "${MODEL:-Qwen/Qwen3-4B-GGUF:Q4_K_M}"]
+  # One container divides the cores among its workers. Two containers would each take them all.
+  command: [worker, --model, "${MODEL:-Qwen/Qwen3-4B-GGUF:Q4_K_M}", --workers, "${WORKERS:-1}"]
   volumes: ["models:/home/sdgq/.cache"]
   stop_grace_period: 5m
 
@@ -31,7 +31,9 @@ services:
       retries: 30
     restart: unless-stopped
 
-  worker: *worker
+  worker:
+    <<: *worker
+    build: {context: ., dockerfile: workers/Dockerfile}
 
   gpu-worker:
     <<: *worker
@@ -45,6 +47,7 @@ services:
 
   dashboard:
     <<: *sdgq
+    pull_policy: never  # The worker builds this image.
     command: [dashboard, --host, 0.0.0.0]
     ports: ["127.0.0.1:9181:9181"]
 

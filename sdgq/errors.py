@@ -1,6 +1,5 @@
 """The errors that users see. Each says what went wrong and what to do about it."""
 
-import re
 from dataclasses import dataclass
 
 
@@ -41,6 +40,5 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def redact(url: str) -> str:
-    """`url` without its password, fit to be shown."""
-    return re.sub(r"(?i)(password|api[-_]?key|token)=[^&]*", r"\1=***", re.sub(r"(?<=://).*@", "***@", url))
+def cause_of(error: Exception) -> str:
+    return str(error) if isinstance(error, SdgqError) else f"{type(error).__name__}: {error}"

@@ -9,6 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from sdgq.hashing import endpoint_fingerprint
+
 RUN_FORMAT = 2
 """A run is stored as format 1, which older workers take, unless it has something that they would overlook."""
 
@@ -34,6 +36,10 @@ class Identity(Record):
     deterministic: bool = False
     context: int | None = None
     parameters: int | None = None
+
+    @property
+    def is_endpoint(self) -> bool:
+        return self.fingerprint == endpoint_fingerprint(self.name)
 
 
 class Usage(Record):
@@ -182,7 +188,7 @@ class Rejection(Record):
     candidate: Row
     detail: str = ""
     """What differs from case to case: the reply that could not be read, the number that was not found."""
-    code: Literal["fault", "repeat", "filtered", "curated", "lost"] = "fault"
+    code: Literal["fault", "unanswered", "repeat", "filtered", "curated", "lost"] = "fault"
     """What code goes by. `stage` and `reason` are only shown."""
 
 
@@ -248,6 +254,8 @@ class Progress(Record):
     name: str = ""
     submitted: bool = True
     """False while its jobs are being enqueued, or if that was interrupted."""
+    abandoned: bool = False
+    """Its submit was interrupted."""
     queued: int = 0
     running: int = 0
     finished: int = 0
@@ -274,6 +282,11 @@ class Progress(Record):
     @property
     def over(self) -> bool:
         return self.submitted and not (self.queued or self.running or self.planning)
+
+    def lost_most(self, spec: RunSpec) -> bool:
+        """Whether more requests got no usable reply than gave a row, and no row target was reached even so."""
+        is_short = not spec.quotas or self.rows < sum(quota.rows for quota in spec.quotas)
+        return is_short and self.codes.get("unanswered", 0) > self.rows
 
 
 class Missing(NamedTuple):

@@ -59,6 +59,8 @@ class WorkerStatus(Record):
     """The newest that it reads."""
     leaves_alone: tuple[str, ...] = ()
     """The runs whose pipelines it cannot build. No other worker may count on it for those."""
+    setback: str = ""
+    """The error that it is waiting out, and for how long."""
 
 
 class Stage(NamedTuple):

@@ -3,15 +3,20 @@
 import socket
 
 from sdgq.api.session import session
+from sdgq.api.status import interrupted
+from sdgq.broker import replies
 from sdgq.broker.local import LocalServer
 from sdgq.broker.reading import Reader
-from sdgq.errors import InputError
+from sdgq.errors import InputError, SdgqError
 
 
 def retry(name: str, redis_url: str | None) -> int:
     with session(redis_url) as opened:
         run = opened.find(name)
-        return opened.runs.retry(run, Reader(opened.redis, run).spec(), past_early_stop=True)
+        reader = Reader(opened.redis, run)
+        if not reader.progress().submitted:
+            raise SdgqError(f"{interrupted(run)} If that command is still going, wait for it.")
+        return opened.runs.retry(run, reader.spec(), past_early_stop=True)
 
 
 def cancel(name: str, redis_url: str | None) -> int:
@@ -23,7 +28,20 @@ def remove(name: str, redis_url: str | None) -> str:
     with session(redis_url, temporary=True) as opened:
         run = opened.find(name)
         opened.runs.remove(run)
+        opened.compact()
         return run
+
+
+def cache_size(redis_url: str | None) -> tuple[int, int]:
+    with session(redis_url, temporary=True) as opened:
+        return replies.size(opened.redis)
+
+
+def clear_cache(redis_url: str | None) -> int:
+    with session(redis_url, temporary=True) as opened:
+        count = replies.clear(opened.redis)
+        opened.compact()
+        return count
 
 
 def up(listen: str | None) -> str:

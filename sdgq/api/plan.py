@@ -9,6 +9,7 @@ from typing import Any
 
 from sdgq.errors import InputError, Problem
 from sdgq.files.tables import open_table
+from sdgq.files.text import printable
 from sdgq.pipeline import load
 from sdgq.pipeline.model import Pipeline
 from sdgq.planning import survey
@@ -50,7 +51,7 @@ class SubmitOptions:
         """For the dataset's card, which may be published, so it shows no folder of the user's machine."""
 
         def shown(value: object) -> str:
-            return Path(str(value)).name if Path(str(value)).is_absolute() else str(value)
+            return printable(Path(str(value)).name if Path(str(value)).is_absolute() else str(value))
 
         words = [shown(path) for path in self.inputs]
         for field in fields(self)[1:]:
@@ -119,7 +120,7 @@ def taxonomy_plan(options: SubmitOptions, inputs: Inputs) -> Plan:
     quotas = [Quota(leaves=(name,), rows=rows) for name, rows in skills.items() if rows]
     if options.rows:
         quotas = [Quota(leaves=tuple(leaf.name for leaf in inputs.leaves), rows=options.rows)]
-    leaves = [leaf.model_copy(update={"about": " ".join(options.about.split())}) for leaf in inputs.leaves]
+    leaves = [leaf.model_copy(update={"about": " ".join(printable(options.about).split())}) for leaf in inputs.leaves]
     spec = _spec(options, Path(name).stem, pipelines=contents, leaves=leaves, sources=sources, quotas=quotas)
     return Plan(spec, pipelines, lambda: units)
 
@@ -162,9 +163,10 @@ def _dataset_plan(options: SubmitOptions) -> Plan:
 
 
 def _spec(options: SubmitOptions, pipeline: str, **more: Any) -> RunSpec:
-    copied = {n: getattr(options, n) for n in ("name", "seed", "questions_per_span", "any_model", "deterministic")}
+    copied = {n: getattr(options, n) for n in ("seed", "questions_per_span", "any_model", "deterministic")}
     model = options.model and (Path(options.model).name if Path(options.model).exists() else options.model)
-    return RunSpec(command=options.command(), pipeline=pipeline, model=model, **copied, **more)
+    copied |= {"name": printable(options.name), "pipeline": printable(pipeline), "model": model and printable(model)}
+    return RunSpec(command=options.command(), **copied, **more)
 
 
 def _check_options(options: SubmitOptions) -> None:

@@ -12,7 +12,7 @@ from sdgq.errors import InputError
 from sdgq.pipeline.job import Job, together
 from sdgq.pipeline.runner import Checkpoint, run_job
 from sdgq.planning.inputs import input_of
-from sdgq.records import Attempt, JobResult, Unit
+from sdgq.records import Attempt, JobResult, Unit, Usage
 from sdgq.teachers.protocol import Meter
 from sdgq.worker.settings import Settings, open_teacher
 
@@ -46,6 +46,8 @@ class Preview:
     rows: int
     """About what the whole run would give."""
     seconds: float
+    usage: Usage
+    """About the tokens that it would take."""
 
 
 def preview(options: SubmitOptions, settings: Settings) -> Preview:
@@ -56,7 +58,12 @@ def preview(options: SubmitOptions, settings: Settings) -> Preview:
     results, timing = asyncio.run(_run(plan, samples, settings))
     rows = sum(len(result.rows) for _, result in results) / sum(sample.share for sample in samples)
     passes = options.rows / rows if options.rows and rows else 1
-    return Preview(results, round(passes * rows), timing.of_run(passes))
+    # The sample that went first paid for trials, which a run pays for once.
+    once, timed = (results[:1], results[1:]) if len(results) > 1 else ([], results)
+    paid_once, paid = (sum((result.usage for _, result in part), Usage()) for part in (once, timed))
+    times = max(0, passes - samples[0].share * len(once)) / timing.share
+    usage = paid_once + Usage(**{name: round(count * times) for name, count in paid})
+    return Preview(results, round(passes * rows), timing.of_run(passes), usage)
 
 
 def _sample(plan: Plan) -> list[Sample]:

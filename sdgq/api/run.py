@@ -16,7 +16,8 @@ from sdgq.broker.jobs import Jobs
 from sdgq.broker.reading import Reader
 from sdgq.collector.collect import Summary, check_output, collect
 from sdgq.collector.options import CollectOptions
-from sdgq.errors import SdgqError, redact
+from sdgq.errors import SdgqError
+from sdgq.output import redact
 from sdgq.records import Identity
 from sdgq.worker.settings import Settings, prepare
 from sdgq.worker.supervisor import Supervisor

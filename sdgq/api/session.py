@@ -12,8 +12,9 @@ from sdgq import paths
 from sdgq.broker.connection import connect, explain
 from sdgq.broker.local import LocalServer
 from sdgq.broker.runs import Runs
-from sdgq.errors import InputError, SdgqError, redact
+from sdgq.errors import InputError, SdgqError
 from sdgq.hashing import digest
+from sdgq.output import redact
 
 
 @dataclass
@@ -41,6 +42,11 @@ class Session:
             memo.parent.mkdir(exist_ok=True)
             memo.write_text(run)
 
+    def compact(self) -> None:
+        """Give back the disk that deleted keys took. Someone else's server is theirs to manage."""
+        if self.local:
+            self.local.compact(self.redis)
+
     def _memos(self) -> list[Path]:
         server = "" if self.local else redact(self.url)
         return [paths.home() / "last-run" / digest(server, place) for place in (str(Path.cwd()), "")]
@@ -59,4 +65,5 @@ def session(url: str | None = None, temporary: bool = False) -> Iterator[Session
     finally:
         opened.redis.close()
         if local and temporary:
-            local.stop_if_unused()
+            with contextlib.suppress(RedisError):  # One that is unwell stays up, with all that it holds.
+                local.stop_if_unused()

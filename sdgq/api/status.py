@@ -6,12 +6,14 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from redis import RedisError
+
 from sdgq.api.session import Session
 from sdgq.broker import fleet
-from sdgq.broker.connection import PASSING_ERRORS, explain
+from sdgq.broker.connection import explain, is_passing
 from sdgq.broker.reading import UNKNOWN_JOB, Reader, Waiting
 from sdgq.broker.tasks import need_of
-from sdgq.errors import counted
+from sdgq.errors import SdgqError, counted
 from sdgq.records import Progress, RunSpec
 from sdgq.routing import Need, Stage, WorkerStatus, obstacle, time_left
 
@@ -28,14 +30,21 @@ class RunStatus:
     stuck: Sequence[tuple[Waiting, str]]
     """The queues that no live worker can serve, each with the reason."""
     failures: Sequence[str]
+    setbacks: Sequence[str] = ()
+    """What its workers are waiting out."""
+    lost_most: bool = False
 
     @property
     def state(self) -> str:
         progress = self.progress
+        if progress.abandoned:
+            return "interrupted"
         if not progress.over:
             return "running" if progress.running else "waiting" if progress.submitted else "submitting"
         if progress.stopped or progress.cancelled:
             return "stopped" if progress.stopped else "cancelled"
+        if progress.rows and self.lost_most:
+            return "done, with most rows lost"
         return "failed" if not progress.rows else "done, with failed jobs" if progress.failed else "done"
 
 
@@ -43,7 +52,8 @@ def status_of(reader: Reader, workers: Sequence[WorkerStatus], spec: RunSpec | N
     progress = reader.progress()
     failures = reader.failures() if progress.failed else []
     if progress.over:
-        return RunStatus(progress, None, 0.0, (), failures)
+        lost_most = "unanswered" in progress.codes and progress.lost_most(spec or reader.spec())
+        return RunStatus(progress, None, 0.0, (), failures, lost_most=lost_most)
     spec, lanes = spec or reader.spec(), reader.waiting()
     workers = [worker for worker in workers if worker.only_run in (None, reader.run)]
     needs = [need_of(reader.run, spec, waiting.lane, waiting.pinned) for waiting in lanes]
@@ -63,8 +73,13 @@ def status_of(reader: Reader, workers: Sequence[WorkerStatus], spec: RunSpec | N
     # Jobs differ tenfold between pipelines, so no time is given until one of this run's has been measured.
     is_known = stages and not stuck and lanes[0].work is not UNKNOWN_JOB
     left = time_left(stages, progress.queued + progress.running / 2, workers) if is_known else None
-    rate = sum(worker.current_rate for worker in workers if any(not obstacle(worker, need) for need in needs))
-    return RunStatus(progress, left, rate, stuck, failures)
+    able = [worker for worker in workers if any(not obstacle(worker, need) for need in needs)]
+    setbacks = [worker.setback for worker in able if worker.setback]
+    return RunStatus(progress, left, sum(worker.current_rate for worker in able), stuck, failures, setbacks)
+
+
+def interrupted(run: str) -> str:
+    return f"The submit of run {run} was interrupted. Repeat the command that submitted it: it adds what is missing."
 
 
 def overview(session: Session, run: str | None = None) -> tuple[list[RunStatus], list[WorkerStatus]]:
@@ -80,7 +95,9 @@ def follow(session: Session, run: str, on_status: Callable[[RunStatus], None]) -
     while True:
         try:
             status = status_of(reader, fleet.workers(session.redis), spec)
-        except PASSING_ERRORS as error:
+        except RedisError as error:
+            if not is_passing(error):
+                raise
             if not complained:
                 log.warning("%s Waiting for it.", explain(error))
             complained = True
@@ -88,6 +105,8 @@ def follow(session: Session, run: str, on_status: Callable[[RunStatus], None]) -
                 session.local.open(temporary=True).close()
         else:
             complained = False
+            if status.progress.abandoned:
+                raise SdgqError(interrupted(run))
             on_status(status)
             yield status
             if status.progress.over:

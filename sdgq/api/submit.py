@@ -31,6 +31,7 @@ _NO_PART_OF_THE_ID: Any = {"name": True, "command": True, "format": True, "sourc
 def submit(plan: Plan, session: Session, remember: bool = True) -> str:
     """The same plan is the same run, so submitting it again only enqueues what is missing."""
     refuse_eviction(session.redis)
+    keep_days = _keep_days()
     spec, runs, needs_new_worker = plan.spec, session.runs, _needs_new_worker(plan)
     # The run's id depends on every unit, and a dataset need not fit in memory.
     with tempfile.TemporaryFile() as spool:
@@ -52,7 +53,6 @@ def submit(plan: Plan, session: Session, remember: bool = True) -> str:
         is_new = runs.create(run, spec, len(summaries), lanes[0][0], {groups[unit] for unit, _ in jobs})
         if remember:
             session.remember(run)
-        _remove_old_runs(session)
         if is_new:
             runs.store_units(run, _unspool(spool))
             lane_of = {need: QueueKey(model=need[0], context=need[1]) for need in set(lanes)}
@@ -62,6 +62,7 @@ def submit(plan: Plan, session: Session, remember: bool = True) -> str:
             runs.retry(run, spec)
             progress = Reader(session.redis, run).progress()
             log.info("Run %s was submitted before: %d of its %d jobs are done.", run, progress.finished, progress.jobs)
+    _remove_old_runs(session, keep_days)
     return run
 
 
@@ -106,11 +107,15 @@ def _unspool(spool: IO[bytes]) -> Iterator[bytes]:
         yield spool.read(_LENGTH.unpack(header)[0])
 
 
-def _remove_old_runs(session: Session) -> None:
-    """Only a submit makes Redis grow, so this is where it is trimmed."""
+def _keep_days() -> int:
     given = os.environ.get("SDGQ_KEEP_RUN_DAYS", str(KEEP_RUN_DAYS))
     if not given.isdigit():
         raise InputError(f"SDGQ_KEEP_RUN_DAYS is {given!r}. Give a whole number of days, or 0 to keep runs for ever.")
-    for run in session.runs.untouched_for(int(given) * 24 * 3600) if int(given) else ():
-        log.warning("Removing run %s, which nothing has touched for %s days.", run, given)
+    return int(given)
+
+
+def _remove_old_runs(session: Session, days: int) -> None:
+    """Only a submit makes Redis grow, so this is where it is trimmed."""
+    for run in session.runs.untouched_for(days * 24 * 3600) if days else ():
+        log.warning("Removing run %s, which nothing has touched for %d days.", run, days)
         session.runs.remove(run)

@@ -6,7 +6,7 @@ import logging
 
 from sdgq.api.run import supervised
 from sdgq.api.session import session
-from sdgq.errors import redact
+from sdgq.output import redact
 from sdgq.worker import process
 from sdgq.worker.settings import Settings, prepare
 

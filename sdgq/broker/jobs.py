@@ -14,8 +14,9 @@ from redis import Redis
 from sdgq.broker.connection import Client
 from sdgq.broker.reading import Waiting
 from sdgq.broker.runs import Runs
-from sdgq.broker.script import ACTIVE, pack, step, unpack
+from sdgq.broker.script import ACTIVE, JOBS_A_STEP, pack, step, unpack
 from sdgq.broker.tasks import QueueKey, Task
+from sdgq.output import safe
 from sdgq.records import Identity, JobResult, Unit
 
 LEASE_SECONDS = 8.0
@@ -37,6 +38,7 @@ class Claim:
     unit: Unit | None
     checkpoint: bytes | None
     alone: bool
+    is_last_try: bool
 
 
 class Jobs:
@@ -79,7 +81,8 @@ class Jobs:
         call('HSET', 'rq:execution:' .. id .. ':' .. execution, 'id', execution, 'job_id', id,
              'worker_name', worker, 'created_at', now(), 'last_heartbeat', now())
         local unit = call('HGET', R .. ':units', string.match(task, '"unit":(%d+)') or '')
-        return {index, task, unit or '', call('HGET', R .. ':checkpoints', index) or '', alone and 1 or 0}
+        return {index, task, unit or '', call('HGET', R .. ':checkpoints', index) or '', alone and 1 or 0,
+                call('HGET', R .. ':errors', index) or 0}
         """
         execution = f"{self._worker}_{secrets.token_hex(6)}"
         taker = (self._worker, execution, self.lease, waiting.lane.model, identity.fingerprint)
@@ -87,7 +90,7 @@ class Jobs:
         found = step(self._redis, waiting.run, lua, waiting.queue, *taker, identity.model_dump_json(), *flags)
         if not isinstance(found, list):
             return "alone" if found else None
-        index, task, unit, checkpoint, alone = found
+        index, task, unit, checkpoint, alone, errors = found
         return Claim(
             run=waiting.run,
             index=int(index),
@@ -97,6 +100,7 @@ class Jobs:
             unit=unpack(Unit, unit) if unit else None,
             checkpoint=checkpoint or None,
             alone=bool(alone),
+            is_last_try=int(errors) + 1 >= MOST_ERRORS,
         )
 
     def renew(self, run: str, claims: Sequence[Claim]) -> list[Claim]:
@@ -159,7 +163,7 @@ class Jobs:
         plan_if_idle()
         """
         shown = _for_dashboard(f"{kind}. `sdgq status {claim.run}` gives the cause.")
-        self._end(claim, lua, cause.encode(errors="replace"), shown, 1 if final else MOST_ERRORS)
+        self._end(claim, lua, safe(cause), shown, 1 if final else MOST_ERRORS)
 
     def tend(self, run: str, reap: bool) -> None:
         """Requeue the jobs whose leases ran out, and retire the run once nothing can need a worker."""
@@ -180,13 +184,12 @@ class Jobs:
     def fail_waiting(self, waiting: Waiting, cause: str) -> None:
         """Fail the jobs of a queue that no worker will come for."""
         lua = """
-        for _, id in ipairs(call('LRANGE', 'rq:queue:' .. ARGV[1], 0, -1)) do
-          fail(string.match(id, '%d+$'), ARGV[2], ARGV[3])
-        end
-        call('DEL', 'rq:queue:' .. ARGV[1])
+        drain(ARGV[1], ARGV[2], function(index) fail(index, ARGV[3], ARGV[4]) end)
         plan_if_idle()
         """
-        step(self._redis, waiting.run, lua, waiting.queue, cause, _for_dashboard("No worker could take it."))
+        shown = _for_dashboard("No worker could take it.")
+        for _ in range(0, waiting.queued, JOBS_A_STEP):
+            step(self._redis, waiting.run, lua, waiting.queue, JOBS_A_STEP, cause, shown)
 
     def _end(self, claim: Claim, lua: str, *arguments: str | bytes | float) -> Any:
         """End the lease and run `lua`, if the job is still ours. A worker that was frozen stops here."""

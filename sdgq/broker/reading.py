@@ -14,6 +14,7 @@ from sdgq.records import RUN_FORMAT, Identity, JobResult, Missing, Outcome, Prog
 from sdgq.routing import Work
 
 _PAGE = 100
+_SILENT_SUBMIT_SECONDS = 15
 UNKNOWN_JOB = Work(prompt=500, generated=250)
 
 
@@ -50,9 +51,10 @@ class Reader:
         lua = """
         return {call('HMGET', R, 'jobs', 'submitted', 'planning', 'name', 'stopped'), queued(),
                 call('ZCARD', R .. ':leases'), call('HLEN', R .. ':results'), call('ZCARD', 'rq:failed:' .. main),
-                call('HGETALL', R .. ':tally'), call('HVALS', R .. ':models')}
+                call('HGETALL', R .. ':tally'), call('HVALS', R .. ':models'),
+                now() - (call('HGET', R, 'submitting_at') or call('ZSCORE', 'sdgq:runs', run) or now())}
         """
-        state, queued, running, finished, failed, flat, models = step(self._redis, self.run, lua)
+        state, queued, running, finished, failed, flat, models, silence = step(self._redis, self.run, lua)
         jobs, submitted, planning, name, stopped = ((field or b"").decode() for field in state)
         if not jobs:
             raise InputError(f"There is no run {self.run}. `sdgq status` lists the runs.")
@@ -64,6 +66,7 @@ class Reader:
             run=self.run,
             name=name,
             submitted=submitted == "1",
+            abandoned=submitted != "1" and silence > _SILENT_SUBMIT_SECONDS,
             queued=queued,
             running=running,
             finished=finished,
@@ -109,6 +112,9 @@ class Reader:
     def tasks(self) -> dict[int, Task]:
         stored = self._redis.hscan_iter(key(self.run, "tasks"), count=2000)
         return dict(sorted((int(index), Task.model_validate_json(task)) for index, task in stored))
+
+    def units(self, indexes: list[int]) -> dict[int, Unit]:
+        return {index: unpack(Unit, stored) for index, stored in self._page("units", indexes).items()}
 
     def stored(self) -> StoredRun:
         return StoredRun(self.spec(), self.progress(), self.outcomes)

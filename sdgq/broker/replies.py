@@ -1,8 +1,11 @@
 """The reply cache's store. Replies belong to no run, so they outlive `sdgq rm`."""
 
-from sdgq.broker.connection import Link
+from collections.abc import Iterator
+
+from sdgq.broker.connection import Client, Link
 
 KEEP_DAYS = 30.0
+_PREFIX = "sdgq:reply:"
 
 
 class RedisReplies:
@@ -11,8 +14,32 @@ class RedisReplies:
         self._seconds = max(1, int(keep_days * 24 * 3600))
 
     async def get(self, key: str) -> bytes | None:
-        stored: bytes | None = await self._link.call(self._link.redis.getex, f"sdgq:reply:{key}", ex=self._seconds)
+        stored: bytes | None = await self._link.call(self._link.redis.getex, _PREFIX + key, ex=self._seconds)
         return stored
 
     async def put(self, key: str, value: bytes) -> None:
-        await self._link.call(self._link.redis.set, f"sdgq:reply:{key}", value, ex=self._seconds)
+        await self._link.call(self._link.redis.set, _PREFIX + key, value, ex=self._seconds)
+
+
+def size(redis: Client) -> tuple[int, int]:
+    """How many replies there are, and their bytes."""
+    lengths: dict[bytes, int] = {}
+    for keys in _pages(redis):
+        with redis.pipeline(transaction=False) as pipeline:
+            for key in keys:
+                pipeline.strlen(key)
+            lengths.update(zip(keys, pipeline.execute(), strict=True))
+    return len(lengths), sum(lengths.values()) + sum(map(len, lengths))
+
+
+def clear(redis: Client) -> int:
+    """It only deletes, which a full Redis allows."""
+    return sum(redis.unlink(*keys) for keys in _pages(redis))
+
+
+def _pages(redis: Client) -> Iterator[list[bytes]]:
+    cursor = None
+    while cursor != 0:
+        cursor, keys = redis.scan(cursor or 0, f"{_PREFIX}*", 1000)
+        if keys:
+            yield keys

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from redis import Redis
 
 from sdgq.broker.connection import Client
-from sdgq.broker.script import ACTIVE, PARTS, RUNS, job_data, key, main_queue, pack, step
+from sdgq.broker.script import ACTIVE, JOBS_A_STEP, PARTS, RUNS, job_data, key, main_queue, pack, step
 from sdgq.broker.tasks import QueueKey, Task, queue_for
 from sdgq.errors import InputError
 from sdgq.records import RunSpec
@@ -43,6 +43,7 @@ class Runs:
         end
         if ARGV[3] ~= '' then call('HSET', R, 'name', ARGV[3]) end
         call('ZADD', 'sdgq:runs', now(), run)
+        submitting()
         return call('HGET', R, 'submitted')
         """
         fields = (spec.format, pack(spec), spec.name, job_data(self.redis), units, int(bool(spec.quotas)))
@@ -57,6 +58,7 @@ class Runs:
             batch[str(index)], size = unit, size + len(unit)
             if size > _BATCH_BYTES or len(batch) == 10 * _BATCH:
                 self.redis.hset(key(run, "units"), mapping=batch)
+                step(self.redis, run, "submitting()")
                 batch, size = {}, 0
         if batch:
             self.redis.hset(key(run, "units"), mapping=batch)
@@ -85,6 +87,7 @@ class Runs:
         lua = """
         for i = 2, #ARGV, 2 do add(string.format('%d', ARGV[1] + i / 2 - 1), ARGV[i], ARGV[i + 1]) end
         call('SADD', 'sdgq:active', run)
+        submitting()
         """
         remaining = iter(tasks)
         for first in itertools.count(0, _BATCH):
@@ -96,37 +99,45 @@ class Runs:
 
     def retry(self, run: str, spec: RunSpec, past_early_stop: bool = False) -> int:
         """Enqueue again each job that has no result and is neither waiting nor running."""
-        every = range(int(self.redis.hget(key(run), "jobs") or 0))
-        done = {int(index) for index in self.redis.hkeys(key(run, "results"))}
-        indexes = [index for index in every if index not in done]
-        stored = self.redis.hmget(key(run, "tasks"), indexes) if indexes else []
-        routed = self.route(run, (Task.model_validate_json(task or "{}") for task in stored))
+        step(self.redis, run, "call('HDEL', R, 'stopped'); call('SADD', 'sdgq:active', run)")
+        if past_early_stop:
+            self.redis.sadd(key(run, "untried"), "never")
+        jobs = int(self.redis.hget(key(run), "jobs") or 0)
+        count = sum(self._retry(run, range(at, min(at + JOBS_A_STEP, jobs))) for at in range(0, jobs, JOBS_A_STEP))
+        lua = """
+        if call('HDEL', R, 'interrupted') == 1 or ARGV[2] ~= '0' then call('HSET', R, 'planning', ARGV[1]) end
+        call('SADD', 'sdgq:active', run)
+        """
+        step(self.redis, run, lua, int(bool(spec.quotas)), count)
+        return count
+
+    def _retry(self, run: str, indexes: range) -> int:
+        stored = self.redis.hmget(key(run, "tasks"), list(indexes))
+        queues = self.route(run, (Task.model_validate_json(task or "{}") for task in stored))[1::2]
         lua = """
         local count = 0
-        for i = 3, #ARGV, 2 do
-          local index, id = ARGV[i], run .. '-' .. ARGV[i]
+        for i = 2, #ARGV do
+          local index = string.format('%d', ARGV[1] + i - 2)
           local taken = call('HEXISTS', R .. ':results', index) + call('HEXISTS', R .. ':owners', index) > 0
           if not taken and call('HGET', job(index), 'status') ~= 'queued' then
-            call('ZREM', 'rq:failed:' .. main, id)
-            call('ZREM', 'rq:canceled:' .. main, id)
+            push(index, ARGV[i], 'RPUSH')
+            call('ZREM', 'rq:failed:' .. main, run .. '-' .. index)
+            call('ZREM', 'rq:canceled:' .. main, run .. '-' .. index)
             call('HDEL', R .. ':checkpoints', index)
-            push(index, ARGV[i + 1], 'RPUSH')
             count = count + 1
           end
         end
-        call('HDEL', R, 'stopped')
-        if ARGV[2] == '1' then call('SADD', R .. ':untried', 'never') end
-        if count > 0 or call('HDEL', R, 'interrupted') == 1 then call('HSET', R, 'planning', ARGV[1]) end
-        call('SADD', 'sdgq:active', run)
+        if count > 0 then call('SADD', 'sdgq:active', run) end
         return count
         """
-        pairs = itertools.chain.from_iterable(zip(map(str, indexes), routed[1::2], strict=True))
-        return int(step(self.redis, run, lua, int(bool(spec.quotas)), int(past_early_stop), *pairs))
+        return int(step(self.redis, run, lua, indexes.start, *queues))
 
     def cancel(self, run: str, reason: str = "") -> int:
         """Cancel the waiting and the running jobs. Their workers find out at their next beat."""
         lua = """
-        if call('EXISTS', R) == 0 then return 0 end
+        if call('EXISTS', R) == 0 then return {0, 0} end
+        if ARGV[1] ~= '' then call('HSET', R, 'stopped', ARGV[1]) end
+        if call('HGET', R, 'planning') == '1' then call('HSET', R, 'planning', 0, 'interrupted', 1) end
         local count = 0
         local function cancel(index)
           if call('EXISTS', job(index)) == 0 then return end
@@ -135,30 +146,35 @@ class Runs:
           count = count + 1
         end
         for _, index in ipairs(call('HKEYS', R .. ':owners')) do release(index); cancel(index) end
-        for _, queue in ipairs(call('HKEYS', R .. ':lanes')) do
-          for _, id in ipairs(call('LRANGE', 'rq:queue:' .. queue, 0, -1)) do cancel(string.match(id, '%d+$')) end
-          call('DEL', 'rq:queue:' .. queue)
-        end
-        if call('HGET', R, 'planning') == '1' then call('HSET', R, 'planning', 0, 'interrupted', 1) end
-        if ARGV[1] ~= '' then call('HSET', R, 'stopped', ARGV[1]) end
-        return count
+        for _, queue in ipairs(call('HKEYS', R .. ':lanes')) do drain(queue, ARGV[2], cancel) end
+        return {count, queued()}
         """
-        return int(step(self.redis, run, lua, reason))
+        total, left = 0, 1
+        while left:
+            count, left = step(self.redis, run, lua, reason, JOBS_A_STEP)
+            total += count
+        return total
 
     def remove(self, run: str) -> None:
-        """Delete the run, but not its cached replies. Its own key goes last, so this can be repeated."""
-        self.cancel(run)
+        """Delete the run, but not its cached replies. Its own key goes last, so this can be repeated.
+
+        It only deletes, and outside a transaction, which is all that a full Redis allows.
+        """
+        lua = """
+        call('HDEL', R, 'planning')
+        for _, index in ipairs(call('HKEYS', R .. ':owners')) do release(index) end
+        for _, queue in ipairs(call('HKEYS', R .. ':lanes')) do call('UNLINK', 'rq:queue:' .. queue) end
+        """
+        step(self.redis, run, lua)
         jobs, main = int(self.redis.hget(key(run), "jobs") or 0), main_queue(run)
-        for first in range(0, jobs, 1000):
-            ids = [f"{run}-{index}" for index in range(first, min(first + 1000, jobs))]
+        for first in range(0, jobs, JOBS_A_STEP):
+            ids = [f"{run}-{index}" for index in range(first, min(first + JOBS_A_STEP, jobs))]
             self.redis.unlink(*(f"rq:{kind}:{id}" for id in ids for kind in ("job", "results")))
         queues = [queue.decode() for queue in self.redis.hkeys(key(run, "lanes"))] or [main]
-        with self.redis.pipeline() as pipeline:
-            pipeline.srem("rq:queues", *(f"rq:queue:{queue}" for queue in queues))
-            pipeline.unlink(*(f"rq:{kind}:{main}" for kind in ("wip", "failed", "finished", "canceled")))
-            pipeline.unlink(*(f"rq:workers:{queue}" for queue in queues))
-            pipeline.unlink(key(run), *(key(run, part) for part in PARTS))
-            pipeline.srem(ACTIVE, run).zrem(RUNS, run).execute()
+        self.redis.srem("rq:queues", *(f"rq:queue:{queue}" for queue in queues))
+        self.redis.unlink(*(f"rq:{kind}:{main}" for kind in ("wip", "failed", "finished", "canceled")))
+        self.redis.unlink(*(f"rq:workers:{queue}" for queue in queues), *(key(run, part) for part in PARTS))
+        step(self.redis, run, f"call('UNLINK', R); call('SREM', '{ACTIVE}', run); call('ZREM', '{RUNS}', run)")
 
     def untouched_for(self, seconds: float) -> list[str]:
         return [run.decode() for run in self.redis.zrangebyscore(RUNS, 0, self.redis.time()[0] - seconds)]

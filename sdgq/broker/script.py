@@ -19,6 +19,8 @@ RUNS = "sdgq:runs"
 """Every run, scored by when it was last submitted or worked on."""
 ACTIVE = "sdgq:active"
 """The runs that may still need a worker."""
+JOBS_A_STEP = 1000
+"""Redis does nothing else while a script runs, and this many jobs take it some milliseconds."""
 PARTS = (
     "units",
     "tasks",
@@ -62,6 +64,14 @@ local function queued()
   for _, queue in ipairs(call('HKEYS', R .. ':lanes')) do count = count + call('LLEN', 'rq:queue:' .. queue) end
   return count
 end
+
+local function drain(queue, most, action)
+  for _, id in ipairs(call('LRANGE', 'rq:queue:' .. queue, 0, most - 1)) do action(string.match(id, '%d+$') or '') end
+  call('LTRIM', 'rq:queue:' .. queue, most, -1)
+end
+
+-- A submit's sign of life.
+local function submitting() call('HSET', R, 'submitting_at', math.floor(now())) end
 
 -- Ends a job's lease, and returns the queue that it came from: false if the job was deleted meanwhile.
 local function release(index)

@@ -2,15 +2,14 @@
 
 import atexit
 import gc
-import logging
 import signal
-import sys
 from typing import Any
 
 import click
 
 from sdgq.cli import fleet, make, manage
 from sdgq.errors import SdgqError
+from sdgq.output import log_to_stderr, safe
 
 INTERRUPTED = 130
 
@@ -38,30 +37,23 @@ _INSTRUCTLAB_FLAGS = {
 }
 
 
-class _Stderr(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        # `sys.stderr` is looked up each time, since a progress bar takes it over.
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + self.format(record), file=sys.stderr, flush=True)
-
-
 class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
         # A large input is millions of objects with no cycles, which the collector would walk often, and again at exit.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
-        log = logging.getLogger("sdgq")
-        log.handlers, log.level = [_Stderr()], logging.INFO
+        log_to_stderr()
         for number in (signal.SIGINT, signal.SIGTERM):  # A shell starts a background job with Ctrl-C turned off.
             signal.signal(number, signal.default_int_handler)
         try:
             return super().invoke(context)
-        except click.NoSuchOption as error:
-            if remedy := _INSTRUCTLAB_FLAGS.get(error.option_name):
+        except click.UsageError as error:
+            if isinstance(error, click.NoSuchOption) and (remedy := _INSTRUCTLAB_FLAGS.get(error.option_name)):
                 raise click.UsageError(f"{error.option_name} is InstructLab's flag. {remedy}", error.ctx) from None
+            error.message = safe(error.message)
             raise
         except SdgqError as error:
-            click.echo(f"Error: {error}", err=True)
+            click.echo(safe(f"Error: {error}"), err=True)
             context.exit(error.exit_code)
         except KeyboardInterrupt:
             click.echo("Interrupted. Nothing is lost: repeat the command to continue.", err=True)

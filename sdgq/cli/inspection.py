@@ -8,8 +8,8 @@ from itertools import groupby
 
 import click
 
-from sdgq.cli.reports import harmless
 from sdgq.errors import counted
+from sdgq.output import safe
 from sdgq.producer.documents.chunks import Chunk
 from sdgq.producer.losses import skipped_share
 from sdgq.records import Span, estimate_tokens
@@ -21,16 +21,16 @@ _SKIPPED_CHARACTERS = 240
 def show(chunks: Sequence[Chunk]) -> None:
     for (_, source), group in groupby(chunks, lambda chunk: (chunk.unit.leaf, chunk.unit.source)):
         own, number = list(group), 0
-        click.secho(harmless(source), bold=True, underline=True)
+        click.secho(safe(source), bold=True, underline=True)
         for chunk in own:
             size = f"  ({counted(estimate_tokens(chunk.unit.text), 'token')})" if chunk.unit.text else ""
-            click.echo(f"\n{click.style(harmless(chunk.unit.section), bold=True)}{click.style(size, dim=True)}")
+            click.echo(f"\n{click.style(safe(chunk.unit.section), bold=True)}{click.style(size, dim=True)}")
             for number, span in enumerate(chunk.unit.spans, number + 1):  # noqa: B020
                 _span(number, span)
             for one in (*chunk.skipped, *chunk.unasked):
                 text = textwrap.shorten(one.text[: 4 * _SKIPPED_CHARACTERS], _SKIPPED_CHARACTERS, placeholder=" ...")
                 click.secho(_wrapped(f"skipped, {one.reason}{text and ': '}{text}", "   -  "), fg="yellow")
-        click.echo(f"\n{harmless(source)}: {_totals(own, number)}\n")
+        click.echo(f"\n{safe(source)}: {_totals(own, number)}\n")
 
 
 def _span(number: int, span: Span) -> None:
@@ -41,7 +41,7 @@ def _span(number: int, span: Span) -> None:
 
 def _wrapped(text: str, label: str) -> str:
     width = min(shutil.get_terminal_size((110, 0)).columns, 110) - len(_MARGIN)
-    lines = [part for line in harmless(text).split("\n") for part in textwrap.wrap(line, max(width, 20))]
+    lines = [part for line in safe(text).split("\n") for part in textwrap.wrap(line, max(width, 20))]
     return label + f"\n{_MARGIN}".join(lines)
 
 

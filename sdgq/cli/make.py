@@ -9,7 +9,7 @@ import click
 from sdgq.cli import options
 
 _RUN_MODEL = "A GGUF file, a Hub org/repo[:quant], or the endpoint's name for it. Default: Qwen/Qwen3-4B-GGUF:Q4_K_M."
-SOME_JOBS_FAILED = 3
+INCOMPLETE = 3
 
 
 @click.command()
@@ -36,7 +36,7 @@ def run(output: str, workers: int | None, redis_url: str | None, **given: Any) -
             show,
         )
     reports.summary(summary)
-    raise SystemExit(SOME_JOBS_FAILED if summary.failed_jobs else 0)
+    raise SystemExit(INCOMPLETE if summary.failed_jobs or summary.lost_most else 0)
 
 
 @click.command()
@@ -58,8 +58,8 @@ def submit(wait: bool, redis_url: str | None, **given: Any) -> None:
         if wait:
             with progress.bar() as show:
                 last = status.wait(opened, run, show)
-            click.echo("\n".join(reports.run_lines(last)), err=True)
-            raise SystemExit({"done": 0, "done, with failed jobs": SOME_JOBS_FAILED}.get(last.state, 1))
+            reports.say("\n".join(reports.run_lines(last)), err=True)
+            raise SystemExit(0 if last.state == "done" else INCOMPLETE if last.state.startswith("done") else 1)
 
 
 @click.command()
@@ -78,7 +78,7 @@ def collect(runs: tuple[str, ...], output: str, wait: bool, redis_url: str | Non
     with progress.bar() as show:
         summary = collect(runs, Path(output), collect_options(given), redis_url, show if wait else None)
     reports.summary(summary)
-    raise SystemExit(SOME_JOBS_FAILED if summary.failed_jobs else 0)
+    raise SystemExit(INCOMPLETE if summary.failed_jobs or summary.lost_most else 0)
 
 
 @click.command()

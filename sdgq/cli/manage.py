@@ -17,6 +17,7 @@ def status(run: str | None, watch: bool, as_json: bool, redis_url: str | None) -
     """Show runs, workers, rates, time left and the top reasons for rejection."""
     from sdgq.api.session import session
     from sdgq.api.status import overview
+    from sdgq.broker.connection import ailment
     from sdgq.cli import reports
 
     with session(redis_url) as opened:
@@ -28,6 +29,8 @@ def status(run: str | None, watch: bool, as_json: bool, redis_url: str | None) -
                 if watch:
                     click.clear()
                 reports.status(runs, workers, opened.url)
+            if why := ailment(opened.redis):
+                reports.say(f"Warning: {why} Workers wait for it, and are not listed meanwhile.", err=True)
             if not watch:
                 return
             try:
@@ -57,10 +60,27 @@ def cancel(run: str, redis_url: str | None) -> None:
 @click.command()
 @options.together(click.argument("run"), options.redis)
 def rm(run: str, redis_url: str | None) -> None:
-    """Delete a run and its rows from Redis. Cached replies are kept."""
+    """Delete a run and its rows from Redis. Cached replies are kept: see `sdgq cache`."""
     from sdgq.api.manage import remove
 
     click.echo(f"Removed run {remove(run, redis_url)}.")
 
 
-COMMANDS = (status, retry, cancel, rm)
+@click.command()
+@options.together(click.argument("action", type=click.Choice(["clear"]), required=False), options.redis)
+def cache(action: str | None, redis_url: str | None) -> None:
+    """Show the size of the reply cache, or with `clear`, empty it. Runs and their rows are kept."""
+    from sdgq.api.manage import cache_size, clear_cache
+
+    def replies(count: int) -> str:
+        return f"{count:,} {'reply' if count == 1 else 'replies'}"
+
+    if action:
+        click.echo(f"Removed {replies(clear_cache(redis_url))} from the cache.")
+    else:
+        count, size = cache_size(redis_url)
+        amount = f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.1f} KB"
+        click.echo(f"The cache has {replies(count)}, of {amount}.")
+
+
+COMMANDS = (status, retry, cancel, rm, cache)

@@ -10,6 +10,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from sdgq.api.status import RunStatus
 from sdgq.cli.reports import pace
 from sdgq.errors import counted
+from sdgq.output import safe
 
 _LOG_EVERY_SECONDS = 15
 
@@ -25,7 +26,7 @@ def bar() -> Iterator[Callable[[RunStatus], None]]:
         nonlocal logged_at
         counts = status.progress
         text = f"{counts.finished} of {counted(counts.jobs, 'job')}, {counted(counts.rows, 'row')}{pace(status)}"
-        text += "".join(f". {reason}" for _, reason in status.stuck[:1])
+        text = safe(". ".join([text, *[*status.setbacks, *(reason for _, reason in status.stuck)][:1]]))
         if console.is_terminal:
             progress.update(task, description=text, total=counts.jobs, completed=counts.finished + counts.failed)
             progress.start()

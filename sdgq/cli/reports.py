@@ -1,6 +1,5 @@
 """What the commands print. Text from users and models is never read as markup or as a terminal's commands."""
 
-import re
 import shlex
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -8,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sdgq.errors import Problem, counted, redact
+from sdgq.errors import Problem, counted
+from sdgq.output import redact, safe
 
 if TYPE_CHECKING:
     from sdgq.api.preview import Preview
     from sdgq.api.status import RunStatus
     from sdgq.collector.collect import Summary
-    from sdgq.records import Row, Unit
+    from sdgq.records import Row, Unit, Usage
     from sdgq.routing import WorkerStatus
 
 _TOP_REASONS = 3
@@ -27,12 +27,8 @@ _TESTS = {
 }
 
 
-def harmless(text: str) -> str:
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
-
-
 def say(text: str = "", err: bool = False) -> None:
-    click.echo(harmless(text), err=err)
+    click.echo(safe(text), err=err)
 
 
 def duration(seconds: float) -> str:
@@ -42,19 +38,30 @@ def duration(seconds: float) -> str:
     return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"
 
 
+def tokens(usage: "Usage") -> str:
+    return f"{usage.prompt:,} tokens in and {usage.generated:,} out"
+
+
 def pace(status: "RunStatus") -> str:
     rate = f", {status.tokens_a_second:.0f} tokens/s" if status.tokens_a_second else ""
-    return rate + ("" if status.seconds_left is None else f", about {duration(status.seconds_left)} left")
+    progress = status.progress
+    is_paid = any(model.is_endpoint for model in progress.models) and progress.usage.evaluated
+    spent = f", {tokens(progress.usage)}" if is_paid else ""
+    return spent + rate + ("" if status.seconds_left is None else f", about {duration(status.seconds_left)} left")
 
 
 def summary(found: "Summary") -> None:
     for warning in found.warnings:
         say(f"Warning: {warning}", err=True)
+    if found.endpoint_usage.evaluated:
+        say(f"The endpoint has counted {tokens(found.endpoint_usage)} for these rows.", err=True)
     rows = " and ".join(counted(count, f"{split} row") for split, count in found.rows.items())
     say(f"Wrote {rows} to {found.output}. rejected.jsonl has {counted(found.rejected, 'rejection')}; see report.html.")
 
 
 def run_lines(status: "RunStatus") -> Iterator[str]:
+    from sdgq.api.status import interrupted
+
     progress = status.progress
     counts = {name: getattr(progress, name) for name in ("running", "queued", "failed", "cancelled")}
     others = "".join(f", {count} {name}" for name, count in counts.items() if count)
@@ -64,7 +71,9 @@ def run_lines(status: "RunStatus") -> Iterator[str]:
     for reason, count in list(progress.rejected.items())[:_TOP_REASONS]:
         yield f"  {count} rejected at {reason}"
     notes = (
+        interrupted(progress.run) if progress.abandoned else "",
         progress.stopped,
+        *status.setbacks[:1],
         *progress.notes,
         *(why for _, why in status.stuck),
         *(f"Failed: {f}" for f in status.failures),
@@ -90,11 +99,12 @@ def status_json(runs: Sequence["RunStatus"], workers: Sequence["WorkerStatus"], 
     def run_fields(run: "RunStatus") -> dict[str, Any]:
         extra = {"state": run.state, "jobs": run.progress.jobs, "seconds_left": run.seconds_left}
         extra |= {"waiting_for": [why for _, why in run.stuck], "failures": list(run.failures)}
-        return run.progress.model_dump(mode="json", exclude={"submitted", "planning", "codes"}) | extra
+        extra |= {"setbacks": list(run.setbacks)}
+        return run.progress.model_dump(mode="json", exclude={"submitted", "planning", "codes", "abandoned"}) | extra
 
     def worker_fields(worker: "WorkerStatus") -> dict[str, Any]:
         shown = {"name", "concurrency", "jobs", "in_flight", "prompt_rate", "decode_rate", "current_rate", "free_room"}
-        return worker.model_dump(include=shown | {"round_trip"}) | {
+        return worker.model_dump(include=shown | {"round_trip", "setback"}) | {
             "model": worker.identity.name,
             "context": worker.identity.context,
         }
@@ -115,6 +125,7 @@ def preview(found: "Preview") -> None:
         say(note)
     rows = counted(found.rows, "row")
     say(f"The whole run would take about {duration(found.seconds)} on this worker, and give about {rows}.")
+    say(f"It would use about {tokens(found.usage)}.")
 
 
 def _row(unit: "Unit", row: "Row", **more: object) -> None:

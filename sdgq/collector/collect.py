@@ -1,5 +1,7 @@
 """From runs to a dataset: gather, deduplicate, curate, split, mix and write, in that order."""
 
+import glob
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -18,10 +20,13 @@ from sdgq.collector.options import CollectOptions
 from sdgq.collector.outside import open_outside
 from sdgq.collector.pool import Entry, Pool
 from sdgq.errors import SdgqError
-from sdgq.records import Columns, StoredRun
+from sdgq.files.text import printable
+from sdgq.records import Columns, StoredRun, Usage
 
 if TYPE_CHECKING:
     from datasets import DatasetDict
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -32,11 +37,16 @@ class Summary:
     rejected: int
     failed_jobs: int
     warnings: list[str]
+    lost_most: bool
+    endpoint_usage: Usage
 
 
 def check_output(output: Path, options: CollectOptions) -> None:
     """Raises now what `collect` would raise about the folder and the options after a long run."""
     _check_destination(output, options)
+    if glob.has_magic(str(output.resolve())):
+        remedy = "Choose a path without [, ], * and ?, or move the folder afterwards."
+        log.warning("datasets.load_dataset will read %s as a pattern, and fail. %s", output.resolve(), remedy)
     if options.exclude:
         drop.read_ids(options.exclude)
     if options.decontaminate:
@@ -67,14 +77,18 @@ def collect(
         inputs.save(draft)
         warnings += [warning for one in configurations for warning in one.warnings]
         facts = manifest.describe(pool, inputs, entries, options, warnings)
-        title = next(iter(inputs.runs.values())).spec.name or final.name
+        title = next(iter(inputs.runs.values())).spec.name or printable(final.name)
         rejected.flush()
         _write_papers(draft, title, facts, configurations, report.render(title, facts, pool, entries))
     counts = facts["counts"]
     if options.push_to_hub:
         paths = [path for one in configurations for path in one.files.values()]
         hub.push(final, options.push_to_hub, paths, options.public)
-    return Summary(output, counts["splits"], counts["rejected"], counts["failed_jobs"], facts["warnings"])
+    collected = inputs.runs.values()
+    lost_most = any(run.progress.lost_most(run.spec) for run in collected)
+    paid = sum((run.progress.usage for run in collected if any(m.is_endpoint for m in run.progress.models)), Usage())
+    counted = (counts["splits"], counts["rejected"], counts["failed_jobs"])
+    return Summary(output, *counted, facts["warnings"], lost_most, paid)
 
 
 def load(output: Path) -> "DatasetDict":

@@ -23,6 +23,9 @@ def no_rows(pool: Pool, runs: list[StoredRun]) -> SdgqError:
         lines.append("Check --exclude, --decontaminate and the recipe.")
     elif pool.codes.keys() == {"lost"}:
         lines.append("Remove the cause, then run `sdgq retry`.")
+    elif pool.codes.keys() == {"unanswered"}:
+        lines.append("No request got a usable reply. Mend the cause above, or try a larger model.")
+        lines.append("To have the same run done again, first remove it with `sdgq rm`.")
     else:
         lines.append("Try a larger model, or look at some candidates with `sdgq preview`.")
     return SdgqError("\n".join(lines))
@@ -45,6 +48,11 @@ def about_runs(pool: Pool, runs: list[StoredRun], entries: list[Entry]) -> list[
             warnings.append(
                 f"{progress.failed} of {progress.jobs} jobs failed; rejected.jsonl has the causes. "
                 f"Run `sdgq retry {progress.run}` to try them again."
+            )
+        if progress.lost_most(run.spec):
+            warnings.append(
+                f"Run {progress.run} lost most of its rows: {progress.codes['unanswered']} got no usable reply, and "
+                f"{progress.rows} were kept. {_causes(pool, tuple(leaf.name for leaf in run.spec.leaves))}"
             )
         warnings += progress.notes
         warnings += (f"{source.path}: {source.warning}" for source in run.spec.sources if source.warning)

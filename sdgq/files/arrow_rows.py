@@ -1,6 +1,8 @@
 """Datasets that state their types: Parquet, a saved `datasets` folder, and the Hub."""
 
 import base64
+import glob
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +15,8 @@ from sdgq.records import Columns
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+log = logging.getLogger(__name__)
 
 _BATCH_ROWS = 256
 
@@ -35,24 +39,47 @@ class Source:
 
 
 def from_parquet(paths: list[Path]) -> Source:
+    """Files may differ in their columns, and in a column that one of them has only nulls in."""
+    import pyarrow as pa
     import pyarrow.parquet as pq
 
-    def batches() -> Iterator["pa.RecordBatch"]:
+    def batches() -> Iterator["pa.Table"]:
         for path in paths:
-            with pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
-                yield from file.iter_batches(_BATCH_ROWS)
+            with path.open("rb") as raw, pq.ParquetFile(raw, buffer_size=2**20, pre_buffer=False) as file:
+                for batch in file.iter_batches(_BATCH_ROWS):
+                    yield pa.concat_tables([schema.empty_table(), pa.table(batch)], promote_options="permissive")
 
-    with _reading(paths[0], "Write the Parquet file again."):
-        return Source(paths[0], pq.read_schema(paths[0]), batches)
+    schemas = []
+    for path in paths:
+        with _reading(path, "Write the Parquet file again."), path.open("rb") as raw:
+            schemas.append(pq.read_schema(raw))
+    with _reading(paths[0].parent, "Give its files the same types, or name one of them."):
+        schema = pa.unify_schemas(schemas, promote_options="permissive")
+    # What `datasets` noted of the first file's types no longer holds if they have changed.
+    return Source(paths[0], schema if schema == schemas[0] else schema.remove_metadata(), batches)
+
+
+def _train_files(folder: Path) -> list[Path]:
+    """The Parquet files of the folder's training split, as `datasets` would find it."""
+    from datasets.data_files import get_data_patterns
+
+    if not any(folder.rglob("*.parquet")):
+        raise InputError.at(folder, "holds no saved dataset and no Parquet files. Name one file in it.")
+    with _reading(folder, "Name one file in it."):
+        patterns = get_data_patterns(glob.escape(str(folder.resolve())))
+    splits = {}
+    for split, own in patterns.items():
+        found = {path for pattern in own for path in folder.glob(f"{pattern}/*" if pattern.endswith("**") else pattern)}
+        if files := sorted(path for path in found if path.suffix == ".parquet" and path.is_file()):
+            # Deeper ones are of other configurations, which have other rows.
+            splits[str(split)] = [path for path in files if path.parent == folder] or files
+    return list(_one_split(splits, folder, "Name the file of one."))
 
 
 def from_folder(path: Path) -> Source:
     """What `save_to_disk` wrote, or a folder of Parquet shards such as sdgq's own output."""
     if not any((path / marker).is_file() for marker in ("state.json", "dataset_dict.json")):
-        shards = sorted(path.glob("data/train*.parquet")) or sorted(path.glob("*.parquet"))
-        if not shards:
-            raise InputError.at(path, "holds no saved dataset and no Parquet files. Name one file in it.")
-        return from_parquet(shards)
+        return from_parquet(_train_files(path))
     import datasets
 
     with _reading(path, "Write it again with `save_to_disk`."):
@@ -78,6 +105,8 @@ def from_hub(name: str) -> Source:
 def _one_split(loaded: Any, name: object, remedy: str) -> Any:
     if not isinstance(loaded, dict):
         return loaded
+    if "train" in loaded and len(loaded) > 1:
+        log.warning("%s has the splits %s. Only train is used.", name, ", ".join(loaded))
     if "train" in loaded or len(loaded) == 1:
         return loaded["train"] if "train" in loaded else next(iter(loaded.values()))
     raise InputError.at(name, f"has the splits {', '.join(loaded)}, and none is train. {remedy}")

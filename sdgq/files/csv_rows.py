@@ -44,6 +44,14 @@ def read(path: Path, fits: Callable[[Sequence[str]], bool]) -> tuple[tuple[str, 
         dialect, header_line, header = _Dialect(_NO_SEPARATOR), first_line, first
     elif header_line > first_line:
         log.warning("%s: line %d is read as the header, and what is above it is skipped as a title.", path, header_line)
+    if second := _second_header(sample, header_line):
+        if fits(header) and not fits(second[1]):
+            log.warning(
+                "%s: line %d may be a second header. It is read as data; if it is none, delete it.", path, second[0]
+            )
+        else:
+            log.warning("%s: line %d is read as the header, and line %d is skipped.", path, second[0], header_line)
+            header_line, header = second
     # The whole file is read once here, so that a fault shows before any job is enqueued.
     used = _used_cells(path, dialect, header_line, header)
     names = _column_names(header, used)
@@ -113,6 +121,19 @@ def _header(sample: list[Record]) -> Record:
     # A title with a separator in it, or a line such as "Exported,today", is still narrower than the table.
     wide_enough = (r for r in sample[first_wide:_MAX_TITLE_ROWS] if len(r[1]) >= width - (width > 3))
     return next(wide_enough, sample[0])
+
+
+def _second_header(sample: list[Record], header_line: int) -> Record | None:
+    """A row of names, below a header whose merged cells have left gaps."""
+    below = [record for record in sample if record[0] >= header_line]
+    if len(below) < 3 or len(below[0][1]) < 3:
+        return None
+    first, second = ([cell.strip() for cell in cells] for _, cells in below[:2])
+    filled = [index for index, cell in enumerate(first) if cell]
+    has_gaps = bool(filled) and (filled[-1] - filled[0] >= len(filled) or sum(map(bool, second)) > len(filled) + 1)
+    names = [cell for cell in second if cell]
+    are_names = len(names) > len(filled) and all(re.search(r"[^\W\d]", name) and len(name) < 40 for name in names)
+    return below[1] if has_gaps and are_names else None
 
 
 def _used_cells(path: Path, dialect: _Dialect, header_line: int, header: list[str]) -> set[int]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from sdgq.errors import InputError
 from sdgq.files import arrow_rows, csv_rows, json_rows
 from sdgq.files.arrow_values import to_arrow
-from sdgq.files.text import doubt_about, open_text, read_start
+from sdgq.files.text import doubt_about, open_text, printable, read_start
 from sdgq.records import Columns
 
 __all__ = ["Table", "open_table", "to_arrow"]
@@ -53,7 +53,7 @@ def open_table(name: str, fits: Callable[[Sequence[str]], bool] = lambda columns
     with open_text(path) as file:
         if doubt := doubt_about(file.encoding):
             log.warning("%s: %s", path, doubt)
-    return Table(path.name, columns, rows)
+    return Table(printable(path.name), columns, rows)
 
 
 def _is_hub_id(name: str) -> bool:
@@ -70,4 +70,4 @@ def _is_json(path: Path) -> bool:
 
 
 def _typed_table(name: str, source: arrow_rows.Source) -> Table:
-    return Table(name, tuple(source.schema.names), source.rows, source.serialized_schema())
+    return Table(printable(name), tuple(source.schema.names), source.rows, source.serialized_schema())

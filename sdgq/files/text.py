@@ -60,6 +60,11 @@ def mend_surrogates(text: str) -> str:
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
+def printable(name: Path | str) -> str:
+    """A file's name or an argument, fit to be stored. Python keeps the bytes that it could not read as surrogates."""
+    return str(name).encode(errors="surrogateescape").decode(errors="replace")
+
+
 def doubt_about(encoding: str) -> str:
     """Only Unicode's encodings can be told for certain."""
     is_sure = encoding.lower().startswith("utf")

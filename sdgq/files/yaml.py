@@ -51,6 +51,7 @@ class Mapping(dict[str, Any]):
 def load_yaml(path: Path, *, typed: bool = False) -> Any:
     """Mappings, lists, strings and None. With `typed`, also plain booleans and decimal numbers."""
     text = read_text(path, MAX_YAML_BYTES)
+    _refuse_too_many(path, text)
     try:
         roots = [node for node in yaml.compose_all(text, yaml.SafeLoader) if node.tag != _NULL]
     except yaml.MarkedYAMLError as error:
@@ -65,6 +66,26 @@ def load_yaml(path: Path, *, typed: bool = False) -> Any:
     if len(roots) > 1:
         raise InputError.at(path, f"has a second YAML document. {_REMEDIES['another document']}", _line(roots[1]))
     return _Builder(path, typed).build(roots[0], 0) if roots else None
+
+
+def _refuse_too_many(path: Path, text: str) -> None:
+    """libyaml counts a file's values in a twentieth of the time that it takes to read them with good messages."""
+    if len(text) < MAX_VALUES:
+        return
+    values = 0.0
+    weights = [1.0]  # Every second node of a mapping is a key.
+    with suppress(yaml.YAMLError):
+        for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+            values += weights[-1] * isinstance(event, yaml.NodeEvent)
+            if isinstance(event, yaml.CollectionStartEvent):
+                weights.append(0.5 if isinstance(event, yaml.MappingStartEvent) else 1.0)
+            elif isinstance(event, yaml.CollectionEndEvent):
+                weights.pop()
+            if values > MAX_VALUES:
+                message = f"has more than {MAX_VALUES:,} values. Split the file."
+                raise InputError.at(path, message, event.start_mark.line + 1)
+            if len(weights) > 2 * MAX_DEPTH:
+                return
 
 
 def problems_in(path: Path, content: Any, error: ValidationError, about: str = "") -> list[Problem]:

@@ -6,9 +6,11 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from sdgq.errors import cause_of
 from sdgq.hashing import seed_from
+from sdgq.output import safe
 from sdgq.records import Columns, Unit, Usage
-from sdgq.teachers.protocol import BadRequest, PromptTooLong, Reply, Request, Teacher
+from sdgq.teachers.protocol import BadRequest, PromptTooLong, Reply, Request, Teacher, TeacherBroken
 
 T = TypeVar("T")
 _DETAIL = 2000
@@ -29,9 +31,17 @@ def pass_of(row: Columns) -> object:
 class Reject(Exception):
     """Raised for a row that goes no further."""
 
+    code = "fault"
+
     def __init__(self, reason: str, detail: str = "") -> None:
         super().__init__(reason)
         self.reason, self.detail = reason, detail
+
+
+class Unanswered(Reject):
+    """No check was failed: there is no reply that could be checked."""
+
+    code = "unanswered"
 
 
 class NeedsContext(Exception):
@@ -54,6 +64,8 @@ class Job:
     on_progress: Callable[[], None] = lambda: None
     has_target: bool = False
     """Whether `--rows` decides how often its parts are tried."""
+    is_last_try: bool = False
+    """Until then an error fails the job, which is tried again. Now it costs only its row."""
 
     stage: str = ""
     stage_number: int = 0
@@ -91,19 +103,29 @@ class Job:
     async def each(self, rows: list[Columns], work: Callable[[Columns], Awaitable[list[Columns]]]) -> list[Columns]:
         """Run `work` on all the rows at once, keeping their order. A row for which it raises `Reject` ends here."""
 
+        errors: list[Exception] = []
+
         async def one(row: Columns) -> list[Columns]:
             _repeat.set(row.get(REPEAT, ""))
             try:
                 return await work(row)
             except Reject as rejection:
-                self.reject(row, rejection.reason, rejection.detail)
-                return []
+                self.reject(row, rejection.reason, rejection.detail, rejection.code)
+            except Exception as error:
+                if not self.is_last_try or isinstance(error, NeedsContext | TeacherBroken):
+                    raise
+                errors.append(error)
+                self.reject(row, "an error each time that it was tried", safe(cause_of(error)), Unanswered.code)
             finally:
                 self._open_rows -= 1
                 self.on_progress()
+            return []
 
         self._open_rows += len(rows)
-        return [row for made in await together(map(one, rows)) for row in made]
+        made = [row for made in await together(map(one, rows)) for row in made]
+        if errors and len(errors) == len(rows):  # That is no fault of theirs, and a failed job can be retried.
+            raise errors[0]
+        return made
 
     async def _complete(self, request: Request) -> Reply:
         self._open_requests += 1
@@ -112,9 +134,9 @@ class Job:
         except PromptTooLong as error:
             if error.needed and self.fits_elsewhere(error.needed):
                 raise NeedsContext(error.needed) from error
-            raise Reject("the prompt is too long", str(error)) from error
+            raise Unanswered("the prompt is too long", str(error)) from error
         except BadRequest as error:
-            raise Reject("the model refused the request", str(error)) from error
+            raise Unanswered("the model refused the request", str(error)) from error
         finally:
             self._open_requests -= 1
             self.on_progress()

@@ -9,9 +9,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from sdgq.errors import InputError, Problem
-from sdgq.files.text import read_text
+from sdgq.files.text import printable, read_text
 from sdgq.files.yaml import Mapping, load_yaml, problems_in
 from sdgq.pipeline.model import Pipeline, Stage
+from sdgq.pipeline.schemas import fields_of
 from sdgq.samples import row_type
 
 log = logging.getLogger(__name__)
@@ -115,14 +116,15 @@ def one_prompt(prompt: Path, schema: Path | None) -> PipelineFile:
     if schema:
         try:
             shape = dict(json.loads(read_text(schema)))
-        except (ValueError, TypeError) as error:
+            fields = fields_of(shape)
+        except (ValueError, TypeError, AttributeError) as error:
             line = getattr(error, "lineno", None)
             raise InputError.at(schema, f"is not a JSON schema ({error}). Write one JSON object.", line) from error
-        config |= {"json_schema": shape, "output_cols": list(shape.get("properties") or ["output"])}
+        config |= {"json_schema": shape, "output_cols": fields or ["output"]}
         # The model must see the schema too: a constraint alone does not say what the fields mean.
         quoted = json.dumps(json.dumps(shape, ensure_ascii=False), ensure_ascii=False)
         text += "\n\nReply in JSON that fits this schema: {{ " + quoted + " }}"
-    config["prompt"] = {"file": prompt.name, "generation": text}
+    config["prompt"] = {"file": printable(prompt.name), "generation": text}
     found = PipelineFile(prompt, "dataset", {"blocks": [{"name": "prompt", "type": "LLMBlock", "config": config}]})
     if not found.pipeline.reads:
         raise InputError.at(prompt, "names no column, so every row would get the same reply. Add one, as {{ text }}.")
@@ -159,7 +161,7 @@ def _with_files(entry: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _prompt(path: Path) -> dict[str, Any]:
-    return _mapping(path) | {"file": path.name}
+    return _mapping(path) | {"file": printable(path.name)}
 
 
 def _mapping(path: Path) -> dict[str, Any]:

@@ -1,42 +1,31 @@
 """Reading a reply as the model meant it."""
 
-import json
 import math
 import re
 from collections.abc import Sequence
-from typing import Any
 
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
-from referencing import Registry
-
-from sdgq.pipeline.job import Reject
+from sdgq.pipeline.job import Unanswered
 from sdgq.teachers.protocol import Reply
+from sdgq.teachers.reasoning import without_thinking
 
-_THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)|\A\s*\[THINK\].*?\[/THINK\]", re.DOTALL)
 _YES = {"yes", "y", "true", "correct", "ja", "sì", "si", "sí", "oui", "はい"}
 _NO = {"no", "n", "false", "incorrect", "nein", "non", "いいえ"}
 
 
-class Unreadable(Reject):
-    def __init__(self, reply: str) -> None:
-        super().__init__("the reply is not in the format asked for", reply)
-
-
-def without_thinking(text: str) -> str:
-    # Where the template opened the block, only its end is in the reply.
-    unopened = "</think>" in text and "<think>" not in text
-    return (text.partition("</think>")[2] if unopened else _THINKING.sub("", text)).strip()
+class Unreadable(Unanswered):
+    def __init__(self, reply: str, problem: str = "") -> None:
+        super().__init__("the reply is not in the format asked for", f"{reply}\n({problem})" if problem else reply)
+        self.problem = problem
 
 
 def finished_text(reply: Reply) -> str:
     """The reply's text, if the model brought it to an end."""
     if reply.finish_reason != "stop":
         cause = "a repetition loop" if reply.finish_reason == "loop" else "the reply was cut off by its limit"
-        raise Reject(cause, reply.text)
+        raise Unanswered(cause, reply.text)
     if text := without_thinking(reply.text):
         return text
-    raise Reject("the reply is empty", reply.text)
+    raise Unanswered("the reply is empty", reply.text)
 
 
 def between_tags(text: str, starts: Sequence[str | None], ends: Sequence[str | None]) -> list[list[str]]:
@@ -58,22 +47,6 @@ def by_pattern(text: str, pattern: str, cleanup: Sequence[str]) -> list[list[str
 
     matches = [found if isinstance(found, tuple) else (found,) for found in re.findall(pattern, text, re.DOTALL)]
     return [[clean(value) for value in group] for group in zip(*matches, strict=True)]
-
-
-def as_json(text: str, schema: dict[str, Any]) -> Any:
-    """The JSON in `text`, whatever fence or chatter is round it, if it fits the schema."""
-    # An empty registry: a schema's `$ref` must never make a worker fetch a URL.
-    validator, problem = Draft202012Validator(schema, registry=Registry()), "no JSON"
-    for start in [0, *(found.start() for found in re.finditer(r"[{\[]", text))][:20]:
-        try:
-            value, _ = json.JSONDecoder(strict=False).raw_decode(text, start)
-        except (ValueError, RecursionError):
-            continue
-        error = best_match(validator.iter_errors(value))
-        if error is None:
-            return value
-        problem = error.message if problem == "no JSON" else problem
-    raise Unreadable(f"{text}\n({problem})")
 
 
 def as_choice(text: str, choices: Sequence[str]) -> str:

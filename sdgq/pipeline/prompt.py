@@ -1,20 +1,17 @@
 """A prompt file. Its text is a template; a row's values are only ever text."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Self
 
 import jinja2
-from jinja2 import meta, nodes
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import ConfigDict, model_validator
 
-from sdgq.pipeline.job import Reject
+from sdgq.pipeline import templates
+from sdgq.pipeline.job import Unanswered
 from sdgq.records import Columns, Record, estimate_tokens
 from sdgq.teachers.protocol import Message
 
 _SECTIONS = ("system", "introduction", "principles", "examples", "generation")
-_sandbox = ImmutableSandboxedEnvironment(undefined=jinja2.StrictUndefined)
 
 
 class Trial(Record):
@@ -36,14 +33,14 @@ class Turn(Record):
     reply: str = ""
 
     def variables(self) -> set[str]:
-        found = _variables(self.content) | _variables(self.reply)
+        found = templates.variables(self.content) | templates.variables(self.reply)
         return found - {"item"} | {self.for_each} if self.for_each else found
 
     def render(self, values: Columns) -> Iterator[Message]:
         for extra in [{"item": item} for item in values[self.for_each]] if self.for_each else [{}]:
-            yield Message(role=self.role, content=_compile(self.content).render(values | extra).strip())
+            yield Message(role=self.role, content=templates.compiled(self.content).render(values | extra).strip())
             if self.reply:
-                yield Message(role="assistant", content=_compile(self.reply).render(values | extra).strip())
+                yield Message(role="assistant", content=templates.compiled(self.reply).render(values | extra).strip())
 
 
 class Prompt(Record):
@@ -68,7 +65,7 @@ class Prompt(Record):
             raise ValueError(f"{self.file or 'the prompt'} has no text. Give it `messages`, or a `generation` section")
         try:
             for turn in self._turns():
-                _compile(turn.content + turn.reply)
+                templates.compiled(turn.content + turn.reply)
         except jinja2.TemplateSyntaxError as error:
             near = (error.source or "").splitlines()[error.lineno - 1 : error.lineno]
             raise ValueError(
@@ -85,28 +82,12 @@ class Prompt(Record):
         return sum(estimate_tokens(turn.content) for turn in self._turns())
 
     def render(self, row: Columns) -> tuple[Message, ...]:
-        values = {"row": row} | {name: "" if value is None else value for name, value in row.items()}
+        values = templates.values_of(row)
         try:
             return tuple(message for turn in self._turns() for message in turn.render(values))
         except (jinja2.TemplateError, LookupError, TypeError, ValueError, ArithmeticError) as error:
-            raise Reject("the prompt cannot be filled in", f"{self.file}: {error}") from error
+            raise Unanswered("the prompt cannot be filled in", f"{self.file}: {error}") from error
 
     def _turns(self) -> tuple[Turn, ...]:
         joined = "\n".join(getattr(self, section) or "" for section in _SECTIONS)
         return self.messages or (Turn(role="user", content=joined),)
-
-
-@lru_cache(maxsize=512)
-def _compile(source: str) -> jinja2.Template:
-    return _sandbox.from_string(source)
-
-
-@lru_cache(maxsize=512)
-def _variables(source: str) -> set[str]:
-    tree = _sandbox.parse(source)
-    keyed = {
-        item.arg.value
-        for item in tree.find_all(nodes.Getitem)
-        if getattr(item.node, "name", "") == "row" and isinstance(item.arg, nodes.Const)
-    }
-    return meta.find_undeclared_variables(tree) - {"row"} | keyed

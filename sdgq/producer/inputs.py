@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from sdgq.errors import InputError, Problem
+from sdgq.files.text import printable
 from sdgq.producer.documents.chunks import Chunk
 from sdgq.producer.documents.formats import FORMATS
 from sdgq.producer.git import changed_files
@@ -16,7 +17,7 @@ from sdgq.producer.kinds import is_pipeline_file, is_taxonomy_leaf, kind_of
 from sdgq.producer.patterns import Narrowing, all_files, is_inside
 from sdgq.producer.report import Report
 from sdgq.producer.repositories import Repositories
-from sdgq.producer.sources import SourceRead, find_documents, only_documents, printable, read_source
+from sdgq.producer.sources import SourceRead, find_documents, only_documents, read_source
 from sdgq.producer.taxonomy import DocumentSpec, read_taxonomy_file
 from sdgq.records import Leaf, Source, Unit
 

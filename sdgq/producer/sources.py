@@ -1,14 +1,13 @@
 """Finds a knowledge leaf's documents and chunks them."""
 
 import hashlib
-import os
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from sdgq.errors import InputError
-from sdgq.files.text import read_bytes
+from sdgq.files.text import printable, read_bytes
 from sdgq.producer import reading
 from sdgq.producer.documents.chunks import Chunk
 from sdgq.producer.documents.formats import FORMATS, has_document_suffix
@@ -25,11 +24,6 @@ class SourceRead(NamedTuple):
     source: Source
     chunks: list[Chunk]
     warnings: list[str]
-
-
-def printable(path: Path | str) -> str:
-    """A name in a legacy encoding cannot be stored as it is."""
-    return os.fsencode(Path(path).as_posix()).decode(errors="replace")
 
 
 def find_documents(root: Path, spec: DocumentSpec, narrowing: Narrowing, report: Report) -> list[Path]:

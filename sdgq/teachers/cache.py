@@ -5,7 +5,7 @@ from typing import Protocol
 
 from sdgq.hashing import digest
 from sdgq.records import Identity, Usage
-from sdgq.teachers.protocol import OnText, Reply, Request, Teacher
+from sdgq.teachers.protocol import Negotiator, OnText, Reply, Request, Teacher
 
 REPLY_FORMAT = 1
 
@@ -16,10 +16,11 @@ class ReplyStore(Protocol):
     async def put(self, key: str, value: bytes) -> None: ...
 
 
-def reply_key(identity: Identity, request: Request) -> str:
+def reply_key(identity: Identity, request: Request, lacks: tuple[str, ...] = ()) -> str:
+    """A reply to a weaker request has a key of its own."""
     # Defaults are left out, so that a setting added later does not orphan the stored replies.
     content = request.model_dump(mode="json", exclude={"priority"}, exclude_defaults=True)
-    return f"{REPLY_FORMAT}:{digest(identity.fingerprint, identity.deterministic, content, length=32)}"
+    return f"{REPLY_FORMAT}:{digest(identity.fingerprint, identity.deterministic, content, *lacks, length=32)}"
 
 
 class CachedTeacher:
@@ -30,24 +31,29 @@ class CachedTeacher:
         self._store = store
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
-        key = reply_key(self.identity, request)
-        if stored := await self._store.get(key):
+        async def recall(lacks: tuple[str, ...]) -> Reply | None:
+            stored = await self._store.get(reply_key(self.identity, request, lacks))
+            if not stored:
+                return None
             reply = Reply.model_validate_json(stored)
             if on_text:
                 on_text(reply.text)
-            saved = Usage(from_cache=reply.usage.prompt + reply.usage.generated)
-            return reply.model_copy(update={"usage": saved})
-        reply = await self._teacher.complete(request, on_text)
-        if self._worth_keeping(request, reply):
+            return reply.model_copy(update={"usage": Usage(from_cache=reply.usage.prompt + reply.usage.generated)})
+
+        teacher = self._teacher
+        reply = await recall(()) or await (
+            teacher.negotiate(request, on_text, recall)
+            if isinstance(teacher, Negotiator)
+            else teacher.complete(request, on_text)
+        )
+        if not reply.usage.from_cache and _is_whole(request, reply):
+            key, value = reply_key(self.identity, request, reply.lacks), reply.model_dump_json(exclude_defaults=True)
             # The reply is paid for: store it even if its job is being cancelled.
-            await asyncio.shield(self._store.put(key, reply.model_dump_json(exclude_defaults=True).encode()))
+            await asyncio.shield(self._store.put(key, value.encode()))
         return reply
 
-    def _worth_keeping(self, request: Request, reply: Reply) -> bool:
-        """Not an empty reply, nor one that a worker with more context would have finished."""
-        cut_by_context = (
-            reply.finish_reason == "length"
-            and self.identity.context is not None
-            and reply.usage.generated < request.sampling.max_tokens
-        )
-        return bool(reply.text.strip()) and not cut_by_context
+
+def _is_whole(request: Request, reply: Reply) -> bool:
+    """Not an empty reply, nor one that a model with more context would have finished."""
+    is_cut_early = reply.finish_reason == "length" and reply.usage.generated < request.sampling.max_tokens
+    return bool(reply.text.strip()) and not is_cut_early

@@ -1,8 +1,10 @@
 """What a pipeline knows of a model: requests, replies and the call between them."""
 
-from collections.abc import Callable
+import math
+import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from sdgq.errors import SdgqError
 from sdgq.records import Identity, Record, Usage
@@ -66,9 +68,13 @@ class Reply(Record):
     finish_reason: FinishReason = "stop"
     logprobs: tuple[TokenLogprob, ...] = ()
     usage: Usage = Usage()
+    lacks: tuple[str, ...] = ()
+    """What the request asked for and the server would not take."""
 
 
 OnText = Callable[[str], None]
+Recall = Callable[[tuple[str, ...]], Awaitable[Reply | None]]
+"""Gives the stored reply that was made with these lacks."""
 
 
 @dataclass
@@ -83,6 +89,14 @@ class Meter:
     free_room: int | None = None
     full_batch_seconds: float | None = None
     """What a token takes while batches are full, where that was measured at start-up."""
+    setback: tuple[str, float] | None = None
+    """The last error that is being waited out, and when the wait ends."""
+
+    def describe_setback(self) -> str:
+        if not (self.setback and self.in_flight):
+            return ""
+        seconds = math.ceil(self.setback[1] - time.monotonic())
+        return f"{self.setback[0]} Trying again {f'in {seconds} s' if seconds > 0 else 'now'}."
 
 
 class Teacher(Protocol):
@@ -91,6 +105,13 @@ class Teacher(Protocol):
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
         """Answer `request`. The pieces given to `on_text` add up to the reply. Cancel to free the slot."""
+
+
+@runtime_checkable
+class Negotiator(Protocol):
+    """A teacher that finds out only by asking which parts of a request it must leave out."""
+
+    async def negotiate(self, request: Request, on_text: OnText | None, recall: Recall | None) -> Reply: ...
 
 
 class OwnedTeacher(Teacher, Protocol):
@@ -110,6 +131,10 @@ class PromptTooLong(BadRequest):
         self.needed = needed
         sizes = f" ({needed} tokens, and the context holds {context})" if needed else ""
         super().__init__(f"The prompt is too long for the model{sizes}. Raise --ctx, or shorten the input.")
+
+
+class RequestFailed(SdgqError):
+    """This request failed again and again while others passed. A later try may pass too."""
 
 
 class TeacherBroken(SdgqError):

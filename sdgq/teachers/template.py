@@ -10,10 +10,10 @@ import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from sdgq.teachers.protocol import BadRequest, Message
+from sdgq.teachers.reasoning import close_thinking
 
 # Some templates print the date. The real one would give the same request another reply each day.
 _FIXED_DAY = datetime(2025, 1, 1)
-_THINKING_TAGS = {"<think>": "</think>", "[THINK]": "[/THINK]"}
 
 
 def render_chat(
@@ -34,10 +34,10 @@ def render_chat(
 
     try:
         has_system = len(messages) > 1 and messages[0].role == "system"
-        text = render(_fold_system(messages) if has_system and not _takes_system(source) else messages)
+        text = render(fold_system(messages) if has_system and not _takes_system(source) else messages)
     except (jinja2.TemplateError, TypeError, OverflowError) as error:
         raise BadRequest(f"The chat template refused the messages: {error}") from error
-    return text if thinking else _close_thinking(text)
+    return text if thinking else close_thinking(text, source)
 
 
 @lru_cache(maxsize=32)
@@ -50,17 +50,9 @@ def _takes_system(source: str) -> bool:
         return False
 
 
-def _fold_system(messages: Sequence[Message]) -> list[Message]:
+def fold_system(messages: Sequence[Message]) -> list[Message]:
     system, first, *rest = messages
     return [Message(role=first.role, content=f"{system.content}\n\n{first.content}"), *rest]
-
-
-def _close_thinking(text: str) -> str:
-    """End the thinking block that some templates open whatever they are told."""
-    for opening, closing in _THINKING_TAGS.items():
-        if text.rstrip().endswith(opening):
-            return f"{text}\n{closing}\n\n"
-    return text
 
 
 def _refuse(message: str) -> NoReturn:

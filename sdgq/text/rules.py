@@ -25,6 +25,7 @@ _STUTTER = re.compile(r"\b(\w.{0,80}?)(?:\W+\1\b){3,}", re.IGNORECASE | re.DOTAL
 class Fault(NamedTuple):
     reason: str
     detail: str = ""
+    code: str = "fault"
 
 
 @dataclass(frozen=True)

@@ -6,29 +6,28 @@ import logging
 import os
 import sys
 import threading
-import traceback
 
 from sdgq.broker.connection import client
 from sdgq.errors import SdgqError
+from sdgq.output import log_to_stderr, safe
 from sdgq.worker.daemon import Worker
 from sdgq.worker.process import work
 from sdgq.worker.settings import Settings
-from sdgq.worker.supervisor import CRASHED, FATAL_MARK
+from sdgq.worker.supervisor import CRASHED, EVENT_MARK, FATAL_MARK
 
 
 def main() -> int:
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("sdgq").setLevel(logging.INFO)
+    log_to_stderr()
     # Unbuffered, so that no later order is read along with this one.
     orders = json.loads(os.fdopen(0, "rb", buffering=0, closefd=False).readline())
     orders_for = _Orders()
     try:
         asyncio.run(work(client(orders["url"]), Settings(**orders["settings"]), orders_for.attach))
     except SdgqError as error:
-        print(FATAL_MARK + json.dumps(str(error)), file=sys.stderr)
+        print(FATAL_MARK + json.dumps(safe(str(error))), file=sys.stderr)
         return error.exit_code
     except Exception:
-        traceback.print_exc()
+        logging.getLogger("sdgq").exception("A worker met an error that is a bug.")
         return CRASHED
     return 0
 
@@ -42,6 +41,7 @@ class _Orders:
 
     def attach(self, worker: Worker) -> None:
         self._running = asyncio.get_running_loop(), worker
+        worker.on_event = lambda event: print(EVENT_MARK + event, file=sys.stderr, flush=True)
 
     def _follow(self) -> None:
         while True:

@@ -21,6 +21,8 @@ class Chooser:
         """The queues that this worker can serve."""
         self.unfinished = False
         """Whether any of those has a job waiting, or belongs to a run that has one running."""
+        self.why_idle = ""
+        """Why the last look found no job."""
         self._link = link
         self._jobs = jobs
         self._status = status
@@ -49,7 +51,9 @@ class Chooser:
         for waiting, run, need in sorted(able, key=lambda o: (o[0].running, self._served_at.get(o[0].queue, 0))):
             if waiting.queued and self._is_mine(waiting, need):
                 self._served_at[waiting.queue] = time.monotonic()
+                self.why_idle = ""
                 return waiting, run
+        self.why_idle = _why_idle(me, options, self.catalog.left_alone())
         return None
 
     def _has_prospects(self, able: list[tuple[Waiting, Run, Need]], options: list[tuple[Waiting, Run, Need]]) -> bool:
@@ -83,3 +87,17 @@ class Chooser:
             if worker.accepting and worker.only_run in (None, waiting.run) and not obstacle(worker, need)
         ]
         return should_take(self._status(), rivals, waiting.work, waiting.queued)
+
+
+def _why_idle(me: WorkerStatus, options: list[tuple[Waiting, Run, Need]], left_alone: tuple[str, ...]) -> str:
+    reasons = [f"this sdgq cannot build run {run}" for run in left_alone]
+    for waiting, _, need in options:
+        lacking = obstacle(me, need)
+        if waiting.queued and lacking:
+            # A fingerprint means nothing to a reader.
+            is_pinned = waiting.pinned and waiting.pinned in lacking
+            wanted = "the model that began it" if is_pinned else lacking
+            reasons.append(f"run {waiting.run} needs a worker with {wanted}")
+        elif not lacking and (waiting.queued or waiting.running):
+            reasons.append(f"other workers will end run {waiting.run} sooner")
+    return "; ".join(dict.fromkeys(reasons)) or "no run has a job waiting"

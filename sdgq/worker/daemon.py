@@ -2,12 +2,14 @@
 
 import asyncio
 import contextlib
-import logging
 import time
 from collections import defaultdict
+from collections.abc import Callable
+
+from redis import RedisError
 
 from sdgq.broker import fleet
-from sdgq.broker.connection import PASSING_ERRORS, Link
+from sdgq.broker.connection import Link
 from sdgq.broker.jobs import LEASE_SECONDS, Claim, Jobs
 from sdgq.broker.mail import Mailbox
 from sdgq.broker.replies import RedisReplies
@@ -19,9 +21,8 @@ from sdgq.worker.chooser import Chooser
 from sdgq.worker.execution import Execution, WorkerContext
 from sdgq.worker.gateway_handler import GatewayHandler
 from sdgq.worker.gauge import Gauge
+from sdgq.worker.journal import Journal
 from sdgq.worker.settings import Settings
-
-log = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 0.2
 
@@ -30,11 +31,14 @@ class Worker:
     def __init__(self, link: Link, teacher: OwnedTeacher, settings: Settings, lease: float = LEASE_SECONDS) -> None:
         self.name = fleet.new_worker_name()
         self.held: dict[asyncio.Task[bool], Execution] = {}
+        self.on_event: Callable[[str], None] = lambda event: None
+        """Hears `alone` when a job that has killed workers begins, and `ended` when any job is over."""
         self._link, self._teacher, self._settings = link, teacher, settings
         self._jobs = Jobs(link.redis, self.name, lease)
         self._presence = fleet.Presence(self.name, link.redis)
         self._chooser = Chooser(link, self._jobs, self.status)
         self._gauge = Gauge(teacher.meter)
+        self._journal = Journal(quiet=settings.only_run is not None)
         self._changed = asyncio.Event()
         self._mailbox = Mailbox(link, self.name)
         self._gateway = GatewayHandler(self._mailbox, teacher, self._changed.set)
@@ -70,6 +74,7 @@ class Worker:
             only_run=self._settings.only_run,
             run_format=RUN_FORMAT,
             leaves_alone=self._chooser.catalog.left_alone(),
+            setback=self._teacher.meter.describe_setback(),
             accepting=not (self._draining or self._presence.suspended),
         )
         return status.model_copy(update=self._gauge.read())
@@ -100,6 +105,8 @@ class Worker:
             self._changed.clear()
             if self._has_room() and await self._claim():
                 continue
+            if not (self.held or self._draining):
+                self._journal.idle("RQ's workers are suspended" if self._presence.suspended else self._chooser.why_idle)
             if self._settings.burst and not (self.held or self._chooser.unfinished):
                 return
             with contextlib.suppress(TimeoutError):
@@ -124,6 +131,9 @@ class Worker:
         )
         self._clearing = claim == "alone"
         if isinstance(claim, Claim):
+            self._journal.working(claim.run, run.spec.name)
+            if claim.alone:
+                self.on_event("alone")
             execution = Execution(claim, run, waiting.work, self._context)
             task = asyncio.create_task(execution.execute())
             self.held[task] = execution
@@ -138,6 +148,7 @@ class Worker:
         if self._stopping:
             return  # `_leave` gives back what is still held.
         execution = self.held.pop(task)
+        self.on_event("ended")
         if not task.cancelled():
             seconds = time.monotonic() - execution.started
             self._gauge.job_took(seconds, execution.job.usage.evaluated if execution.job else 0)
@@ -153,7 +164,8 @@ class Worker:
         call = self._link.call
         lost = await call(self._renew, [execution.claim for execution in self.held.values()])
         counts = (self._finished, self._failed, self._working_seconds)
-        await call(self._presence.beat, self.status(), self._chooser.queues, *counts)
+        self._journal.tick(status := self.status(), self._finished, self._failed)
+        await call(self._presence.beat, status, self._chooser.queues, *counts)
         commands = await call(self._presence.commands)
         stopped = {command.get("job_id") for command in commands}
         for task, execution in list(self.held.items()):
@@ -190,7 +202,7 @@ class Worker:
         for task in background:
             task.cancel()
         await asyncio.gather(*background, return_exceptions=True)
-        with contextlib.suppress(*PASSING_ERRORS):  # Without Redis, the leases run out by themselves.
+        with contextlib.suppress(RedisError):  # Without Redis, the leases run out by themselves.
             for execution in reversed(self.held.values()):
                 self._jobs.give_back(execution.claim)
             self._presence.leave()

@@ -10,7 +10,7 @@ from sdgq.broker.connection import Link
 from sdgq.broker.jobs import Claim, Jobs
 from sdgq.broker.script import pack, unpack
 from sdgq.broker.tasks import QueueKey, need_of
-from sdgq.errors import SdgqError
+from sdgq.errors import SdgqError, cause_of
 from sdgq.pipeline.job import Job
 from sdgq.pipeline.runner import Checkpoint, HandOver, run_job
 from sdgq.planning.inputs import input_of
@@ -72,9 +72,9 @@ class Execution:
         except TeacherBroken:
             raise
         except Exception as error:
-            expected = isinstance(error, SdgqError)
-            log.warning("Job %s-%d failed: %s", claim.run, claim.index, error, exc_info=not expected)
-            cause = str(error) if expected else f"{type(error).__name__}: {error}"
+            cause = cause_of(error)
+            is_bug = not isinstance(error, SdgqError)
+            log.warning("Job %s-%d failed: %s", claim.run, claim.index, cause, exc_info=is_bug)
             await call(jobs.fail, claim, cause, type(error).__name__)
             return False
         return True
@@ -86,7 +86,7 @@ class Execution:
         leaf = spec.leaf(claim.unit.leaf)
         pipeline, limits = self._run.pipelines[leaf.kind], (spec.seed, spec.questions_per_span)
         self.job = Job(context.teacher, claim.unit, *limits, context.shared, self._fits_elsewhere, context.wake)
-        self.job.has_target = claim.task.draws is not None
+        self.job.has_target, self.job.is_last_try = claim.task.draws is not None, claim.is_last_try
         if claim.checkpoint:
             start = unpack(Checkpoint, claim.checkpoint)
         else:

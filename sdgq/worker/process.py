@@ -8,6 +8,7 @@ from collections.abc import Callable
 from redis import Redis
 
 from sdgq.broker.connection import Link, refuse_eviction
+from sdgq.teachers.protocol import TeacherBroken
 from sdgq.worker.daemon import Worker
 from sdgq.worker.settings import Settings, open_teacher
 
@@ -15,13 +16,16 @@ log = logging.getLogger(__name__)
 
 
 async def work(redis: Redis, settings: Settings, on_start: Callable[[Worker], None] = lambda worker: None) -> None:
-    refuse_eviction(redis)
+    link = Link(redis)
+    await link.call(refuse_eviction, redis)
     teacher = await open_teacher(settings)
     try:
-        worker = Worker(Link(redis), teacher, settings)
+        worker = Worker(link, teacher, settings)
         on_signals(worker.drain, worker.stop)
         on_start(worker)
         await worker.run()
+    except TeacherBroken as error:
+        raise TeacherBroken(f"{error} No row is lost: once that is mended, repeat the command to continue.") from error
     finally:
         await teacher.close()
 

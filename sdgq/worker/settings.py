@@ -9,6 +9,7 @@ from pydantic import PositiveFloat, PositiveInt
 from sdgq.broker.replies import KEEP_DAYS
 from sdgq.hashing import endpoint_fingerprint
 from sdgq.records import Identity, Record
+from sdgq.teachers.endpoint.address import Endpoint
 from sdgq.teachers.protocol import OwnedTeacher
 
 if TYPE_CHECKING:
@@ -40,10 +41,15 @@ class Settings(Record):
     burst: bool = False
     only_run: str | None = None
 
+    @property
+    def endpoint(self) -> Endpoint:
+        return Endpoint(self.endpoint_url or "", self.timeout, self.tls_ca, self.tls_client_cert, self.tls_client_key)
+
 
 def prepare(settings: Settings, workers: int = 1) -> tuple[Settings, Identity]:
     """Fetch the model, and settle each of `workers`' share of this machine. A bad choice fails here, once."""
     if settings.endpoint_url:
+        settings.endpoint.key()
         limits: dict[str, Any] = {"context": settings.ctx, "deterministic": settings.deterministic}
         return settings, Identity(name=settings.model, fingerprint=endpoint_fingerprint(settings.model), **limits)
 
@@ -56,15 +62,10 @@ def prepare(settings: Settings, workers: int = 1) -> tuple[Settings, Identity]:
 
 async def open_teacher(settings: Settings) -> OwnedTeacher:
     if settings.endpoint_url:
-        from sdgq.teachers.openai import Endpoint, OpenAITeacher
+        from sdgq.teachers.endpoint.teacher import EndpointTeacher
 
         _, identity = prepare(settings)
-        tls = (settings.tls_ca, settings.tls_client_cert, settings.tls_client_key)
-        remote = OpenAITeacher(
-            Endpoint(settings.endpoint_url, settings.timeout, *tls),
-            identity,
-            settings.concurrency or _ENDPOINT_CONCURRENCY,
-        )
+        remote = EndpointTeacher(settings.endpoint, identity, settings.concurrency or _ENDPOINT_CONCURRENCY)
         await remote.check()
         log.info("Model: %s. %s, %d requests at once.", identity.name, remote.place, remote.concurrency)
         if settings.deterministic:

@@ -7,7 +7,7 @@ from sdgq.broker.runs import Runs
 from sdgq.broker.tasks import QueueKey, Task
 from sdgq.planning import waves
 from sdgq.planning.survey import first_need, summarize
-from sdgq.records import JobResult, Row
+from sdgq.records import JobResult, Row, Unit
 from sdgq.worker.catalog import Run
 
 HOPELESS_AFTER = 40
@@ -17,19 +17,23 @@ HOPELESS_AFTER = 40
 def plan_wave(redis: Redis, run_id: str, run: Run) -> list[Task]:
     """The jobs that should top the run up to its quotas. None when it has enough, or no more would help."""
     spec, reader = run.spec, Reader(redis, run_id)
-    summaries, lanes = [], []
+    summaries = []
     rows: list[Row] = []
     for index, outcome in enumerate(reader.outcomes()):
-        leaf = spec.leaf(outcome.unit.leaf)
-        pipeline = run.pipelines[leaf.kind]
+        pipeline = run.pipelines[spec.leaf(outcome.unit.leaf).kind]
         summaries.append(summarize(index, outcome.unit, pipeline, spec.questions_per_span))
-        model, context = first_need(pipeline, leaf, outcome.unit)
-        lanes.append(QueueKey(model=model, context=context))
         rows += [row for result in outcome.results for row in result.rows]
     tasks = reader.tasks().values()
     made = [(task.unit, attempt) for task in tasks if task.unit is not None for attempt in task.draws or ()]
-    wave = waves.next_wave(summaries, spec.quotas, spec.seed, made, rows)
-    return [Task(unit=unit, draws=attempts, lane=lanes[unit]) for unit, attempts in waves.as_jobs(wave)]
+    jobs = waves.as_jobs(waves.next_wave(summaries, spec.quotas, spec.seed, made, rows))
+    lanes = {index: _lane(run, unit) for index, unit in reader.units(sorted({unit for unit, _ in jobs})).items()}
+    return [Task(unit=unit, draws=attempts, lane=lanes[unit]) for unit, attempts in jobs]
+
+
+def _lane(run: Run, unit: Unit) -> QueueKey:
+    leaf = run.spec.leaf(unit.leaf)
+    model, context = first_need(run.pipelines[leaf.kind], leaf, unit)
+    return QueueKey(model=model, context=context)
 
 
 def stop_if_hopeless(redis: Redis, run_id: str, harmless: tuple[str, ...], latest: JobResult) -> None:

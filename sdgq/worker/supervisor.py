@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 
 CRASHED = 70
 FATAL_MARK = "sdgq-fatal: "
+EVENT_MARK = "sdgq-event: "
 _LONGEST_PAUSE = 60.0
 _MOST_QUICK_CRASHES = 10
 
@@ -75,22 +76,28 @@ class Supervisor:
         crashes = 0
         while True:
             started = time.monotonic()
-            code = self._run(number)
+            code, events = self._run(number)
             if code == 0 or self._ending.is_set():
                 return
-            crashes = 1 if time.monotonic() - started > _LONGEST_PAUSE else crashes + 1
+            if "ended" in events or time.monotonic() - started > _LONGEST_PAUSE:
+                crashes = 0
+            # A job that runs alone is to blame, and it fails once it has done this often enough.
+            is_jobs_fault = events[-1:] == ["alone"]
+            crashes += not is_jobs_fault
             if crashes > _MOST_QUICK_CRASHES:
                 self._failure = SdgqError(f"A worker crashed {crashes} times in a row. Its messages are above.")
                 return
-            pause = min(_LONGEST_PAUSE, self._first_pause * 2 ** (crashes - 1))
+            pause = min(_LONGEST_PAUSE, self._first_pause * (1 if is_jobs_fault else 2 ** (crashes - 1)))
             log.warning("Worker %d crashed (exit code %d). It starts again in %g s.", number + 1, code, pause)
             if self._ending.wait(pause):
                 return
 
-    def _run(self, number: int) -> int:
+    def _run(self, number: int) -> tuple[int, list[str]]:
+        """Its exit code, and the kinds of event that it told of, the latest last."""
+        events: list[str] = []
         with self._lock:
             if self._ending.is_set():
-                return 0
+                return 0, events
             # In a session of its own, so that a Ctrl-C reaches it once, through the supervisor.
             process = self.processes[number] = subprocess.Popen(
                 [sys.executable, "-P", "-m", "sdgq.worker"],
@@ -102,9 +109,14 @@ class Supervisor:
             assert process.stdin is not None and process.stderr is not None
             process.stdin.write(self._orders)
         with process:
-            for line in process.stderr:
-                self._relay(line.decode(errors="replace").rstrip())
-        return process.returncode
+            for raw in process.stderr:
+                line = raw.decode(errors="replace").rstrip()
+                if line.startswith(EVENT_MARK):
+                    event = line.removeprefix(EVENT_MARK)
+                    events = [*(one for one in events if one != event), event]
+                else:
+                    self._relay(line)
+        return process.returncode, events
 
     def _relay(self, line: str) -> None:
         if not line.startswith(FATAL_MARK):

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
@@ -11,6 +12,23 @@ class Failure(NamedTuple):
     status: int
     message: str = "Something went wrong."
     headers: tuple = ()
+    code: str | None = None
+    param: str | None = None
+
+
+class Answer(NamedTuple):
+    """A reply with more to it than its text."""
+
+    text: str
+    finish_reason: str = "stop"
+    reasoning: str = ""
+    usage: dict | None = None
+
+
+class Drip(NamedTuple):
+    """A stream that never ends, and is never silent for long."""
+
+    seconds: float = 0.05
 
 
 def prompt_of(body):
@@ -18,13 +36,14 @@ def prompt_of(body):
 
 
 class ScriptedEndpoint(ThreadingHTTPServer):
-    """`script` takes a request's body, and returns the reply's text or a `Failure`."""
+    """`script` takes a request's body, and returns the reply's text, an `Answer`, a `Failure` or a `Drip`."""
 
     request_queue_size = 256
 
     def __init__(self, script=lambda body: f"Reply to {prompt_of(body)}", tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.bodies, self.key, self.streams = script, [], None, True
+        self.paths = []
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/v1"
@@ -57,18 +76,38 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(401, {"error": {"message": f"{given} is not a valid key."}})
         prompts = body["prompt"] if isinstance(body.get("prompt"), list) else [body.get("prompt")]
         texts = [self.server.script(body | {"prompt": prompt}) for prompt in prompts for _ in range(body.get("n", 1))]
-        if isinstance(texts[0], Failure):
-            return self._send(texts[0].status, {"error": {"message": texts[0].message}}, texts[0].headers)
+        self.server.paths.append(self.path)
+        if isinstance(first := texts[0], Failure):
+            error = {"message": first.message, "code": first.code, "param": first.param}
+            return self._send(first.status, {"error": error}, first.headers)
+        if isinstance(first, Drip):
+            return self._drip(first.seconds)
+        answers = [text if isinstance(text, Answer) else Answer(text) for text in texts]
         if body.get("stream") and self.server.streams:
-            return self._stream(body, texts[0])
-        choices = [{"index": n, "finish_reason": "stop"} | _text(body, text, "message") for n, text in enumerate(texts)]
-        return self._send(200, {"choices": choices})
+            return self._stream(body, answers[0])
+        choices = [
+            {"index": n, "finish_reason": one.finish_reason} | _text(body, one.text, "message", one.reasoning)
+            for n, one in enumerate(answers)
+        ]
+        return self._send(200, {"choices": choices, "usage": answers[0].usage})
 
-    def _stream(self, body, text):
-        middle = len(text) // 2
-        pieces = [_text(body, text[:middle], "delta"), _text(body, text[middle:], "delta") | {"finish_reason": "stop"}]
-        events = [json.dumps({"choices": [{"index": 0} | piece]}) for piece in pieces] + ["[DONE]"]
-        self._write(200, "text/event-stream", "".join(f"data: {event}\n\n" for event in events))
+    def _stream(self, body, answer):
+        text, middle = answer.text, len(answer.text) // 2
+        last = _text(body, text[middle:], "delta", "") | {"finish_reason": answer.finish_reason}
+        pieces = [_text(body, text[:middle], "delta", answer.reasoning), last]
+        chunks = [{"choices": [{"index": 0} | piece]} for piece in pieces]
+        chunks += [{"choices": [], "usage": answer.usage}] * bool(answer.usage and body.get("stream_options"))
+        self._write(200, "text/event-stream", "".join(f"data: {one}\n\n" for one in [*map(json.dumps, chunks), "[DONE]"]))
+
+    def _drip(self, seconds):
+        self.send_response(200)
+        self.send_header("content-type", "text/event-stream")
+        self.end_headers()
+        self.close_connection = True
+        with contextlib.suppress(OSError):
+            while True:
+                self.wfile.write(b": still here\n\n")
+                time.sleep(seconds)
 
     def _send(self, status, content, headers=()):
         self._write(status, "application/json", json.dumps(content), headers)
@@ -85,5 +124,6 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _text(body, text, field):
-    return {field: {"role": "assistant", "content": text}} if "messages" in body else {"text": text}
+def _text(body, text, field, reasoning):
+    thoughts = {"reasoning": reasoning} if reasoning else {}
+    return {field: {"role": "assistant", "content": text} | thoughts} if "messages" in body else {"text": text}

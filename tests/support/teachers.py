@@ -14,8 +14,11 @@ from sdgq.broker.reading import Reader
 from sdgq.collector.collect import collect
 from sdgq.collector.options import CollectOptions
 from sdgq.files.yaml import load_yaml
+from sdgq.hashing import endpoint_fingerprint
 from sdgq.pipeline.load import BUILT_IN
 from sdgq.records import Identity, Usage
+from sdgq.teachers.endpoint.address import Endpoint
+from sdgq.teachers.endpoint.teacher import EndpointTeacher
 from sdgq.teachers.protocol import Meter, Reply
 from sdgq.worker.daemon import Worker
 from sdgq.worker.settings import Settings
@@ -38,6 +41,12 @@ class ScriptedTeacher:
 
     async def close(self):
         pass
+
+
+def teacher_at(url, concurrency=4, **options):
+    """A teacher on a real endpoint, that hardly waits between its tries."""
+    identity = Identity(name="not/a-file", fingerprint=endpoint_fingerprint("not/a-file"))
+    return EndpointTeacher(Endpoint(url, **options), identity, concurrency, backoff=0.001)
 
 
 _PLANTED = [
@@ -103,6 +112,10 @@ class Bench:
     def submit(self, *inputs, **options):
         self.reader = Reader(self.redis, submit(make_plan(SubmitOptions(inputs, **options)), self.session))
         return self.reader
+
+    def numbers(self, count, text="{{ n }}", **options):
+        rows = self.dataset([{"n": n} for n in range(count)])
+        return self.submit(dataset=rows, prompt=str(self.write("p.txt", text)), **options)
 
     def worker(self, teacher, burst=True, **options):
         return Worker(Link(self.redis), teacher, Settings(model="unused", burst=burst), **options)

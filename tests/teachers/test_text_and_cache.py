@@ -37,7 +37,7 @@ def test_a_loop_is_told_from_ordinary_repeats():
     ],
 )
 async def test_only_whole_replies_are_kept(bench, reply, calls):
-    inner = ScriptedTeacher(lambda prompt: reply, context=100)
+    inner = ScriptedTeacher(lambda prompt: reply)
     teacher = CachedTeacher(inner, RedisReplies(Link(bench.redis)))
     await teacher.complete(REQUEST)
     second = await teacher.complete(REQUEST.model_copy(update={"priority": 5}))

@@ -26,12 +26,6 @@ TWO_MODELS = {
 }
 
 
-def numbers(bench, count, text="{{ n }}", **options):
-    return bench.submit(
-        dataset=bench.dataset([{"n": n} for n in range(count)]), prompt=str(bench.write("p.txt", text)), **options
-    )
-
-
 async def eventually(condition):
     async with asyncio.timeout(60):
         while not condition():
@@ -65,7 +59,7 @@ async def test_requests_of_several_jobs_meet_in_one_decode_call(bench, tiny_mode
 
 
 async def test_a_worker_holds_only_the_jobs_that_keep_it_busy_and_hands_them_back(bench):
-    reader, worker = numbers(bench, 160), bench.worker(held_up(asyncio.Event()))
+    reader, worker = bench.numbers(160), bench.worker(held_up(asyncio.Event()))
     running = asyncio.create_task(worker.run())
     await eventually(lambda: reader.progress().running == 2)
     await asyncio.sleep(0.5)
@@ -76,7 +70,7 @@ async def test_a_worker_holds_only_the_jobs_that_keep_it_busy_and_hands_them_bac
 
 
 async def test_a_long_call_keeps_its_lease_and_rqs_shutdown_command_drains(bench):
-    reader, gate = numbers(bench, 160), asyncio.Event()
+    reader, gate = bench.numbers(160), asyncio.Event()
     teacher = held_up(gate)
     worker = bench.worker(teacher, lease=1)
     running = asyncio.create_task(worker.run())
@@ -89,7 +83,7 @@ async def test_a_long_call_keeps_its_lease_and_rqs_shutdown_command_drains(bench
 
 
 async def test_cancelling_a_run_reaches_the_teacher(bench):
-    reader, worker = numbers(bench, 16), bench.worker(held_up(asyncio.Event()), lease=1)
+    reader, worker = bench.numbers(16), bench.worker(held_up(asyncio.Event()), lease=1)
     running = asyncio.create_task(worker.run())
     await eventually(lambda: worker.held)
     bench.session.runs.cancel(reader.run)
@@ -97,15 +91,39 @@ async def test_cancelling_a_run_reaches_the_teacher(bench):
     assert reader.progress().cancelled == 1
 
 
-async def test_a_failing_job_fails_alone_and_its_rows_are_among_the_rejections(bench):
-    numbers(bench, 48)
+async def test_a_rows_error_costs_that_row_alone(bench):
+    bench.numbers(48)
     await bench.worker(ScriptedTeacher(lambda prompt: str(1 / (int(prompt) - 20)))).run()
+    assert len(bench.collect()) == 47 and bench.summary.failed_jobs == 0
+    assert [(one["input_row"], one["detail"]) for one in bench.rejections] == [(20, "ZeroDivisionError: division by zero")]
+
+
+async def test_a_failing_job_fails_alone_and_its_rows_are_among_the_rejections(bench):
+    bench.numbers(48)
+    await bench.worker(ScriptedTeacher(lambda prompt: str(1 / (int(prompt) // 16 - 1)))).run()
     assert len(bench.collect()) == 32 and bench.summary.failed_jobs == 1
     assert [rejection["input_row"] for rejection in bench.rejections] == list(range(16, 32))
 
 
+async def test_the_log_says_what_a_worker_does_and_why_it_is_idle(bench, caplog):
+    caplog.set_level("INFO", "sdgq")
+    own, other = bench.numbers(3, name="mine").run, bench.numbers(3, model="large").run
+    await bench.worker(ScriptedTeacher(str)).run()
+    assert caplog.messages[-2:] == [
+        f"Working on run {own} (mine).",
+        f"Idle: run {other} needs a worker with the model large.",
+    ]
+
+
+async def test_a_wave_is_planned_without_sizing_the_chunks_that_it_leaves_out(bench, monkeypatch):
+    sized = []
+    monkeypatch.setattr("sdgq.worker.steering.first_need", lambda *given: sized.append(given) or ("", 0))
+    await bench.run(able(), bench.write("a.md", facts(300)), rows=4)
+    assert len(bench.rows) == 4 and len(sized) < 10
+
+
 async def test_a_small_run_is_not_starved_behind_a_large_one(bench):
-    large, small = numbers(bench, 1600, "Large {{ n }}"), numbers(bench, 32, "Small {{ n }}")
+    large, small = bench.numbers(1600, "Large {{ n }}"), bench.numbers(32, "Small {{ n }}")
     teacher = ScriptedTeacher(str)
     await bench.worker(teacher).run()
     last_small = max(n for n, request in enumerate(teacher.asked) if "Small" in request.prompt[0].content)
@@ -143,7 +161,7 @@ async def test_a_prompt_that_proves_too_long_moves_to_a_larger_worker(bench):
 
     large = bench.worker(ScriptedTeacher(str, context=8192), burst=False)
     await large._beat()
-    reader = numbers(bench, 2)
+    reader = bench.numbers(2)
     small = bench.worker(ScriptedTeacher(cramped, context=2048), burst=False)
     running = [asyncio.create_task(small.run())]
     await eventually(lambda: len(reader.waiting()) == 2)
@@ -155,7 +173,7 @@ async def test_a_prompt_that_proves_too_long_moves_to_a_larger_worker(bench):
 
 
 async def test_a_deterministic_run_goes_only_to_deterministic_workers(bench):
-    reader = numbers(bench, 1, deterministic=True)
+    reader = bench.numbers(1, deterministic=True)
     await bench.worker(ScriptedTeacher(str)).run()
     assert reader.progress().queued == 1
 
@@ -203,7 +221,7 @@ async def test_a_stage_is_not_taken_for_a_filter_by_its_name(bench):
 
 
 async def test_the_time_left_is_given_once_a_job_has_been_measured(bench):
-    reader, gate = numbers(bench, 160), asyncio.Event()
+    reader, gate = bench.numbers(160), asyncio.Event()
     worker = bench.worker(held_up(gate))
     measured = [worker.status().model_copy(update={"decode_rate": 10.0})]
     running = asyncio.create_task(worker.run())

@@ -1,5 +1,6 @@
 """Uploads an output folder's data and card. The rejections and the report stay on this machine."""
 
+import logging
 from pathlib import Path
 
 from huggingface_hub import HfApi, get_token
@@ -7,6 +8,8 @@ from huggingface_hub.errors import HFValidationError
 from huggingface_hub.utils._validators import validate_repo_id
 
 from sdgq.errors import InputError, SdgqError
+
+log = logging.getLogger(__name__)
 
 
 def check(repo: str) -> None:
@@ -22,7 +25,10 @@ def push(output: Path, repo: str, data_files: list[str], public: bool) -> None:
     api = HfApi()
     try:
         repo = api.create_repo(repo, repo_type="dataset", private=not public, exist_ok=True).repo_id
-        if not public and not api.dataset_info(repo).private:
+        is_private = api.dataset_info(repo).private
+        if public and is_private:  # To open it would also publish all that it held before.
+            log.warning("%s exists and stays private. To make it public, change its settings on the Hub.", repo)
+        if not public and not is_private:
             raise SdgqError(f"{repo} is public already. Add --public, or name another repository")
         api.upload_folder(
             repo_id=repo,

@@ -10,7 +10,6 @@ from sdgq.collector.export.folder import FORMAT_VERSION, GENERATOR
 from sdgq.collector.inputs import RECIPE_FILE, Inputs, what_is_missing
 from sdgq.collector.options import CollectOptions
 from sdgq.collector.pool import Entry, Pool
-from sdgq.hashing import endpoint_fingerprint
 from sdgq.records import Columns, StoredRun, Usage
 from sdgq.routing import Need, lack
 
@@ -89,7 +88,7 @@ def _arguments(run: StoredRun) -> list[str]:
     for model in [model for model in run.progress.models if not lack(model, others)][:1]:
         words += [] if "--model" in words else ["--model", model.name]
         words += ["--ctx", str(model.context)] if model.context else []
-        words += ["--endpoint-url", "URL"] if model.fingerprint == endpoint_fingerprint(model.name) else []
+        words += ["--endpoint-url", "URL"] if model.is_endpoint else []
     return words
 
 

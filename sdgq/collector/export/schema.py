@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
@@ -9,16 +10,26 @@ import pyarrow as pa
 from sdgq.collector.export.writers import batches
 from sdgq.records import Columns
 
+Place = tuple[str | None, ...]
+"""The keys that lead to a value, with None for an item of a list."""
+
 
 class Schema:
     def __init__(self, records: Iterable[Columns], stated: pa.Schema) -> None:
         found: dict[str, pa.DataType | None] = {}
+        shapes: dict[str, _Shapes] = defaultdict(_Shapes)
         for batch in batches(records):
             for name in dict.fromkeys(name for record in batch for name in record):
                 if name in stated.names:
                     found[name] = stated.field(name).type
-                elif (so_far := found.get(name, pa.null())) is not None:
-                    found[name] = _widened(so_far, [record.get(name) for record in batch])
+                    continue
+                values = [record.get(name) for record in batch]
+                for value in values:
+                    shapes[name].add(value)
+                if (so_far := found.get(name, pa.null())) is not None:
+                    found[name] = _widened(so_far, values)
+        for name, seen in shapes.items():
+            found[name] = pa.json_() if seen.keys_differ else None if seen.flags_meet_numbers else found[name]
         self.mixed = sorted(name for name, kind in found.items() if kind is None or _has_empty_struct(kind))
         """Columns that no one type fits. Their values become JSON text."""
         # The metadata holds what `datasets` adds to Arrow's types, such as the names of class labels.
@@ -31,6 +42,35 @@ class Schema:
                 if not isinstance(record.get(name), str | None):
                     record[name] = json.dumps(record[name], ensure_ascii=False)
             yield {name: record.get(name) for name in names}
+
+
+class _Shapes:
+    """What Arrow would hide in a column's values: it pads objects with each other's keys, and reads true as 1.0."""
+
+    def __init__(self) -> None:
+        self._keys: dict[Place, frozenset[str]] = {}
+        self._types: dict[Place, set[type]] = defaultdict(set)
+        self._is_ragged = False
+
+    def add(self, value: object, place: Place = ()) -> None:
+        if isinstance(value, dict):
+            self._is_ragged |= self._keys.setdefault(place, frozenset(value)) != value.keys()
+            for key in () if self._is_ragged else value:
+                self.add(value[key], (*place, key))
+        elif isinstance(value, list):
+            for item in value:
+                self.add(item, (*place, None))
+        elif value is not None:
+            self._types[place].add(type(value))
+
+    @property
+    def keys_differ(self) -> bool:
+        """In a column that has only objects and lists."""
+        return self._is_ragged and not self._types[()]
+
+    @property
+    def flags_meet_numbers(self) -> bool:
+        return any(bool in types and len(types) > 1 for types in self._types.values())
 
 
 def users_schema(serialized: str) -> pa.Schema:

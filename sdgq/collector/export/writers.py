@@ -4,7 +4,6 @@ import csv
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,6 +13,7 @@ from sdgq.collector.pool import json_line
 from sdgq.files.tables import to_arrow
 from sdgq.records import Columns
 
+_BATCH_ROWS, _BATCH_CHARACTERS = 2000, 16_000_000
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
@@ -23,7 +23,7 @@ def write(path: Path, records: Iterable[Columns], schema: pa.Schema) -> pa.Schem
     path.parent.mkdir(exist_ok=True)
     if path.suffix == ".csv":
         _write_csv(path, records, schema.names)
-        return pa.schema({field.name: _csv_type(field.type) for field in schema})
+        return pa.schema({_cell(field.name): _csv_type(field.type) for field in schema})
     if path.suffix == ".jsonl":
         write_jsonl(path, records)
     else:
@@ -45,9 +45,22 @@ def write_jsonl(path: Path, records: Iterable[Columns]) -> int:
 
 
 def batches(records: Iterable[Columns]) -> Iterator[list[Columns]]:
-    stream = iter(records)
-    while batch := list(islice(stream, 2000)):
+    batch: list[Columns] = []
+    size = 0
+    for record in records:
+        batch.append(record)
+        size += _characters(record)
+        if len(batch) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
         yield batch
+
+
+def _characters(value: object) -> int:
+    if isinstance(value, dict | list):
+        return sum(map(_characters, value.values() if isinstance(value, dict) else value))
+    return len(value) if isinstance(value, str) else 8
 
 
 def _write_csv(path: Path, records: Iterable[Columns], names: list[str]) -> None:

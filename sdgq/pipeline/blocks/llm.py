@@ -12,8 +12,10 @@ from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.job import Job, Reject, pass_of, together
 from sdgq.pipeline.prompt import Prompt
+from sdgq.pipeline.schemas import as_json
 from sdgq.records import Columns, Record
 from sdgq.teachers.protocol import Constraint, Message, Request, Sampling
+from sdgq.teachers.reasoning import without_thinking
 
 SCALED = 30
 """What `n: scaled` stands for: InstructLab's default scale factor."""
@@ -132,15 +134,15 @@ class _ParsingBlock(ModelBlock):
                 failure = rejection
             if not isinstance(failure, parsing.Unreadable):
                 break
-            request = warmer(request)
-        job.reject(row, failure.reason, failure.detail)
+            request = _second_try(request, failure.problem)
+        job.reject(row, failure.reason, failure.detail, failure.code)
         return []
 
     def _parse(self, text: str) -> list[Columns]:
         names, parser, prompt = self.output_cols, self.parser_kwargs, next(iter(self.prompts()))
         schema, choices = self._shape("json_schema", "guided_json"), self._shape("choices", "guided_choice")
         if schema:
-            value = parsing.as_json(text, schema)
+            value = as_json(text, schema)
             return [self._fields(item) for item in (value if _is_table(value) else [value])]
         if choices:
             text = parsing.as_choice(text, choices)
@@ -230,18 +232,22 @@ class LLMMessagesBlock(ModelBlock):
                 raise Reject("not a list of messages", f"{self.input_col} needs a role and content in each") from error
             replies = await together(job.ask(request, pass_of(row), n) for n in range(count))
             texts = [
-                parsing.without_thinking(one.text) if self.keep_unfinished else parsing.finished_text(one)
-                for one in replies
+                without_thinking(one.text) if self.keep_unfinished else parsing.finished_text(one) for one in replies
             ]
             return [row | {self.output_col: texts if count > 1 else texts[0]}]
 
         return await job.each(rows, chat)
 
 
-def warmer(request: Request) -> Request:
-    """For a second try: at a temperature of 0, the same request would get the same reply."""
+def _second_try(request: Request, problem: str) -> Request:
+    """At a temperature of 0, the same request would get the same reply."""
     temperature = max(request.sampling.temperature, _RETRY_TEMPERATURE)
-    return request.model_copy(update={"sampling": request.sampling.model_copy(update={"temperature": temperature})})
+    update: dict[str, Any] = {"sampling": request.sampling.model_copy(update={"temperature": temperature})}
+    if problem and not isinstance(request.prompt, str):
+        *earlier, last = request.prompt
+        told = f"{last.content}\n\nAn earlier reply did not fit the schema: {problem}. Reply with JSON that does."
+        update["prompt"] = (*earlier, Message(role=last.role, content=told))
+    return request.model_copy(update=update)
 
 
 def literal(text: str) -> str:
@@ -257,8 +263,8 @@ async def ask_for_text(
     job: Job, settings: Generation, messages: tuple[Message, ...], constraint: Constraint | None, *sample: object
 ) -> str:
     reply = await job.ask(settings.request(messages, constraint=constraint), *sample)
-    if reply.finish_reason == "length" and not parsing.without_thinking(reply.text):
-        # An endpoint's model has spent the limit on thinking.
+    if reply.finish_reason == "length" and not without_thinking(reply.text):
+        # The model has thought, whatever it was told, and spent the limit on that.
         roomy = settings.model_copy(update={"max_tokens": settings.max_tokens + _THINKING_TOKENS})
         reply = await job.ask(roomy.request(messages, constraint=constraint), *sample)
     return parsing.finished_text(reply)

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import ClassVar
 
-from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.blocks.llm import Generation, ask_for_text
 from sdgq.pipeline.grounded.case import case_of
 from sdgq.pipeline.grounded.trials import odds, passes_trials, threshold_of
 from sdgq.pipeline.job import Job, Reject
 from sdgq.pipeline.prompt import Prompt
+from sdgq.pipeline.schemas import as_json
 from sdgq.records import Columns, estimate_tokens
 from sdgq.samples.chat import pair_of
 from sdgq.teachers.protocol import Constraint
@@ -119,7 +119,7 @@ class DistractorBlock(Block):
             messages = self.prompt.render({"question": question, "response": answer})
             try:
                 text = await ask_for_text(job, settings, messages, Constraint(kind="json", source=json.dumps(schema)))
-                wrong = [choice.strip() for choice in parsing.as_json(text, schema)]
+                wrong = [choice.strip() for choice in as_json(text, schema)]
             except Reject:
                 wrong = []
             # An option that the source states would be right too.

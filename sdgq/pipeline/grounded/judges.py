@@ -54,7 +54,7 @@ class JudgeBlock(Block):
             and not row.get(trials.TRUSTED, True)
             and (fault := rules.asks_in_source_words(case_of(row, job)))
         ):
-            raise Reject(*fault)
+            raise Reject(fault.reason, fault.detail)
         return row
 
 

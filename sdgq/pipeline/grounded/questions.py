@@ -63,12 +63,12 @@ class QuestionBlock(Block):
             try:
                 candidate["question"] = await self._write(candidate, earlier, attempt, job)
                 if fault := rules.first_fault(case_of(candidate, job), rules.QUESTION):
-                    raise Reject(*fault)
+                    raise Reject(fault.reason, fault.detail)
                 if words(candidate["question"]) in map(words, earlier):
                     raise Reject("a repeat of an earlier question")
                 kept.append(candidate)
             except Reject as rejection:
-                job.reject(candidate, rejection.reason, rejection.detail)
+                job.reject(candidate, rejection.reason, rejection.detail, rejection.code)
             if len(kept) == job.questions_per_span:
                 break
         return kept

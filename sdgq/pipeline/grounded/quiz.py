@@ -19,6 +19,7 @@ from sdgq.pipeline.job import PASS, ROUND, Job, Reject, together
 from sdgq.pipeline.prompt import Prompt
 from sdgq.records import Columns, estimate_tokens
 from sdgq.teachers.protocol import Constraint
+from sdgq.teachers.reasoning import without_thinking
 from sdgq.text import rules
 from sdgq.text.spans import SPAN_COLUMNS
 
@@ -92,7 +93,7 @@ class QuizBlock(Block):
             pairs = await self._ask(sheet, turn, job, only)
         except Reject as rejection:
             sheet.faults = dict.fromkeys(range(len(sheet.facts)), rejection.reason)
-            return [(sheet.row, rules.Fault(rejection.reason, rejection.detail))]
+            return [(sheet.row, rules.Fault(rejection.reason, rejection.detail, rejection.code))]
         return [sheet.mark(*pair) for pair in pairs]
 
     async def _ask(self, sheet: Sheet, turn: int, job: Job, only: Sequence[Columns]) -> list[tuple[str, str, str]]:
@@ -101,11 +102,11 @@ class QuizBlock(Block):
         messages = prompt.render(sheet.row | {"parts": parts, "retry": bool(only), "turn": turn, "able": sheet.is_able})
         sampling = {} if (is_open and turn < _CYCLE) or not turn else {"temperature": 0.7, "min_p": 0.1}
         room = sum(_TOKENS_A_PAIR + 3 * estimate_tokens(fact.text) for fact in sheet.facts)
-        for max_tokens in (room, room + _THINKING_TOKENS):  # An endpoint's model may spend the first on thinking.
+        for max_tokens in (room, room + _THINKING_TOKENS):  # A model may think, whatever it is told.
             settings = Generation.model_validate({"max_tokens": max_tokens, **sampling})
             request = settings.request(messages, constraint=_shape([part["text"] for part in parts], sheet, is_open))
             reply = await job.ask(request, sheet.row.get(PASS), turn)
-            if (text := parsing.without_thinking(reply.text)) or reply.finish_reason != "length":
+            if (text := without_thinking(reply.text)) or reply.finish_reason != "length":
                 break
         # The last line of a reply that was cut off is not to be trusted, but those before it are.
         if pairs := _PAIR.findall(text if reply.finish_reason == "stop" else text.rpartition("\n")[0]):

@@ -1,20 +1,25 @@
 """The cores and the memory that this process may really use."""
 
 import os
+import platform
+import subprocess
 from pathlib import Path
 
 import psutil
 
 CGROUPS = Path("/sys/fs/cgroup")
 CPUS = Path("/sys/devices/system/cpu")
+PERFORMANCE_CPUS = Path("/sys/devices/cpu_core/cpus")
+"""Linux has this file on a hybrid Intel chip."""
 _MEMBERSHIP = Path("/proc/self/cgroup")
 
 
 def physical_cores() -> int:
-    """Threads beyond these slow llama.cpp down: hyperthreads share one core's arithmetic."""
-    cores = psutil.cpu_count(logical=False) or 1
+    """Threads beyond these slow llama.cpp down: hyperthreads share a core, and all wait for an efficiency core."""
+    cores = _apple_performance_cores() or psutil.cpu_count(logical=False) or 1
     if hasattr(os, "sched_getaffinity"):
         allowed = os.sched_getaffinity(0)
+        allowed = allowed & _cpu_list(_read(PERFORMANCE_CPUS)) or allowed
         cores = len({_read(CPUS / f"cpu{cpu}/topology/thread_siblings_list") or cpu for cpu in allowed})
     for group in _groups("cpu"):
         quota, _, period = _read(group / "cpu.max").partition(" ")
@@ -22,6 +27,21 @@ def physical_cores() -> int:
         if quota.isdigit():
             cores = min(cores, max(1, int(quota) // int(period)))
     return cores
+
+
+def _apple_performance_cores() -> int:
+    if platform.system() != "Darwin":
+        return 0
+    said = subprocess.run(
+        ["/usr/sbin/sysctl", "-n", "hw.perflevel0.physicalcpu"], capture_output=True, text=True
+    ).stdout
+    return int(said) if said.strip().isdigit() else 0
+
+
+def _cpu_list(text: str) -> set[int]:
+    """As in `0-7,16`."""
+    spans = [part.split("-") for part in text.split(",") if part]
+    return {cpu for span in spans for cpu in range(int(span[0]), int(span[-1]) + 1)}
 
 
 def free_memory() -> int:

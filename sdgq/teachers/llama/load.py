@@ -13,7 +13,8 @@ from sdgq.teachers.llama.exactness import batching_is_exact
 from sdgq.teachers.llama.huge_pages import ask_for_huge_pages
 from sdgq.teachers.llama.locate import ModelFile
 from sdgq.teachers.llama.model import Model
-from sdgq.teachers.llama.sizing import Machine, RequestedLayout, choose_layout, memory_needed, read_shape
+from sdgq.teachers.llama.shape import read_shape
+from sdgq.teachers.llama.sizing import Machine, RequestedLayout, choose_layout, memory_needed
 from sdgq.teachers.llama.tuning import tuned
 
 log = logging.getLogger(__name__)
@@ -25,6 +26,7 @@ def plan(file: ModelFile, wanted: RequestedLayout, workers: int = 1) -> Layout:
         cores=max(1, hardware.physical_cores() // workers),
         memory=hardware.free_memory() / workers,
         gpu_memory=sum(gpu.free_bytes for gpu in native.gpus()) / workers,
+        shares_memory=any(gpu.shares_memory for gpu in native.gpus()),
     )
     shape = read_shape(file)
     layout = choose_layout(shape, machine, wanted)

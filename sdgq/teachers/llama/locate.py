@@ -9,16 +9,16 @@ from pathlib import Path
 from filelock import FileLock
 
 from sdgq import paths
-from sdgq.errors import InputError, SdgqError
+from sdgq.errors import InputError
+from sdgq.files.text import printable
 from sdgq.hashing import digest
-from sdgq.teachers.llama.convert import HOW_TO_GET_A_GGUF, QUANTS, convert, read_config
+from sdgq.teachers.llama import hub
+from sdgq.teachers.llama.convert import HOW_TO_GET_A_GGUF, QUANTS, convert
 
 log = logging.getLogger(__name__)
 
 _HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/[\w.-]+)(?::(?P<quant>[\w.-]+))?")
-_PART = re.compile(r"-\d{5}-of-(?P<count>\d{5})\.gguf$", re.IGNORECASE)
 _CONVERTED_QUANT = "Q8_0"
-_DOWNLOADED_QUANT = "Q4_K_M"
 
 
 @dataclass(frozen=True)
@@ -47,17 +47,17 @@ class ModelFile:
 def locate(model: str) -> ModelFile:
     path = Path(model).expanduser()
     if path.is_file():
-        return ModelFile(path.name, _parts(path))
+        return ModelFile(printable(path.name), _parts(path))
     if path.is_dir():
-        return ModelFile(path.resolve().name, (_converted(path.resolve(), _CONVERTED_QUANT),))
-    hub = _HUB_NAME.fullmatch(model)
-    if hub is None or model.lower().endswith(".gguf"):
+        return ModelFile(printable(path.resolve().name), (_converted(path.resolve(), _CONVERTED_QUANT),))
+    named = _HUB_NAME.fullmatch(model)
+    if named is None or model.lower().endswith(".gguf"):
         raise InputError.at(
             model,
             "no such model file. --model takes a GGUF file, a Hugging Face repository as org/repo:quant, "
             "or a folder of Llama-architecture safetensors.",
         )
-    return ModelFile(model, _from_hub(hub["repo"], hub["quant"]))
+    return ModelFile(model, _from_hub(named["repo"], named["quant"]))
 
 
 def _parts(path: Path) -> tuple[Path, ...]:
@@ -65,7 +65,7 @@ def _parts(path: Path) -> tuple[Path, ...]:
     with path.open("rb") as file:
         if file.read(4) != b"GGUF":
             raise InputError.at(path, f"this is not a GGUF file. {HOW_TO_GET_A_GGUF}")
-    split = _PART.search(path.name)
+    split = hub.PART.search(path.name)
     if split is None:
         return (path,)
     stem, count = path.name[: split.start()], int(split["count"])
@@ -94,62 +94,13 @@ def _converted(folder: Path, quant: str) -> Path:
 def _from_hub(repo: str, quant: str | None) -> tuple[Path, ...]:
     # The Hub is asked only for what is not here yet, so a model that was used once works offline.
     memo = paths.cache() / "models" / f"{digest(repo, quant)}.path"
-    if memo.exists() and Path(memo.read_text()).is_file():
+    if memo.exists() and Path(memo.read_text()).is_file() and hub.is_model(memo.read_text()):
         return _parts(Path(memo.read_text()))
-    path = _download(repo, quant)
+    path = hub.download(repo, quant)
+    path = path if path.is_file() else _converted(path, quant or _CONVERTED_QUANT)
     memo.parent.mkdir(exist_ok=True)
     memo.write_text(str(path))
     return _parts(path)
-
-
-def _download(repo: str, quant: str | None) -> Path:
-    import huggingface_hub as hub
-    from huggingface_hub.errors import HfHubHTTPError
-
-    def fetch(names: list[str]) -> Path:
-        return [Path(hub.hf_hub_download(repo, name)) for name in names][0]  # noqa: RUF015 (all are needed)
-
-    try:
-        files = [file.rfilename for file in hub.model_info(repo).siblings or []]
-        is_gguf = any(name.lower().endswith(".gguf") for name in files)
-        if not is_gguf:
-            if "config.json" not in files:
-                raise InputError.at(repo, f"this repository has no model that sdgq can read. {HOW_TO_GET_A_GGUF}")
-            read_config(fetch(["config.json"]), repo)
-        names = _gguf_files(repo, files, quant) if is_gguf else _safetensors_files(files)
-        size = sum(hub.get_hf_file_metadata(hub.hf_hub_url(repo, name)).size or 0 for name in names)
-        log.info("Fetching %s: %.2f GB.", repo, size / 1e9)
-        first = fetch(names)
-    except SdgqError:
-        raise
-    except HfHubHTTPError as error:
-        raise InputError.at(
-            repo,
-            f"no such file here, and Hugging Face answered {error.response.status_code} for this name. "
-            "Check its spelling; for a private or gated model, run `hf auth login`.",
-        ) from error
-    except Exception as error:  # The client's network errors have no common base.
-        raise SdgqError(f"Cannot download {repo} ({error}). Check the network, or give a GGUF file.") from error
-    return first if is_gguf else _converted(first.parent, quant or _CONVERTED_QUANT)
-
-
-def _gguf_files(repo: str, names: list[str], quant: str | None) -> list[str]:
-    models = sorted(name for name in names if name.lower().endswith(".gguf") and "mmproj" not in name.lower())
-    wanted = re.compile(rf"(^|[-_./]){re.escape(quant or _DOWNLOADED_QUANT)}(\.|-\d{{5}}-of-)", re.IGNORECASE)
-    found = [name for name in models if wanted.search(name)]
-    if not found and quant is None and len({_PART.sub("", name) for name in models}) == 1:
-        found = models
-    if not found:
-        raise InputError.at(
-            repo, f"has no {quant or _DOWNLOADED_QUANT} file. Add `:quant` for one of: {', '.join(models)}."
-        )
-    shortest = min((_PART.sub("", name) for name in found), key=len)
-    return [name for name in found if _PART.sub("", name) == shortest]
-
-
-def _safetensors_files(names: list[str]) -> list[str]:
-    needed = re.compile(r"model[\w-]*\.safetensors(\.index\.json)?|\w*(config|tokenizer|_map)\.json|\w+\.jinja")
-    return sorted(name for name in names if needed.fullmatch(name))
 
 
 def _stamp(path: Path) -> tuple[str, int, int]:

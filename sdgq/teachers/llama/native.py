@@ -2,13 +2,14 @@
 
 import ctypes
 import functools
+import platform
 from collections import deque
 from dataclasses import dataclass
 
 import llama_cpp
 
 _ERROR_LEVEL = 4
-_GPU_TYPES = (1, 2)  # Discrete and integrated.
+_DISCRETE, _INTEGRATED = 1, 2
 _errors: deque[str] = deque(maxlen=3)
 
 
@@ -16,6 +17,8 @@ _errors: deque[str] = deque(maxlen=3)
 class Gpu:
     backend: str
     free_bytes: int
+    shares_memory: bool = False
+    """With the CPU."""
 
 
 @llama_cpp.llama_log_callback  # type: ignore[untyped-decorator]
@@ -39,22 +42,25 @@ def last_error() -> str:
 
 def gpus() -> list[Gpu]:
     start()
-    count = _ggml("ggml_backend_dev_count", ctypes.c_size_t)()
-    devices = [_ggml("ggml_backend_dev_get", ctypes.c_void_p, ctypes.c_size_t)(i) for i in range(count)]
-    kind = _ggml("ggml_backend_dev_type", ctypes.c_int, ctypes.c_void_p)
-    return [_describe(device) for device in devices if kind(device) in _GPU_TYPES]
+    count = ggml("ggml_backend_dev_count", ctypes.c_size_t)()
+    devices = [ggml("ggml_backend_dev_get", ctypes.c_void_p, ctypes.c_size_t)(i) for i in range(count)]
+    kind = ggml("ggml_backend_dev_type", ctypes.c_int, ctypes.c_void_p)
+    # llama.cpp uses an integrated GPU only where there is no other.
+    discrete, integrated = ([one for one in devices if kind(one) == wanted] for wanted in (_DISCRETE, _INTEGRATED))
+    return [_describe(device, is_integrated=not discrete) for device in discrete or integrated]
 
 
-def _describe(device: int) -> Gpu:
+def _describe(device: int, is_integrated: bool) -> Gpu:
     free, total = ctypes.c_size_t(), ctypes.c_size_t()
     pointer = ctypes.c_void_p
-    _ggml("ggml_backend_dev_memory", None, pointer, pointer, pointer)(device, ctypes.byref(free), ctypes.byref(total))
-    registry = _ggml("ggml_backend_dev_backend_reg", pointer, pointer)(device)
-    name = _ggml("ggml_backend_reg_name", ctypes.c_char_p, pointer)(registry).decode()
-    return Gpu({"MTL": "Metal"}.get(name, name), free.value)
+    ggml("ggml_backend_dev_memory", None, pointer, pointer, pointer)(device, ctypes.byref(free), ctypes.byref(total))
+    registry = ggml("ggml_backend_dev_backend_reg", pointer, pointer)(device)
+    name = ggml("ggml_backend_reg_name", ctypes.c_char_p, pointer)(registry).decode()
+    is_apple_silicon = name == "MTL" and platform.machine() == "arm64"  # Metal calls itself discrete.
+    return Gpu({"MTL": "Metal"}.get(name, name), free.value, is_integrated or is_apple_silicon)
 
 
-def _ggml(name: str, result: type | None, *arguments: type) -> "ctypes._NamedFuncPointer":
+def ggml(name: str, result: type | None, *arguments: type) -> "ctypes._NamedFuncPointer":
     """A ggml function. llama-cpp-python has no binding for these, but its library links to them."""
     function: ctypes._NamedFuncPointer = llama_cpp.llama_cpp._lib[name]
     function.restype, function.argtypes = result, arguments

@@ -159,7 +159,8 @@ def _grammar(constraint: Constraint) -> str:
     if constraint.kind != "json":
         return grammar_from(constraint.kind, constraint.source)
     # Fixed spacing makes keys and punctuation forced, and leaves no room for a loop of whitespace.
+    # Lenient, it passes over the keywords that it cannot enforce. The reply is checked against those afterwards.
     return LLMatcher.grammar_from_json_schema(
         json.loads(constraint.source),
-        overrides={"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "},
+        overrides={"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": ", "lenient": True},
     )

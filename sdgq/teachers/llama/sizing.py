@@ -1,35 +1,20 @@
 """Settings that fit the model to the machine, worked out before any weight is loaded."""
 
-from contextlib import closing
 from dataclasses import dataclass, replace
 
 from sdgq.errors import InputError
 from sdgq.teachers.llama.context import BATCH_TOKENS, Layout
-from sdgq.teachers.llama.locate import ModelFile
-from sdgq.teachers.llama.model import Model
+from sdgq.teachers.llama.shape import DEFAULT_CONTEXT, Shape
 
 _MOST_CONCURRENCY = 248  # llama.cpp has 256 sequences, and some are spares.
 _CPU_CONCURRENCY = 32
 _FULL_BATCH = 16
 """Beyond this, further requests at once gain little, and are the first thing to give up for memory."""
 _GPU_CONCURRENCY = 64
-_DEFAULT_CONTEXT = 4096
 _CELLS_PER_REQUEST = 768
 _PROCESS_BYTES = 200e6
 _DEFAULT_SHARE = 0.75
 """Defaults leave a quarter of the free memory to the rest of the machine."""
-
-
-@dataclass(frozen=True)
-class Shape:
-    weight_bytes: int
-    layers: int
-    heads: int
-    trained_context: int
-    kv_bytes_per_token: int
-    state_bytes_per_slot: int
-    """A slot's logits, and its recurrent state if the model has one."""
-    scratch_bytes_per_token: int
 
 
 @dataclass(frozen=True)
@@ -39,6 +24,8 @@ class Machine:
     cores: int
     memory: float
     gpu_memory: float = 0
+    shares_memory: bool = False
+    """The GPU's memory is a part of `memory`."""
 
 
 @dataclass(frozen=True)
@@ -55,30 +42,8 @@ class RequestedLayout:
     repack: bool | None = None
 
 
-def read_shape(file: ModelFile) -> Shape:
-    with closing(Model(file.parts[0], weights=False)) as model:
-
-        def number(key: str, default: int = 0) -> int:
-            # A value that differs by layer is not given here, and the default then errs on the large side.
-            return int(model.metadata("{arch}." + key) or 0) or default
-
-        layers, width, heads = (number("block_count"), number("embedding_length"), number("attention.head_count"))
-        head = width // heads if heads else 0
-        key_and_value = number("attention.key_length", head) + number("attention.value_length", head)
-        recurrent = number("ssm.inner_size") * (number("ssm.state_size") + number("ssm.conv_kernel"))
-        return Shape(
-            weight_bytes=file.size,
-            layers=layers,
-            heads=heads,
-            trained_context=number("context_length", _DEFAULT_CONTEXT),
-            kv_bytes_per_token=2 * layers * number("attention.head_count_kv", heads) * key_and_value,
-            state_bytes_per_slot=4 * (model.vocabulary.size + layers * recurrent),
-            scratch_bytes_per_token=4 * (4 * width + 3 * number("feed_forward_length", 4 * width)),
-        )
-
-
 def memory_needed(shape: Shape, layout: Layout) -> float:
-    """The formula in docs/performance.md."""
+    """The formula in docs/models.md."""
     # Flash attention never stores the scores. Without it, a token has one for every cell of its buffer.
     scores = 4 * shape.heads * (layout.context if layout.exact else layout.cells * (layout.flash_attention is False))
     return (
@@ -92,7 +57,7 @@ def memory_needed(shape: Shape, layout: Layout) -> float:
 
 def choose_layout(shape: Shape, machine: Machine, wanted: RequestedLayout) -> Layout:
     # The default context never depends on free memory: it decides where a long reply is cut.
-    context = wanted.context or min(shape.trained_context, _DEFAULT_CONTEXT)
+    context = wanted.context or min(shape.trained_context, DEFAULT_CONTEXT)
     if context > shape.trained_context:
         raise InputError(f"The model was trained on {shape.trained_context} tokens. Set --ctx to that or less.")
     if (wanted.concurrency or 0) > _MOST_CONCURRENCY:
@@ -104,12 +69,12 @@ def choose_layout(shape: Shape, machine: Machine, wanted: RequestedLayout) -> La
     usual = _GPU_CONCURRENCY if machine.gpu_memory and wanted.gpu_layers != 0 else _CPU_CONCURRENCY
     usual = _FULL_BATCH if wanted.exact else usual  # There, each costs a whole context.
     options = [_layout(shape, machine, wanted, n, context) for n in range(wanted.concurrency or usual, 0, -1)]
-    fitting = [option for option in options if _host_bytes(shape, option) <= machine.memory]
+    fitting = [option for option in options if _host_bytes(shape, machine, option) <= machine.memory]
     if not fitting or (wanted.concurrency and fitting[0] != options[0]):
         raise InputError(_too_large(shape, machine, wanted, options[0 if wanted.concurrency else -1], fitting))
     if wanted.concurrency:
         return options[0]
-    roomy = [option for option in fitting if _host_bytes(shape, option) <= _DEFAULT_SHARE * machine.memory]
+    roomy = [option for option in fitting if _host_bytes(shape, machine, option) <= _DEFAULT_SHARE * machine.memory]
     # Layers on the GPU are worth more than further requests at once, down to a full batch.
     return max(roomy or fitting[-1:], key=lambda o: (min(o.concurrency, _FULL_BATCH), o.gpu_layers, o.concurrency))
 
@@ -132,8 +97,8 @@ def _padded(tokens: int) -> int:
     return -(-tokens // 256) * 256
 
 
-def _host_bytes(shape: Shape, layout: Layout) -> float:
-    on_host = 1 - layout.gpu_layers / (shape.layers + 1)
+def _host_bytes(shape: Shape, machine: Machine, layout: Layout) -> float:
+    on_host = 1 if machine.shares_memory else 1 - layout.gpu_layers / (shape.layers + 1)
     return _PROCESS_BYTES + on_host * (memory_needed(shape, layout) - _PROCESS_BYTES)
 
 
@@ -143,10 +108,11 @@ def _too_large(shape: Shape, machine: Machine, wanted: RequestedLayout, asked: L
         remedy = f"--concurrency {fitting[0].concurrency} would fit."
     else:
         for context in (2**power for power in range(asked.context.bit_length() - 1, 9, -1)):
-            if _host_bytes(shape, _layout(shape, machine, wanted, 1, context)) <= machine.memory:
+            if _host_bytes(shape, machine, _layout(shape, machine, wanted, 1, context)) <= machine.memory:
                 remedy = f"--concurrency 1 --ctx {context} would fit."
                 break
+    needed = _host_bytes(shape, machine, asked)
     return (
         f"With --concurrency {asked.concurrency} and --ctx {asked.context}, a worker needs "
-        f"{_host_bytes(shape, asked) / 1e9:.1f} GB of memory, and {machine.memory / 1e9:.1f} GB is free. {remedy}"
+        f"{needed / 1e9:.1f} GB of memory, and {machine.memory / 1e9:.1f} GB is free. {remedy}"
     )

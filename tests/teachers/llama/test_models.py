@@ -1,15 +1,18 @@
 import json
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
-from sdgq.errors import InputError
-from sdgq.teachers.llama import hardware
+from sdgq.errors import InputError, SdgqError
+from sdgq.teachers.llama.convert import write
+from sdgq.teachers.llama import hardware, native
 from sdgq.teachers.llama.huge_pages import large_buffers
 from sdgq.teachers.llama.load import plan
 from sdgq.teachers.llama.locate import locate
-from sdgq.teachers.llama.sizing import Machine, RequestedLayout, Shape, choose_layout, memory_needed
-from sdgq.teachers.protocol import Request, Sampling
+from sdgq.teachers.llama.sizing import Machine, RequestedLayout, choose_layout, memory_needed
+from sdgq.teachers.llama.shape import Shape, read_shape
+from sdgq.teachers.protocol import Constraint, Request, Sampling
 
 SEVEN_B = Shape(4_400_000_000, 32, 32, 32768, 131072, 128000, 237568)
 
@@ -114,3 +117,111 @@ def test_only_large_private_buffers_are_offered_huge_pages():
         "40000000-50000000 rw-p 00000000 fe:00 7 /models/a b.gguf\n"
     )
     assert large_buffers(maps) == [(0x10000000, 0x10000000)]
+
+
+def test_a_gpu_that_shares_the_memory_adds_none(tiny_model, monkeypatch):
+    large = replace(SEVEN_B, weight_bytes=18_000_000_000)
+    assert choose_layout(large, Machine(4, 2e9, 22e9), RequestedLayout()).gpu_layers == 33
+    with pytest.raises(InputError, match=r"2\.0 GB is free"):
+        choose_layout(large, Machine(4, 2e9, 22e9, shares_memory=True), RequestedLayout())
+    monkeypatch.setattr(native, "gpus", lambda: [native.Gpu("Metal", 22 * 10**9, shares_memory=True)])
+    monkeypatch.setattr(hardware, "free_memory", lambda: 203e6)
+    with pytest.raises(InputError, match="is free"):
+        plan(locate(str(tiny_model)), RequestedLayout())
+
+
+def test_efficiency_cores_get_no_thread(tmp_path, monkeypatch):
+    for cpu in range(8):
+        (folder := tmp_path / f"cpu{cpu}/topology").mkdir(parents=True)
+        (folder / "thread_siblings_list").write_text(str(cpu // 2 if cpu < 4 else cpu))
+    (tmp_path / "fast").write_text("0-3\n")
+    for name, value in {"CPUS": tmp_path, "PERFORMANCE_CPUS": tmp_path / "fast", "CGROUPS": tmp_path}.items():
+        monkeypatch.setattr(hardware, name, value, raising=False)
+    for allowed, cores in ((range(8), 2), (range(4, 7), 3)):
+        monkeypatch.setattr("os.sched_getaffinity", lambda _, allowed=allowed: set(allowed), raising=False)
+        assert hardware.physical_cores() == cores
+    monkeypatch.delattr("os.sched_getaffinity")
+    monkeypatch.setattr("platform.system", lambda: "Darwin")
+    monkeypatch.setattr("subprocess.run", lambda *_, **__: SimpleNamespace(stdout="6\n"))
+    assert hardware.physical_cores() == 6
+
+
+GEMMA_4 = {
+    "block_count": 30,
+    "attention.head_count_kv": ([8] * 5 + [2]) * 5,
+    "attention.sliding_window_pattern": ([True] * 5 + [False]) * 5,
+    **{f"attention.{part}_length{kind}": n for part in ("key", "value") for kind, n in (("", 512), ("_swa", 256))},
+}
+
+
+@pytest.mark.parametrize(
+    ("header", "kv_bytes"),
+    [
+        ({}, 8 * 2 * 128 * 2),
+        (GEMMA_4, 225_280),
+        (GEMMA_4 | {"attention.shared_kv_layers": 12}, 225_280 * 18 // 30),
+        ({"attention.head_count_kv": [0, 2] * 4}, 4 * 2 * 128 * 2),
+        ({"full_attention_interval": 4}, 2 * 2 * 128 * 2),
+        ({"attention.head_count_kv": 1, "attention.key_length": 576, "attention.key_length_mla": 192}, 8 * 576 * 2),
+    ],
+)
+def test_the_cache_is_summed_over_the_layers_that_keep_one(tiny_model, tmp_path, header, kv_bytes):
+    import gguf
+
+    writer = gguf.GGUFWriter(tmp_path / "m.gguf", "llama")
+    for field in gguf.GGUFReader(tiny_model).fields.values():
+        if field.name.startswith("tokenizer."):
+            writer.add_key_value(field.name, field.contents(), *field.types[:2])
+    usual = {"block_count": 8, "embedding_length": 256, "attention.head_count": 4, "attention.head_count_kv": 2}
+    for key, value in (usual | header).items():
+        (writer.add_array if isinstance(value, list) else writer.add_uint32)(f"llama.{key}", value)
+    write(writer)
+    assert read_shape(locate(str(tmp_path / "m.gguf"))).kv_bytes_per_token == kv_bytes
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"type": "array", "items": {"enum": [1, 2]}, "uniqueItems": True, "maxItems": 2},
+        {"enum": [1, 2], "if": {"const": 1}, "then": {"minimum": 1}},
+        {"oneOf": [{"enum": [1, 2]}, {"enum": [2, 3]}]},
+    ],
+)
+async def test_a_schema_with_what_cannot_be_enforced_still_constrains(engine, tiny_model, schema):
+    request = Request(prompt="abc", constraint=Constraint(kind="json", source=json.dumps(schema)))
+    assert isinstance(json.loads((await engine(tiny_model).complete(request)).text), list | int)
+
+
+@pytest.fixture
+def offline(tiny_model, tmp_path, monkeypatch):
+    """Puts files in the Hub's cache as another program would, and cuts the Hub off."""
+    monkeypatch.setenv("SDGQ_CACHE", str(tmp_path / "own"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+
+    def put(*names):
+        for name in names:
+            (path := tmp_path / "models--org--repo/snapshots/abc" / name).parent.mkdir(parents=True, exist_ok=True)
+            path.symlink_to(tiny_model)
+
+    return put
+
+
+@pytest.mark.parametrize(
+    ("names", "quant", "chosen"),
+    [
+        (["m-Q4_K_M.gguf", "m-Q8_0.gguf"], "Q4_K_M", "m-Q4_K_M.gguf"),
+        (["mtp-m-Q4_0.gguf", "eagle3-m-Q4_0.gguf", "the-long-name-MTP-Q4_0.gguf"], "Q4_0", "the-long-name-MTP-Q4_0.gguf"),
+        (["m-q4_k_m-imat.gguf", "m-q4_k_s.gguf"], "Q4_K_M", "m-q4_k_m-imat.gguf"),
+        (["m-q4_0-i.gguf", "m-Q4_0_4_4.gguf", "the-long-name.Q4_0.gguf"], "Q4_0", "the-long-name.Q4_0.gguf"),
+    ],
+)
+def test_a_model_in_the_hubs_cache_is_found_offline_by_its_quant(offline, names, quant, chosen):
+    offline(*names)
+    assert locate(f"org/repo:{quant}").parts[0].name == chosen
+
+
+def test_a_draft_is_never_taken_for_the_model(offline):
+    offline("mtp-m-Q4_0.gguf", "m-Q4_K_M.gguf")
+    with pytest.raises(SdgqError, match="Cannot download"):
+        locate("org/repo:Q4_0")

@@ -1,0 +1,109 @@
+"""A request in the OpenAI API's terms: as features, each with the forms that servers know it in."""
+
+import json
+from typing import Any, NamedTuple
+
+from sdgq.hashing import digest
+from sdgq.teachers.endpoint.gbnf import from_regex
+from sdgq.teachers.protocol import Constraint, Request, Sampling
+from sdgq.teachers.template import fold_system, render_chat
+
+Json = dict[str, Any]
+
+THINKING_TOKENS = 4096
+"""What is added to the limit for a model that thinks, since its thoughts count towards it."""
+# Settings beyond OpenAI's own are sent only if the user changed them.
+_IF_CHANGED = ("top_p", "top_k", "min_p", "repeat_penalty", "frequency_penalty", "presence_penalty", "ignore_eos")
+
+
+class Feature(NamedTuple):
+    name: str
+    forms: tuple[Json, ...]
+    """The best first. The last is empty if a request can do without it."""
+    shapes_reply: bool = True
+    words: str = ""
+    """A pattern for how errors name it, where its name will not do."""
+    variant: str = ""
+    """A server may take one variant and refuse another, as it does with schemas."""
+
+
+def features_of(request: Request, thinks: bool) -> list[Feature]:
+    """The user's own fields, in `request.extra`, are sent as they are, and stand in for ours."""
+    is_chat = not (isinstance(request.prompt, str) or request.template)
+    found = [
+        _prompt(request),
+        _limit(request.sampling.max_tokens, thinks),
+        *_sampling(request.sampling),
+        *(_constraint(request.constraint) if request.constraint else ()),
+        *([] if request.logprobs is None else [_logprobs(request.logprobs, is_chat)]),
+        *(_without_thinking() if is_chat and not (request.thinking or "reasoning_effort" in request.extra) else ()),
+        _stream(),
+    ]
+    return [feature for feature in found if feature.name not in request.extra]
+
+
+def _optional(name: str, *values: Any, shapes_reply: bool = True, words: str = "", variant: str = "") -> Feature:
+    return Feature(name, (*({name: value} for value in values), {}), shapes_reply, words, variant)
+
+
+def _prompt(request: Request) -> Feature:
+    if isinstance(request.prompt, str):
+        return Feature("prompt", ({"prompt": request.prompt},))
+    if request.template:
+        text = render_chat(request.template, request.prompt, thinking=request.thinking)
+        return Feature("prompt", ({"prompt": text},))
+    if len(request.prompt) < 2 or request.prompt[0].role != "system":
+        return Feature("messages", ({"messages": [turn.model_dump() for turn in request.prompt]},))
+    forms = ({"messages": [turn.model_dump() for turn in way]} for way in (request.prompt, fold_system(request.prompt)))
+    return Feature("a system turn", tuple(forms), words=r"system\W+(role|message|prompt)|'system'")
+
+
+def _limit(tokens: int, thinks: bool) -> Feature:
+    """Only reasoning models insist on the second name."""
+    forms = {"max_tokens": tokens + thinks * THINKING_TOKENS}, {"max_completion_tokens": tokens + THINKING_TOKENS}
+    return Feature("max_tokens", forms, shapes_reply=False, words="max_completion_tokens")
+
+
+def _sampling(sampling: Sampling) -> list[Feature]:
+    changed = [name for name in _IF_CHANGED if getattr(sampling, name) != getattr(Sampling(), name)]
+    found = [_optional(name, getattr(sampling, name)) for name in ("temperature", "seed", *changed)]
+    # OpenAI takes four. All are applied to the reply here.
+    return found + [_optional("stop", list(sampling.stop[:4]), shapes_reply=False)] * bool(sampling.stop)
+
+
+def _constraint(constraint: Constraint) -> list[Feature]:
+    """vLLM and llama-server each pass over the other's field, so both are sent."""
+    if constraint.kind == "json":
+        return [_schema(json.loads(constraint.source))]
+    kind, source = constraint.kind, constraint.source
+    grammar = source if kind == "gbnf" else from_regex(source)
+    for_vllm = _optional("structured_outputs", {"grammar" if kind == "gbnf" else "regex": source}, variant=kind)
+    return [for_vllm, *([_optional("grammar", grammar, variant=kind)] if grammar else [])]
+
+
+def _schema(schema: Json) -> Feature:
+    """OpenAI enforces only a strict schema, which must allow no other fields."""
+    plain = {"name": "reply", "schema": schema}
+    ways = [plain | {"strict": True}] * (schema.get("additionalProperties") is False) + [plain]
+    values: list[Json] = [{"type": "json_schema", "json_schema": way} for way in ways]
+    values += [{"type": "json_object"}] * (schema.get("type") == "object")
+    return _optional("response_format", *values, words="response.format|json_schema|schema", variant=digest(schema))
+
+
+def _logprobs(count: int, is_chat: bool) -> Feature:
+    form = {"logprobs": True, "top_logprobs": min(count, 20)} if is_chat else {"logprobs": min(count, 5)}
+    return Feature("logprobs", (form, {}), words="(top_)?logprobs")
+
+
+def _without_thinking() -> list[Feature]:
+    efforts = ("none", "minimal", "low")
+    return [
+        _optional("chat_template_kwargs", {"enable_thinking": False}, shapes_reply=False),
+        _optional("reasoning_effort", *efforts, shapes_reply=False, words="reasoning(.effort)?|think(ing)?"),
+    ]
+
+
+def _stream() -> Feature:
+    """A stream shows that a slow server is alive, and lets a loop be ended early."""
+    forms: tuple[Json, ...] = ({"stream": True, "stream_options": {"include_usage": True}}, {"stream": True}, {})
+    return Feature("stream", forms, shapes_reply=False, words="stream(ing|_options)?")

@@ -1,0 +1,71 @@
+"""One request over HTTP, and its reply."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+import httpx2
+import openai
+
+from sdgq.teachers.endpoint.address import Endpoint
+from sdgq.teachers.endpoint.features import Json
+from sdgq.teachers.endpoint.replies import ReplyReader
+from sdgq.teachers.endpoint.trouble import Kind, Trouble, in_reply, trouble_of
+
+WHOLE_REQUEST = 5
+"""A request may last this many times the timeout. A reply that drips is never silent for long."""
+
+
+class Transport:
+    def __init__(self, endpoint: Endpoint, model: str) -> None:
+        self._endpoint, self._model = endpoint, model
+        self._client = openai.AsyncOpenAI(
+            api_key=endpoint.key() or "none",
+            base_url=endpoint.base_url,
+            default_query=endpoint.query,
+            default_headers=endpoint.headers(),
+            max_retries=0,
+            timeout=httpx2.Timeout(endpoint.timeout, connect=min(10.0, endpoint.timeout)),
+            http_client=openai.DefaultAsyncHttpxClient(verify=endpoint.tls()),
+        )
+
+    async def check(self) -> None:
+        """Fail at once on a wrong address or key. A server need not have a list of models."""
+        try:
+            await self._client.get("/models", cast_to=httpx2.Response, options={"timeout": 10})
+        except openai.APIError as error:
+            is_unreachable = type(error) is openai.APIConnectionError
+            if is_unreachable or isinstance(error, openai.AuthenticationError):
+                raise trouble_of(error, self._endpoint) from None
+
+    async def send(self, body: Json, reader: ReplyReader, on_chunk: Callable[[], None] = lambda: None) -> None:
+        limit = WHOLE_REQUEST * self._endpoint.timeout
+        try:
+            async with asyncio.timeout(limit):
+                await self._read(body, reader, on_chunk)
+        except TimeoutError:
+            raise Trouble(Kind.TIMEOUT, f"had not ended its reply after {limit:g} s. Raise --timeout.") from None
+        except (openai.APIError, httpx2.TransportError, ValueError, TypeError, AttributeError, KeyError) as error:
+            raise trouble_of(error, self._endpoint) from None
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _read(self, body: Json, reader: ReplyReader, on_chunk: Callable[[], None]) -> None:
+        api: Any = self._client.chat.completions if "messages" in body else self._client.completions
+        named = {name: body[name] for name in ("messages", "prompt", "stream") if name in body}
+        async with api.with_streaming_response.create(model=self._model, **named, extra_body=body) as response:
+            if "event-stream" not in response.headers.get("content-type", ""):
+                whole = await response.json()
+                if whole.get("error"):
+                    raise in_reply(whole["error"])
+                reader.add(whole)
+                return
+            async for chunk in await response.parse():
+                reader.add(chunk.to_dict(warnings=False))
+                reader.chunks += 1
+                on_chunk()
+                if reader.ended_here:
+                    return
+        if reader.finish_reason is None:
+            raise Trouble(Kind.ERROR, "broke off its reply.")

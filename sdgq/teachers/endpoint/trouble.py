@@ -1,0 +1,116 @@
+"""What went wrong with a request, and what that says of whose fault it is."""
+
+import re
+import time
+from email.utils import parsedate_to_datetime
+from enum import Enum, auto
+from typing import Any
+
+import httpx2
+import openai
+
+from sdgq.output import safe
+from sdgq.teachers.endpoint.address import Endpoint
+
+_TOO_LONG = re.compile(
+    r"context (length|size|window)|maximum context|too (long|large)|exceeds? .*context|tokens\W+must be less", re.I
+)
+_FLAGGED = re.compile(r"moderation|flagged|content.(filter|management|policy)|usage polic", re.I)
+_CREDIT = re.compile(r"insufficient.(quota|credit|balance|funds)|credit balance|billing", re.I)
+_MOST_CHARACTERS = 300
+
+
+class Kind(Enum):
+    BARRED = auto()
+    """Everyone's, at once: the key, the model's name or the credit."""
+    TOO_LONG = auto()
+    FLAGGED = auto()
+    REFUSED = auto()
+    """This and the two before are the row's, if the server takes other requests meanwhile."""
+    OUTAGE = auto()
+    """A refusal, where it takes none."""
+    BUSY = auto()
+    ERROR = auto()
+    DOWN = auto()
+    TIMEOUT = auto()
+    EMPTY = auto()
+
+
+TRIES = {Kind.FLAGGED: 1, Kind.REFUSED: 3, Kind.OUTAGE: 5, Kind.BUSY: 60, Kind.ERROR: 8, Kind.DOWN: 8}
+TRIES |= {Kind.TIMEOUT: 3, Kind.EMPTY: 4}
+"""How often a request may meet each. With the back-off, eight tries take about a minute."""
+
+
+class Trouble(Exception):
+    """Its text follows the endpoint's name in a message, and has no secret."""
+
+    def __init__(self, kind: Kind, text: str, objection: str = "", wait: float = 0.0) -> None:
+        super().__init__(text)
+        self.kind, self.wait = kind, wait
+        self.objection = objection
+        """The server's own words for a refusal, in which it may name a field."""
+
+
+def trouble_of(error: Exception, endpoint: Endpoint) -> Trouble:
+    if isinstance(error, openai.APITimeoutError | httpx2.TimeoutException):
+        return Trouble(Kind.TIMEOUT, f"was silent for {endpoint.timeout:g} s. Raise --timeout, or lower --concurrency.")
+    if isinstance(error, openai.APIConnectionError) and isinstance(error.__cause__, httpx2.ConnectError):
+        cause = shown(str(error.__cause__)).rstrip(".")
+        remedy = (
+            "Give its CA with --tls-ca." if "CERTIFICATE" in cause.upper() else "Start it, or check --endpoint-url."
+        )
+        return Trouble(Kind.DOWN, f"is down or cannot be reached ({cause}). {remedy}")
+    if isinstance(error, openai.APIStatusError):
+        return answered(error.status_code, error.body or error.message, _retry_after(error.response))
+    if isinstance(error, openai.APIError) and error.body:
+        return in_reply(error.body)
+    return Trouble(Kind.ERROR, f"broke off or garbled its reply: {shown(str(error.__cause__ or error))}")
+
+
+def in_reply(body: Any) -> Trouble:
+    """An error that came with the status 200, as one does once a stream has begun."""
+    code = body.get("code") if isinstance(body, dict) else None
+    return answered(code if isinstance(code, int) else 500, body)
+
+
+def answered(status: int, body: Any, wait: float = 0.0) -> Trouble:
+    details = body if isinstance(body, dict) else {"message": body}
+    # OpenRouter passes a provider's own error on as `raw`.
+    raw = details["metadata"].get("raw") if isinstance(details.get("metadata"), dict) else None
+    message = " ".join(str(part) for part in (details.get("message") or body, raw) if part)
+    objection = " ".join(str(part) for part in (message, details.get("param"), details.get("code")) if part)
+    text, kind = f"answered {status}: {shown(message)}", _kind(status, objection, wait)
+    return Trouble(kind, f"{text} {_remedy(status, objection)}" if kind is Kind.BARRED else text, objection, wait)
+
+
+def _kind(status: int, objection: str, wait: float) -> Kind:
+    if status in (401, 404) or (status == 402 and not wait) or "insufficient_quota" in objection:
+        return Kind.BARRED
+    if status in (402, 429):
+        return Kind.BUSY
+    if status >= 500 or status in (408, 409):
+        return Kind.ERROR
+    if _FLAGGED.search(objection):
+        return Kind.FLAGGED
+    return Kind.TOO_LONG if status == 413 or _TOO_LONG.search(objection) else Kind.REFUSED
+
+
+def _remedy(status: int, objection: str) -> str:
+    if status == 402 or _CREDIT.search(objection):
+        return "Add credit to the account."
+    return "Check --model, and that --endpoint-url ends in /v1." if status == 404 else "Check OPENAI_API_KEY."
+
+
+def shown(words: str) -> str:
+    """A server's words. Some quote the key or the URL that they were sent."""
+    line = " ".join(safe(words, shortest_secret=1).split())[:_MOST_CHARACTERS]
+    return line if line.endswith((".", "!", "?")) else f"{line}."
+
+
+def _retry_after(response: httpx2.Response) -> float:
+    value = response.headers.get("retry-after", "0")
+    try:
+        seconds = float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
+    except ValueError:
+        return 0.0
+    return min(seconds, 3600.0)
