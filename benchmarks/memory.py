@@ -11,8 +11,8 @@ from sdgq.broker.local import LocalServer
 from sdgq.broker.reading import Reader
 from sdgq.teachers.llama.load import plan
 from sdgq.teachers.llama.locate import locate
-from sdgq.teachers.llama.sizing import RequestedLayout, memory_needed
 from sdgq.teachers.llama.shape import read_shape
+from sdgq.teachers.llama.sizing import RequestedLayout, memory_needed
 from tests.support.processes import TEST_MODEL, own_home, until
 
 READINGS = 10

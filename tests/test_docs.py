@@ -69,7 +69,10 @@ def test_deployment_files_run_real_commands_and_publish_only_to_loopback():
     services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
     assert all(port.startswith("127.0.0.1:") for service in services.values() for port in service.get("ports", ()))
     for name in services.keys() - {"redis"}:
-        parse(services[name]["command"])
+        parse([re.sub(r"\$\{\w+:-(.*)}", r"\1", word) for word in services[name]["command"]])
+    built = [service["image"] for service in services.values() if "build" in service]
+    assert len(built) == len(set(built))  # Two builds of one tag race.
+    assert "--workers" in services["worker"]["command"] and "--scale" not in (ROOT / "docker-compose.yml").read_text()
     parse(
         yaml.safe_load((ROOT / "workers/kubernetes.yaml").read_text())["spec"]["template"]["spec"]["containers"][0][
             "args"

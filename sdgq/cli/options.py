@@ -94,7 +94,12 @@ worker = together(
     _option(
         "--endpoint-url", "URL", "An OpenAI-compatible server in the model's place. Its key goes in OPENAI_API_KEY."
     ),
-    _option("--timeout", "SECONDS", "How long the endpoint may be silent.", default=600.0),
+    _option(
+        "--timeout",
+        "SECONDS",
+        "How long the endpoint may be silent. A whole reply may take five times that.",
+        default=600.0,
+    ),
     _option("--tls-ca", "FILE", "The endpoint's private CA.", type=PATH),
     _option("--tls-client-cert", "FILE", "A client certificate for the endpoint.", type=PATH),
     _option("--tls-client-key", "FILE", "Its key, if that is a file of its own.", type=PATH),

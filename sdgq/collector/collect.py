@@ -2,6 +2,8 @@
 
 import glob
 import logging
+import shutil
+import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -94,7 +96,10 @@ def collect(
 def load(output: Path) -> "DatasetDict":
     import datasets
 
-    return datasets.load_dataset(str(output.resolve()))
+    if not glob.has_magic(path := str(output.resolve())):
+        return datasets.load_dataset(path)
+    with tempfile.TemporaryDirectory() as plain:  # `datasets` takes the rows into its cache, and needs no copy later.
+        return datasets.load_dataset(shutil.copytree(path, f"{plain}/dataset"))
 
 
 def _check_destination(output: Path, options: CollectOptions) -> None:

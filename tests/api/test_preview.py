@@ -47,3 +47,9 @@ def test_a_row_target_scales_the_time(predict):
     one, few, many = (predict(facts(100), full_batch_seconds=10, rows=rows) for rows in (1, 20, 60))
     assert (one.rows, few.rows, many.rows) == (1, 20, 60)
     assert (20 * one.seconds, 3 * few.seconds) == pytest.approx((few.seconds, many.seconds))
+
+
+async def test_the_tokens_of_a_run_are_predicted(predict, bench):
+    await bench.run(able(), bench.write("depot.md", facts(100)))
+    used, predicted = bench.reader.progress().usage, predict(facts(100)).usage
+    assert (predicted.prompt, predicted.generated) == pytest.approx((used.prompt, used.generated), rel=0.1)

@@ -89,3 +89,36 @@ def test_a_row_that_holds_a_list_is_not_unwrapped(tmp_path):
     assert list(open_table(str(tmp_path / "a.json")).rows()) == [row]
     (tmp_path / "a.json").write_text(json.dumps(row))
     assert list(open_table(str(tmp_path / "a.json"), lambda columns: "messages" in columns).rows()) == [row]
+
+
+def test_parquet_files_that_differ_give_all_their_columns(tmp_path):
+    pq.write_table(pa.table({"note": [None], "boat": [{"name": "Heron"}]}), tmp_path / "a.parquet")
+    pq.write_table(
+        pa.table({"note": ["wet"], "boat": [{"name": "Tern", "mast": 2}], "new": [1]}), tmp_path / "b.parquet"
+    )
+    assert list(open_table(str(tmp_path)).rows()) == [
+        {"note": None, "boat": {"name": "Heron", "mast": None}, "new": None},
+        {"note": "wet", "boat": {"name": "Tern", "mast": 2}, "new": 1},
+    ]
+    pq.write_table(pa.table({"note": [[1]]}), tmp_path / "c.parquet")
+    with pytest.raises(InputError, match=r"note.*Give its files the same types"):
+        open_table(str(tmp_path))
+
+
+@pytest.mark.parametrize("pattern", ["{}.parquet", "data/{}-00000-of-00001.parquet", "{}/0.parquet", "my_{}.parquet"])
+def test_only_the_train_split_of_a_folder_is_used(tmp_path, caplog, pattern):
+    for split in ("train", "test"):
+        (path := tmp_path / "set [2]" / pattern.format(split)).parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(pa.table({"from": [split]}), path)
+    assert list(open_table(str(tmp_path / "set [2]")).rows()) == [{"from": "train"}]
+    assert "Only train is used" in caplog.text
+
+
+def test_of_two_header_rows_the_fuller_names_the_columns(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("Ticket,,Customer,\nid,text,name,city\n1,Help,Ana,Rye\n")
+    assert list(open_table(str(tmp_path / "a.csv")).rows()) == [
+        {"id": "1", "text": "Help", "name": "Ana", "city": "Rye"}
+    ]
+    assert "line 2 is read as the header" in caplog.text
+    (tmp_path / "a.csv").write_text(",text,name\nfirst,Help,Ana\nsecond,Stop,Ben\n")
+    assert len(list(open_table(str(tmp_path / "a.csv")).rows())) == 2

@@ -44,3 +44,9 @@ def test_bad_yaml_is_refused_with_its_cause(tmp_path, text, message):
     (tmp_path / "a").write_text(text)
     with pytest.raises(InputError, match=message):
         load_yaml(tmp_path / "a")
+
+
+def test_too_many_values_are_refused_before_the_rest_is_parsed(tmp_path):
+    (tmp_path / "a").write_text("- a\n" * 250_000 + "\t[broken")
+    with pytest.raises(InputError, match=r":200000: has more than 200,000 values"):
+        load_yaml(tmp_path / "a")

@@ -57,6 +57,12 @@ class ScriptedEndpoint(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
+    def gated(self, passes=lambda body: False):
+        """Requests wait here until the returned gate is set."""
+        gate, script = threading.Event(), self.script
+        self.script = lambda body: (passes(body) or gate.wait(120), script(body))[1]
+        return gate
+
     def handle_error(self, request, client_address):
         """Clients hang up and are killed here on purpose."""
 
@@ -97,7 +103,9 @@ class _Handler(BaseHTTPRequestHandler):
         pieces = [_text(body, text[:middle], "delta", answer.reasoning), last]
         chunks = [{"choices": [{"index": 0} | piece]} for piece in pieces]
         chunks += [{"choices": [], "usage": answer.usage}] * bool(answer.usage and body.get("stream_options"))
-        self._write(200, "text/event-stream", "".join(f"data: {one}\n\n" for one in [*map(json.dumps, chunks), "[DONE]"]))
+        self._write(
+            200, "text/event-stream", "".join(f"data: {one}\n\n" for one in [*map(json.dumps, chunks), "[DONE]"])
+        )
 
     def _drip(self, seconds):
         self.send_response(200)

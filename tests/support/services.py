@@ -54,7 +54,9 @@ def _openai_takes(form):
     """A schema must be of an object, and a strict one must require all its fields and allow no others."""
     given = form.get("json_schema", {"schema": {"type": "object"}})
     schema = given["schema"]
-    is_closed = schema.get("additionalProperties") is False and set(schema.get("required", ())) == set(schema.get("properties", ()))
+    is_closed = schema.get("additionalProperties") is False and set(schema.get("required", ())) == set(
+        schema.get("properties", ())
+    )
     return schema.get("type") == "object" and (not given.get("strict") or is_closed)
 
 
@@ -65,15 +67,25 @@ _REASONING = (
     refuses("top_p", "Unsupported parameter: 'top_p' is not supported with this model."),
     refuses("stop", "Unsupported parameter: 'stop' is not supported with this model."),
     refuses("logprobs", "You are not allowed to request logprobs from this model", 403),
-    refuses("reasoning_effort", "Unsupported value for 'reasoning_effort'.", unless=("low", "medium", "high").__contains__),
+    refuses(
+        "reasoning_effort", "Unsupported value for 'reasoning_effort'.", unless=("low", "medium", "high").__contains__
+    ),
     refuses("stream", "Unsupported value: your organization must be verified to stream this model."),
     _SCHEMA,
 )
 _GROQ = (
     refuses("logprobs", "`logprobs` is not supported with this model"),
     refuses("reasoning_effort", "`reasoning_effort` must be one of `low`, `medium`, or `high`", unless="low".__eq__),
-    refuses("response_format", "This model does not support response format `json_schema`.", unless={"type": "json_object"}.__eq__),
-    lambda body: body.get("response_format") and body.get("stream") and Failure(400, "response_format does not support streaming"),
+    refuses(
+        "response_format",
+        "This model does not support response format `json_schema`.",
+        unless={"type": "json_object"}.__eq__,
+    ),
+    lambda body: (
+        body.get("response_format")
+        and body.get("stream")
+        and Failure(400, "response_format does not support streaming")
+    ),
 )
 _MANDATORY = refuses("reasoning_effort", "Reasoning is mandatory for this endpoint.", unless="none".__ne__)
 

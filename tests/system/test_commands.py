@@ -135,3 +135,13 @@ def test_the_card_names_the_model_that_did_the_work_but_not_its_address(sdgq, en
     sdgq("collect", "-o", "c")
     for card in ((sdgq.folder / name / "README.md").read_text() for name in "abc"):
         assert "--model scripted --ctx 4096 --endpoint-url URL -o dataset" in card and "127.0.0.1" not in card
+
+
+def test_names_that_the_locale_cannot_show_are_kept(sdgq, endpoint):
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    endpoint.script = lambda body: able()(prompt_of(body))
+    sdgq("run", sdgq.write("café.md", facts(1)), *endpoint.flags, env=ascii_only)
+    assert rows_of(sdgq.folder / "sdgq-output")[0]["source"] == "café.md"
+    table = ("--dataset", sdgq.write("données.csv", "n\n1"), "--prompt", sdgq.write("é.txt", "{{ n }}"))
+    sdgq("run", *table, *endpoint.flags, env=ascii_only)
+    assert "données.csv" in (sdgq.folder / "sdgq-output/README.md").read_text()

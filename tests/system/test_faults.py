@@ -2,12 +2,11 @@
 
 import os
 import signal
-import threading
 from collections import Counter
 
 import psutil
 
-from benchmarks.chaos import run_with_faults
+from benchmarks.chaos import FAULTS, run_with_faults
 from tests.support.endpoint import prompt_of
 from tests.support.processes import data_files, rows_of, until
 
@@ -16,23 +15,16 @@ def progress(sdgq):
     return sdgq.status()["runs"][0]
 
 
-def gated(endpoint, passes=lambda body: False):
-    """Requests wait at the endpoint until the returned gate is set."""
-    gate, script = threading.Event(), endpoint.script
-    endpoint.script = lambda body: (passes(body) or gate.wait(120), script(body))[1]
-    return gate
-
-
 def test_a_short_chaos_run_gives_the_data_of_a_quiet_one(tmp_path):
     run_with_faults(tmp_path / "quiet", jobs=40, faults=0)
-    done = run_with_faults(tmp_path / "chaos", jobs=40, faults=10, seed=1)
-    assert sum(done.values()) == 10 and len(done) == 5
+    done = run_with_faults(tmp_path / "chaos", jobs=40, faults=len(FAULTS), seed=1)
+    assert done.keys() == set(FAULTS)
     assert data_files(tmp_path / "quiet/out") == data_files(tmp_path / "chaos/out")
 
 
 def test_a_run_that_is_killed_twice_pays_for_no_stored_reply_again(sdgq, endpoint):
     arguments, allowed = ("run", *sdgq.numbers(60), *endpoint.flags, "--concurrency", 2), 0
-    gate = gated(endpoint, lambda body: len(endpoint.bodies) <= allowed)
+    gate = endpoint.gated(lambda body: len(endpoint.bodies) <= allowed)
     for allowed in (20, 45):
         running = sdgq.start(*arguments)
         until(lambda allowed=allowed: len(endpoint.bodies) >= allowed + 2)
@@ -47,7 +39,7 @@ def test_a_run_that_is_killed_twice_pays_for_no_stored_reply_again(sdgq, endpoin
 
 def test_ctrl_c_drains_and_a_second_one_hands_the_jobs_back(sdgq, endpoint):
     sdgq("submit", *sdgq.numbers(64))
-    gate = gated(endpoint)
+    gate = endpoint.gated()
     for supervised in ((), ("--workers", 1)):
         worker = sdgq.start("worker", *endpoint.flags, *supervised)
         until(lambda: progress(sdgq)["running"])
@@ -78,7 +70,22 @@ def test_a_job_that_kills_its_worker_fails_alone(sdgq, endpoint):
     supervisor = sdgq.start("worker", *endpoint.flags, "--workers", 1, "--concurrency", 64)
     sdgq("collect", "--wait", code=3)
     assert (progress(sdgq)["finished"], progress(sdgq)["failed"]) == (3, 1)
-    assert "It starts again in 4 s" in supervisor.log.read_text()
+    assert "It starts again in 1 s" in supervisor.log.read_text()
+
+
+def test_rows_that_each_kill_the_worker_do_not_end_the_run(sdgq, endpoint):
+    script = endpoint.script
+
+    def deadly(body):
+        if prompt_of(body) in ("Number 1", "Number 17", "Number 33"):
+            for child in psutil.Process(running.pid).children():
+                if "sdgq.worker" in child.cmdline():
+                    child.kill()
+        return script(body)
+
+    endpoint.script = deadly
+    running = sdgq.start("run", *sdgq.numbers(64), *endpoint.flags, "--concurrency", 64)
+    assert running.wait() == 3 and len(rows_of(sdgq.folder / "sdgq-output")) == 16
 
 
 def test_a_bad_key_stops_the_worker_and_fails_no_job(sdgq, endpoint):
@@ -103,7 +110,7 @@ def test_a_long_request_shows_that_it_is_alive(sdgq, tiny_model):
 
 
 def test_a_run_whose_worker_is_told_to_end_says_how_to_go_on(sdgq, endpoint):
-    gate, arguments = gated(endpoint), ("run", *sdgq.numbers(200), *endpoint.flags)
+    gate, arguments = endpoint.gated(), ("run", *sdgq.numbers(200), *endpoint.flags)
     running = sdgq.start(*arguments)
     until(lambda: endpoint.bodies)
     [worker] = [child for child in psutil.Process(running.pid).children() if "sdgq.worker" in child.cmdline()]

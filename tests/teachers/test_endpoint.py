@@ -13,7 +13,14 @@ from sdgq.broker.replies import RedisReplies
 from sdgq.errors import InputError
 from sdgq.teachers.cache import CachedTeacher
 from sdgq.teachers.protocol import (
-    BadRequest, Constraint, Message, PromptTooLong, Request, RequestFailed, Sampling, TeacherBroken
+    BadRequest,
+    Constraint,
+    Message,
+    PromptTooLong,
+    Request,
+    RequestFailed,
+    Sampling,
+    TeacherBroken,
 )
 from tests.support.endpoint import Answer, Drip, Failure, ScriptedEndpoint, prompt_of
 from tests.support.processes import free_port
@@ -181,7 +188,10 @@ async def test_a_reply_to_a_weaker_request_serves_only_that_request_again(endpoi
     ],
 )
 async def test_a_refusal_is_the_rows_only_while_others_pass(endpoint, refusal):
-    endpoint.script, teacher = (lambda body: refusal if prompt_of(body) == "Hello" else "Fine"), teacher_at(endpoint.url)
+    endpoint.script, teacher = (
+        (lambda body: refusal if prompt_of(body) == "Hello" else "Fine"),
+        teacher_at(endpoint.url),
+    )
     with pytest.raises(BadRequest, match=f"answered {refusal.status}"):
         await teacher.complete(HELLO)
     assert (await teacher.complete(saying("Other"))).lacks == ()

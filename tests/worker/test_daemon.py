@@ -95,7 +95,9 @@ async def test_a_rows_error_costs_that_row_alone(bench):
     bench.numbers(48)
     await bench.worker(ScriptedTeacher(lambda prompt: str(1 / (int(prompt) - 20)))).run()
     assert len(bench.collect()) == 47 and bench.summary.failed_jobs == 0
-    assert [(one["input_row"], one["detail"]) for one in bench.rejections] == [(20, "ZeroDivisionError: division by zero")]
+    assert [(one["input_row"], one["detail"]) for one in bench.rejections] == [
+        (20, "ZeroDivisionError: division by zero")
+    ]
 
 
 async def test_a_failing_job_fails_alone_and_its_rows_are_among_the_rejections(bench):

@@ -4,11 +4,13 @@ import json
 from collections import Counter
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import yaml
 from huggingface_hub import DatasetCard
 
-from sdgq.collector.options import FILE_TYPES, FORMATS
+from sdgq.collector.collect import check_output
+from sdgq.collector.options import FILE_TYPES, FORMATS, CollectOptions
 from sdgq.records import JobResult, Leaf, Missing, Outcome, Rejection, Row, Unit
 from tests.collector.runs import LEAVES, data, gather, lines, of_rows, read, stored, taxonomy
 
@@ -130,3 +132,40 @@ def test_a_dataset_run_keeps_stated_types(out, load, kind):
     train = load(out)["train"]
     assert train[0] == {"day": datetime.date(2020, 1, 2), "label": 1, "input_row": 0}
     assert train.features["label"].names == ["no", "yes"]
+
+
+def of_table(rows):
+    result = JobResult(rows=[Row(input_row=n) for n in range(len(rows))])
+    return table_run([Outcome(Unit(leaf="table", rows=rows), (result,))], columns=tuple(rows[0]))
+
+
+@pytest.mark.parametrize("kind", ["parquet", "jsonl"])
+@pytest.mark.parametrize("wrap", [lambda value: value, lambda value: [{"arguments": value}]])
+def test_objects_with_different_keys_are_not_padded(out, load, kind, wrap):
+    values = [wrap({"gate": "north"}), wrap({"times": 2}), None]
+    gather([of_table([{"call": value} for value in values])], out, file_type=kind)
+    assert list(load(out)["train"]["call"]) == values
+
+
+@pytest.mark.parametrize("kind", ["parquet", "jsonl"])
+def test_true_does_not_become_a_number(out, load, kind):
+    summary = gather([of_table([{"any": 2.5}, {"any": True}])], out, file_type=kind)
+    assert list(load(out)["train"]["any"]) == ["2.5", "true"] and "`any`" in summary.warnings[0]
+
+
+def test_a_column_named_like_a_formula_loads_from_csv(out, load):
+    gather([of_table([{"@id": "a"}])], out, file_type="csv")
+    assert load(out)["train"][0] == {"'@id": "a", "input_row": 0}
+
+
+def test_large_cells_make_small_batches(out):
+    gather([of_table([{"text": f"{n}" + "x" * 1_000_000} for n in range(40)])], out)
+    [path] = out.glob("data/*")
+    assert pq.ParquetFile(path).metadata.row_group(0).num_rows <= 16
+
+
+def test_a_folder_that_datasets_takes_for_a_pattern_is_warned_of_first(tmp_path, caplog, load):
+    check_output(tmp_path / "out [v2]", CollectOptions())
+    assert "as a pattern" in caplog.text
+    gather([taxonomy(1)], tmp_path / "out [v2]")
+    assert load(tmp_path / "out [v2]")["train"].num_rows == 16

@@ -70,3 +70,8 @@ def test_a_repository_that_is_public_already_needs_public(out, hub):
 def test_a_bad_name_fails_first(out, hub):
     with pytest.raises(InputError, match="owner/name"):
         gather([taxonomy(1)], out, push_to_hub="a/b/c")
+
+
+def test_a_private_repository_stays_so_and_that_is_said(out, hub, caplog):
+    gather([taxonomy(1)], out, push_to_hub="me/birds", public=True)
+    assert hub.changes and "stays private" in caplog.text

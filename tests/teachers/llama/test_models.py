@@ -5,13 +5,13 @@ from types import SimpleNamespace
 import pytest
 
 from sdgq.errors import InputError, SdgqError
-from sdgq.teachers.llama.convert import write
 from sdgq.teachers.llama import hardware, native
+from sdgq.teachers.llama.convert import write
 from sdgq.teachers.llama.huge_pages import large_buffers
 from sdgq.teachers.llama.load import plan
 from sdgq.teachers.llama.locate import locate
-from sdgq.teachers.llama.sizing import Machine, RequestedLayout, choose_layout, memory_needed
 from sdgq.teachers.llama.shape import Shape, read_shape
+from sdgq.teachers.llama.sizing import Machine, RequestedLayout, choose_layout, memory_needed
 from sdgq.teachers.protocol import Constraint, Request, Sampling
 
 SEVEN_B = Shape(4_400_000_000, 32, 32, 32768, 131072, 128000, 237568)
@@ -211,7 +211,11 @@ def offline(tiny_model, tmp_path, monkeypatch):
     ("names", "quant", "chosen"),
     [
         (["m-Q4_K_M.gguf", "m-Q8_0.gguf"], "Q4_K_M", "m-Q4_K_M.gguf"),
-        (["mtp-m-Q4_0.gguf", "eagle3-m-Q4_0.gguf", "the-long-name-MTP-Q4_0.gguf"], "Q4_0", "the-long-name-MTP-Q4_0.gguf"),
+        (
+            ["mtp-m-Q4_0.gguf", "eagle3-m-Q4_0.gguf", "the-long-name-MTP-Q4_0.gguf"],
+            "Q4_0",
+            "the-long-name-MTP-Q4_0.gguf",
+        ),
         (["m-q4_k_m-imat.gguf", "m-q4_k_s.gguf"], "Q4_K_M", "m-q4_k_m-imat.gguf"),
         (["m-q4_0-i.gguf", "m-Q4_0_4_4.gguf", "the-long-name.Q4_0.gguf"], "Q4_0", "the-long-name.Q4_0.gguf"),
     ],

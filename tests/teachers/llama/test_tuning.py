@@ -7,8 +7,8 @@ from sdgq.errors import InputError
 from sdgq.teachers.llama import amx, hardware, tuning
 from sdgq.teachers.llama.load import backend, plan
 from sdgq.teachers.llama.locate import locate
-from sdgq.teachers.llama.sizing import RequestedLayout, memory_needed
 from sdgq.teachers.llama.shape import read_shape
+from sdgq.teachers.llama.sizing import RequestedLayout, memory_needed
 from sdgq.teachers.protocol import Request, Sampling
 
 
