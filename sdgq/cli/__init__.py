@@ -50,7 +50,8 @@ class _Commands(click.Group):
         except click.UsageError as error:
             if isinstance(error, click.NoSuchOption) and (remedy := _INSTRUCTLAB_FLAGS.get(error.option_name)):
                 raise click.UsageError(f"{error.option_name} is InstructLab's flag. {remedy}", error.ctx) from None
-            error.message = safe(error.message)
+            if safe(shown := error.format_message()) != shown:
+                raise click.UsageError(safe(shown), error.ctx) from None
             raise
         except SdgqError as error:
             click.echo(safe(f"Error: {error}"), err=True)

@@ -83,7 +83,7 @@ def _refuse_too_many(path: Path, text: str) -> None:
                 weights.pop()
             if values > MAX_VALUES:
                 message = f"has more than {MAX_VALUES:,} values. Split the file."
-                raise InputError.at(path, message, event.start_mark.line + 1)
+                raise InputError.at(path, message, event.start_mark.line + 1 if event.start_mark else None)
             if len(weights) > 2 * MAX_DEPTH:
                 return
 

@@ -1,5 +1,6 @@
 """What a preview predicts, with a teacher whose tokens move a pretend clock."""
 
+import asyncio
 from types import SimpleNamespace
 
 import pytest
@@ -49,7 +50,7 @@ def test_a_row_target_scales_the_time(predict):
     assert (20 * one.seconds, 3 * few.seconds) == pytest.approx((few.seconds, many.seconds))
 
 
-async def test_the_tokens_of_a_run_are_predicted(predict, bench):
-    await bench.run(able(), bench.write("depot.md", facts(100)))
+def test_the_tokens_of_a_run_are_predicted(predict, bench):
+    asyncio.run(bench.run(able(), bench.write("depot.md", facts(100))))
     used, predicted = bench.reader.progress().usage, predict(facts(100)).usage
     assert (predicted.prompt, predicted.generated) == pytest.approx((used.prompt, used.generated), rel=0.1)

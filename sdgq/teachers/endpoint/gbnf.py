@@ -9,7 +9,7 @@ _CLASSES = {
     "CATEGORY_DIGIT": "0-9",
     "CATEGORY_SPACE": r" \t\n\r",
     # More than the letters of other scripts, but a grammar that allows too much loses no right reply.
-    "CATEGORY_WORD": r"0-9A-Za-z_\u00aa-\U0010ffff",
+    "CATEGORY_WORD": "0-9A-Za-z_\u00aa-\U0010ffff",
 }
 
 
@@ -72,4 +72,5 @@ def _member(kind: str, value: Any) -> str:
 
 
 def _character(code: int) -> str:
-    return chr(code) if chr(code).isalnum() else f"\\x{code:02x}" if code < 0x80 else f"\\U{code:08x}"
+    """Only ASCII can be syntax, and readers of GBNF differ on the longer escapes."""
+    return chr(code) if chr(code).isalnum() or code >= 0x80 else f"\\x{code:02x}"

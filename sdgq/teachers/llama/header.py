@@ -2,11 +2,12 @@
 
 import ctypes
 from pathlib import Path
+from typing import Any
 
 from sdgq.teachers.llama.native import ggml
 
 _ARRAY = 9
-_INTEGERS = {
+_INTEGERS: dict[int, Any] = {
     0: ctypes.c_uint8,
     1: ctypes.c_int8,
     2: ctypes.c_uint16,
