@@ -99,5 +99,5 @@ def _why_idle(me: WorkerStatus, options: list[tuple[Waiting, Run, Need]], left_a
             wanted = "the model that began it" if is_pinned else lacking
             reasons.append(f"run {waiting.run} needs a worker with {wanted}")
         elif not lacking and (waiting.queued or waiting.running):
-            reasons.append(f"other workers will end run {waiting.run} sooner")
+            reasons.append(f"run {waiting.run} is left to other workers, which have its jobs or would end them sooner")
     return "; ".join(dict.fromkeys(reasons)) or "no run has a job waiting"

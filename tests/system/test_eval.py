@@ -36,7 +36,7 @@ def test_two_models_are_scored_side_by_side_on_the_test_split(sdgq, endpoint):
 def test_a_bad_file_or_a_model_that_gives_no_reply_is_no_score(sdgq, endpoint):
     assert "`question` and `answer`" in sdgq("eval", sdgq.write("a.csv", "q,a\n1,2"), *endpoint.flags, code=2).stderr
     assert "row 2" in sdgq("eval", sdgq.write("a.csv", "Question,Answer\n1,2\n3,"), *endpoint.flags, code=2).stderr
-    endpoint.script = lambda body: Failure(400)
+    endpoint.script = lambda body: Failure(400) if prompt_of(body) == "1" else "Fine"
     assert "no reply to 1" in sdgq("eval", sdgq.write("a.csv", "question,answer\n1,2"), *endpoint.flags, code=1).stderr
 
 

@@ -70,7 +70,7 @@ def test_a_job_that_kills_its_worker_fails_alone(sdgq, endpoint):
     supervisor = sdgq.start("worker", *endpoint.flags, "--workers", 1, "--concurrency", 64)
     sdgq("collect", "--wait", code=3)
     assert (progress(sdgq)["finished"], progress(sdgq)["failed"]) == (3, 1)
-    assert "It starts again in 1 s" in supervisor.log.read_text()
+    assert supervisor.log.read_text().count("It starts again") == 5
 
 
 def test_rows_that_each_kill_the_worker_do_not_end_the_run(sdgq, endpoint):

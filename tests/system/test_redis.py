@@ -59,9 +59,7 @@ def test_a_run_waits_for_a_redis_that_takes_no_writes(sdgq, endpoint, fault, mes
 
 def test_the_remedies_for_a_full_redis_work_and_give_back_the_disk(sdgq, endpoint, home):
     def on_disk():
-        return sum(path.stat().st_size for path in (home / "redis").rglob("*.aof*")) + sum(
-            path.stat().st_size for path in (home / "redis").rglob("*.rdb")
-        )
+        return sum(path.stat().st_size for path in (home / "redis").rglob("appendonly.aof*"))
 
     endpoint.script = lambda body: os.urandom(4000).hex() + prompt_of(body)
     sdgq("up")

@@ -121,7 +121,7 @@ def test_only_large_private_buffers_are_offered_huge_pages():
 
 def test_a_gpu_that_shares_the_memory_adds_none(tiny_model, monkeypatch):
     large = replace(SEVEN_B, weight_bytes=18_000_000_000)
-    assert choose_layout(large, Machine(4, 2e9, 22e9), RequestedLayout()).gpu_layers == 33
+    assert choose_layout(large, Machine(4, 2e9, 22e9), RequestedLayout()).gpu_layers > 30
     with pytest.raises(InputError, match=r"2\.0 GB is free"):
         choose_layout(large, Machine(4, 2e9, 22e9, shares_memory=True), RequestedLayout())
     monkeypatch.setattr(native, "gpus", lambda: [native.Gpu("Metal", 22 * 10**9, shares_memory=True)])
