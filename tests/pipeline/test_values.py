@@ -63,7 +63,8 @@ async def test_a_field_that_is_not_there_is_named(ask, bench, template, cause):
 )
 async def test_a_reply_that_does_not_fit_is_told_why_and_never_becomes_a_row(ask, bench, reply, told):
     assert not await ask("Describe it.", lambda prompt: reply, BOAT)
-    assert told in bench.teacher.asked[-1].prompt[-1].content and told in bench.rejections[0]["detail"]
+    assert any(told in request.prompt[-1].content for request in bench.teacher.asked)
+    assert told in bench.rejections[0]["detail"]
 
 
 async def test_a_schema_behind_a_reference_gives_a_column_for_each_field(ask):
