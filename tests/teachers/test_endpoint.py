@@ -1,6 +1,7 @@
 """One request's way through a server that refuses, struggles or fails."""
 
 import asyncio
+import re
 import ssl
 import threading
 import time
@@ -228,3 +229,24 @@ def test_a_key_that_no_header_can_carry_is_refused_unseen(monkeypatch, key):
     with pytest.raises(InputError, match="OPENAI_API_KEY has") as raised:
         teacher_at("http://127.0.0.1:1/v1")
     assert "first" not in str(raised.value)
+
+
+async def test_a_connection_that_the_server_will_not_keep_is_not_used_again():
+    body = b'{"choices": [{"message": {"content": "Hello"}, "finish_reason": "stop"}]}'
+    lost = []
+
+    async def answer_once(reader, writer):
+        head = await reader.readuntil(b"\r\n\r\n")
+        await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1]))
+        writer.write(
+            b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n" % len(body) + body
+        )
+        lost.append(await reader.read(1))
+        writer.close()
+
+    async with await asyncio.start_server(answer_once, "127.0.0.1") as server:
+        teacher = teacher_at(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1")
+        for _ in range(3):
+            assert (await teacher.complete(Request(prompt=(Message(role="user", content="Hi"),)))).text == "Hello"
+        await teacher.close()
+    assert lost and not any(lost)

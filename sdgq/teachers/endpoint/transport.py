@@ -19,6 +19,8 @@ WHOLE_REQUEST = 5
 class Transport:
     def __init__(self, endpoint: Endpoint, model: str) -> None:
         self._endpoint, self._model = endpoint, model
+        # llama.cpp's servers promise to keep a connection, and close it after a stream. Without TLS a new one is cheap.
+        limits = httpx2.Limits(max_keepalive_connections=100 if str(endpoint.base_url).startswith("https") else 0)
         self._client = openai.AsyncOpenAI(
             api_key=endpoint.key() or "none",
             base_url=endpoint.base_url,
@@ -26,7 +28,7 @@ class Transport:
             default_headers=endpoint.headers(),
             max_retries=0,
             timeout=httpx2.Timeout(endpoint.timeout, connect=min(10.0, endpoint.timeout)),
-            http_client=openai.DefaultAsyncHttpxClient(verify=endpoint.tls()),
+            http_client=openai.DefaultAsyncHttpxClient(verify=endpoint.tls(), limits=limits),
         )
 
     async def check(self) -> None:
