@@ -64,8 +64,8 @@ def trouble_of(error: Exception, endpoint: Endpoint) -> Trouble:
         return answered(error.status_code, error.body or error.message, _retry_after(error.response))
     if isinstance(error, openai.APIError) and error.body:
         return in_reply(error.body)
-    cause = error.__cause__ or error
-    return Trouble(Kind.ERROR, f"broke off or garbled its reply: {shown(str(cause) or type(cause).__name__)}")
+    origin = error.__cause__ or error
+    return Trouble(Kind.ERROR, f"broke off or garbled its reply: {shown(str(origin) or type(origin).__name__)}")
 
 
 def in_reply(body: Any) -> Trouble:
