@@ -28,6 +28,19 @@ def estimate_tokens(text: str) -> int:
     return -(-len(text.encode(errors="replace")) // 4)
 
 
+ABILITIES = {
+    "generate": "generate text",
+    "tokens": "take a prompt as token ids",
+    "score": "give the log-probabilities of a prompt",
+    "infill": "fill in the middle",
+    "tools": "call tools",
+    "images": "see images",
+    "embed": "make embeddings",
+    "rank": "rank passages",
+}
+"""What a model may be able to do, with the words for it."""
+
+
 class Identity(Record):
     """Which model a teacher is, and how it runs."""
 
@@ -36,6 +49,9 @@ class Identity(Record):
     deterministic: bool = False
     context: int | None = None
     parameters: int | None = None
+    abilities: tuple[str, ...] = ("generate",)
+    projector: str = ""
+    """The fingerprint of a vision model's second file. Only replies about images depend on it."""
 
     @property
     def is_endpoint(self) -> bool:
@@ -139,6 +155,10 @@ class Unit(Record):
     """By row number, a mark for each row that would send the same prompt as an earlier one."""
     spans: tuple[Span, ...] = ()
     language: str = ""
+    read_by: str = ""
+    """The OCR program or the model that made its text out of a picture."""
+    images: dict[str, str] = Field(default_factory=dict)
+    """Those of its rows, in base64, by id. Redis keeps them apart, and the ids alone here."""
 
     @property
     def section(self) -> str:
@@ -238,6 +258,10 @@ class RunSpec(Record):
     deterministic: bool = False
     outside: bool = False
     """It is someone else's dataset, mixed in by a recipe."""
+    abilities: tuple[str, ...] = ("generate",)
+    """What the run's own model must be able to do."""
+    embedding_model: str | None = None
+    """For the collector, which finds paraphrases with it."""
 
     def stage_models(self) -> tuple[str, ...]:
         named = {block.get("model") for content in self.pipelines.values() for block in content.get("blocks", ())}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sdgq.records import Identity, Record
+from sdgq.records import ABILITIES, Identity, Record
 
 HAND_OVER_SECONDS = 0.25
 """A job that changes workers waits about this long to be claimed."""
@@ -31,6 +31,7 @@ class Need(Record):
     not_models: tuple[str, ...] = ()
     context: int = 0
     deterministic: bool = False
+    abilities: tuple[str, ...] = ()
     run: str = ""
     run_format: int = 1
 
@@ -94,6 +95,8 @@ def lack(identity: Identity, need: Need) -> str | None:
         return f"the model {need.model}"
     if any(is_named(identity, name) for name in need.not_models):
         return f"a model other than {', '.join(need.not_models)}"
+    if missing := [ability for ability in need.abilities if ability not in identity.abilities]:
+        return f"a model that can {ABILITIES[missing[0]]}"
     if need.deterministic and not identity.deterministic:
         return "--deterministic"
     if identity.context is not None and identity.context < need.context:
@@ -103,6 +106,8 @@ def lack(identity: Identity, need: Need) -> str | None:
 
 def busy_seconds(worker: WorkerStatus, work: Work) -> float:
     """How long `work` takes up the worker."""
+    if worker.decode_rate is None and worker.prompt_rate and not work.generated:
+        return work.prompt / worker.prompt_rate
     if worker.decode_rate is None:
         return (work.prompt / 2 + work.generated) / _UNMEASURED_RATE
     return work.generated / worker.decode_rate + (work.prompt / worker.prompt_rate if worker.prompt_rate else 0)

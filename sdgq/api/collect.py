@@ -2,9 +2,11 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from sdgq.api.errands import Errands
 from sdgq.api.session import Session, session
 from sdgq.api.status import RunStatus, wait
 from sdgq.broker.reading import Reader
@@ -36,4 +38,8 @@ def collect(
             return Reader(opened().redis, run).stored()
 
         runs = [Path(name) if (Path(name) / "manifest.json").exists() else open_run(str(name)) for name in names]
-        return collector.collect(runs or ([] if options.recipe else [open_run(None)]), output, options, open_run)
+        runs = runs or ([] if options.recipe else [open_run(None)])
+        submitted = (run.spec.embedding_model for run in runs if isinstance(run, StoredRun))
+        options = replace(options, embedding_model=options.embedding_model or next(filter(None, submitted), None))
+        errands = Errands(redis_url, None, while_waiting or (lambda status: None))
+        return collector.collect(runs, output, options, open_run, errands.embed)

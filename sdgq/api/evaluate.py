@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from sdgq.api.plan import SubmitOptions, make_plan
-from sdgq.api.run import for_model, see_through
+from sdgq.api.supervision import for_model, see_through
 from sdgq.api.session import session
 from sdgq.api.status import RunStatus
 from sdgq.api.submit import submit

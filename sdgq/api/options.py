@@ -38,5 +38,7 @@ def collect_options(given: dict[str, Any]) -> CollectOptions:
 
 
 def _pick(given: dict[str, Any], names: set[str]) -> dict[str, Any]:
+    if given.get("dataset") and given.get("vision_model") and not given.get("model"):
+        given = given | {"model": given["vision_model"]}  # Such a run has no use for a second model.
     chosen = {name: value for name, value in given.items() if name in names and value is not None}
     return {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in chosen.items()}

@@ -1,6 +1,7 @@
 """What a user asks for, read and checked: all of a run that is known before Redis is touched."""
 
 import logging
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
@@ -8,18 +9,23 @@ from pathlib import Path
 from typing import Any
 
 from sdgq.errors import InputError, Problem
-from sdgq.files.tables import open_table
+from sdgq.files.image_cells import image_columns
+from sdgq.files.tables import Table, open_table
 from sdgq.files.text import printable
 from sdgq.pipeline import load
 from sdgq.pipeline.model import Pipeline
 from sdgq.planning import survey
 from sdgq.planning.inputs import Rows, column_aliases, input_of
-from sdgq.producer.datasets import slice_table
+from sdgq.producer.datasets import slice_table, slice_with_images
 from sdgq.producer.inputs import Inputs, is_pipeline_file, read_inputs
+from sdgq.producer.vision import Look, Vision
 from sdgq.records import Leaf, Quota, RunSpec, Unit
 from sdgq.samples import row_type
 
 log = logging.getLogger(__name__)
+
+_IMAGE_COLUMN = re.compile(r"image|img|photo|picture|scan", re.IGNORECASE)
+"""Another column of paths is taken for text, unless the user shows that images are meant."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,8 @@ class SubmitOptions:
     name: str = ""
     only: Sequence[str] = ()
     skip: Sequence[str] = ()
+    vision_model: str | None = None
+    embedding_model: str | None = None
 
     def command(self) -> tuple[str, ...]:
         """For the dataset's card, which may be published, so it shows no folder of the user's machine."""
@@ -69,25 +77,27 @@ class Plan:
     """A dataset's are streamed."""
 
 
-def make_plan(options: SubmitOptions) -> Plan:
-    """Raises one `InputError` with every problem that it finds."""
+def make_plan(options: SubmitOptions, look: Look | None = None) -> Plan:
+    """Raises one `InputError` with every problem that it finds. `look` asks the vision model."""
     _check_options(options)
     if options.dataset:
         return _dataset_plan(options)
-    inputs = read(options)
+    inputs = read(options, look=look)
     for warning in inputs.warnings:
         log.warning("%s", warning)
     return taxonomy_plan(options, inputs)
 
 
-def read(options: SubmitOptions, with_documents: bool = True) -> Inputs:
+def read(options: SubmitOptions, with_documents: bool = True, look: Look | None = None) -> Inputs:
+    has_spans, model = _reads_spans(str(options.pipeline or "grounded")), options.vision_model
     return read_inputs(
         [Path(path) for path in options.inputs],
         documents=Path(options.documents) if options.documents else None,
         taxonomy_base=options.taxonomy_base,
         chunk_tokens=options.chunk_tokens,
         with_documents=with_documents,
-        has_spans=_reads_spans(str(options.pipeline or "grounded")),
+        has_spans=has_spans,
+        vision=Vision(model, look, options.chunk_tokens, has_spans) if model and look else None,
         only=options.only,
         skip=options.skip,
     )
@@ -156,14 +166,34 @@ def _dataset_plan(options: SubmitOptions) -> Plan:
     table = open_table(str(options.dataset), lambda columns: not lacks(columns))
     if problems := lacks(table.columns):
         raise InputError(*problems)
+    given = Path(str(options.dataset))
+    folder = given if given.is_dir() else given.parent if given.exists() else None
+    if options.prompt and not file.pipeline.reads:
+        return table_plan(options, load.about_images(file, list(image_columns(table, folder))), table, folder, True)
+    return table_plan(options, file, table, folder, paths_are_images=bool(options.vision_model))
+
+
+def table_plan(
+    options: SubmitOptions, file: load.PipelineFile, table: Table, folder: Path | None, paths_are_images: bool = False
+) -> Plan:
+    """`folder` is where the paths in its cells start."""
+    read = {*file.pipeline.reads, *column_aliases(file.pipeline.reads, table.columns).values()}
+    images = [
+        name
+        for name, has_paths in image_columns(table, folder).items()
+        if name in read and (paths_are_images or not has_paths or _IMAGE_COLUMN.search(name))
+    ]
+    blocks = (stage.block for stage in file.pipeline.stages if stage.block.calls_model and not stage.model)
+    abilities = tuple(dict.fromkeys(block.ability for block in blocks)) or ("generate",)
+    abilities += ("images",) * bool(images and not any(stage.model for stage in file.pipeline.stages))
     leaf, types = Leaf(name=table.name, kind="dataset"), {"columns": table.columns, "arrow_schema": table.arrow_schema}
-    spec = _spec(options, file.path.stem, pipelines={leaf.kind: file.content}, leaves=[leaf], **types)
-    units = partial(slice_table, table, limit=options.limit)
-    return Plan(spec, {leaf.kind: file.pipeline}, lambda: Rows(file.pipeline).with_repeats(leaf, units()))
+    spec = _spec(options, file.path.stem, pipelines={leaf.kind: file.content}, leaves=[leaf], abilities=abilities, **types)
+    units = partial(slice_with_images, table, images, folder) if images else partial(slice_table, table)
+    return Plan(spec, {leaf.kind: file.pipeline}, lambda: Rows(file.pipeline).with_repeats(leaf, units(limit=options.limit)))
 
 
 def _spec(options: SubmitOptions, pipeline: str, **more: Any) -> RunSpec:
-    copied = {n: getattr(options, n) for n in ("seed", "questions_per_span", "any_model", "deterministic")}
+    copied = {n: getattr(options, n) for n in ("seed", "questions_per_span", "any_model", "deterministic", "embedding_model")}
     model = options.model and (Path(options.model).name if Path(options.model).exists() else options.model)
     copied |= {"name": printable(options.name), "pipeline": printable(pipeline), "model": model and printable(model)}
     return RunSpec(command=options.command(), **copied, **more)

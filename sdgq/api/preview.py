@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from sdgq.api.errands import Errands
 from sdgq.api.plan import Plan, SubmitOptions, make_plan
 from sdgq.errors import InputError
 from sdgq.pipeline.job import Job, together
@@ -50,8 +51,8 @@ class Preview:
     """About the tokens that it would take."""
 
 
-def preview(options: SubmitOptions, settings: Settings) -> Preview:
-    plan = make_plan(options)
+def preview(options: SubmitOptions, settings: Settings, redis_url: str | None = None) -> Preview:
+    plan = make_plan(options, Errands(redis_url, settings).look)
     samples = _sample(plan)
     if not samples:
         raise InputError("The input has nothing to ask about. `sdgq validate` shows what was skipped.")

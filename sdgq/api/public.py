@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sdgq.api.collect import collect as collect_runs
+from sdgq.api.errands import Errands
 from sdgq.api.options import collect_options, submit_options, worker_settings
 from sdgq.api.plan import make_plan
 from sdgq.api.run import run as run_all
@@ -37,6 +38,8 @@ def submit(
     rows: int | None = None,
     questions_per_span: int = 1,
     mcq: bool = False,
+    vision_model: File | None = None,
+    embedding_model: File | None = None,
     seed: int = 0,
     name: str = "",
     model: File | None = None,
@@ -62,6 +65,8 @@ def submit(
         rows: Stop at so many accepted, distinct rows. By default the source is covered once.
         questions_per_span: Different questions about each fact.
         mcq: Also make a multiple-choice question of each knowledge row.
+        vision_model: Read scanned pages, image files and figures with this model.
+        embedding_model: Also find the duplicates that have other words, with this model.
         seed: Another seed is another run, with other rows.
         name: A name to use in place of the run's id.
         model: Only workers with this model may take the run.
@@ -69,7 +74,7 @@ def submit(
         deterministic: The same data files, byte for byte, however the work is spread.
         redis_url: The Redis to use. By default SDGQ_REDIS_URL, or a local one.
     """
-    plan = make_plan(submit_options(locals()))
+    plan = make_plan(submit_options(locals()), Errands(redis_url).look)
     with session(redis_url) as opened:
         return submit_plan(plan, opened)
 
@@ -88,6 +93,7 @@ def collect(
     push_to_hub: str | None = None,
     public: bool = False,
     partial: bool = False,
+    embedding_model: File | None = None,
     wait: bool = False,
     redis_url: str | None = None,
 ) -> "DatasetDict":
@@ -107,6 +113,7 @@ def collect(
         push_to_hub: Upload the dataset and its card to this repository, privately.
         public: Make the upload public.
         partial: Write what an unfinished run has so far.
+        embedding_model: Also find the duplicates that have other words, with this model.
         wait: Wait for unfinished runs.
         redis_url: The Redis to use. By default SDGQ_REDIS_URL, or a local one.
     """
@@ -130,6 +137,8 @@ def run(
     rows: int | None = None,
     questions_per_span: int = 1,
     mcq: bool = False,
+    vision_model: File | None = None,
+    embedding_model: File | None = None,
     seed: int = 0,
     name: str = "",
     model: File | None = None,
@@ -153,6 +162,7 @@ def run(
     threads: int | None = None,
     ctx: int | None = None,
     gpu_layers: int | None = None,
+    mmproj: File | None = None,
     flash_attention: bool | None = None,
     kv_type: str | None = None,
     repack: bool | None = None,
@@ -174,6 +184,7 @@ def run(
         threads: Threads for each worker. By default its share of the physical cores.
         ctx: The most tokens in one request, prompt and reply. By default 4096.
         gpu_layers: Layers on the GPU; -1 is all. By default as many as fit.
+        mmproj: A vision model's projector. By default the one beside the model.
         flash_attention: Whether llama.cpp uses it. By default what is measured to be faster.
         kv_type: The KV cache's type, f16 or bf16. By default what is measured to be faster.
         repack: Whether llama.cpp rearranges the weights as it loads them. By default what is measured to be faster.

@@ -11,6 +11,7 @@ from typing import IO, Any
 
 from sdgq.api.plan import Plan
 from sdgq.api.session import Session
+from sdgq.broker import images
 from sdgq.broker.connection import refuse_eviction
 from sdgq.broker.reading import Reader
 from sdgq.broker.script import pack
@@ -24,6 +25,7 @@ from sdgq.records import RUN_FORMAT, RunSpec
 log = logging.getLogger(__name__)
 
 KEEP_RUN_DAYS = 90
+_FORMAT_1_BLOCKS = BUILT_IN_BLOCKS.keys() - {"EmbeddingBlock"}
 _LENGTH = struct.Struct("<I")
 _NO_PART_OF_THE_ID: Any = {"name": True, "command": True, "format": True, "sources": {"__all__": {"warning"}}}
 
@@ -36,16 +38,18 @@ def submit(plan: Plan, session: Session, remember: bool = True) -> str:
     # The run's id depends on every unit, and a dataset need not fit in memory.
     with tempfile.TemporaryFile() as spool:
         content, summaries, lanes, groups = hashlib.sha256(), [], [], []
+        has_images = False
         for index, unit in enumerate(plan.units()):
             leaf = spec.leaf(unit.leaf)
             pipeline, packed = plan.pipelines[leaf.kind], pack(unit)
             spool.write(_LENGTH.pack(len(packed)) + packed)
             # Spans follow from the text, and a run must have the id that it had before they were stored.
             content.update(unit.model_dump_json(exclude={"spans", "language"}, exclude_defaults=True).encode())
-            if spec.format < RUN_FORMAT and (unit.spans or unit.repeats or needs_new_worker):
+            if spec.format < RUN_FORMAT and (unit.spans or unit.repeats or unit.images or needs_new_worker):
                 spec = spec.model_copy(update={"format": RUN_FORMAT})
             summaries.append(survey.summarize(index, unit, pipeline, spec.questions_per_span))
             lanes.append(survey.first_need(pipeline, leaf, unit))
+            has_images |= bool(unit.images)
             groups.append(survey.group_of(unit))
         jobs = _first_wave(spec, summaries)
         described = spec.model_dump(mode="json", exclude=_NO_PART_OF_THE_ID, exclude_defaults=True)
@@ -54,7 +58,8 @@ def submit(plan: Plan, session: Session, remember: bool = True) -> str:
         if remember:
             session.remember(run)
         if is_new:
-            runs.store_units(run, _unspool(spool))
+            apart = (images.put_apart(session.redis, run, packed) for packed in _unspool(spool))
+            runs.store_units(run, apart if has_images else _unspool(spool))
             lane_of = {need: QueueKey(model=need[0], context=need[1]) for need in set(lanes)}
             runs.enqueue(run, (Task(unit=unit, draws=attempts, lane=lane_of[lanes[unit]]) for unit, attempts in jobs))
             log.info("Submitted run %s: %d jobs.", run, len(jobs))
@@ -71,9 +76,7 @@ def _needs_new_worker(plan: Plan) -> bool:
     for kind, pipeline in plan.pipelines.items():
         content = plan.spec.pipelines[kind]
         types = {block["config"].get("block_type", block["type"]) for block in content["blocks"]}
-        is_new = (
-            any("keep_unfinished" in block["config"] for block in content["blocks"]) or types - BUILT_IN_BLOCKS.keys()
-        )
+        is_new = any("keep_unfinished" in block["config"] for block in content["blocks"]) or types - _FORMAT_1_BLOCKS
         prompts = [prompt for stage in pipeline.stages if stage.block.is_random for prompt in stage.block.prompts()]
         if is_new or {"input", "output"} & content.keys() or any(prompts.count(prompt) > 1 for prompt in prompts):
             return True

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 
-from sdgq.api.run import supervised
+from sdgq.api.supervision import supervised
 from sdgq.api.session import session
 from sdgq.output import redact
 from sdgq.worker import process

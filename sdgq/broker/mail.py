@@ -1,12 +1,14 @@
 """Messages between the gateway and workers. They pass through Redis, so a worker needs no open port."""
 
 import asyncio
+import json
 from collections.abc import Callable
 from typing import Literal
 
 from pydantic import ValidationError
 
 from sdgq.broker.connection import Link
+from sdgq.files.text import mend_surrogates
 from sdgq.records import Record
 from sdgq.teachers.protocol import Reply, Request
 
@@ -56,7 +58,7 @@ class Mailbox:
     def _push(self, batch: list[tuple[str, GatewayMessage]]) -> None:
         with self._link.redis.pipeline(transaction=False) as pipeline:
             for to, message in batch:
-                pipeline.rpush(_key(to), message.model_dump_json(exclude_defaults=True))
+                pipeline.rpush(_key(to), _written(message))
             for to in {to for to, _ in batch}:
                 pipeline.expire(_key(to), _UNREAD_SECONDS)
             pipeline.execute()
@@ -65,6 +67,11 @@ class Mailbox:
         first = self._link.redis.blpop([_key(self.name)], timeout=0.5)
         rest = first and self._link.redis.lpop(_key(self.name), 1000)
         return [message for raw in ([first[1], *(rest or [])] if first else []) if (message := _parse(raw))]
+
+
+def _written(message: GatewayMessage) -> str:
+    """Pydantic would refuse half a character, and so end the worker that sends it."""
+    return mend_surrogates(json.dumps(message.model_dump(exclude_defaults=True), ensure_ascii=False))
 
 
 def _parse(raw: bytes) -> GatewayMessage | None:

@@ -23,6 +23,7 @@ JOBS_A_STEP = 1000
 """Redis does nothing else while a script runs, and this many jobs take it some milliseconds."""
 PARTS = (
     "units",
+    "images",
     "tasks",
     "results",
     "tally",

@@ -36,6 +36,7 @@ def need_of(run: str, spec: RunSpec, lane: QueueKey, pinned: str | None = None) 
         not_models=() if model else spec.stage_models(),
         context=lane.context,
         deterministic=spec.deterministic,
+        abilities=() if lane.model else spec.abilities,
         run=run,
         run_format=spec.format,
     )

@@ -45,13 +45,15 @@ def run(output: str, workers: int | None, redis_url: str | None, **given: Any) -
 def submit(wait: bool, redis_url: str | None, **given: Any) -> None:
     """Enqueue the jobs, and print the run's id."""
     from sdgq.api import status
+    from sdgq.api.errands import Errands
     from sdgq.api.options import submit_options
     from sdgq.api.plan import make_plan
     from sdgq.api.session import session
     from sdgq.api.submit import submit
     from sdgq.cli import progress, reports
 
-    plan = make_plan(submit_options(given))
+    with progress.bar() as show:
+        plan = make_plan(submit_options(given), Errands(redis_url, None, show).look)
     with session(redis_url) as opened:
         run = submit(plan, opened)
         click.echo(run)
@@ -64,7 +66,7 @@ def submit(wait: bool, redis_url: str | None, **given: Any) -> None:
 
 @click.command()
 @click.argument("runs", metavar="[RUN]...", nargs=-1)
-@options.together(options.collect, options.flag("--wait", "Wait for unfinished runs."))
+@options.together(options.collect, options.embedding_model, options.flag("--wait", "Wait for unfinished runs."))
 @options.together(options.flag("--partial", "Write what an unfinished run has so far."), options.redis)
 def collect(runs: tuple[str, ...], output: str, wait: bool, redis_url: str | None, **given: Any) -> None:
     """Write the dataset.
@@ -87,13 +89,14 @@ def collect(runs: tuple[str, ...], output: str, wait: bool, redis_url: str | Non
 def preview(**given: Any) -> None:
     """Show a few rows and rejections, and how long the run would take.
 
-    It takes the options of `run`, so that one can stand in for the other, but writes nothing and needs no Redis.
+    It takes the options of `run`, so that one can stand in for the other, but writes nothing. It needs no Redis, unless
+    --vision-model has pictures to read.
     """
     from sdgq.api.options import submit_options, worker_settings
     from sdgq.api.preview import preview
     from sdgq.cli import reports
 
-    found = preview(submit_options(given), worker_settings(given))
+    found = preview(submit_options(given), worker_settings(given), given["redis_url"])
     reports.preview(found)
     raise SystemExit(0 if found.rows else 1)
 

@@ -44,6 +44,8 @@ def address(port: int) -> Callable[[F], F]:
 redis = _option("--redis-url", "URL", "The Redis to use, also from SDGQ_REDIS_URL. Default: a local one.")
 deterministic = flag("--deterministic", "The same data files, byte for byte, however the work is spread.")
 
+embedding_model = _option("--embedding-model", "M", "Also find the duplicates that have other words.", type=PATH)
+
 documents = together(
     _option("--only", "GLOB", "Of a folder, read only the files that match. Repeat it for more.", multiple=True),
     _option("--skip", "GLOB", "Leave out the files that match. Repeat it for more.", multiple=True),
@@ -67,6 +69,8 @@ submit = together(
     _option("--rows", "N", "Stop at N accepted, distinct rows. Default: cover the source once.", type=COUNT),
     _option("--questions-per-span", "N", "Different questions about each fact.", default=1, type=COUNT),
     flag("--mcq", "Also make a multiple-choice question of each knowledge row."),
+    _option("--vision-model", "M", "Read scanned pages, image files and figures with this model.", type=PATH),
+    embedding_model,
     flag("--any-model", "Let workers with different models share the run."),
     _option("--seed", "N", "Another seed is another run, with other rows.", default=0),
     _option("--name", "NAME", "A name to use in place of the run's id."),
@@ -82,6 +86,7 @@ worker = together(
         "--ctx", "N", "The most tokens in one request, prompt and reply. Default: 4096.", type=click.IntRange(min=32)
     ),
     _option("--gpu-layers", "N", "Layers on the GPU; -1 is all. Default: as many as fit.", type=int),
+    _option("--mmproj", "FILE", "A vision model's projector. Default: the one beside the model.", type=PATH),
     click.option(
         "--flash-attention/--no-flash-attention", default=None, help="Default: what is measured to be faster."
     ),

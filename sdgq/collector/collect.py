@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
@@ -24,6 +25,7 @@ from sdgq.collector.pool import Entry, Pool
 from sdgq.errors import SdgqError
 from sdgq.files.text import printable
 from sdgq.records import Columns, StoredRun, Usage
+from sdgq.samples.paraphrases import Vectors
 
 if TYPE_CHECKING:
     from datasets import DatasetDict
@@ -60,9 +62,12 @@ def check_output(output: Path, options: CollectOptions) -> None:
 
 
 def collect(
-    runs: Sequence[StoredRun | Path], output: Path, options: CollectOptions, open_run: Callable[[str], StoredRun]
+    runs: Sequence[StoredRun | Path], output: Path, options: CollectOptions, open_run: Callable[[str], StoredRun], embed: Callable[[str, Sequence[str]], Vectors] | None = None
 ) -> Summary:
-    """A path in `runs` is an earlier output. `open_run` is called for each run that the recipe names."""
+    """A path in `runs` is an earlier output. `open_run` is called for each run that the recipe names.
+
+    `embed` takes the name of the embedding model, and texts.
+    """
     _check_destination(output, options)
     inputs = open_inputs(runs, options, open_run)
     options, final = inputs.with_system_prompt(options), output.resolve()
@@ -71,7 +76,7 @@ def collect(
         TemporaryFile(dir=draft) as spool,
         (draft / "rejected.jsonl").open("wb") as rejected,
     ):
-        pool = Pool(spool, rejected)
+        pool = Pool(spool, rejected, embed=partial(embed, model) if embed and (model := options.embedding_model) else None)
         _gather(pool, inputs, draft)
         entries, warnings = _choose(pool, inputs, options)
         passages = passages_for(pool, entries, inputs.removed, options.split_by)
@@ -121,6 +126,10 @@ def _choose(pool: Pool, inputs: Inputs, options: CollectOptions) -> tuple[list[E
     runs = list(inputs.runs.values())
     # Copies go first, so that an excluded row's twin does not take its place.
     entries = drop.deduplicate(pool, pool.entries)
+    distinct = drop.deduplicate(pool, [entry for entry in entries if entry.id not in inputs.removed], "paraphrase")
+    paraphrases = {entry.id for entry in entries} - {entry.id for entry in distinct} - inputs.removed
+    entries = [entry for entry in entries if entry.id not in paraphrases]
+    inputs.removed |= paraphrases  # A remix then needs no model.
     entries, warnings = _remove_unwanted(pool, entries, inputs, options)
     for run, quota in [(one, quota) for one in runs for quota in one.spec.quotas]:
         members = drop.under_quota(entries, run, quota)
@@ -151,6 +160,7 @@ def _remove_unwanted(
     if options.decontaminate:
         evaluation = drop.EvaluationSet(options.decontaminate)
         overlapping = {entry.id for entry, row in pool.rows(entries + pool.passages) if evaluation.overlaps(row)}
+        overlapping |= evaluation.paraphrased(pool, entries)
     unwanted = {
         "excluded": excluded,
         "overlaps the evaluation set": overlapping,

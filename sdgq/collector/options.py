@@ -26,6 +26,7 @@ class CollectOptions:
     decontaminate: Path | None = None
     push_to_hub: str | None = None
     public: bool = False
+    embedding_model: str | None = None
 
     @property
     def extension(self) -> str:

@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 from typing import IO
 
 from sdgq.errors import InputError
+from sdgq.files.image_cells import as_given
 from sdgq.hashing import digest
 from sdgq.records import Columns, Leaf, Outcome, Rejection, Row, StoredRun
 from sdgq.samples import find_repeats, row_type, type_name
 from sdgq.samples.base import RowType, Sample
+from sdgq.samples.paraphrases import Embed, find_paraphrases
 from sdgq.text.facts import find_facts
 from sdgq.text.language import language
 
@@ -33,6 +35,7 @@ class Place:
     spans: tuple[tuple[str, slice], ...] = ()
     """The id of each, and its place in the text."""
     facts: int = 0
+    read_by: str = ""
 
 
 @dataclass(slots=True, eq=False)
@@ -64,12 +67,16 @@ class Pool:
     codes: Counter[str] = field(default_factory=Counter)
     reasons_by_leaf: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     samples: list[tuple[Place, Rejection]] = field(default_factory=list)
+    embed: Embed | None = None
+    has_readings: bool = False
+    """Whether any text was read from a picture."""
     _size: int = 0
 
     def add(self, run: StoredRun, leaf: Leaf, outcome: Outcome) -> None:
         unit = outcome.unit
         text_id = digest(unit.text) if unit.text else ""
-        place = Place(run, leaf, unit.source, unit.section, self._store(unit.text), text_id)
+        place = Place(run, leaf, unit.source, unit.section, self._store(unit.text), text_id, read_by=unit.read_by)
+        self.has_readings |= bool(unit.read_by)
         self.places.append(place)
         if unit.spans:
             places = (slice(span.start, span.end) for span in unit.spans)
@@ -79,7 +86,7 @@ class Pool:
             )
             headings = "".join(f"{'#' * level} {heading}\n\n" for level, heading in enumerate(unit.headings[:6], 1))
             self.passages.append(self._entry(place, "", Row(type="text", columns={"text": headings + unit.text})))
-        inputs = dict(enumerate(unit.rows, unit.first_row))
+        inputs = {number: as_given(row, unit.images) for number, row in enumerate(unit.rows, unit.first_row)}
         unanswered = set(inputs)
         for result in outcome.results:
             for row in result.rows:
@@ -112,12 +119,19 @@ class Pool:
         origin |= {"evidence": context[start:end] if row.evidence else "", "evidence_start": start, "evidence_end": end}
         scores = {name: row.scores.get(name) for name in sorted(self.score_names)}
         origin |= {"model": entry.model, "pipeline": spec.pipeline, "scores": scores or None}
+        origin |= {"read_by": place.read_by} if self.has_readings else {}
         return Sample(entry.id, row, place.leaf, spec, origin)
 
     def repeats(self, entries: list[Entry]) -> list[tuple[Entry, Entry]]:
         """Each entry that repeats another, with that other."""
         found = find_repeats([entry.type for entry in entries], lambda position: self.row(entries[position]))
         return [(entries[copy], entries[original]) for copy, original in sorted(found.items())]
+
+    def paraphrases(self, entries: list[Entry]) -> list[tuple[Entry, Entry]]:
+        """Each entry that asks what an earlier one does, with that other."""
+        chats = [entry for entry in entries if entry.type == "chat"]
+        found = find_paraphrases(len(chats), lambda position: self.row(chats[position]), self.embed) if self.embed else {}
+        return [(chats[copy], chats[original]) for copy, original in sorted(found.items())]
 
     def drop(self, entries: list[Entry], stage: str, reason: str) -> None:
         for entry, row in self.rows(entries):

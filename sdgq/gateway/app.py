@@ -1,6 +1,8 @@
 """The routes, and who is let in."""
 
+import asyncio
 import secrets
+from collections import Counter
 
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.applications import Starlette
@@ -10,15 +12,23 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from sdgq.gateway.bodies import Body, ChatBody, CompletionBody
+from sdgq.gateway.bodies import CompletionBody, GenerationBody
+from sdgq.gateway.chat import ChatBody
 from sdgq.gateway.completions import Completion
 from sdgq.gateway.dispatch import Dispatcher
 from sdgq.gateway.errors import ApiError
 from sdgq.gateway.metrics import Metrics
+from sdgq.gateway.vectors import EmbeddingBody, RerankBody, TextsBody
+from sdgq.records import ABILITIES, Identity
 
-MOST_BODY_BYTES = 8_000_000
 REQUESTS_PER_SLOT = 4
 """Beyond this many open requests for each slot of the model's workers, the answer is 429."""
+_BODIES: dict[str, type[GenerationBody | TextsBody]] = {
+    "/v1/completions": CompletionBody,
+    "/v1/chat/completions": ChatBody,
+    "/v1/embeddings": EmbeddingBody,
+    "/v1/rerank": RerankBody,
+}
 
 
 class Gateway:
@@ -26,27 +36,30 @@ class Gateway:
         self._dispatcher = dispatcher
         self._api_key = api_key
         self._metrics = Metrics(dispatcher)
-        self._open_requests = 0
-        self._kinds: dict[str, type[Body]] = {"/v1/completions": CompletionBody, "/v1/chat/completions": ChatBody}
+        self._open_requests = Counter[str]()
 
     def app(self) -> Starlette:
-        routes = [Route(path, self, methods=["POST"]) for path in self._kinds]
+        routes = [Route(path, self, methods=["POST"]) for path in _BODIES]
+        routes += [Route("/v1/models/{name:path}", self._model)]
         routes += [Route("/v1/models", self._models), Route("/health", self._health), Route("/metrics", self._report)]
         return Starlette(routes=routes, exception_handlers={ApiError: _refuse, HTTPException: _refuse})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """Both kinds of completion. Plain ASGI, so that a client that hangs up is noticed, streaming or not."""
+        """Every route that asks a model. Plain ASGI, so that a client that hangs up is noticed, streaming or not."""
         request = Request(scope, receive)
         try:
             self._check_key(request)
-            body = self._kinds[scope["path"]].read(await _read_body(request))
-            completion = Completion(body, self._admit(body.model), self._dispatcher)
-            self._open_requests += 1
+            kind = _BODIES[scope["path"]]
+            body = kind.read(await _read_body(request, kind.most_bytes))
+            requests = await asyncio.to_thread(body.requests)  # To check a large image takes a while.
+            model = self._admit(body.model, requests[0].abilities)
+            completion = Completion(body, requests, model, self._dispatcher)
+            self._open_requests[model] += 1
             try:
                 with self._metrics.seconds.time():
                     await completion.respond(scope, receive, send)
             finally:
-                self._open_requests -= 1
+                self._open_requests[model] -= 1
         except ClientDisconnect:
             return
         except ApiError as error:
@@ -57,16 +70,27 @@ class Gateway:
             self._metrics.tokens.labels("prompt").inc(reply.usage.prompt)
             self._metrics.tokens.labels("generated").inc(reply.usage.generated)
 
-    def _admit(self, asked: str | None) -> str:
+    def _admit(self, asked: str | None, abilities: tuple[str, ...]) -> str:
         """The name of the model that is to answer."""
-        names, workers = self._model_names(), self._dispatcher.workers(asked)
-        if not names:
+        if not self._model_names():
             raise ApiError(503, "No worker is running. Start one with `sdgq worker --model M`.", "no_worker")
-        if not workers or (not asked and len(names) > 1):
-            raise ApiError(404, f"Give one of these as `model`: {', '.join(names)}.", "model_not_found", "model")
-        if self._open_requests >= REQUESTS_PER_SLOT * sum(worker.concurrency for worker in workers):
+        named, able = self._dispatcher.workers(asked), self._dispatcher.workers(asked, abilities)
+        if not named or (not asked and len({worker.identity.name for worker in able}) > 1):
+            raise self._no_such_model()
+        if not able:
+            raise self._unable(named[0].identity, abilities)
+        if self._open_requests[name := able[0].identity.name] >= REQUESTS_PER_SLOT * sum(w.concurrency for w in able):
             raise ApiError(429, "All workers are busy. Try again shortly.", "overloaded")
-        return workers[0].identity.name
+        return name
+
+    def _no_such_model(self) -> ApiError:
+        return ApiError(404, f"Give one of these as `model`: {', '.join(self._model_names())}.", "model_not_found", "model")
+
+    def _unable(self, model: Identity, abilities: tuple[str, ...]) -> ApiError:
+        missing = next(ability for ability in abilities if ability not in model.abilities)
+        others = sorted({worker.identity.name for worker in self._dispatcher.workers(None, abilities)})
+        remedy = f"Ask {' or '.join(others)}." if others else "Start a worker with a model that can."
+        return ApiError(400, f"{model.name} cannot {ABILITIES[missing]}. {remedy}", "unsupported_by_model", "model")
 
     def _model_names(self) -> list[str]:
         return sorted({worker.identity.name for worker in self._dispatcher.workers()})
@@ -78,8 +102,17 @@ class Gateway:
 
     async def _models(self, request: Request) -> Response:
         self._check_key(request)
-        data = [{"id": name, "object": "model", "created": 0, "owned_by": "sdgq"} for name in self._model_names()]
-        return JSONResponse({"object": "list", "data": data})
+        return JSONResponse({"object": "list", "data": list(map(self._described, self._model_names()))})
+
+    async def _model(self, request: Request) -> Response:
+        self._check_key(request)
+        if not (workers := self._dispatcher.workers(request.path_params["name"])):
+            raise self._no_such_model()
+        return JSONResponse(self._described(workers[0].identity.name))
+
+    def _described(self, name: str) -> dict[str, object]:
+        abilities = {ability for worker in self._dispatcher.workers(name) for ability in worker.identity.abilities}
+        return {"id": name, "object": "model", "created": 0, "owned_by": "sdgq", "abilities": sorted(abilities)}
 
     async def _health(self, request: Request) -> Response:
         workers = len(self._dispatcher.workers())
@@ -90,12 +123,12 @@ class Gateway:
         return Response(self._metrics.text(), media_type=CONTENT_TYPE_LATEST)
 
 
-async def _read_body(request: Request) -> bytes:
+async def _read_body(request: Request, most: int) -> bytes:
     data = bytearray()
     async for piece in request.stream():
         data += piece
-        if len(data) > MOST_BODY_BYTES:
-            raise ApiError(413, f"The body is over {MOST_BODY_BYTES // 10**6} MB. Send fewer prompts at a time.")
+        if len(data) > most:
+            raise ApiError(413, f"The body is over {most // 10**6} MB. Send less at a time.")
     return bytes(data)
 
 

@@ -1,4 +1,4 @@
-"""One completion request, from its body to its last byte, or to the moment that its client hangs up."""
+"""One HTTP request, from its body to its last byte, or to the moment that its client hangs up."""
 
 import asyncio
 import json
@@ -10,10 +10,12 @@ from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
 from sdgq.gateway import shapes
-from sdgq.gateway.bodies import Body, ChatBody, CompletionBody
+from sdgq.gateway.bodies import CompletionBody, GenerationBody
+from sdgq.gateway.chat import ChatBody
 from sdgq.gateway.dispatch import Dispatcher
 from sdgq.gateway.errors import ApiError
-from sdgq.teachers.protocol import Reply
+from sdgq.gateway.vectors import TextsBody
+from sdgq.teachers.protocol import Reply, Request
 
 HUNG_UP = 499
 _STREAM_HEADERS = [(b"content-type", b"text/event-stream"), (b"cache-control", b"no-cache")]
@@ -22,17 +24,17 @@ Event = tuple[int, str | Reply]
 
 
 class Completion:
-    def __init__(self, body: Body, model: str, dispatcher: Dispatcher) -> None:
+    def __init__(self, body: GenerationBody | TextsBody, requests: list[Request], model: str, dispatcher: Dispatcher) -> None:
         self.status = HUNG_UP
         self.replies: dict[int, Reply] = {}
         self._body, self._model, self._dispatcher = body, model, dispatcher
-        self._requests = body.requests()
-        self._shaper = shapes.Shaper(model, isinstance(body, ChatBody), body.stream)
+        self._requests, self._streams = requests, isinstance(body, GenerationBody) and body.stream
+        self._shaper = shapes.Shaper(model, isinstance(body, ChatBody), self._streams)
         self._echoed: set[int] = set()
 
     async def respond(self, scope: Scope, receive: Receive, send: Send) -> None:
         """The body has been read, so the next message is the client's going."""
-        answer = self._stream(send) if self._body.stream else self._whole(scope, receive, send)
+        answer = self._stream(send) if self._streams else self._whole(scope, receive, send)
         tasks = (asyncio.ensure_future(answer), asyncio.ensure_future(receive()))
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -47,9 +49,13 @@ class Completion:
         async with aclosing(self._events()) as events:
             async for _ in events:
                 pass
-        choices = [self._choice(index, reply.text, reply) for index, reply in sorted(self.replies.items())]
-        self.status = 200
-        await JSONResponse(self._shaper.response(choices, self._usage()))(scope, receive, send)
+        replies, self.status = [reply for _, reply in sorted(self.replies.items())], 200
+        if isinstance(self._body, TextsBody):
+            content = self._body.response(self._model, replies)
+        else:
+            choices = [self._choice(index, reply.text, reply) for index, reply in enumerate(replies)]
+            content = self._shaper.response(choices, self._usage())
+        await JSONResponse(content)(scope, receive, send)
 
     async def _stream(self, send: Send) -> None:
         async def write(data: object, more: bool = True) -> None:
@@ -70,7 +76,7 @@ class Completion:
             self.status = error.status
             await write(error.body(), more=False)
             return
-        if self._body.stream_options.include_usage:
+        if isinstance(self._body, GenerationBody) and self._body.stream_options.include_usage:
             await write(self._shaper.response([], self._usage()))
         await write("[DONE]", more=False)
 
@@ -82,7 +88,9 @@ class Completion:
             events.put_nowait((index, event))
 
         async def one(index: int) -> None:
-            on_text = partial(put, index) if self._body.stream else None
+            # The text of a prompt in tokens, which an echo begins with, comes only with the reply.
+            is_held = getattr(self._body, "echo", False) and self._requests[index].tokens
+            on_text = partial(put, index) if self._streams and not is_held else None
             try:
                 put(index, await self._dispatcher.complete(self._model, self._requests[index], on_text))
             except Exception as error:
@@ -104,8 +112,9 @@ class Completion:
     def _choice(self, index: int, text: str, reply: Reply | None = None) -> shapes.Json:
         if isinstance(self._body, CompletionBody) and self._body.echo and index not in self._echoed:
             self._echoed.add(index)
-            text = f"{self._requests[index].prompt}{text}"
+            request = self._requests[index]
+            text = reply.prompt_text + reply.text if reply and request.tokens else f"{request.prompt}{text}"
         return self._shaper.choice(index, text, reply)
 
     def _usage(self) -> shapes.Json:
-        return shapes.usage([reply for _, reply in sorted(self.replies.items())], self._body.n)
+        return shapes.usage([reply for _, reply in sorted(self.replies.items())], getattr(self._body, "n", 1))

@@ -49,11 +49,11 @@ class Dispatcher:
                 await self._refresh()
                 await asyncio.sleep(_REFRESH_SECONDS)
 
-    def workers(self, model: str | None = None) -> list[WorkerStatus]:
+    def workers(self, model: str | None = None, abilities: tuple[str, ...] = ()) -> list[WorkerStatus]:
         """None while Redis is away: no request could reach them."""
         if time.monotonic() - self._link.failed_at < 2:
             return []
-        return [worker for worker in self.fleet if worker.accepting and not obstacle(worker, Need(model=model))]
+        return [worker for worker in self.fleet if worker.accepting and not obstacle(worker, Need(model=model, abilities=abilities))]
 
     async def complete(self, model: str, request: Request, on_text: OnText | None = None) -> Reply:
         failed: set[str] = set()
@@ -72,10 +72,11 @@ class Dispatcher:
 
     async def _place(self, model: str, request: Request, stream: bool, avoid: set[str]) -> tuple[str, _PendingRequest]:
         text = request.prompt if isinstance(request.prompt, str) else "\n".join(m.content for m in request.prompt)
-        work = Work(estimate_tokens(text), min(request.sampling.max_tokens, _LIKELY_REPLY_TOKENS))
+        generated = min(request.sampling.max_tokens, _LIKELY_REPLY_TOKENS) if request.task == "generate" else 0
+        work = Work(estimate_tokens("".join((text, *request.texts))) + len(request.tokens), generated)
         marks = prefix_marks(text, STEP_CHARACTERS)
         async with self._turns[model]:  # First come, first served.
-            while (worker := self._choose(model, work, marks, avoid)) is None:
+            while (worker := self._choose(model, request, work, marks, avoid)) is None:
                 self._changed.clear()
                 await self._changed.wait()
         held = self._affinity[worker.name].held_tokens(marks)
@@ -87,8 +88,8 @@ class Dispatcher:
         )
         return id, self.pending[id]
 
-    def _choose(self, model: str, work: Work, marks: list[int], avoid: set[str]) -> WorkerStatus | None:
-        able = [worker for worker in self.workers(model) if worker.name not in avoid]
+    def _choose(self, model: str, request: Request, work: Work, marks: list[int], avoid: set[str]) -> WorkerStatus | None:
+        able = [worker for worker in self.workers(model, request.abilities) if worker.name not in avoid]
         if not able:
             raise ApiError(503, f"No worker has the model {model} just now.", "no_worker")
         ours = defaultdict(list)

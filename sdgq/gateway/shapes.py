@@ -1,5 +1,6 @@
 """Replies in the shapes that OpenAI's clients read."""
 
+import math
 import secrets
 import time
 from collections.abc import Sequence
@@ -25,15 +26,18 @@ class Shaper:
         return self._head | {"choices": choices, "usage": usage}
 
     def choice(self, index: int, text: str, reply: Reply | None = None) -> Json:
-        logprobs = (
-            (_chat_logprobs if self._chat else _text_logprobs)(reply.logprobs) if reply and reply.logprobs else None
-        )
+        tokens = (*reply.prompt_logprobs, *reply.logprobs) if reply else ()
+        logprobs = (_chat_logprobs if self._chat else _text_logprobs)(tokens) if tokens else None
         choice = {"index": index, "logprobs": logprobs, "finish_reason": reply and reply.finish_reason}
         if not self._chat:
             return choice | {"text": text}
-        role = {} if index in self._begun else {"role": "assistant"}
+        message: Json = ({} if index in self._begun else {"role": "assistant"}) | {"content": text}
         self._begun.add(index)
-        return choice | {"delta" if self._stream else "message": role | {"content": text}}
+        if reply and reply.calls:
+            calls = [call.for_openai() | ({"index": n} if self._stream else {}) for n, call in enumerate(reply.calls)]
+            message |= {"content": text or None, "tool_calls": calls}
+            choice["finish_reason"] = "tool_calls" if reply.finish_reason == "stop" else reply.finish_reason
+        return choice | {"delta" if self._stream else "message": message}
 
 
 def usage(replies: Sequence[Reply], n: int) -> Json:
@@ -57,7 +61,8 @@ def _chat_logprobs(tokens: Sequence[TokenLogprob]) -> Json:
 def _text_logprobs(tokens: Sequence[TokenLogprob]) -> Json:
     return {
         "tokens": [t.token for t in tokens],
-        "token_logprobs": [t.logprob for t in tokens],
-        "top_logprobs": [dict(t.top) for t in tokens],
+        "token_logprobs": [None if math.isnan(t.logprob) else t.logprob for t in tokens],
+        # Halves of characters all look alike, and the likeliest of them must be the one that stays.
+        "top_logprobs": [None if math.isnan(t.logprob) else dict(reversed(t.top)) for t in tokens],
         "text_offset": [0, *accumulate(len(t.token) for t in tokens[:-1])],
     }

@@ -10,6 +10,7 @@ from sdgq.errors import cause_of
 from sdgq.hashing import seed_from
 from sdgq.output import safe
 from sdgq.records import Columns, Unit, Usage
+from sdgq.teachers.images import named_in
 from sdgq.teachers.protocol import BadRequest, PromptTooLong, Reply, Request, Teacher, TeacherBroken
 
 T = TypeVar("T")
@@ -128,6 +129,9 @@ class Job:
         return made
 
     async def _complete(self, request: Request) -> Reply:
+        if self.unit.images and not isinstance(request.prompt, str):
+            text = "".join(turn.content for turn in request.prompt)
+            request = request.model_copy(update={"images": named_in(text, self.unit.images)})
         self._open_requests += 1
         try:
             reply = await self.teacher.complete(request)

@@ -1,5 +1,6 @@
 """Reading pipeline files. Prompts are written into what is read, so that it can travel with the run."""
 
+import copy
 import json
 import logging
 from collections.abc import Iterable
@@ -125,10 +126,17 @@ def one_prompt(prompt: Path, schema: Path | None) -> PipelineFile:
         quoted = json.dumps(json.dumps(shape, ensure_ascii=False), ensure_ascii=False)
         text += "\n\nReply in JSON that fits this schema: {{ " + quoted + " }}"
     config["prompt"] = {"file": printable(prompt.name), "generation": text}
-    found = PipelineFile(prompt, "dataset", {"blocks": [{"name": "prompt", "type": "LLMBlock", "config": config}]})
-    if not found.pipeline.reads:
-        raise InputError.at(prompt, "names no column, so every row would get the same reply. Add one, as {{ text }}.")
-    return found
+    return PipelineFile(prompt, "dataset", {"blocks": [{"name": "prompt", "type": "LLMBlock", "config": config}]})
+
+
+def about_images(file: PipelineFile, columns: list[str]) -> PipelineFile:
+    """A prompt that names no column is about its row's images."""
+    if not columns:
+        raise InputError.at(file.path, "names no column, so every row would get the same reply. Add one, as {{ text }}.")
+    [block] = copy.deepcopy(file.content["blocks"])
+    shown = "".join("{{ row[" + json.dumps(name, ensure_ascii=False) + "] }}" for name in columns)
+    block["config"]["prompt"]["generation"] = shown + block["config"]["prompt"]["generation"]
+    return PipelineFile(file.path, "dataset", {"blocks": [block]})
 
 
 def _declaration(path: Path, given: dict[str, Any]) -> dict[str, Any]:

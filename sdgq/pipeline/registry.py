@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field, model_validator
 
 from sdgq.entry_points import look_up
-from sdgq.pipeline.blocks import columns, filter, llm, skills
+from sdgq.pipeline.blocks import columns, embedding, filter, llm, skills
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.grounded import answers, judges, questions, quiz
 from sdgq.pipeline.job import PASS, Job, pass_of, together
@@ -55,7 +55,7 @@ class IterBlock(Block):
         return [row for made in await together(self.block.run(each, job) for each in passes) for row in made]
 
 
-_LLM = (llm.LLMBlock, llm.ConditionalLLMBlock, llm.LLMMessagesBlock, IterBlock)
+_LLM = (llm.LLMBlock, llm.ConditionalLLMBlock, llm.LLMMessagesBlock, IterBlock, embedding.EmbeddingBlock)
 _MOVING = (columns.DuplicateColumnsBlock, columns.RenameColumnsBlock, columns.FlattenColumnsBlock)
 _VALUES = (columns.CombineColumnsBlock, columns.SelectorBlock, columns.SamplePopulatorBlock)
 _CHOOSING = (filter.FilterByValueBlock, columns.SetToMajorityValueBlock, judges.TrialBlock, judges.JudgeBlock)

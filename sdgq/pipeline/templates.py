@@ -9,7 +9,9 @@ from jinja2 import meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
+from sdgq.files.image_cells import FAULT, ID, is_reference
 from sdgq.records import Columns
+from sdgq.teachers.images import mark
 
 
 class _Null(str):
@@ -31,6 +33,8 @@ def _with_blanks(value: Any, place: str) -> Any:
         null = _Null()
         null.place = place
         return null
+    if is_reference(value):
+        return mark(value[ID]) if ID in value else _sandbox.undefined(value[FAULT])
     if isinstance(value, dict):
         return {key: _with_blanks(member, f"{place}.{key}") for key, member in value.items()}
     return [_with_blanks(item, f"{place}[{n}]") for n, item in enumerate(value)] if isinstance(value, list) else value

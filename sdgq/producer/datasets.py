@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 
+from sdgq.files.image_cells import as_reference
 from sdgq.files.tables import Table
 from sdgq.records import Columns, Unit, estimate_tokens
 
@@ -15,6 +17,14 @@ def slice_table(table: Table, *, limit: int | None, rows_per_job: int = 16, max_
     for rows in _slices(islice(table.rows(), limit), rows_per_job, max_tokens):
         yield Unit(leaf=table.name, source=table.name, first_row=first_row, rows=tuple(rows))
         first_row += len(rows)
+
+
+def slice_with_images(table: Table, columns: list[str], folder: Path | None, *, limit: int | None) -> Iterator[Unit]:
+    """An image is work enough for a job."""
+    for unit in slice_table(table, limit=limit, rows_per_job=1):
+        [row], images = unit.rows, dict[str, str]()
+        references = {name: as_reference(row[name], folder, images) for name in columns}
+        yield unit.model_copy(update={"rows": (row | references,), "images": images})
 
 
 def _slices(rows: Iterator[Columns], rows_per_job: int, max_tokens: int) -> Iterator[list[Columns]]:

@@ -19,6 +19,7 @@ from sdgq.producer.report import Report
 from sdgq.producer.repositories import Repositories
 from sdgq.producer.sources import SourceRead, find_documents, only_documents, read_source
 from sdgq.producer.taxonomy import DocumentSpec, read_taxonomy_file
+from sdgq.producer.vision import Vision
 from sdgq.records import Leaf, Source, Unit
 
 __all__ = ["Inputs", "is_pipeline_file", "read_inputs"]
@@ -51,6 +52,7 @@ def read_inputs(
     has_spans: bool = True,
     only: Sequence[str] = (),
     skip: Sequence[str] = (),
+    vision: Vision | None = None,
 ) -> Inputs:
     """Bad input raises nothing: every problem is gathered in the result."""
     if chunk_tokens < MIN_CHUNK_TOKENS:
@@ -58,7 +60,7 @@ def read_inputs(
     if documents and not documents.is_dir():
         return Inputs(errors=[Problem(str(documents), None, "is not a folder. --documents needs one.")])
     base = None if taxonomy_base == "empty" else taxonomy_base
-    reader = _Reader(documents, base, chunk_tokens, with_documents, has_spans, Narrowing(only, skip))
+    reader = _Reader(documents, base, chunk_tokens, with_documents, has_spans, Narrowing(only, skip), vision)
     for path in paths:
         with reader.report(path).catching():
             reader.add(path)
@@ -78,6 +80,7 @@ class _Reader:
     with_documents: bool
     has_spans: bool
     narrowing: Narrowing
+    vision: Vision | None
     inputs: Inputs = field(default_factory=Inputs)
     repositories: Repositories = field(default_factory=Repositories)
     seen: set[str] = field(default_factory=set)
@@ -105,7 +108,8 @@ class _Reader:
         if not leaves:
             if not (wanted := self.narrowing.narrow(folder, files)) and files:
                 raise InputError("has no file that --only and --skip leave. Write globs relative to it, in quotes.")
-            self._add_bare(folder, folder.resolve().name, folder, only_documents(wanted, self.report(folder)))
+            documents = only_documents(wanted, self.report(folder), bool(self.vision))
+            self._add_bare(folder, folder.resolve().name, folder, documents)
             return
         # In a tree, the globs of --only choose leaves if they match any, and otherwise the leaves' documents.
         chosen = self.narrowing.matches(folder, self.narrowing.only, leaves)
@@ -150,7 +154,7 @@ class _Reader:
             if spec.remote and not self.documents:
                 root = self.repositories.checkout(spec.remote, lambda message: report.warn(message, spec.repo_line))
                 shown_root = Path(spec.remote.shown.rstrip("/").rpartition("/")[2])
-            if files := find_documents(root, spec, narrowing, report):
+            if files := find_documents(root, spec, narrowing, report, bool(self.vision)):
                 self._add_documents(leaf, root, files, shown_root)
             else:
                 where = "in --documents" if self.documents else "in `repo`" if spec.remote else "beside this file"
@@ -163,12 +167,13 @@ class _Reader:
             return read_source(path, printable(path.relative_to(root)), leaf.name, self.chunk_tokens, self.has_spans)
 
         with ThreadPoolExecutor(PROCESSES) as threads:
-            for source, chunks, warnings in threads.map(read, files):
-                self.inputs.sources.append(source)
-                self.inputs.chunks += chunks
-                self.inputs.units += (chunk.unit for chunk in chunks if chunk.unit.text)
-                for warning in warnings:
-                    self.report(shown_root / source.path).warn(warning)
+            found = dict(zip(files, threads.map(read, files), strict=True))
+        for source, chunks, warnings in self.vision.add_to(found, root) if self.vision else found.values():
+            self.inputs.sources.append(source)
+            self.inputs.chunks += chunks
+            self.inputs.units += (chunk.unit for chunk in chunks if chunk.unit.text)
+            for warning in warnings:
+                self.report(shown_root / source.path).warn(warning)
         if len(self.inputs.units) == units_before:
             # With nothing left to go on with, the reasons are errors.
             self.inputs.errors += self.inputs.warnings[warnings_before:]

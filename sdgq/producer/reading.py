@@ -4,11 +4,12 @@ import functools
 import hashlib
 import pickle
 import sqlite3
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import diskcache
 
@@ -21,6 +22,8 @@ from sdgq.producer.documents.read import read_document
 from sdgq.producer.isolation import PROCESSES, isolated
 from sdgq.text.language import detect
 from sdgq.text.spans import with_spans
+
+T = TypeVar("T")
 
 SECONDS, SECONDS_A_MB = 30, 60
 _BATCH = 250
@@ -35,14 +38,18 @@ class Reading(NamedTuple):
 
 def read(data: bytes, sha256: str, name: str, leaf: str, chunk_tokens: int) -> Reading:
     pandoc = find_pandoc()
-    key = digest(sha256, name, leaf, chunk_tokens, _readers(), pandoc and Path(pandoc).stat().st_mtime, length=32)
-    found = None
+    key = (sha256, name, leaf, chunk_tokens, pandoc and Path(pandoc).stat().st_mtime)
+    batches, warning = remembered(key, lambda: _read_afresh(data, name, leaf, chunk_tokens, pandoc))
+    return Reading([chunk for batch in batches for chunk in pickle.loads(batch)], warning)
+
+
+def remembered(key: tuple[object, ...], make: Callable[[], T]) -> T:
+    found: T | None = None
     # The cache only saves time, so one that cannot be written, as in a container, is no reason to stop.
     with suppress(OSError, sqlite3.Error), diskcache.Cache(paths.cache() / "documents") as cache:
-        if (found := cache.get(key)) is None:
-            found = cache[key] = _read_afresh(data, name, leaf, chunk_tokens, pandoc)
-    batches, warning = found or _read_afresh(data, name, leaf, chunk_tokens, pandoc)
-    return Reading([chunk for batch in batches for chunk in pickle.loads(batch)], warning)
+        if (found := cache.get(name := digest(key, _readers(), length=32))) is None:
+            found = cache[name] = make()
+    return make() if found is None else found
 
 
 def _read_afresh(data: bytes, name: str, leaf: str, chunk_tokens: int, pandoc: str | None) -> tuple[list[bytes], str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sdgq.errors import InputError
+from sdgq.files.images import SUFFIXES
 from sdgq.files.text import printable, read_bytes
 from sdgq.producer import reading
 from sdgq.producer.documents.chunks import Chunk
@@ -26,7 +27,7 @@ class SourceRead(NamedTuple):
     warnings: list[str]
 
 
-def find_documents(root: Path, spec: DocumentSpec, narrowing: Narrowing, report: Report) -> list[Path]:
+def find_documents(root: Path, spec: DocumentSpec, narrowing: Narrowing, report: Report, images: bool) -> list[Path]:
     found: dict[Path, Path] = {}
     linked_folder = spec.remote.folder if spec.remote else ""
     for pattern in spec.patterns:
@@ -41,15 +42,16 @@ def find_documents(root: Path, spec: DocumentSpec, narrowing: Narrowing, report:
             else:
                 name = printable(path.relative_to(root))
                 report.warn(f"{name} links outside the documents, so it is skipped.", spec.patterns_line)
-    return only_documents(narrowing.narrow(root, sorted(found.values())), report, spec.patterns_line)
+    return only_documents(narrowing.narrow(root, sorted(found.values())), report, images, spec.patterns_line)
 
 
-def only_documents(files: Iterable[Path], report: Report, line: int | None = None) -> list[Path]:
-    files = list(files)
-    if others := [printable(path.name) for path in files if not has_document_suffix(path)]:
+def only_documents(files: Iterable[Path], report: Report, images: bool, line: int | None = None) -> list[Path]:
+    is_read = {path: has_document_suffix(path) or (images and path.suffix.lower() in SUFFIXES) for path in files}
+    if others := [printable(path.name) for path in is_read if not is_read[path]]:
         more = f" and {len(others) - _NAMES_SHOWN} more" if len(others) > _NAMES_SHOWN else ""
-        report.warn(f"skipped {', '.join(others[:_NAMES_SHOWN])}{more}: sdgq reads {FORMATS} files.", line)
-    return [path for path in files if has_document_suffix(path)]
+        also = ", and with --vision-model, images" * any(name.lower().endswith(SUFFIXES) for name in others)
+        report.warn(f"skipped {', '.join(others[:_NAMES_SHOWN])}{more}: sdgq reads {FORMATS} files{also}.", line)
+    return list(filter(is_read.get, is_read))
 
 
 def read_source(path: Path, name: str, leaf: str, chunk_tokens: int, has_spans: bool) -> SourceRead:
@@ -61,10 +63,15 @@ def read_source(path: Path, name: str, leaf: str, chunk_tokens: int, has_spans: 
         chunks, warning = reading.read(data, source.sha256, name, leaf, chunk_tokens)
     except InputError as error:
         return SourceRead(source, [], [problem.message for problem in error.problems])
+    found = summarized(source, chunks, has_spans)
+    return found._replace(warnings=[warning] * bool(warning) + found.warnings)
+
+
+def summarized(source: Source, chunks: list[Chunk], has_spans: bool) -> SourceRead:
     chunks = chunks if has_spans else [chunk._replace(unasked=()) for chunk in chunks]
     reasons = Counter(passage.reason for chunk in chunks for passage in (*chunk.skipped, *chunk.unasked))
     count = sum(bool(chunk.unit.text) for chunk in chunks)
     loss = warning_for(chunks) if count else "has no text to ask about, only headings, links or images."
     spans = sum(len(chunk.unit.spans) for chunk in chunks) if has_spans else 0
     found = {"chunks": count, "spans": spans, "skipped": dict(sorted(reasons.items())), "warning": loss}
-    return SourceRead(source.model_copy(update=found), chunks, list(filter(None, (warning, loss))))
+    return SourceRead(source.model_copy(update=found), chunks, [loss] * bool(loss))

@@ -64,13 +64,17 @@ def _hash(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest())
 
 
-def _content(all_words: list[str]) -> list[str]:
+def content_of(all_words: list[str]) -> list[str]:
     return [word for word in all_words if not _FILLER.fullmatch(word)] or all_words
 
 
 def _particulars(text: str, content: list[str]) -> str:
     """What changes the meaning however alike the rest is: the numbers, and whether there is a negation."""
     return f"{sorted(set(filter(_NUMBER.fullmatch, content)))}{bool(_NEGATION.search(text.casefold()))}"
+
+
+def particulars_of(text: str) -> str:
+    return _particulars(text, content_of(words(text)))
 
 
 class _Texts:
@@ -101,7 +105,7 @@ class _Sketches:
 
     def _add(self, row: Row) -> None:
         asked = words(row.question)
-        question, answer = _content(asked), _content(words(row.answer))
+        question, answer = content_of(asked), content_of(words(row.answer))
         context = "" if row.context is None else " ".join(row.context.split())
         particulars = _hash(context + _particulars(row.question, question) + _particulars(row.answer, answer))
         span = _hash(row.span_id) if row.span_id else 0

@@ -19,7 +19,8 @@ class ReplyStore(Protocol):
 def reply_key(identity: Identity, request: Request, lacks: tuple[str, ...] = ()) -> str:
     """A reply to a weaker request has a key of its own."""
     # Defaults are left out, so that a setting added later does not orphan the stored replies.
-    content = request.model_dump(mode="json", exclude={"priority"}, exclude_defaults=True)
+    content = request.model_dump(mode="json", exclude={"priority", "images"}, exclude_defaults=True)
+    content |= {"projector": identity.projector} if request.images else {}  # The messages have the images' hashes.
     return f"{REPLY_FORMAT}:{digest(identity.fingerprint, identity.deterministic, content, *lacks, length=32)}"
 
 
@@ -56,4 +57,4 @@ class CachedTeacher:
 def _is_whole(request: Request, reply: Reply) -> bool:
     """Not an empty reply, nor one that a model with more context would have finished."""
     is_cut_early = reply.finish_reason == "length" and reply.usage.generated < request.sampling.max_tokens
-    return bool(reply.text.strip()) and not is_cut_early
+    return not (reply.is_empty or is_cut_early)

@@ -7,18 +7,37 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from sdgq.errors import SdgqError
-from sdgq.records import Identity, Record, Usage
+from sdgq.records import ABILITIES, Identity, Record, Usage
+
+
+class Tool(Record):
+    name: str
+    description: str = ""
+    parameters: dict[str, Any] = {"type": "object", "properties": {}}  # noqa: RUF012 (pydantic copies defaults)
+
+
+class ToolCall(Record):
+    id: str
+    name: str
+    arguments: str
+    """In JSON."""
+
+    def for_openai(self) -> dict[str, Any]:
+        return {"id": self.id, "type": "function", "function": {"name": self.name, "arguments": self.arguments}}
 
 
 class Message(Record):
     role: str
     content: str
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str = ""
+    """The call that a tool's turn answers."""
 
 
 class Constraint(Record):
-    """The shape that a reply must have. `source` is a JSON schema, a regex, or a GBNF grammar."""
+    """The shape that a reply must have. `source` is a JSON schema, a regex, or a grammar."""
 
-    kind: Literal["json", "regex", "gbnf"]
+    kind: Literal["json", "regex", "gbnf", "lark"]
     source: str
 
 
@@ -52,6 +71,31 @@ class Request(Record):
     """Passed on to an endpoint as it is."""
     priority: int = 0
     """Higher goes first. It has no effect on the reply."""
+    tokens: tuple[int, ...] = ()
+    """In the prompt's place."""
+    suffix: str | None = None
+    """What is to follow the reply."""
+    scores_prompt: bool = False
+    """Whether `logprobs` applies to the prompt's tokens too."""
+    images: dict[str, str] = {}  # noqa: RUF012
+    """In base64, by the ids that the messages mark."""
+    tools: tuple[Tool, ...] = ()
+    tool_choice: Literal["auto", "required", "none"] = "auto"
+    tool_name: str = ""
+    """The only one that may be called."""
+    one_call: bool = False
+    task: Literal["generate", "embed", "rank"] = "generate"
+    texts: tuple[str, ...] = ()
+    """To embed, or to rank as answers to the prompt."""
+    truncate: bool = False
+    """Whether a text that is too long for a local model is cut, and not refused."""
+
+    @property
+    def abilities(self) -> tuple[str, ...]:
+        """What a model must be able to do for it."""
+        used = {"tokens": self.tokens, "score": self.scores_prompt, "infill": self.suffix is not None}
+        used |= {"images": bool(self.images), "tools": bool(self.tools)}
+        return (self.task, *filter(used.get, used))
 
 
 class TokenLogprob(Record):
@@ -70,6 +114,18 @@ class Reply(Record):
     usage: Usage = Usage()
     lacks: tuple[str, ...] = ()
     """What the request asked for and the server would not take."""
+    prompt_text: str = ""
+    """Of a prompt that was given as tokens."""
+    prompt_logprobs: tuple[TokenLogprob, ...] = ()
+    """The first token's is NaN, since nothing comes before it."""
+    calls: tuple[ToolCall, ...] = ()
+    vectors: tuple[str, ...] = ()
+    """Each is little-endian float32 in base64, as in OpenAI's API."""
+    scores: tuple[float, ...] = ()
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.text.strip() or self.calls or self.vectors or self.scores)
 
 
 OnText = Callable[[str], None]
@@ -139,3 +195,9 @@ class RequestFailed(SdgqError):
 
 class TeacherBroken(SdgqError):
     """No request can be answered: the worker should hand its jobs back and stop."""
+
+
+def refuse_unable(identity: Identity, request: Request) -> None:
+    for ability in request.abilities:
+        if ability not in identity.abilities:
+            raise BadRequest(f"The model {identity.name} cannot {ABILITIES[ability]}.")

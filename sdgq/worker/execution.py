@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sdgq.broker.connection import Link
+from sdgq.broker.images import with_images
 from sdgq.broker.jobs import Claim, Jobs
 from sdgq.broker.script import pack, unpack
 from sdgq.broker.tasks import QueueKey, need_of
@@ -85,7 +86,10 @@ class Execution:
             raise SdgqError("Redis has lost this job's input. Remove the run and submit it again.")
         leaf = spec.leaf(claim.unit.leaf)
         pipeline, limits = self._run.pipelines[leaf.kind], (spec.seed, spec.questions_per_span)
-        self.job = Job(context.teacher, claim.unit, *limits, context.shared, self._fits_elsewhere, context.wake)
+        unit = claim.unit
+        if unit.images:
+            unit = await context.link.call(with_images, context.link.redis, claim.run, unit)
+        self.job = Job(context.teacher, unit, *limits, context.shared, self._fits_elsewhere, context.wake)
         self.job.has_target, self.job.is_last_try = claim.task.draws is not None, claim.is_last_try
         if claim.checkpoint:
             start = unpack(Checkpoint, claim.checkpoint)

@@ -2,13 +2,16 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import PositiveFloat, PositiveInt
 
 from sdgq.broker.replies import KEEP_DAYS
+from sdgq.errors import InputError
 from sdgq.hashing import endpoint_fingerprint
-from sdgq.records import Identity, Record
+from sdgq.records import ABILITIES, Identity, Record
 from sdgq.teachers.endpoint.address import Endpoint
 from sdgq.teachers.protocol import OwnedTeacher
 
@@ -24,6 +27,7 @@ _ENDPOINT_CONCURRENCY = 8
 class Settings(Record):
     model: str
     lora: str | None = None
+    mmproj: str | None = None
     concurrency: PositiveInt | None = None
     threads: PositiveInt | None = None
     ctx: PositiveInt | None = None
@@ -46,7 +50,7 @@ class Settings(Record):
         return Endpoint(self.endpoint_url or "", self.timeout, self.tls_ca, self.tls_client_cert, self.tls_client_key)
 
 
-def prepare(settings: Settings, workers: int = 1) -> tuple[Settings, Identity]:
+def prepare(settings: Settings, workers: int = 1, abilities: Sequence[str] = ()) -> tuple[Settings, Identity]:
     """Fetch the model, and settle each of `workers`' share of this machine. A bad choice fails here, once."""
     if settings.endpoint_url:
         settings.endpoint.key()
@@ -56,8 +60,23 @@ def prepare(settings: Settings, workers: int = 1) -> tuple[Settings, Identity]:
     from sdgq.teachers.llama import load
 
     file, layout = _plan(settings, workers)
+    if abilities and (missing := [one for one in abilities if one not in load.abilities(file)]):
+        remedy = "Name a vision model, and its projector as --mmproj." if "images" in missing else "Name another model."
+        raise InputError.at(settings.model, f"cannot {ABILITIES[missing[0]]}. {remedy}")
     chosen = {"concurrency": layout.concurrency, "ctx": layout.context, "threads": layout.threads}
     return settings.model_copy(update=chosen | {"gpu_layers": layout.gpu_layers}), load.identity(file, layout)
+
+
+def settings_for_second(model: str, first: Settings | None) -> Settings:
+    """It is on the first model's endpoint, unless it is a file, or a Hub name that the endpoint does not list."""
+    if first is None:
+        return Settings(model=model)
+    if first.endpoint_url and not Path(model).expanduser().exists():
+        from sdgq.teachers.endpoint.transport import models_on
+
+        if "/" not in model or model in models_on(first.endpoint):
+            return first.model_copy(update={"model": model, "ctx": None})
+    return Settings(model=model, **first.model_dump(include={"threads", "gpu_layers", "deterministic", "cache_days"}))
 
 
 async def open_teacher(settings: Settings) -> OwnedTeacher:
@@ -80,6 +99,8 @@ async def open_teacher(settings: Settings) -> OwnedTeacher:
         "Model: %s. Back end: %s, %d threads. %d requests at once, of up to %d tokens.",
         *(local.identity.name, load.backend(layout), layout.threads, layout.concurrency, layout.context),
     )
+    if special := [ABILITIES[one] for one in local.identity.abilities if one in ("infill", "images", "embed", "rank")]:
+        log.info("It can %s.", " and ".join(special))
     return local
 
 
@@ -89,6 +110,7 @@ def _plan(settings: Settings, workers: int = 1) -> tuple["ModelFile", "Layout"]:
 
     file = locate.locate(settings.model)
     file = file.with_adapter(settings.lora) if settings.lora else file
+    file = file.with_projector(settings.mmproj) if settings.mmproj else file
     wanted = sizing.RequestedLayout(
         *(settings.concurrency, settings.ctx, settings.threads, settings.gpu_layers),
         *(settings.deterministic, settings.flash_attention, settings.kv_type, settings.repack),

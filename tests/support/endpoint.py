@@ -6,6 +6,7 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 
 class Failure(NamedTuple):
@@ -43,7 +44,7 @@ class ScriptedEndpoint(ThreadingHTTPServer):
     def __init__(self, script=lambda body: f"Reply to {prompt_of(body)}", tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.bodies, self.key, self.streams = script, [], None, True
-        self.paths = []
+        self.paths, self.embed = [], None
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/v1"
@@ -76,6 +77,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if not urlsplit(self.path).path.endswith("completions"):
+            return self._embed(body)
         self.server.bodies.append(body)
         given = self.headers["authorization"].removeprefix("Bearer ")
         if self.server.key not in (None, given):
@@ -96,6 +99,12 @@ class _Handler(BaseHTTPRequestHandler):
             for n, one in enumerate(answers)
         ]
         return self._send(200, {"choices": choices, "usage": answers[0].usage})
+
+    def _embed(self, body):
+        if not (self.server.embed and "input" in body):
+            return self._send(404, {"error": {"message": "No such route here."}})
+        data = [{"index": n, "embedding": self.server.embed(text)} for n, text in enumerate(body["input"])]
+        return self._send(200, {"data": data[::-1]})
 
     def _stream(self, body, answer):
         text, middle = answer.text, len(answer.text) // 2

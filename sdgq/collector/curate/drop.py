@@ -12,6 +12,7 @@ from sdgq.files.text import read_text
 from sdgq.records import Quota, Rejection, Row, StoredRun
 from sdgq.samples import row_type
 from sdgq.samples.base import strings
+from sdgq.samples.paraphrases import find_asked
 from sdgq.text.words import words
 
 _ID = re.compile(r"[0-9a-f]{8,64}")
@@ -22,13 +23,14 @@ def without(entries: list[Entry], dropped: Iterable[Entry]) -> list[Entry]:
     return [entry for entry in entries if entry not in gone]
 
 
-def deduplicate(pool: Pool, entries: list[Entry]) -> list[Entry]:
+def deduplicate(pool: Pool, entries: list[Entry], reason: str = "duplicate") -> list[Entry]:
     """Outside datasets are the user's own rows, and stay as they are."""
-    repeats = pool.repeats([entry for entry in entries if not entry.place.run.spec.outside])
+    find = pool.repeats if reason == "duplicate" else pool.paraphrases
+    repeats = find([entry for entry in entries if not entry.place.run.spec.outside])
     for copy, kept in repeats:
         question, answer = row_type(kept.type).shown(pool.row(kept))
         detail, twin = f"repeats {kept.id}: {question}", {"id": kept.id, "question": question, "answer": answer}
-        why = Rejection(stage="collect", reason="duplicate", candidate=pool.row(copy), detail=detail, code="curated")
+        why = Rejection(stage="collect", reason=reason, candidate=pool.row(copy), detail=detail, code="curated")
         pool.reject(copy.place, why, repeats=twin)
     return without(entries, (copy for copy, _ in repeats))
 
@@ -75,7 +77,8 @@ class EvaluationSet:
         # A list of questions with commas in them looks like a table under a title, so it is read in both ways.
         tables = (open_table(str(path), fits).rows() for fits in (lambda names: len(names) == 1, lambda names: False))
         records = read_text(path).split("\n") if plain else chain.from_iterable(tables)
-        for text in filter(None, (words(text) for record in records for text in strings(record))):
+        self.texts = list(dict.fromkeys(text for record in records for text in strings(record)))
+        for text in filter(None, map(words, self.texts)):
             size = min(len(text), self.LONG)
             if size < self.SHORT:
                 self.short.add(tuple(text))
@@ -83,6 +86,13 @@ class EvaluationSet:
                 self.phrases.setdefault(size, set()).update(_phrases(text, size))
         if not self.phrases and not self.short:
             raise InputError.at(path, "has no text. Give --decontaminate a file of evaluation questions.")
+
+    def paraphrased(self, pool: Pool, entries: list[Entry]) -> set[str]:
+        """The ids of the rows that ask one of its questions in other words."""
+        if pool.embed is None:
+            return set()
+        chats, texts = [entry for entry in entries if entry.type == "chat"], [t for t in self.texts if len(words(t)) > 2]
+        return {chats[n].id for n in find_asked([row.question for _, row in pool.rows(chats)], texts, pool.embed)}
 
     def overlaps(self, row: Row) -> bool:
         questions = [words(text) for text in type_of(row).texts(row)]

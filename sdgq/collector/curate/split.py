@@ -41,7 +41,7 @@ def _hold_out_wordings(pool: Pool, entries: list[Entry], test_size: float) -> No
 def _join_copies(pool: Pool, entries: list[Entry]) -> None:
     """Outside rows are not deduplicated, so each follows its near copies to their side."""
     families: defaultdict[Entry, list[Entry]] = defaultdict(list)
-    for copy, original in pool.repeats(entries):
+    for copy, original in (*pool.repeats(entries), *pool.paraphrases(entries)):
         families[original].append(copy)
     for original, copies in families.items():
         family = [original, *copies]

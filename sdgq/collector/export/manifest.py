@@ -41,6 +41,7 @@ def describe(pool: Pool, inputs: Inputs, entries: list[Entry], options: CollectO
             "split_by": options.split_by,
             "exclude": _file(options.exclude),
             "decontaminate": _file(options.decontaminate),
+            "embedding_model": options.embedding_model and Path(options.embedding_model).name,
         },
         "commands": _commands(ours, options, mixed=inputs.recipe is not None),
         "counts": {

@@ -17,6 +17,8 @@ class Block(Record):
 
     rows_from_each: ClassVar[int] = 1
     """A cautious guess at how many rows it makes of one."""
+    ability: ClassVar[str] = "generate"
+    """What its model must be able to do."""
 
     @property
     def calls_model(self) -> bool:

@@ -3,9 +3,11 @@
 import json
 from typing import Any, NamedTuple
 
+from sdgq.files.images import as_data_url
 from sdgq.hashing import digest
+from sdgq.teachers import images
 from sdgq.teachers.endpoint.gbnf import from_regex
-from sdgq.teachers.protocol import Constraint, Request, Sampling
+from sdgq.teachers.protocol import Constraint, Message, Request, Sampling
 from sdgq.teachers.template import fold_system, render_chat
 
 Json = dict[str, Any]
@@ -29,6 +31,8 @@ class Feature(NamedTuple):
 
 def features_of(request: Request, thinks: bool) -> list[Feature]:
     """The user's own fields, in `request.extra`, are sent as they are, and stand in for ours."""
+    if request.task != "generate":
+        return [_texts(request)]
     is_chat = not (isinstance(request.prompt, str) or request.template)
     found = [
         _prompt(request),
@@ -37,6 +41,7 @@ def features_of(request: Request, thinks: bool) -> list[Feature]:
         *(_constraint(request.constraint) if request.constraint else ()),
         *([] if request.logprobs is None else [_logprobs(request.logprobs, is_chat)]),
         *(_without_thinking() if is_chat and not (request.thinking or "reasoning_effort" in request.extra) else ()),
+        *_tools(request),
         _stream(),
     ]
     return [feature for feature in found if feature.name not in request.extra]
@@ -46,16 +51,49 @@ def _optional(name: str, *values: Any, shapes_reply: bool = True, words: str = "
     return Feature(name, (*({name: value} for value in values), {}), shapes_reply, words, variant)
 
 
+def _texts(request: Request) -> Feature:
+    if request.task == "rank":
+        return Feature("documents", ({"query": request.prompt, "documents": list(request.texts)},))
+    return Feature("input", ({"input": list(request.texts)},))
+
+
 def _prompt(request: Request) -> Feature:
     if isinstance(request.prompt, str):
-        return Feature("prompt", ({"prompt": request.prompt},))
+        suffix = {} if request.suffix is None else {"suffix": request.suffix}
+        return Feature("prompt", ({"prompt": list(request.tokens) or request.prompt} | suffix,))
     if request.template:
         text = render_chat(request.template, request.prompt, thinking=request.thinking)
         return Feature("prompt", ({"prompt": text},))
-    if len(request.prompt) < 2 or request.prompt[0].role != "system":
-        return Feature("messages", ({"messages": [turn.model_dump() for turn in request.prompt]},))
-    forms = ({"messages": [turn.model_dump() for turn in way]} for way in (request.prompt, fold_system(request.prompt)))
-    return Feature("a system turn", tuple(forms), words=r"system\W+(role|message|prompt)|'system'")
+    has_system = len(request.prompt) > 1 and request.prompt[0].role == "system"
+    ways = (request.prompt, fold_system(request.prompt)) if has_system else (request.prompt,)
+    forms = tuple({"messages": [_message(turn, request) for turn in way]} for way in ways)
+    if has_system:
+        return Feature("a system turn", forms, words=r"system\W+(role|message|prompt)|'system'")
+    return Feature("messages", forms)
+
+
+def _message(turn: Message, request: Request) -> Json:
+    message: Json = {"role": turn.role, "content": turn.content}
+    if images.named_in(turn.content, request.images):
+        message["content"] = [
+            {"type": "text", "text": part}
+            if isinstance(part, str)
+            else {"type": "image_url", "image_url": {"url": as_data_url(part.encoded)}}
+            for part in images.parts(turn.content, request.images)
+        ]
+    if turn.calls:
+        message["tool_calls"] = [call.for_openai() for call in turn.calls]
+    return message | ({"tool_call_id": turn.call_id} if turn.call_id else {})
+
+
+def _tools(request: Request) -> list[Feature]:
+    if not request.tools:
+        return []
+    form: Json = {"tools": [{"type": "function", "function": tool.model_dump()} for tool in request.tools]}
+    form["tool_choice"] = request.tool_choice
+    if request.tool_name:
+        form["tool_choice"] = {"type": "function", "function": {"name": request.tool_name}}
+    return [Feature("tools", (form,)), *[_optional("parallel_tool_calls", False)] * request.one_call]
 
 
 def _limit(tokens: int, thinks: bool) -> Feature:

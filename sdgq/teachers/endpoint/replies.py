@@ -1,9 +1,13 @@
 """A reply in the OpenAI API's terms, read as it comes."""
 
+import base64
+import struct
+from collections import defaultdict
+
 from sdgq.files.text import mend_surrogates
 from sdgq.records import Usage, estimate_tokens
 from sdgq.teachers.endpoint.features import Json
-from sdgq.teachers.protocol import FinishReason, OnText, Reply, Request, TokenLogprob
+from sdgq.teachers.protocol import FinishReason, OnText, Reply, Request, TokenLogprob, ToolCall
 from sdgq.teachers.reasoning import without_thinking
 from sdgq.teachers.text import ReplyText
 
@@ -14,13 +18,15 @@ class ReplyReader:
     def __init__(self, request: Request, on_text: OnText | None) -> None:
         self.finish_reason: FinishReason | None = None
         self.ended_here = False
-        self.chunks = 0
+        self.chunks, self.task = 0, request.task
         self._request = request
         self._text = ReplyText(request.sampling, on_text)
         self._logprobs: list[TokenLogprob] = []
         self._usage: Json = {}
         self._reasoned = False
         self._half = ""
+        self._calls: dict[int, dict[str, str]] = defaultdict(lambda: {"id": "", "name": "", "arguments": ""})
+        self._results: Json = {}
 
     @property
     def begun(self) -> bool:
@@ -33,9 +39,12 @@ class ReplyReader:
 
     def add(self, part: Json) -> None:
         self._usage = part.get("usage") or self._usage
+        if self._request.task != "generate":
+            self._results = _results(self._request, part)
         for choice in (part.get("choices") or [])[:1]:
             message = choice.get("delta") or choice.get("message") or {}
             self._logprobs += _logprobs(choice.get("logprobs") or {})
+            self._add_calls(message.get("tool_calls") or [])
             self._reasoned |= bool(message.get("reasoning") or message.get("reasoning_content"))
             if reason := self._text.add(self._mended(message.get("content") or choice.get("text") or "")):
                 self.finish_reason, self.ended_here = reason, True
@@ -43,6 +52,12 @@ class ReplyReader:
                 raise ValueError("its model failed halfway")
             elif choice.get("finish_reason"):
                 self.finish_reason = "length" if choice["finish_reason"] in ("length", "content_filter") else "stop"
+
+    def _add_calls(self, pieces: list[Json]) -> None:
+        for number, piece in enumerate(pieces):
+            call, function = self._calls[piece.get("index", number)], piece.get("function") or {}
+            call["id"], call["name"] = piece.get("id") or call["id"], function.get("name") or call["name"]
+            call["arguments"] += function.get("arguments") or ""
 
     def _mended(self, piece: str) -> str:
         """A chunk may end between the two halves of an escaped character."""
@@ -54,11 +69,23 @@ class ReplyReader:
         text, prompt = self._text.finish(), self._request.prompt
         sent = prompt if isinstance(prompt, str) else "".join(turn.content for turn in prompt)
         usage = Usage(
-            prompt=self._usage.get("prompt_tokens") or estimate_tokens(sent),
+            prompt=self._usage.get("prompt_tokens") or estimate_tokens(sent + "".join(self._request.texts)),
             prompt_reused=(self._usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
             generated=self._usage.get("completion_tokens") or estimate_tokens(text),
         )
-        return Reply(text=text, finish_reason=self.finish_reason or "stop", logprobs=tuple(self._logprobs), usage=usage)
+        calls = tuple(ToolCall(**{key: mend_surrogates(value) for key, value in one.items()}) for one in self._calls.values())
+        more = {"finish_reason": self.finish_reason or "stop", "logprobs": self._logprobs, "calls": calls}
+        return Reply.model_validate({"text": text, "usage": usage} | more | self._results)
+
+
+def _results(request: Request, whole: Json) -> Json:
+    """One for each text, in their order."""
+    given = {one["index"]: one for one in whole["results" if request.task == "rank" else "data"]}
+    ordered = [given[index] for index in range(len(request.texts))]
+    if request.task == "rank":
+        return {"scores": [float(one["relevance_score"]) for one in ordered]}
+    packed = (struct.pack(f"<{len(one['embedding'])}f", *map(float, one["embedding"])) for one in ordered)
+    return {"vectors": [base64.b64encode(vector).decode() for vector in packed]}
 
 
 def _logprobs(given: Json) -> list[TokenLogprob]:

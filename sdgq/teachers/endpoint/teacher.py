@@ -68,6 +68,7 @@ class EndpointTeacher:
             await self._transport.check()
         except Trouble as trouble:
             raise TeacherBroken(f"{self.place} {trouble}") from None
+        self.identity = self.identity.model_copy(update={"abilities": await self._witness.abilities()})
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
         return await self.negotiate(request, on_text, None)
@@ -94,7 +95,7 @@ class EndpointTeacher:
             sent_at = time.monotonic()
             try:
                 reply = await self._send(draft, reader, effort.halvings)
-                is_empty = not reply.text.strip() and reply.finish_reason == "stop"
+                is_empty = reply.is_empty and reply.finish_reason == "stop"
                 if is_empty and effort.troubles[Kind.EMPTY] + 1 < TRIES[Kind.EMPTY]:
                     raise Trouble(Kind.EMPTY, "replied with nothing.")
             except Trouble as trouble:
@@ -108,7 +109,8 @@ class EndpointTeacher:
 
     async def _send(self, draft: Draft, reader: ReplyReader, halvings: int) -> Reply:
         body, sent_at = draft.body(), time.monotonic()
-        body[_limit_of(draft)] >>= halvings
+        if halvings:
+            body[_limit_of(draft)] >>= halvings
         await self._transport.send(body, reader, lambda: self._count(1))
         reply = reader.reply().model_copy(update={"lacks": draft.lacks()})
         self._dialect.accepted(draft)
@@ -124,7 +126,7 @@ class EndpointTeacher:
         if trouble.kind is Kind.BARRED:
             raise TeacherBroken(f"{self.place} {trouble}") from None
         if trouble.kind is Kind.TOO_LONG:
-            if draft.body()[_limit_of(draft)] >> effort.halvings <= _FEWEST_TOKENS:
+            if draft.body().get(_limit_of(draft), 0) >> effort.halvings <= _FEWEST_TOKENS:
                 raise PromptTooLong(None, None) from None
             effort.halvings += 1  # The prompt alone may still fit.
         elif trouble.kind is Kind.REFUSED and (named := draft.named_in(trouble.objection)):

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import httpx2
@@ -14,6 +15,7 @@ from sdgq.teachers.endpoint.trouble import Kind, Trouble, in_reply, trouble_of
 
 WHOLE_REQUEST = 5
 """A request may last this many times the timeout. A reply that drips is never silent for long."""
+_WHOLE_ROUTES = {"embed": "/embeddings", "rank": "/rerank"}
 
 
 class Transport:
@@ -22,13 +24,7 @@ class Transport:
         # llama.cpp's servers promise to keep a connection, and close it after a stream. Without TLS a new one is cheap.
         limits = httpx2.Limits(max_keepalive_connections=100 if str(endpoint.base_url).startswith("https") else 0)
         self._client = openai.AsyncOpenAI(
-            api_key=endpoint.key() or "none",
-            base_url=endpoint.base_url,
-            default_query=endpoint.query,
-            default_headers=endpoint.headers(),
-            max_retries=0,
-            timeout=httpx2.Timeout(endpoint.timeout, connect=min(10.0, endpoint.timeout)),
-            http_client=openai.DefaultAsyncHttpxClient(verify=endpoint.tls(), limits=limits),
+            http_client=openai.DefaultAsyncHttpxClient(verify=endpoint.tls(), limits=limits), **_options(endpoint)
         )
 
     async def check(self) -> None:
@@ -54,6 +50,10 @@ class Transport:
         await self._client.close()
 
     async def _read(self, body: Json, reader: ReplyReader, on_chunk: Callable[[], None]) -> None:
+        if route := _WHOLE_ROUTES.get(reader.task):
+            answer = await self._client.post(route, body={"model": self._model} | body, cast_to=httpx2.Response)
+            reader.add(answer.json())
+            return
         api: Any = self._client.chat.completions if "messages" in body else self._client.completions
         named = {name: body[name] for name in ("messages", "prompt", "stream") if name in body}
         async with api.with_streaming_response.create(model=self._model, **named, extra_body=body) as response:
@@ -71,3 +71,22 @@ class Transport:
                     return
         if reader.finish_reason is None:
             raise Trouble(Kind.ERROR, "broke off its reply.")
+
+
+def models_on(endpoint: Endpoint) -> list[str]:
+    """None, if it will not say."""
+    client = openai.OpenAI(http_client=openai.DefaultHttpxClient(verify=endpoint.tls()), **_options(endpoint))
+    with client, suppress(openai.APIError, AttributeError, TypeError):
+        return [model.id for model in client.models.list(timeout=10).data]
+    return []
+
+
+def _options(endpoint: Endpoint) -> Json:
+    return {
+        "api_key": endpoint.key() or "none",
+        "base_url": endpoint.base_url,
+        "default_query": endpoint.query,
+        "default_headers": endpoint.headers(),
+        "max_retries": 0,
+        "timeout": httpx2.Timeout(endpoint.timeout, connect=min(10.0, endpoint.timeout)),
+    }

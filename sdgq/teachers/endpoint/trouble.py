@@ -87,8 +87,12 @@ def answered(status: int, body: Any, wait: float = 0.0) -> Trouble:
 def _kind(status: int, objection: str, wait: float) -> Kind:
     if status in (401, 404) or (status == 402 and not wait) or "insufficient_quota" in objection:
         return Kind.BARRED
+    if status == 500 and re.search("is not supported|too large to process", objection):  # llama-server's refusals.
+        status = 400
     if status in (402, 429):
         return Kind.BUSY
+    if status == 501:
+        return Kind.REFUSED
     if status >= 500 or status in (408, 409):
         return Kind.ERROR
     if _FLAGGED.search(objection):

@@ -12,7 +12,8 @@ from sdgq.teachers.endpoint.trouble import Kind, Trouble
 from sdgq.teachers.protocol import Message, Request, Sampling
 
 _SHORT = Sampling(max_tokens=16)
-_CONTROLS_OWN = {"messages", "prompt", "max_tokens"}
+_FINAL = (Kind.BARRED, Kind.REFUSED, Kind.FLAGGED)
+_CONTROLS_OWN = {"messages", "prompt", "max_tokens", "input", "query"}
 
 
 class Witness:
@@ -26,7 +27,21 @@ class Witness:
 
     def saw_pass(self, request: Request, sent_at: float) -> None:
         self._passed_at = max(self._passed_at, sent_at)
-        self._control = Request(prompt=request.prompt, template=request.template, sampling=_SHORT)
+        if request.abilities == ("generate",):
+            self._control = Request(prompt=request.prompt, template=request.template, sampling=_SHORT)
+
+    async def abilities(self) -> tuple[str, ...]:
+        """No server lists them. One that may do a thing is taken to, and then has the last word."""
+        chat, found = self._control, {}
+        for task in ("embed", "rank"):
+            self._control = Request(prompt="Test", task=task, texts=("Test",))
+            found[task] = (await self._trouble_with(None), self._control)
+        able = [task for task, (trouble, _) in found.items() if trouble not in _FINAL]
+        self._control, passed = chat, [control for trouble, control in found.values() if trouble is None]
+        if passed and await self._trouble_with(None) is not None:
+            self._control = passed[0]
+            return tuple(able)
+        return ("generate", "tokens", "infill", "tools", "images", *able)
 
     async def takes_others(self) -> bool:
         """Requests that are refused together share one answer."""

@@ -55,6 +55,8 @@ class Piece(NamedTuple):
     position: int
     tokens: Sequence[int]
     wants_logits: bool
+    """For its last token."""
+    wants_all_logits: bool = False
 
 
 class CacheFull(Exception):
@@ -87,10 +89,10 @@ class Context:
         tokens, positions, counts, slots, logits = (batch.token, batch.pos, batch.n_seq_id, batch.seq_id, batch.logits)
         for piece in pieces:
             for position, token in enumerate(piece.tokens, piece.position):
-                tokens[row], positions[row], counts[row], logits[row] = token, position, 1, False
+                tokens[row], positions[row], counts[row], logits[row] = token, position, 1, piece.wants_all_logits
                 slots[row][0] = piece.slot
                 row += 1
-            logits[row - 1] = piece.wants_logits
+            logits[row - 1] = piece.wants_logits or piece.wants_all_logits
             rows.append(row - 1)
         batch.n_tokens = row
         started = time.perf_counter()

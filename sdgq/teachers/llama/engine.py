@@ -5,42 +5,60 @@ import contextlib
 import queue
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 from sdgq.records import Identity
+from sdgq.teachers.llama.calls import Caller
 from sdgq.teachers.llama.context import Context
+from sdgq.teachers.llama.projector import Projector
+from sdgq.teachers.llama.prompts import Prompt, Prompter
 from sdgq.teachers.llama.scheduler import Scheduler
 from sdgq.teachers.llama.sequence import Sequence
-from sdgq.teachers.protocol import BadRequest, Message, Meter, OnText, PromptTooLong, Reply, Request, TeacherBroken
-from sdgq.teachers.template import render_chat
+from sdgq.teachers.protocol import BadRequest, Meter, OnText, PromptTooLong, Reply, Request, TeacherBroken, refuse_unable
+from sdgq.teachers.tools import call_format
 
 T = TypeVar("T")
-
-# For a model that has no template of its own.
-_PLAIN_CHAT = "{% for m in messages %}{{ m.role | capitalize }}: {{ m.content }}\n\n{% endfor %}Assistant:"
 
 
 class LlamaTeacher:
     """Owns `context` and its model from here on; `close` frees both."""
 
-    def __init__(self, context: Context, identity: Identity, share: bool = True) -> None:
+    def __init__(self, context: Context, identity: Identity, share: bool = True, projector: Path | None = None) -> None:
         self.identity = identity
         self.context = context
         self.concurrency = context.layout.concurrency
         self.meter = Meter(free_room=context.layout.cells)
         self._vocabulary = context.model.vocabulary
-        self._template = context.model.chat_template or _PLAIN_CHAT
-        self._scheduler = Scheduler(context, self.meter, share)
+        self._projector = Projector(projector, context) if projector else None
+        self._prompter = Prompter(context.model, self._projector)
+        self._scheduler = Scheduler(context, self.meter, share, self._projector)
         self._inbox: queue.SimpleQueue[Sequence | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._serve, name="engine", daemon=True)
         self._thread.start()
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
-        prompt, size = self.tokenize(request), self.context.layout.context
-        if not prompt:
+        refuse_unable(self.identity, request)
+        prepare = self._prompter.prompt
+        prompt = await asyncio.to_thread(prepare, request) if request.images else prepare(request)
+        if not request.tools or request.tool_choice == "none":
+            return await self._generate(request, prompt, on_text)
+        caller = Caller(request, call_format(request.template or self._prompter.template), self._vocabulary)
+        held = request.model_copy(update={"constraint": caller.constraint()})
+        reply = caller.read(await self._generate(held, prompt, None))  # Only its end shows what of it is a call.
+        if on_text and reply.text:
+            on_text(reply.text)
+        return reply
+
+    def tokenize(self, request: Request) -> list[int]:
+        return self._prompter.prompt(request).tokens
+
+    async def _generate(self, request: Request, prompt: Prompt, on_text: OnText | None) -> Reply:
+        size = self.context.layout.context
+        if not prompt.tokens:
             raise BadRequest("The prompt is empty.")
-        if len(prompt) >= size:
-            raise PromptTooLong(len(prompt) + 1, size)
+        if len(prompt.tokens) >= size:
+            raise PromptTooLong(len(prompt.tokens) + 1, size)
         outcome: asyncio.Queue[Reply | Exception] = asyncio.Queue()
         sequence = Sequence(
             request, prompt, self._vocabulary, size, _on_loop(outcome.put_nowait), on_text and _on_loop(on_text)
@@ -56,22 +74,11 @@ class LlamaTeacher:
             raise reply
         return reply
 
-    def tokenize(self, request: Request) -> list[int]:
-        vocabulary = self._vocabulary
-        if isinstance(request.prompt, str):
-            return vocabulary.tokenize(request.prompt)
-        text = render_chat(
-            request.template or self._template,
-            [Message(role=turn.role, content=vocabulary.defuse(turn.content)) for turn in request.prompt],
-            bos=vocabulary.bos_text,
-            eos=vocabulary.eos_text,
-            thinking=request.thinking and request.constraint is None,
-        )
-        return vocabulary.tokenize(text)
-
     async def close(self) -> None:
         self._inbox.put(None)
         await asyncio.to_thread(self._thread.join)
+        if self._projector:
+            self._projector.close()
         self.context.close()
         self.context.model.close()
 

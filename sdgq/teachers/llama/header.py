@@ -4,7 +4,7 @@ import ctypes
 from pathlib import Path
 from typing import Any
 
-from sdgq.teachers.llama.native import ggml
+from sdgq.teachers.llama.native import ggml, start
 
 _ARRAY = 9
 _INTEGERS: dict[int, Any] = {
@@ -28,7 +28,8 @@ class _Options(ctypes.Structure):
 def read_integers(path: Path, prefix: str) -> dict[str, list[int]]:
     """The whole numbers and flags whose keys begin with `prefix`, by the rest of the key. Each is a list."""
     pointer, index = ctypes.c_void_p, ctypes.c_int64
-    header = ggml("gguf_init_from_file", pointer, ctypes.c_char_p, _Options)(bytes(path), _Options(True, None))
+    if not (header := _open(path)):
+        return {}
 
     def ask(name: str, result: type, key: int) -> int:
         return int(ggml(f"gguf_get_{name}", result, pointer, index)(header, key) or 0)
@@ -44,3 +45,16 @@ def read_integers(path: Path, prefix: str) -> dict[str, list[int]]:
             found[name.removeprefix(prefix)] = list(map(int, values))
     ggml("gguf_free", None, pointer)(header)
     return found
+
+
+def has_tensor(path: Path, *names: str) -> bool:
+    header, find = _open(path), ggml("gguf_find_tensor", ctypes.c_int64, ctypes.c_void_p, ctypes.c_char_p)
+    found = any(find(header, name.encode()) >= 0 for name in names)
+    ggml("gguf_free", None, ctypes.c_void_p)(header)
+    return found
+
+
+def _open(path: Path) -> int | None:
+    start()
+    opened = ggml("gguf_init_from_file", ctypes.c_void_p, ctypes.c_char_p, _Options)(bytes(path), _Options(True, None))
+    return int(opened) if opened else None

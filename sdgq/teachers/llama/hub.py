@@ -17,12 +17,21 @@ _DEFAULT_QUANT = "Q4_K_M"
 _COMPANION = re.compile(
     r"mmproj|^(mtp|eagle3?|dflash|dspark|draft|imatrix)[-_.]|[-_.](draft|eagle3)[-_.]|\.imatrix\.", re.I
 )
-_FOR_CONVERSION = re.compile(r"model[\w-]*\.safetensors(\.index\.json)?|\w*(config|tokenizer|_map)\.json|\w+\.jinja")
+_FOR_CONVERSION = re.compile(
+    r"model[\w-]*\.safetensors(\.index\.json)?|\w*(config|tokenizer|_map|modules|template)\.json|\w+\.jinja"
+    r"|1_Pooling/config\.json"
+)
 _ENDINGS = r"(-\d{5}-of-\d{5})?\.gguf$", r"([-./]|_[a-z]{4})"
 
 
 def is_model(name: str) -> bool:
     return name.lower().endswith(".gguf") and not _COMPANION.search(Path(name).name)
+
+
+def best_projector(names: list[str]) -> list[str]:
+    """None or one. Of several precisions, F16 loses nothing and every CPU is quick with it."""
+    projectors = [name for name in names if "mmproj" in Path(name).name.lower() and name.lower().endswith(".gguf")]
+    return sorted(projectors, key=lambda name: (not re.search(r"(?i)[-_.]f(p)?16", name), name))[:1]
 
 
 def download(repo: str, quant: str | None) -> Path:
@@ -65,12 +74,12 @@ def _cached(repo: str, quant: str | None) -> Path | None:
 
 
 def _start(paths: list[Path]) -> Path:
-    return paths[0] if is_model(paths[0].name) else paths[0].parent
+    return paths[0] if is_model(paths[0].name) else min(paths, key=lambda path: len(path.parts)).parent
 
 
 def _choose(repo: str, files: list[str], quant: str | None, fetch: Callable[[str], Path]) -> list[str]:
     if models := sorted(filter(is_model, files)):
-        return _of_quant(repo, models, quant)
+        return _of_quant(repo, models, quant) + best_projector(files)
     if "config.json" in files:
         read_config(fetch("config.json"), repo)
     if "config.json" not in files or not any(name.endswith(".safetensors") for name in files):

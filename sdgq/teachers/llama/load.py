@@ -3,6 +3,7 @@
 import logging
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 
 from sdgq.records import Identity
@@ -11,10 +12,13 @@ from sdgq.teachers.llama.context import Context, Layout
 from sdgq.teachers.llama.engine import LlamaTeacher
 from sdgq.teachers.llama.exactness import batching_is_exact
 from sdgq.teachers.llama.huge_pages import ask_for_huge_pages
+from sdgq.teachers.llama.encoder import LlamaEncoder
+from sdgq.teachers.llama.kinds import abilities_of, pooling_of
+from sdgq.teachers.llama.pooling import PoolingContext
 from sdgq.teachers.llama.locate import ModelFile
 from sdgq.teachers.llama.model import Model
 from sdgq.teachers.llama.shape import read_shape
-from sdgq.teachers.llama.sizing import Machine, RequestedLayout, choose_layout, memory_needed
+from sdgq.teachers.llama.sizing import Machine, RequestedLayout, choose_layout, memory_needed, pooling_layout
 from sdgq.teachers.llama.tuning import tuned
 
 log = logging.getLogger(__name__)
@@ -29,6 +33,8 @@ def plan(file: ModelFile, wanted: RequestedLayout, workers: int = 1) -> Layout:
         shares_memory=any(gpu.shares_memory for gpu in native.gpus()),
     )
     shape = read_shape(file)
+    if pooling_of(file) is not None:
+        return pooling_layout(shape, machine, wanted)
     layout = choose_layout(shape, machine, wanted)
     has_room = memory_needed(shape, replace(layout, flash_attention=False)) <= machine.memory
     is_open = layout.flash_attention is None and not (layout.exact or layout.gpu_layers)
@@ -40,7 +46,14 @@ def backend(layout: Layout) -> str:
     return ", ".join([place, *layout.kernels()])
 
 
-def load(file: ModelFile, layout: Layout) -> LlamaTeacher:
+def load(file: ModelFile, layout: Layout) -> LlamaTeacher | LlamaEncoder:
+    if (pooling := pooling_of(file)) is None:
+        return _load_generator(file, layout)
+    model = Model(file.parts[0], gpu_layers=layout.gpu_layers, repack=layout.repack is not False and amx.may_repack(file))
+    return LlamaEncoder(PoolingContext(model, layout, pooling, file.parts[0]), _identity_of_loaded(file, layout, model))
+
+
+def _load_generator(file: ModelFile, layout: Layout) -> LlamaTeacher:
     if layout.exact:
         # Tiled and repacked kernels are chosen by the size of the batch. llama.cpp reads this once.
         os.environ["GGML_CPU_TILED_MM"] = "0"
@@ -60,8 +73,7 @@ def load(file: ModelFile, layout: Layout) -> LlamaTeacher:
         context.close()
         context = Context(model, replace(layout, concurrency=1, slots=1, cells=layout.cells // layout.slots))
     ask_for_huge_pages()
-    known = identity(file, layout).model_copy(update={"parameters": model.parameters})
-    teacher = LlamaTeacher(context, known, share=not singly)
+    teacher = LlamaTeacher(context, _identity_of_loaded(file, layout, model), not singly, file.projector)
     teacher.meter.full_batch_seconds = full_batch_seconds
     return teacher
 
@@ -75,3 +87,13 @@ def _passes_start_up_test(context: Context) -> bool:
 
 def identity(file: ModelFile, layout: Layout) -> Identity:
     return Identity(name=file.name, fingerprint=file.fingerprint(), deterministic=layout.exact, context=layout.context)
+
+
+def _identity_of_loaded(file: ModelFile, layout: Layout, model: Model) -> Identity:
+    known = {"parameters": model.parameters, "projector": file.projector_fingerprint()}
+    return identity(file, layout).model_copy(update=known | {"abilities": abilities_of(file, model)})
+
+
+def abilities(file: ModelFile) -> tuple[str, ...]:
+    with closing(Model(file.parts[0], weights=False)) as model:
+        return abilities_of(file, model)

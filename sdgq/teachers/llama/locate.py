@@ -3,7 +3,8 @@
 import hashlib
 import logging
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 
 _HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/[\w.-]+)(?::(?P<quant>[\w.-]+))?")
 _CONVERTED_QUANT = "Q8_0"
+_NOT_OF_THE_NAME = re.compile(r"mmproj|model|ggml|gguf|ud|i?q\d\w*|(b?f|fp)(16|32)")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class ModelFile:
     """What rows and runs call the model: the Hub name, or the file's name without its folder."""
     parts: tuple[Path, ...]
     adapter: Path | None = None
+    named_projector: Path | None = None
 
     @property
     def size(self) -> int:
@@ -36,12 +39,31 @@ class ModelFile:
         """A hash of the whole file, so the same model has the same one under any name on any machine."""
         return digest([_file_hash(part) for part in (*self.parts, self.adapter) if part])
 
+    @cached_property
+    def projector(self) -> Path | None:
+        """The one beside the model that has its name, or that has no name and no other model to belong to."""
+        if self.named_projector:
+            return self.named_projector
+        folder, family = self.parts[0].parent, _family(self.parts[0].name)
+        names = [path.name for path in folder.glob("*")]
+        is_alone = {_family(name) for name in names if hub.is_model(name)} == {family}
+        fitting = [name for name in names if _family(name) == family or (is_alone and not _family(name))]
+        return next((folder / name for name in hub.best_projector(fitting)), None)
+
+    def projector_fingerprint(self) -> str:
+        return digest(_file_hash(self.projector)) if self.projector else ""
+
+    def with_projector(self, name: str) -> "ModelFile":
+        if not (path := Path(name).expanduser()).is_file():
+            raise InputError.at(name, "no such file. --mmproj takes the GGUF file of a vision model's projector.")
+        return replace(self, named_projector=_parts(path)[0])
+
     def with_adapter(self, name: str) -> "ModelFile":
         path = Path(name).expanduser()
         if not path.is_file() or path.suffix.lower() != ".gguf":
             remedy = "Convert a PEFT adapter with llama.cpp's convert_lora_to_gguf.py, or merge it and give --model."
             raise InputError.at(name, f"is no GGUF adapter file. {remedy}")
-        return ModelFile(f"{self.name}+{path.name}", self.parts, path)
+        return replace(self, name=f"{self.name}+{path.name}", adapter=path)
 
 
 def locate(model: str) -> ModelFile:
@@ -55,9 +77,15 @@ def locate(model: str) -> ModelFile:
         raise InputError.at(
             model,
             "no such model file. --model takes a GGUF file, a Hugging Face repository as org/repo:quant, "
-            "or a folder of Llama-architecture safetensors.",
+            "or a folder of safetensors.",
         )
     return ModelFile(model, _from_hub(named["repo"], named["quant"]))
+
+
+def _family(name: str) -> str:
+    """A file's name without its quantization and its role."""
+    words = re.split(r"[-.]|(?<=mmproj)_|_(?=mmproj)", hub.PART.sub("", name).lower())
+    return "-".join(word for word in words if not _NOT_OF_THE_NAME.fullmatch(word))
 
 
 def _parts(path: Path) -> tuple[Path, ...]:

@@ -54,7 +54,10 @@ class Model:
 
     @property
     def chat_template(self) -> str | None:
-        source = llama_cpp.llama_model_chat_template(self.pointer, None)
+        return self.template(None)
+
+    def template(self, name: str | None) -> str | None:
+        source = llama_cpp.llama_model_chat_template(self.pointer, name.encode() if name else None)
         return source.decode() if source else None
 
     @property

@@ -22,14 +22,14 @@ class Gpu:
 
 
 @llama_cpp.llama_log_callback  # type: ignore[untyped-decorator]
-def _keep_errors(level: int, text: bytes, _user_data: ctypes.c_void_p) -> None:
+def keep_errors(level: int, text: bytes, _user_data: ctypes.c_void_p) -> None:
     if level == _ERROR_LEVEL:
         _errors.append(text.decode(errors="replace").strip())
 
 
 @functools.cache
 def start() -> None:
-    llama_cpp.llama_log_set(_keep_errors, ctypes.c_void_p())
+    llama_cpp.llama_log_set(keep_errors, ctypes.c_void_p())
     llama_cpp.llama_backend_init()
 
 

@@ -3,7 +3,7 @@
 import ctypes
 import json
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import llama_cpp
 import numpy as np
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from llama_cpp.llama_cpp import llama_sampler_p as Chain
 
 _CANDIDATE = np.dtype(llama_cpp.llama_token_data)
+# Fixed spacing makes keys and punctuation forced, and leaves no room for a loop of whitespace.
+# Lenient, it passes over the keywords that it cannot enforce. The reply is checked against those afterwards.
+JSON_STYLE: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": ", "lenient": True}
 _COLUMNS = 1024
 _NO_PENALTIES = (1.0, 0.0, 0.0)
 _MASKS = np.where(np.arange(256)[:, None] >> np.arange(8) & 1, 0, -np.inf).astype(np.float32)
@@ -43,11 +46,18 @@ class Sampler:
         log_total = _log_sum_exp(logits) if self._request.logprobs is not None else 0.0
         self._forbid(logits)
         token = int(logits.argmax()) if self._chain is None else self._draw(self._chain, logits)
-        if token not in self._vocabulary.end_tokens:
-            if self._request.logprobs is not None:
-                self.logprobs.append(self._describe(token, logits - log_total, self._request.logprobs))
-            self._consume([token])
+        is_end = token in self._vocabulary.end_tokens
+        # Those who score a prompt count back from the list's end, so there an end token is listed too.
+        if self._request.logprobs is not None and (self._request.scores_prompt or not is_end):
+            self.logprobs.append(self._describe(token, logits - log_total, self._request.logprobs))
+        self._consume([] if is_end else [token])
         return token
+
+    def score(self, token: int, logits: NDArray[np.float32] | None) -> TokenLogprob:
+        """Of a token that was given. The first has no logits."""
+        if logits is None:
+            return TokenLogprob(token=self._vocabulary.piece(token).decode(errors="replace"), logprob=np.nan)
+        return self._describe(token, logits - _log_sum_exp(logits), self._request.logprobs or 0)
 
     def forced(self) -> list[int]:
         """The tokens that the constraint leaves no choice about. They need no logits."""
@@ -158,9 +168,4 @@ def _matcher(constraint: Constraint, vocabulary: Vocabulary) -> LLMatcher:
 def _grammar(constraint: Constraint) -> str:
     if constraint.kind != "json":
         return grammar_from(constraint.kind, constraint.source)
-    # Fixed spacing makes keys and punctuation forced, and leaves no room for a loop of whitespace.
-    # Lenient, it passes over the keywords that it cannot enforce. The reply is checked against those afterwards.
-    return LLMatcher.grammar_from_json_schema(
-        json.loads(constraint.source),
-        overrides={"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": ", "lenient": True},
-    )
+    return LLMatcher.grammar_from_json_schema(json.loads(constraint.source), overrides=JSON_STYLE)

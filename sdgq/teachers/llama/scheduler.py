@@ -4,20 +4,21 @@ import time
 
 from sdgq.teachers.llama.context import BATCH_TOKENS, CacheFull, Context, Piece
 from sdgq.teachers.llama.prefixes import PrefixCache, Slot, marks_within
+from sdgq.teachers.llama.projector import Projector
 from sdgq.teachers.llama.sequence import Sequence
-from sdgq.teachers.protocol import Meter, PromptTooLong
+from sdgq.teachers.protocol import BadRequest, Meter, PromptTooLong
 
 Batch = list[tuple[Sequence, Piece]]
 
 
 class Scheduler:
-    def __init__(self, context: Context, meter: Meter, share: bool = True) -> None:
+    def __init__(self, context: Context, meter: Meter, share: bool = True, projector: Projector | None = None) -> None:
         self.waiting: list[Sequence] = []
         self.running: dict[Sequence, Slot] = {}
         self.cache = PrefixCache(context, share)
         self._context = context
         self._layout = context.layout
-        self._meter = meter
+        self._meter, self._projector = meter, projector
         self._crowded = False
         """The cache ran out, so nobody is admitted until somebody finishes."""
 
@@ -25,12 +26,12 @@ class Scheduler:
         """Make one call to the model. Prompts go first, so that generation then has a full batch."""
         self._retire()
         self._admit()
-        if batch := self._prompt_batch():
-            started = time.perf_counter()
-            self._meter.prompt_tokens += self._evaluate(batch)
+        started = time.perf_counter()
+        looking = next((sequence for sequence, slot in self.running.items() if slot.length in sequence.images), None)
+        if looking or (batch := self._scoring_batch() or self._prompt_batch()):
+            self._meter.prompt_tokens += self._evaluate_image(looking) if looking else self._evaluate(batch)
             self._meter.prompt_seconds += time.perf_counter() - started
         elif batch := self._generation_batch():
-            started = time.perf_counter()
             self._meter.generated_tokens += self._evaluate(batch)
             self._meter.generate_seconds += time.perf_counter() - started
 
@@ -50,7 +51,8 @@ class Scheduler:
                 earlier.passed_over += 1
             self.waiting.remove(sequence)
             # Two tokens stay to be evaluated: the last for its logits, and one more to make it a prompt piece.
-            slot = self.cache.take(sequence.prompt, sequence.marks, len(sequence.prompt) - 2, self._wanted())
+            most = 0 if sequence.scores_prompt else len(sequence.prompt) - 2
+            slot = self.cache.take(sequence.prompt, sequence.marks, sequence.whole_images(most), self._wanted())
             if sequence.reused is None:
                 sequence.reused = slot.length
             self.running[sequence] = slot
@@ -72,13 +74,23 @@ class Scheduler:
     def _wanted(self) -> set[int]:
         return set().union(*(sequence.marks for sequence in self.waiting))
 
+    def _scoring_batch(self) -> Batch:
+        """A prompt that wants the logits of all its tokens goes alone. There is room for one row of them a slot."""
+        for sequence, slot in self.running.items():
+            if sequence.scores_prompt and (pending := len(sequence.prompt) - slot.length) > 0:
+                room = self._layout.slots
+                _, piece = self._piece(sequence, min(pending, room) - (pending == room + 1 and room > 2))
+                return [(sequence, piece._replace(wants_all_logits=True))]
+        return []
+
     def _prompt_batch(self) -> Batch:
         """Pieces of two or more tokens. A piece of one takes another path through attention."""
         batch, room = [], BATCH_TOKENS
         for sequence, slot in self.running.items():
-            pending = len(sequence.tokens) - slot.length
-            size = min(pending, room) - (pending == room + 1)
-            if size >= 2 and not self._rides_along(sequence):
+            end = sequence.text_end(slot.length)
+            size = min(end - slot.length, room) - (end - slot.length == room + 1)
+            leads_to_image = size == 1 and slot.length + 1 in sequence.images
+            if (size >= 2 or leads_to_image) and not self._rides_along(sequence):
                 batch.append(self._piece(sequence, size))
                 room -= size
                 if self._layout.exact:  # llama.cpp would cut several pieces to equal lengths.
@@ -108,9 +120,28 @@ class Scheduler:
             return 0
         for (sequence, piece), row in zip(batch, rows, strict=True):
             self.running[sequence].length += len(piece.tokens)
+            if piece.wants_all_logits:
+                sequence.score(self._context, row, self.running[sequence].length)
             if piece.wants_logits:
                 sequence.advance(self._context, row)
         return sum(len(piece.tokens) for _, piece in batch)
+
+    def _evaluate_image(self, sequence: Sequence) -> int:
+        slot = self.running[sequence]
+        chunk = sequence.images[slot.length]
+        assert self._projector is not None
+        try:
+            self._projector.evaluate(chunk, slot.id, slot.length)
+        except CacheFull:
+            self._make_room()
+            return 0
+        except BadRequest as error:
+            self.cache.empty(self.running.pop(sequence))
+            self._crowded = False
+            sequence.fail(error)
+            return 0
+        slot.length += len(chunk.tokens)
+        return len(chunk.tokens)
 
     def _make_room(self) -> None:
         """Drop a cached prefix or, failing that, send the newest request back to wait. It loses no token."""

@@ -12,6 +12,7 @@ _FULL_BATCH = 16
 """Beyond this, further requests at once gain little, and are the first thing to give up for memory."""
 _GPU_CONCURRENCY = 64
 _CELLS_PER_REQUEST = 768
+_POOLED_CONTEXT = 2048
 _PROCESS_BYTES = 200e6
 _DEFAULT_SHARE = 0.75
 """Defaults leave a quarter of the free memory to the rest of the machine."""
@@ -77,6 +78,13 @@ def choose_layout(shape: Shape, machine: Machine, wanted: RequestedLayout) -> La
     roomy = [option for option in fitting if _host_bytes(shape, machine, option) <= _DEFAULT_SHARE * machine.memory]
     # Layers on the GPU are worth more than further requests at once, down to a full batch.
     return max(roomy or fitting[-1:], key=lambda o: (min(o.concurrency, _FULL_BATCH), o.gpu_layers, o.concurrency))
+
+
+def pooling_layout(shape: Shape, machine: Machine, wanted: RequestedLayout) -> Layout:
+    """For an embedding or ranking model, which keeps no text beyond its batch. With `exact`, each goes alone."""
+    context = min(wanted.context or _POOLED_CONTEXT, shape.trained_context)
+    layout = _layout(shape, machine, wanted, wanted.concurrency or _FULL_BATCH, context)
+    return replace(layout, slots=1 if wanted.exact else min(context, _GPU_CONCURRENCY), cells=context)
 
 
 def _layout(shape: Shape, machine: Machine, wanted: RequestedLayout, concurrency: int, context: int) -> Layout:

@@ -4,6 +4,7 @@ import ctypes
 import re
 import warnings
 from functools import cached_property, lru_cache
+from typing import Any
 
 import llama_cpp
 from llguidance import LLTokenizer
@@ -26,11 +27,11 @@ class Vocabulary:
 
     @cached_property
     def bos_text(self) -> str:
-        return self._name(llama_cpp.llama_vocab_bos(self._pointer))
+        return self.name(llama_cpp.llama_vocab_bos(self._pointer))
 
     @cached_property
     def eos_text(self) -> str:
-        return self._name(llama_cpp.llama_vocab_eos(self._pointer))
+        return self.name(llama_cpp.llama_vocab_eos(self._pointer))
 
     @cached_property
     def for_constraints(self) -> LLTokenizer:
@@ -47,21 +48,61 @@ class Vocabulary:
         """Mark the special tokens in `text`, so that `tokenize` spells them out as ordinary text."""
         return self._special.sub(lambda found: found[0] + _BREAK, text.replace(_BREAK, ""))
 
-    def tokenize(self, text: str) -> list[int]:
+    def defuse_all(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self.defuse(key): self.defuse_all(member) for key, member in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(self.defuse_all, value))
+        return self.defuse(value) if isinstance(value, str) else value
+
+    def tokenize(self, text: str, continues: bool = False) -> list[int]:
         """A prompt's tokens. It begins with one BOS if the model wants one, whoever added it."""
         first, *rest = text.split(_BREAK)
-        tokens = list(self._tokenize(first))
+        tokens = list(self._tokenize_continuation(first) if continues else self._tokenize(first))
         for part in rest:
             tokens += self._tokenize_continuation(part)
-        bos = llama_cpp.llama_vocab_bos(self._pointer)
-        if llama_cpp.llama_vocab_get_add_bos(self._pointer) and tokens[:1] != [bos]:
-            tokens.insert(0, bos)
-        return tokens
+        return tokens if continues or tokens[:1] == self._start else self._start + tokens
 
-    def _tokenize_afresh(self, text: str) -> list[int]:
+    def wrapped(self, text: str) -> list[int]:
+        """Plain text, between the tokens with which the model opens and closes one."""
+        return self._tokenize_afresh(text, adds_special=True, reads_special=False)
+
+    @cached_property
+    def between_texts(self) -> list[int]:
+        """RoBERTa has a separator between a pair's texts, as well as the first one's end."""
+        has_both = llama_cpp.llama_vocab_get_add_eos(self._pointer) and llama_cpp.llama_vocab_get_add_sep(self._pointer)
+        return [llama_cpp.llama_vocab_sep(self._pointer)] * bool(has_both)
+
+    @property
+    def can_infill(self) -> bool:
+        return all(self._fim(name) for name in ("pre", "suf", "mid"))
+
+    def infill(self, prefix: str, suffix: str) -> list[int]:
+        """The prompt for what goes between them. A model that knows repositories gets llama-server's made-up one."""
+
+        def part(name: str, text: str) -> list[int]:
+            return self._fim(name) and self._fim(name) + self._tokenize_afresh(text, reads_special=False)
+
+        place = part("rep", "myproject\n") + part("sep", "filename\n")
+        return place + self._start + part("pre", prefix) + part("suf", suffix) + self._fim("mid")
+
+    def split_special(self, text: str) -> list[str | int]:
+        """Its special tokens, and the text between them."""
+        names = "|".join(map(re.escape, sorted(self._special_tokens, key=len, reverse=True))) or "(?!)"
+        return [self._special_tokens.get(part, part) for part in re.split(f"({names})", text) if part]
+
+    @cached_property
+    def _start(self) -> list[int]:
+        return [llama_cpp.llama_vocab_bos(self._pointer)] * bool(llama_cpp.llama_vocab_get_add_bos(self._pointer))
+
+    def _fim(self, name: str) -> list[int]:
+        token = getattr(llama_cpp, f"llama_vocab_fim_{name}")(self._pointer)
+        return [token] if token >= 0 else []
+
+    def _tokenize_afresh(self, text: str, adds_special: bool = False, reads_special: bool = True) -> list[int]:
         data = text.encode(errors="replace")
         tokens = (llama_cpp.llama_token * (3 * len(data) + 4))()
-        count = llama_cpp.llama_tokenize(self._pointer, data, len(data), tokens, len(tokens), False, True)
+        count = llama_cpp.llama_tokenize(self._pointer, data, len(data), tokens, len(tokens), adds_special, reads_special)
         return tokens[:count]
 
     def _tokenize_continuation(self, text: str) -> list[int]:
@@ -69,24 +110,28 @@ class Vocabulary:
         lead, tokens = self._tokenize("\n"), self._tokenize("\n" + text)
         return tokens[len(lead) :] if tokens[: len(lead)] == lead else self._tokenize(text)
 
-    def _name(self, token: int) -> str:
+    def name(self, token: int) -> str:
         if token < 0:
             return ""
         return str(llama_cpp.llama_vocab_get_text(self._pointer, token), errors="replace")
 
     @cached_property
-    def _special(self) -> re.Pattern[str]:
-        """Matches the first character of each special token."""
+    def _special_tokens(self) -> dict[str, int]:
         special = (
             llama_cpp.LLAMA_TOKEN_ATTR_CONTROL
             | llama_cpp.LLAMA_TOKEN_ATTR_USER_DEFINED
             | llama_cpp.LLAMA_TOKEN_ATTR_UNKNOWN
         )
+        tokens = (token for token in range(self.size) if llama_cpp.llama_vocab_get_attr(self._pointer, token) & special)
+        named = {self.name(token): token for token in tokens}
+        # Runs of spaces are tokens, but command nothing.
+        return {name: token for name, token in named.items() if len(name) > 1 and name.strip("▁ \t\n")}
+
+    @cached_property
+    def _special(self) -> re.Pattern[str]:
+        """Matches the first character of each special token."""
         tails: dict[str, list[str]] = {}
-        for token in range(self.size):
-            if llama_cpp.llama_vocab_get_attr(self._pointer, token) & special:
-                name = self._name(token)
-                if len(name) > 1 and name.strip("▁ \t\n"):  # Runs of spaces are tokens, but command nothing.
-                    tails.setdefault(name[0], []).append(re.escape(name[1:]))
+        for name in self._special_tokens:
+            tails.setdefault(name[0], []).append(re.escape(name[1:]))
         choices = [f"{re.escape(head)}(?={'|'.join(rest)})" for head, rest in tails.items()]
         return re.compile("|".join(choices) or "(?!)")

@@ -28,7 +28,7 @@ MAX_PAGES = 10_000
 def read_pdf(data: bytes) -> Document:
     pages = _parse(data)
     if not any(pages):
-        raise InputError("has no text layer, so it is probably a scan. Run OCR on it first, as with ocrmypdf.")
+        raise InputError("has no text layer, so it is probably a scan. Add --vision-model, or run OCR on it first.")
     reader = _Reader([sheet for sheets in pages for sheet in sheets])
     for number, sheets in enumerate(pages, 1):
         if not sheets:

@@ -1,6 +1,5 @@
 """A Hugging Face `tokenizer.json`, written as a GGUF vocabulary."""
 
-import json
 import re
 from pathlib import Path
 from typing import Any
@@ -8,25 +7,21 @@ from typing import Any
 import gguf
 from gguf import TokenType
 
-from sdgq.errors import InputError
+from sdgq.teachers.llama.convert.folder import read_json
 
 # llama.cpp knows ways of splitting text by name. A wrong name would tokenize wrongly without an error.
 _LLAMA3_SPLIT = r"[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}|"
 _BYTE_TOKEN = re.compile(r"<0x[0-9A-F]{2}>")
 
 
-def read_json(path: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError.at(path, f"cannot be read ({error}). Download the model again.") from error
-
-
 def add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
     tokenizer = read_json(folder / "tokenizer.json")
-    if tokenizer["model"].get("type") != "BPE":
-        raise ValueError("its tokenizer is not BPE")
+    if tokenizer["model"].get("type") not in ("BPE", "WordPiece"):
+        raise ValueError("its tokenizer is neither BPE nor WordPiece")
     names, types = _tokens(tokenizer, config["vocab_size"])
+    if tokenizer["model"]["type"] == "WordPiece":
+        _add_word_pieces(writer, names, types, tokenizer.get("normalizer") or {})
+        return
     sentencepiece = bool(tokenizer["model"].get("byte_fallback"))
     writer.add_tokenizer_model("llama" if sentencepiece else "gpt2")
     writer.add_tokenizer_pre("default" if sentencepiece else _splitter_name(tokenizer))
@@ -37,6 +32,20 @@ def add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any])
         writer.add_token_scores([-float(token) for token in range(len(names))])
     special = gguf.SpecialVocab(folder, load_merges=not sentencepiece, n_vocab=len(names))
     special.add_to_gguf(writer, quiet=True)
+
+
+def _add_word_pieces(writer: gguf.GGUFWriter, names: list[str], types: list[TokenType], rules: dict[str, Any]) -> None:
+    """WordPiece marks the pieces inside a word, and llama.cpp those that begin one."""
+    marked = (name[2:] if name.startswith("##") else f"▁{name}" for name in names)
+    writer.add_tokenizer_model("bert")
+    writer.add_token_list([new if kind == TokenType.NORMAL else old for old, new, kind in zip(names, marked, types, strict=True)])
+    writer.add_token_types(types)
+    writer.add_bos_token_id(names.index("[CLS]"))
+    writer.add_sep_token_id(names.index("[SEP]"))
+    writer.add_unk_token_id(names.index("[UNK]"))
+    lowers, strips = bool(rules.get("lowercase")), rules.get("strip_accents")
+    writer.add_bool("tokenizer.ggml.normalizer.lowercase", lowers)
+    writer.add_bool("tokenizer.ggml.normalizer.strip_accents", lowers if strips is None else strips)
 
 
 def _tokens(tokenizer: dict[str, Any], size: int) -> tuple[list[str], list[TokenType]]:

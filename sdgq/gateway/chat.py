@@ -1,0 +1,146 @@
+"""The body of a chat completion: turns, their images, and tools."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from jsonschema import Draft202012Validator, SchemaError
+from pydantic import Field
+
+from sdgq.errors import InputError
+from sdgq.files.images import DATA_URL, from_base64, image_id, open_image, to_base64
+from sdgq.gateway.bodies import MOST_TEXT_BYTES, UNTIL_CONTEXT_IS_FULL, GenerationBody, Strict, Tokens
+from sdgq.gateway.errors import ApiError
+from sdgq.teachers.images import mark
+from sdgq.teachers.protocol import Message, Request, Tool, ToolCall
+
+MOST_IMAGES = 16
+
+
+class TextPart(Strict):
+    type: Literal["text"]
+    text: str
+
+    def content(self, images: dict[str, str]) -> str:
+        return self.text
+
+
+class ImageUrl(Strict):
+    url: str
+    detail: Literal["auto", "low", "high"] = "auto"
+
+
+class ImagePart(Strict):
+    type: Literal["image_url"]
+    image_url: ImageUrl
+
+    def content(self, images: dict[str, str]) -> str:
+        """The image's mark. It is added to `images`."""
+        try:
+            if not (found := DATA_URL.fullmatch(self.image_url.url)):
+                raise InputError("is no data URL, and sdgq fetches none other. Send it as data:image/png;base64,...")
+            open_image(data := from_base64(found[1]))
+        except InputError as error:
+            raise ApiError(400, f"An image {error}", "invalid_image", "messages") from None
+        images[id := image_id(encoded := to_base64(data))] = encoded
+        return mark(id)
+
+
+class Called(Strict):
+    name: str
+    arguments: str = "{}"
+
+
+class Call(Strict):
+    id: str
+    type: Literal["function"] = "function"
+    function: Called
+    index: int = 0
+
+    def call(self) -> ToolCall:
+        try:
+            json.loads(arguments := self.function.arguments or "{}")
+        except (ValueError, RecursionError):
+            raise ApiError(400, f"The arguments of the call {self.id} are not JSON.", param="messages") from None
+        return ToolCall(id=self.id, name=self.function.name, arguments=arguments)
+
+
+class Turn(Strict):
+    role: Literal["system", "developer", "user", "assistant", "tool"]
+    content: str | list[Annotated[TextPart | ImagePart, Field(discriminator="type")]] = ""
+    tool_calls: list[Call] = Field(default_factory=list)
+    tool_call_id: str = ""
+    name: str = ""
+    """A label, which no local template prints."""
+
+    @property
+    def parts(self) -> list[TextPart | ImagePart]:
+        return [TextPart(type="text", text=self.content)] if isinstance(self.content, str) else self.content
+
+    def message(self, images: dict[str, str]) -> Message:
+        role, text = self.role.replace("developer", "system"), "".join(part.content(images) for part in self.parts)
+        return Message(role=role, content=text, calls=tuple(c.call() for c in self.tool_calls), call_id=self.tool_call_id)
+
+
+class Function(Strict):
+    name: str = Field(pattern=r"^[\w.-]{1,128}$")
+    description: str = ""
+    parameters: dict[str, Any] = Field(default_factory=dict)
+    strict: bool = True
+
+
+class Offered(Strict):
+    type: Literal["function"] = "function"
+    function: Function
+
+    def tool(self) -> Tool:
+        function = self.function
+        try:
+            Draft202012Validator.check_schema(function.parameters)
+        except SchemaError as error:
+            raise ApiError(400, f"The parameters of {function.name} are no schema: {error.message}.", param="tools") from None
+        return Tool(name=function.name, description=function.description, parameters=function.parameters or Tool(name="").parameters)
+
+
+class TemplateOptions(Strict):
+    enable_thinking: bool = False
+    thinking: bool = False
+
+
+class ChatBody(GenerationBody):
+    most_bytes = 64_000_000
+
+    messages: list[Turn] = Field(min_length=1)
+    max_tokens: Tokens = UNTIL_CONTEXT_IS_FULL
+    max_completion_tokens: Tokens | None = None
+    logprobs: bool = False
+    top_logprobs: int = Field(0, ge=0, le=20)
+    tools: list[Offered] = Field(default_factory=list, max_length=128)
+    tool_choice: Literal["auto", "required", "none"] | Offered = "auto"
+    parallel_tool_calls: bool = True
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] = "none"
+    chat_template_kwargs: TemplateOptions = TemplateOptions()
+
+    def requests(self) -> list[Request]:
+        self._refuse_too_much()
+        images: dict[str, str] = {}
+        chat = tuple(turn.message(images) for turn in self.messages)
+        options, logprobs = self.chat_template_kwargs, self.top_logprobs if self.logprobs or self.top_logprobs else None
+        thinking = options.enable_thinking or options.thinking or self.reasoning_effort not in ("none", "minimal")
+        fields = {"prompt": chat, "images": images, "logprobs": logprobs, "thinking": thinking} | self._tools()
+        return self._requests([fields], self.max_completion_tokens or self.max_tokens)
+
+    def _refuse_too_much(self) -> None:
+        parts = [part for turn in self.messages for part in turn.parts]
+        if sum(len(part.text) for part in parts if isinstance(part, TextPart)) > MOST_TEXT_BYTES:
+            raise ApiError(413, f"The messages have over {MOST_TEXT_BYTES // 10**6} MB of text. Shorten them.")
+        # Each choice is a request of its own, and carries the images.
+        if self.n * sum(isinstance(part, ImagePart) for part in parts) > MOST_IMAGES:
+            raise ApiError(400, f"A request may have {MOST_IMAGES} images at most: images times n.", param="messages")
+
+    def _tools(self) -> dict[str, Any]:
+        tools, choice = tuple(offered.tool() for offered in self.tools), self.tool_choice
+        name = "" if isinstance(choice, str) else choice.function.name
+        if (name and name not in {tool.name for tool in tools}) or (choice == "required" and not tools):
+            raise ApiError(400, "`tool_choice` asks for a tool that is not among `tools`.", param="tool_choice")
+        chosen = {"tool_choice": "required" if name else choice, "tool_name": name}
+        return {"tools": tools, "one_call": not self.parallel_tool_calls} | chosen if tools else {}
