@@ -22,13 +22,13 @@ SHAPES = {
 }
 
 
-def random_model(path, arch="llama", quant="Q8_0", template=CHATML, words=(), window=32, **shape):
+def random_model(path, arch="llama", quant="Q8_0", template=CHATML, words=(), window=32, special=(), **shape):
     """`arch` is llama, gemma2 (a sliding window), mamba (recurrent) or jamba (hybrid)."""
     shape = {"layers": 2, "width": 256, "heads": 4, "kv_heads": 2, "hidden": 256, "vocabulary": 512} | shape
     shape.setdefault("head", shape["width"] // shape["heads"])
     with tempfile.TemporaryDirectory(dir=Path(path).parent) as scratch:
         writer = gguf.GGUFWriter(Path(scratch, "unquantized.gguf"), arch)
-        _add_vocabulary(writer, shape["vocabulary"], words, template)
+        _add_vocabulary(writer, shape["vocabulary"], words, template, [*SPECIAL, *special])
         _add_shape(writer, arch, window, **shape)
         rng, made = np.random.default_rng(0), {}
         for name, size in _tensors(arch, **shape):
@@ -51,13 +51,13 @@ def _weights(rng, name, size):
     return values.astype(np.float16) if len(size) == 2 and "conv1d" not in name else values
 
 
-def _add_vocabulary(writer, size, words, template):
+def _add_vocabulary(writer, size, words, template, special):
     """SentencePiece with a token for every byte, and for each of `words` and its beginnings."""
     pieces = [f"▁{word}"[:end] for word in words for end in range(2, len(word) + 2)]
     normal = list(dict.fromkeys(["▁", *map(chr, range(33, 127)), *pieces]))
-    names = [*SPECIAL, *(f"<0x{byte:02X}>" for byte in range(256)), *normal]
+    names = [*special, *(f"<0x{byte:02X}>" for byte in range(256)), *normal]
     names += [f"filler{n}" for n in range(size - len(names))]
-    kinds = [gguf.TokenType.UNKNOWN] + [gguf.TokenType.CONTROL] * (len(SPECIAL) - 1) + [gguf.TokenType.BYTE] * 256
+    kinds = [gguf.TokenType.UNKNOWN] + [gguf.TokenType.CONTROL] * (len(special) - 1) + [gguf.TokenType.BYTE] * 256
     writer.add_tokenizer_model("llama")
     writer.add_token_list(names)
     writer.add_token_types(kinds + [gguf.TokenType.NORMAL] * (size - len(kinds)))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from redis import Redis
 
 from sdgq.broker.connection import Client
+from sdgq.broker.images import with_images
 from sdgq.broker.script import key, step, unpack
 from sdgq.broker.tasks import QueueKey, Task
 from sdgq.errors import InputError, SdgqError
@@ -136,7 +137,7 @@ class Reader:
             results = self._page("results", [index for unit in page for index in jobs_of[unit]])
             for unit in page:
                 yield Outcome(
-                    unpack(Unit, stored_units[unit]),
+                    with_images(self._redis, self.run, unpack(Unit, stored_units[unit])),
                     tuple(unpack(JobResult, results[index]) for index in jobs_of[unit] if index in results),
                     tuple(self._why_missing(index) for index in jobs_of[unit] if index not in results),
                 )

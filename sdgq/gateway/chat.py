@@ -8,6 +8,7 @@ from pydantic import Field
 
 from sdgq.errors import InputError
 from sdgq.files.images import DATA_URL, from_base64, image_id, open_image, to_base64
+from sdgq.files.text import mend_surrogates
 from sdgq.gateway.bodies import MOST_TEXT_BYTES, UNTIL_CONTEXT_IS_FULL, GenerationBody, Strict, Tokens
 from sdgq.gateway.errors import ApiError
 from sdgq.teachers.images import mark
@@ -58,7 +59,8 @@ class Call(Strict):
 
     def call(self) -> ToolCall:
         try:
-            json.loads(arguments := self.function.arguments or "{}")
+            # Written out, so that a special token cannot hide behind escapes.
+            arguments = mend_surrogates(json.dumps(json.loads(self.function.arguments or "{}"), ensure_ascii=False))
         except (ValueError, RecursionError):
             raise ApiError(400, f"The arguments of the call {self.id} are not JSON.", param="messages") from None
         return ToolCall(id=self.id, name=self.function.name, arguments=arguments)

@@ -5,42 +5,19 @@ import json
 import os
 import re
 import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
-import httpx2
 import openai
 import pytest
 
 from sdgq.broker.local import LocalServer
-from tests.support.endpoint import prompt_of
-from tests.support.processes import TEST_MODEL, Sdgq, free_port, until
+from sdgq.teachers.llama.model import Model
+from tests.support.endpoint import Answer, prompt_of
+from tests.support.gateway import gauge, serve, wait_for_workers
+from tests.support.processes import TEST_MODEL, Sdgq, until
 
 COUNT = {"prompt": "one, two, three, four,", "max_tokens": 12, "temperature": 0}
 CHAT = {"messages": [{"role": "user", "content": "Name a colour."}], "max_tokens": 12}
-
-
-def serve(sdgq, *flags, workers=1, env=None):
-    port = free_port()
-    sdgq.start("serve", "--port", port, *flags, env=env)
-    client = openai.OpenAI(base_url=f"http://127.0.0.1:{port}/v1", api_key="secret", max_retries=0)
-    client.get_page = lambda path: httpx2.get(
-        f"http://127.0.0.1:{port}{path}", headers={"authorization": "Bearer secret"}
-    )
-    wait_for_workers(client, workers)
-    return client
-
-
-def wait_for_workers(client, count):
-    def ready():
-        try:
-            return client.get_page("/health").json()["workers"] == count
-        except httpx2.TransportError:
-            return False
-
-    until(ready)
-
-
-def gauge(client, name):
-    return float(re.search(rf"^{name} (\S+)", client.get_page("/metrics").text, re.MULTILINE)[1])
 
 
 @pytest.fixture(scope="module")
@@ -104,6 +81,51 @@ def test_logprobs(real):
     assert first.logprob < 0 and len(first.top_logprobs) == 3
 
 
+def test_a_prompt_is_scored_as_text_and_as_tokens(real, test_model):
+    text = "one, two, three, four, five, six, seven, eight, nine, ten"
+    tokens = Model(test_model.parts[0], weights=False).vocabulary.tokenize(text)
+    given, as_text = (complete(real, prompt=one, echo=True, logprobs=1, max_tokens=1) for one in ([tokens], text))
+    scored = given.choices[0].logprobs
+    assert given.choices[0].text == "".join(scored.tokens) == f"{text}," and scored == as_text.choices[0].logprobs
+    assert scored.token_logprobs[0] is None and len(scored.tokens) == len(tokens) + 1
+    generated = complete(real, prompt=tokens[:8], logprobs=1, max_tokens=len(tokens) - 8).choices[0].logprobs
+    assert scored.token_logprobs[8:-1] == pytest.approx(generated.token_logprobs, abs=0.1)
+    assert complete(real, prompt=tokens, echo=True, logprobs=0, max_tokens=0).choices[0].logprobs.tokens == scored.tokens[:-1]
+
+
+def test_labels_and_empty_values_change_nothing(real):
+    turns = [{"role": "user", "content": "Name a colour.", "name": "ada"}]
+    labels = {"store": True, "metadata": {"a": "b"}, "tools": [], "logit_bias": {}, "reasoning_effort": "none"}
+    plain = chat(real, seed=1).choices
+    assert chat(real, seed=1, messages=turns, extra_body={"chat_template_kwargs": {}}, **labels).choices == plain
+    penalised = [complete(real, extra_body={name: 5}).choices for name in ("repetition_penalty", "repeat_penalty")]
+    assert penalised[0] == penalised[1] != complete(real).choices
+
+
+def test_a_model_is_found_by_its_name(real):
+    assert "generate" in real.models.retrieve(TEST_MODEL).abilities
+    with pytest.raises(openai.NotFoundError):
+        real.models.retrieve("absent")
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_tool_is_called_with_arguments_that_fit_and_its_answer_is_taken(real, stream):
+    schema = {"type": "object", "properties": {"city": {"enum": ["Oslo", "Rye"]}}, "required": ["city"]}
+    tools = [{"type": "function", "function": {"name": "weather", "parameters": schema | {"additionalProperties": False}}}]
+    asked = {"model": TEST_MODEL, "messages": CHAT["messages"], "tools": tools, "max_tokens": 60}
+    if stream:
+        with real.chat.completions.stream(tool_choice="required", **asked) as events:
+            [choice] = events.get_final_completion().choices
+    else:
+        [choice] = real.chat.completions.create(tool_choice=tools[0] | {"function": {"name": "weather"}}, **asked).choices
+    [call] = choice.message.tool_calls
+    assert (choice.finish_reason, call.function.name) == ("tool_calls", "weather")
+    assert json.loads(call.function.arguments)["city"] in ("Oslo", "Rye")
+    said = {"role": "assistant", "tool_calls": [call.model_dump(exclude={"function": {"parsed_arguments"}})]}
+    history = [*CHAT["messages"], said, {"role": "tool", "tool_call_id": call.id, "content": "Rain"}]
+    assert chat(real, messages=history, tools=tools, tool_choice="none").usage.prompt_tokens > 100
+
+
 def test_a_schema_and_a_grammar(real):
     schema = {
         "type": "object",
@@ -122,6 +144,8 @@ def test_a_schema_and_a_grammar(real):
     ("options", "status", "code"),
     [
         ({"logit_bias": {"1": 5}}, 400, "unsupported_parameter"),
+        ({"suffix": "end"}, 400, "unsupported_by_model"),
+        ({"prompt": [10**9]}, 400, None),
         ({"temperature": 9}, 400, None),
         ({"prompt": "word " * 600}, 400, "context_length_exceeded"),
         ({"prompt": "word " * 600, "stream": True}, 400, "context_length_exceeded"),
@@ -213,3 +237,25 @@ def test_a_request_goes_ahead_of_queued_jobs_and_past_the_cache(sdgq, endpoint):
     sdgq("collect", "--wait")
     assert prompt_of(endpoint.bodies[1]) == "Urgent"
     assert len(LocalServer().open().keys("sdgq:reply:*")) == 16
+
+
+def test_an_endpoints_tools_and_half_characters_pass_through(sdgq, endpoint):
+    call = {"id": "call_1", "type": "function", "function": {"name": "weather", "arguments": '{"city": "Rye"}'}}
+    endpoint.script = lambda body: Answer("", calls=[call]) if "tools" in body else "Half \ud83d"
+    client, tools = serve(sdgq, *endpoint.flags), [{"type": "function", "function": {"name": "weather"}}]
+    asked = {"model": "scripted", "messages": CHAT["messages"]}
+    assert client.chat.completions.create(**asked).choices[0].message.content == "Half \ufffd"
+    [made] = client.chat.completions.create(tools=tools, **asked).choices[0].message.tool_calls
+    assert made.model_dump() == call and endpoint.bodies[-1]["tools"][0]["function"]["name"] == "weather"
+
+
+def test_a_busy_model_does_not_make_another_refuse(sdgq, endpoint):
+    gate, client = endpoint.gated(lambda body: body["model"] == "idle"), serve(sdgq, workers=0)
+    for name in ("idle", "busy"):
+        sdgq.start("worker", "--endpoint-url", endpoint.url, "--model", name, "--concurrency", 1)
+    wait_for_workers(client, 2)
+    with ThreadPoolExecutor(5) as threads:
+        waiting = [threads.submit(client.completions.create, model="busy", prompt="Hi") for _ in range(5)]
+        assert isinstance(next(as_completed(waiting)).exception(), openai.RateLimitError)
+        assert client.completions.create(model="idle", prompt="Hi").choices[0].text == "Reply to Hi"
+        gate.set()

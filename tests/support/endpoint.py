@@ -24,6 +24,7 @@ class Answer(NamedTuple):
     finish_reason: str = "stop"
     reasoning: str = ""
     usage: dict | None = None
+    calls: list | None = None
 
 
 class Drip(NamedTuple):
@@ -109,6 +110,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _stream(self, body, answer):
         text, middle = answer.text, len(answer.text) // 2
         last = _text(body, text[middle:], "delta", "") | {"finish_reason": answer.finish_reason}
+        if answer.calls:
+            last["delta"]["tool_calls"] = answer.calls
         pieces = [_text(body, text[:middle], "delta", answer.reasoning), last]
         chunks = [{"choices": [{"index": 0} | piece]} for piece in pieces]
         chunks += [{"choices": [], "usage": answer.usage}] * bool(answer.usage and body.get("stream_options"))

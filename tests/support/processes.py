@@ -18,6 +18,8 @@ EXAMPLES = ROOT / "examples"
 RELEASE = ROOT / "tests/release/files"
 CORPUS = ROOT.parent / "shared" / "corpus"
 TEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+EMBEDDING_MODEL, RANKING_MODEL = "sentence-transformers/all-MiniLM-L6-v2", "cross-encoder/ms-marco-MiniLM-L6-v2"
+VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 COMMAND = [sys.executable, "-m", "sdgq"]
 
 
