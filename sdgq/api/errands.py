@@ -1,6 +1,7 @@
 """Work for a second model, before a run or after it. Each errand is a run of its own, with the same recovery."""
 
 import base64
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from sdgq.api.submit import submit
 from sdgq.api.supervision import for_model, see_through
 from sdgq.broker import fleet
 from sdgq.broker.reading import Reader
-from sdgq.errors import SdgqError
+from sdgq.errors import SdgqError, counted
 from sdgq.files.tables import Table
 from sdgq.pipeline.load import BUILT_IN, PipelineFile
 from sdgq.records import Columns
@@ -22,6 +23,8 @@ from sdgq.worker.settings import Settings, prepare, settings_for_second
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+log = logging.getLogger(__name__)
 
 _TEXTS_A_REQUEST = 32
 _LONGEST_TEXT = 2000
@@ -81,8 +84,11 @@ class Errands:
                 yield from ((row.input_row or 0, row.columns["result"]) for row in result.rows)
                 details += [f"{rejection.reason}: {rejection.detail}" for rejection in result.rejections[:1]]
             opened.runs.remove(run)
-            if details and (all_or_none or not progress.rows):
-                raise SdgqError(f"{model} gave no result for {len(rows) - progress.rows} requests: {details[0]}")
+            if details:
+                problem = f"{model} gave no result for {counted(len(rows) - progress.rows, 'request')}: {details[0][:300]}"
+                if all_or_none:
+                    raise SdgqError(problem)
+                log.warning("%s", problem)
 
 
 def _in_fleet(opened: Session, model: str, abilities: tuple[str, ...]) -> bool:
