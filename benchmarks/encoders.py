@@ -47,7 +47,9 @@ def reference():
         mean = outputs(EMBEDDING_MODEL, AutoModel, text).last_hidden_state[0].mean(0)
         return [round(value, 4) for value in (mean / mean.norm()).tolist()]
 
-    scores = {one: outputs(RANKING_MODEL, AutoModelForSequenceClassification, QUERY, one).logits.item() for one in PASSAGES}
+    scores = {
+        one: outputs(RANKING_MODEL, AutoModelForSequenceClassification, QUERY, one).logits.item() for one in PASSAGES
+    }
     found = {"query": QUERY, "scores": scores, "vectors": {text: vector(text) for text in TEXTS}}
     (ROOT / "tests/gateway/reference.json").write_text(json.dumps(found, ensure_ascii=False) + "\n")
 

@@ -85,7 +85,9 @@ class Errands:
                 details += [f"{rejection.reason}: {rejection.detail}" for rejection in result.rejections[:1]]
             opened.runs.remove(run)
             if details:
-                problem = f"{model} gave no result for {counted(len(rows) - progress.rows, 'request')}: {details[0][:300]}"
+                problem = (
+                    f"{model} gave no result for {counted(len(rows) - progress.rows, 'request')}: {details[0][:300]}"
+                )
                 if all_or_none:
                     raise SdgqError(problem)
                 log.warning("%s", problem)

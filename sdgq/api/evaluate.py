@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from sdgq.api.plan import SubmitOptions, make_plan
-from sdgq.api.supervision import for_model, see_through
 from sdgq.api.session import session
 from sdgq.api.status import RunStatus
 from sdgq.api.submit import submit
+from sdgq.api.supervision import for_model, see_through
 from sdgq.collector.export.folder import read_manifest
 from sdgq.errors import InputError, SdgqError
 from sdgq.files.tables import open_table

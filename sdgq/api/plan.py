@@ -187,13 +187,19 @@ def table_plan(
     abilities = tuple(dict.fromkeys(block.ability for block in blocks)) or ("generate",)
     abilities += ("images",) * bool(images and not any(stage.model for stage in file.pipeline.stages))
     leaf, types = Leaf(name=table.name, kind="dataset"), {"columns": table.columns, "arrow_schema": table.arrow_schema}
-    spec = _spec(options, file.path.stem, pipelines={leaf.kind: file.content}, leaves=[leaf], abilities=abilities, **types)
+    spec = _spec(
+        options, file.path.stem, pipelines={leaf.kind: file.content}, leaves=[leaf], abilities=abilities, **types
+    )
     units = partial(slice_with_images, table, images, folder) if images else partial(slice_table, table)
-    return Plan(spec, {leaf.kind: file.pipeline}, lambda: Rows(file.pipeline).with_repeats(leaf, units(limit=options.limit)))
+    return Plan(
+        spec, {leaf.kind: file.pipeline}, lambda: Rows(file.pipeline).with_repeats(leaf, units(limit=options.limit))
+    )
 
 
 def _spec(options: SubmitOptions, pipeline: str, **more: Any) -> RunSpec:
-    copied = {n: getattr(options, n) for n in ("seed", "questions_per_span", "any_model", "deterministic", "embedding_model")}
+    copied = {
+        n: getattr(options, n) for n in ("seed", "questions_per_span", "any_model", "deterministic", "embedding_model")
+    }
     model = options.model and (Path(options.model).name if Path(options.model).exists() else options.model)
     copied |= {"name": printable(options.name), "pipeline": printable(pipeline), "model": model and printable(model)}
     return RunSpec(command=options.command(), **copied, **more)

@@ -4,8 +4,8 @@ import asyncio
 import contextlib
 import logging
 
-from sdgq.api.supervision import supervised
 from sdgq.api.session import session
+from sdgq.api.supervision import supervised
 from sdgq.output import redact
 from sdgq.worker import process
 from sdgq.worker.settings import Settings, prepare

@@ -62,7 +62,11 @@ def check_output(output: Path, options: CollectOptions) -> None:
 
 
 def collect(
-    runs: Sequence[StoredRun | Path], output: Path, options: CollectOptions, open_run: Callable[[str], StoredRun], embed: Callable[[str, Sequence[str]], Vectors] | None = None
+    runs: Sequence[StoredRun | Path],
+    output: Path,
+    options: CollectOptions,
+    open_run: Callable[[str], StoredRun],
+    embed: Callable[[str, Sequence[str]], Vectors] | None = None,
 ) -> Summary:
     """A path in `runs` is an earlier output. `open_run` is called for each run that the recipe names.
 
@@ -76,7 +80,9 @@ def collect(
         TemporaryFile(dir=draft) as spool,
         (draft / "rejected.jsonl").open("wb") as rejected,
     ):
-        pool = Pool(spool, rejected, embed=partial(embed, model) if embed and (model := options.embedding_model) else None)
+        pool = Pool(
+            spool, rejected, embed=partial(embed, model) if embed and (model := options.embedding_model) else None
+        )
         _gather(pool, inputs, draft)
         entries, warnings = _choose(pool, inputs, options)
         passages = passages_for(pool, entries, inputs.removed, options.split_by)

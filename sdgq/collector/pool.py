@@ -130,7 +130,9 @@ class Pool:
     def paraphrases(self, entries: list[Entry]) -> list[tuple[Entry, Entry]]:
         """Each entry that asks what an earlier one does, with that other."""
         chats = [entry for entry in entries if entry.type == "chat"]
-        found = find_paraphrases(len(chats), lambda position: self.row(chats[position]), self.embed) if self.embed else {}
+        found = (
+            find_paraphrases(len(chats), lambda position: self.row(chats[position]), self.embed) if self.embed else {}
+        )
         return [(chats[copy], chats[original]) for copy, original in sorted(found.items())]
 
     def drop(self, entries: list[Entry], stage: str, reason: str) -> None:

@@ -37,7 +37,9 @@ def as_reference(cell: Any, folder: Path | None, images: dict[str, str]) -> Colu
     """The image is added to `images`. One that cannot be used costs only its row, when a prompt comes to it."""
     try:
         if not ((encoded := _inline(cell)) or (path := _path(cell, folder))):
-            raise InputError("is missing. sdgq takes an image's bytes, a data URL or a file's path, and fetches no URL.")
+            raise InputError(
+                "is missing. sdgq takes an image's bytes, a data URL or a file's path, and fetches no URL."
+            )
         open_image(data := from_base64(encoded) if encoded else read_bytes(Path(path or ""), MAX_IMAGE_BYTES))
     except InputError as error:
         return {FAULT: f"The image {error.problems[0].message}", _CELL: json.dumps(cell)}

@@ -84,7 +84,9 @@ class Gateway:
         return name
 
     def _no_such_model(self) -> ApiError:
-        return ApiError(404, f"Give one of these as `model`: {', '.join(self._model_names())}.", "model_not_found", "model")
+        return ApiError(
+            404, f"Give one of these as `model`: {', '.join(self._model_names())}.", "model_not_found", "model"
+        )
 
     def _unable(self, model: Identity, abilities: tuple[str, ...]) -> ApiError:
         missing = next(ability for ability in abilities if ability not in model.abilities)

@@ -30,7 +30,9 @@ class Strict(BaseModel):
         if not isinstance(given, dict):
             return given
         known = {*cls.model_fields, "schema"}
-        return {key: value for key, value in given.items() if value is not None and (key in known or value not in ([], {}))}
+        return {
+            key: value for key, value in given.items() if value is not None and (key in known or value not in ([], {}))
+        }
 
 
 class JsonSchema(Strict):
@@ -89,7 +91,9 @@ class GenerationBody(Body):
     min_p: float = Field(0.0, ge=0, le=1)
     frequency_penalty: Penalty = 0.0
     presence_penalty: Penalty = 0.0
-    repeat_penalty: float = Field(1.0, gt=0, le=10, validation_alias=AliasChoices("repeat_penalty", "repetition_penalty"))
+    repeat_penalty: float = Field(
+        1.0, gt=0, le=10, validation_alias=AliasChoices("repeat_penalty", "repetition_penalty")
+    )
     ignore_eos: bool = False
     stop: (
         Annotated[str, Field(max_length=256)]

@@ -42,7 +42,8 @@ class ImagePart(Strict):
             open_image(data := from_base64(found[1]))
         except InputError as error:
             raise ApiError(400, f"An image {error}", "invalid_image", "messages") from None
-        images[id := image_id(encoded := to_base64(data))] = encoded
+        encoded = to_base64(data)
+        images[id := image_id(encoded)] = encoded
         return mark(id)
 
 
@@ -80,7 +81,9 @@ class Turn(Strict):
 
     def message(self, images: dict[str, str]) -> Message:
         role, text = self.role.replace("developer", "system"), "".join(part.content(images) for part in self.parts)
-        return Message(role=role, content=text, calls=tuple(c.call() for c in self.tool_calls), call_id=self.tool_call_id)
+        return Message(
+            role=role, content=text, calls=tuple(c.call() for c in self.tool_calls), call_id=self.tool_call_id
+        )
 
 
 class Function(Strict):
@@ -99,8 +102,14 @@ class Offered(Strict):
         try:
             Draft202012Validator.check_schema(function.parameters)
         except SchemaError as error:
-            raise ApiError(400, f"The parameters of {function.name} are no schema: {error.message}.", param="tools") from None
-        return Tool(name=function.name, description=function.description, parameters=function.parameters or Tool(name="").parameters)
+            raise ApiError(
+                400, f"The parameters of {function.name} are no schema: {error.message}.", param="tools"
+            ) from None
+        return Tool(
+            name=function.name,
+            description=function.description,
+            parameters=function.parameters or Tool(name="").parameters,
+        )
 
 
 class TemplateOptions(Strict):

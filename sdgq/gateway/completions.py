@@ -24,7 +24,9 @@ Event = tuple[int, str | Reply]
 
 
 class Completion:
-    def __init__(self, body: GenerationBody | TextsBody, requests: list[Request], model: str, dispatcher: Dispatcher) -> None:
+    def __init__(
+        self, body: GenerationBody | TextsBody, requests: list[Request], model: str, dispatcher: Dispatcher
+    ) -> None:
         self.status = HUNG_UP
         self.replies: dict[int, Reply] = {}
         self._body, self._model, self._dispatcher = body, model, dispatcher

@@ -53,7 +53,11 @@ class Dispatcher:
         """None while Redis is away: no request could reach them."""
         if time.monotonic() - self._link.failed_at < 2:
             return []
-        return [worker for worker in self.fleet if worker.accepting and not obstacle(worker, Need(model=model, abilities=abilities))]
+        return [
+            worker
+            for worker in self.fleet
+            if worker.accepting and not obstacle(worker, Need(model=model, abilities=abilities))
+        ]
 
     async def complete(self, model: str, request: Request, on_text: OnText | None = None) -> Reply:
         failed: set[str] = set()
@@ -88,7 +92,9 @@ class Dispatcher:
         )
         return id, self.pending[id]
 
-    def _choose(self, model: str, request: Request, work: Work, marks: list[int], avoid: set[str]) -> WorkerStatus | None:
+    def _choose(
+        self, model: str, request: Request, work: Work, marks: list[int], avoid: set[str]
+    ) -> WorkerStatus | None:
         able = [worker for worker in self.workers(model, request.abilities) if worker.name not in avoid]
         if not able:
             raise ApiError(503, f"No worker has the model {model} just now.", "no_worker")

@@ -28,7 +28,7 @@ class Shaper:
     def choice(self, index: int, text: str, reply: Reply | None = None) -> Json:
         tokens = (*reply.prompt_logprobs, *reply.logprobs) if reply else ()
         logprobs = (_chat_logprobs if self._chat else _text_logprobs)(tokens) if tokens else None
-        choice = {"index": index, "logprobs": logprobs, "finish_reason": reply and reply.finish_reason}
+        choice: Json = {"index": index, "logprobs": logprobs, "finish_reason": reply and reply.finish_reason}
         if not self._chat:
             return choice | {"text": text}
         message: Json = ({} if index in self._begun else {"role": "assistant"}) | {"content": text}

@@ -32,7 +32,9 @@ class EmbeddingBody(TextsBody):
         texts: list[Any] = [self.input] if isinstance(self.input, str) else self.input
         if not isinstance(texts[0], str):
             remedy = "Send text; in LangChain, set check_embedding_ctx_length=False."
-            raise ApiError(400, f"Clients' token ids are those of OpenAI's models, not of this one. {remedy}", param="input")
+            raise ApiError(
+                400, f"Clients' token ids are those of OpenAI's models, not of this one. {remedy}", param="input"
+            )
         return list(_in_parts(Request(prompt="", task="embed"), texts))
 
     def response(self, model: str, replies: list[Reply]) -> Json:

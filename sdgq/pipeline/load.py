@@ -132,7 +132,9 @@ def one_prompt(prompt: Path, schema: Path | None) -> PipelineFile:
 def about_images(file: PipelineFile, columns: list[str]) -> PipelineFile:
     """A prompt that names no column is about its row's images."""
     if not columns:
-        raise InputError.at(file.path, "names no column, so every row would get the same reply. Add one, as {{ text }}.")
+        raise InputError.at(
+            file.path, "names no column, so every row would get the same reply. Add one, as {{ text }}."
+        )
     [block] = copy.deepcopy(file.content["blocks"])
     shown = "".join("{{ row[" + json.dumps(name, ensure_ascii=False) + "] }}" for name in columns)
     block["config"]["prompt"]["generation"] = shown + block["config"]["prompt"]["generation"]

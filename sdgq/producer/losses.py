@@ -19,7 +19,8 @@ def skipped_share(chunks: Sequence[Chunk]) -> float:
 def warning_for(chunks: Sequence[Chunk]) -> str:
     if scans := [chunk.unit.page for chunk in chunks for one in chunk.skipped if one.reason == "page with no text"]:
         pages = ", ".join(map(str, scans[:10])) + (" and others" if len(scans) > 10 else "")
-        return f"has no text layer on {len(scans)} of its pages ({pages}). If they are scans, add --vision-model, or run OCR on it first."
+        remedy = "If they are scans, add --vision-model, or run OCR on it first."
+        return f"has no text layer on {len(scans)} of its pages ({pages}). {remedy}"
     if (share := skipped_share(chunks)) < MUCH:
         return ""
     places = Counter[tuple[str, str]]()

@@ -15,7 +15,9 @@ from sdgq.producer.pictures import Picture
 from sdgq.text.blocks import Document
 
 NAME = "tesseract"
-INSTALL = "Install Tesseract, which reads scans better: apt install tesseract-ocr, or conda install -c conda-forge tesseract"
+INSTALL = (
+    "Install Tesseract, which reads scans better: apt install tesseract-ocr, or conda install -c conda-forge tesseract"
+)
 _LEAST_CONFIDENCE = 75
 _FEWEST_WORDS = {True: 3, False: 15}
 """For a scan, and for another picture. A photograph with a sign in it is better described."""
@@ -33,7 +35,9 @@ def recognize(picture: Picture, program: str, language: str) -> bytes:
     """A PDF of one page, or nothing if Tesseract is not sure of what it read."""
     with tempfile.TemporaryDirectory() as folder:
         command = [program, "stdin", f"{folder}/out", "-l", language, "pdf", "tsv"]
-        done = subprocess.run(command, input=picture.png, capture_output=True, env=os.environ | {"OMP_THREAD_LIMIT": "1"})
+        done = subprocess.run(
+            command, input=picture.png, capture_output=True, env=os.environ | {"OMP_THREAD_LIMIT": "1"}
+        )
         if done.returncode:
             said = " ".join(done.stderr.decode(errors="replace").split())[-200:]
             raise InputError(f"could not be read by Tesseract ({said}). Check SDGQ_OCR_LANGUAGE.")
@@ -53,4 +57,6 @@ def read_pages(pages: list[tuple[int | None, bytes]]) -> Document:
     for _, data in pages:
         whole.import_pages(pdfium.PdfDocument(data))
     whole.save(buffer := io.BytesIO())
-    return Document([replace(block, page=pages[(block.page or 1) - 1][0]) for block in read_pdf(buffer.getvalue()).blocks])
+    return Document(
+        [replace(block, page=pages[(block.page or 1) - 1][0]) for block in read_pdf(buffer.getvalue()).blocks]
+    )

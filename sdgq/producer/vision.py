@@ -83,7 +83,9 @@ class Vision:
         if added:
             pages_read = {chunk.unit.page for chunk in added}
             kept = [_without_scans(chunk) if chunk.unit.page in pages_read else chunk for chunk in chunks]
-            joined = sorted((one for one in kept + added if one.unit.text or one.skipped), key=lambda c: c.unit.page or 0)
+            joined = sorted(
+                (one for one in kept + added if one.unit.text or one.skipped), key=lambda c: c.unit.page or 0
+            )
             source, chunks, loss = summarized(source, joined, self.has_spans)
             warnings = [*(warning for warning in warnings if warning != file.read.source.warning), *loss]
         return SourceRead(source, chunks, list(dict.fromkeys([*warnings, *file.warnings])))
@@ -102,7 +104,9 @@ def _recognized(picture: Picture) -> bytes:
     if not (program := ocr.find_tesseract()):
         return b""
     key = (hashlib.sha256(picture.png).hexdigest(), picture.is_scan, ocr.language(), Path(program).stat().st_mtime)
-    return reading.remembered(key, lambda: isolated(reading.SECONDS * 4, ocr.recognize, picture, program, ocr.language()))
+    return reading.remembered(
+        key, lambda: isolated(reading.SECONDS * 4, ocr.recognize, picture, program, ocr.language())
+    )
 
 
 def _without_scans(chunk: Chunk) -> Chunk:

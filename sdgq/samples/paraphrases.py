@@ -53,7 +53,7 @@ def near_pairs(queries: Vectors, known: Vectors) -> Iterator[tuple[int, int]]:
 
     index = Index(ndim=known.shape[1], metric="cos", dtype="i8", expansion_add=64, expansion_search=32)
     index.add(np.arange(len(known)), known, threads=1)  # With more threads, the graph would differ from run to run.
-    found = index.search(queries, _NEIGHBOURS)
+    found: Any = index.search(queries, _NEIGHBOURS)
     for query, matches in enumerate([found] if len(queries) == 1 else found):
         yield from ((query, int(key)) for key in matches.keys[1 - matches.distances >= QUESTIONS_FROM])
 
@@ -62,7 +62,9 @@ def _may_be_one(a: Row, b: Row) -> bool:
     is_meant = a.span_id and a.span_id == b.span_id and (a.fact, a.variant) != (b.fact, b.variant)
     if is_meant or a.context != b.context or _differ(a.question, b.question) or _contradict(a.answer, b.answer):
         return False
-    (asked_a, said_a), (asked_b, said_b) = ([set(content_of(words(text))) for text in (r.question, r.answer)] for r in (a, b))
+    (asked_a, said_a), (asked_b, said_b) = (
+        [set(content_of(words(text))) for text in (r.question, r.answer)] for r in (a, b)
+    )
     # Each question has a word that its own answer takes up, and that the other row lacks.
     if (asked_a & said_a) - asked_b - said_b and (asked_b & said_b) - asked_a - said_a:
         return False

@@ -49,7 +49,10 @@ def render_chat(
 
 
 def _for_template(turn: Message, in_parts: bool) -> dict[str, Any]:
-    shown: dict[str, Any] = {"role": turn.role, "content": [{"type": "text", "text": turn.content}] if in_parts else turn.content}
+    shown: dict[str, Any] = {
+        "role": turn.role,
+        "content": [{"type": "text", "text": turn.content}] if in_parts else turn.content,
+    }
     calls = [
         {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": json.loads(call.arguments)}}
         for call in turn.calls

@@ -32,7 +32,9 @@ def fleet(tmp_path_factory):
 
 
 def embed(client, texts, **options):
-    return np.array([one.embedding for one in client.embeddings.create(model=EMBEDDING_MODEL, input=texts, **options).data])
+    return np.array(
+        [one.embedding for one in client.embeddings.create(model=EMBEDDING_MODEL, input=texts, **options).data]
+    )
 
 
 def ask_about(client, url, model=VISION_MODEL):

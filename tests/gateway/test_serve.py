@@ -90,7 +90,10 @@ def test_a_prompt_is_scored_as_text_and_as_tokens(real, test_model):
     assert scored.token_logprobs[0] is None and len(scored.tokens) == len(tokens) + 1
     generated = complete(real, prompt=tokens[:8], logprobs=1, max_tokens=len(tokens) - 8).choices[0].logprobs
     assert scored.token_logprobs[8:-1] == pytest.approx(generated.token_logprobs, abs=0.1)
-    assert complete(real, prompt=tokens, echo=True, logprobs=0, max_tokens=0).choices[0].logprobs.tokens == scored.tokens[:-1]
+    assert (
+        complete(real, prompt=tokens, echo=True, logprobs=0, max_tokens=0).choices[0].logprobs.tokens
+        == scored.tokens[:-1]
+    )
 
 
 def test_labels_and_empty_values_change_nothing(real):
@@ -111,13 +114,17 @@ def test_a_model_is_found_by_its_name(real):
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_tool_is_called_with_arguments_that_fit_and_its_answer_is_taken(real, stream):
     schema = {"type": "object", "properties": {"city": {"enum": ["Oslo", "Rye"]}}, "required": ["city"]}
-    tools = [{"type": "function", "function": {"name": "weather", "parameters": schema | {"additionalProperties": False}}}]
+    tools = [
+        {"type": "function", "function": {"name": "weather", "parameters": schema | {"additionalProperties": False}}}
+    ]
     asked = {"model": TEST_MODEL, "messages": CHAT["messages"], "tools": tools, "max_tokens": 60}
     if stream:
         with real.chat.completions.stream(tool_choice="required", **asked) as events:
             [choice] = events.get_final_completion().choices
     else:
-        [choice] = real.chat.completions.create(tool_choice=tools[0] | {"function": {"name": "weather"}}, **asked).choices
+        [choice] = real.chat.completions.create(
+            tool_choice=tools[0] | {"function": {"name": "weather"}}, **asked
+        ).choices
     [call] = choice.message.tool_calls
     assert (choice.finish_reason, call.function.name) == ("tool_calls", "weather")
     assert json.loads(call.function.arguments)["city"] in ("Oslo", "Rye")

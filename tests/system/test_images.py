@@ -49,7 +49,10 @@ def test_an_image_column_stays_one(sdgq, endpoint):
     endpoint.script = colour_in
     sdgq("run", "--dataset", "a.parquet", "--prompt", sdgq.write("p.txt", "Colour of {{ photo }}?"), *endpoint.flags)
     made = datasets.load_dataset(str(sdgq.folder / "sdgq-output"), cache_dir=str(sdgq.folder / "cache"))["train"]
-    assert [(row["photo"].getpixel((99, 99)), row["output"]) for row in made] == [((255, 0, 0), "red"), ((0, 0, 255), "blue")]
+    assert [(row["photo"].getpixel((99, 99)), row["output"]) for row in made] == [
+        ((255, 0, 0), "red"),
+        ((0, 0, 255), "blue"),
+    ]
     assert [part["type"] for part in endpoint.bodies[0]["messages"][0]["content"]] == ["text", "image_url", "text"]
 
 
@@ -61,7 +64,11 @@ def test_a_model_with_no_eyes_is_refused_before_the_run(sdgq, tiny_model):
 
 def test_figures_and_image_files_give_rows_that_say_what_read_them(sdgq, endpoint):
     sdgq.write("docs/depot.md", f"{facts(1)}\n\n![](red.png) ![](../outside.png) ![](icon.png)")
-    for name, data in {"docs/red.png": disc("red"), "docs/icon.png": disc("grey", 16), "outside.png": disc("grey")}.items():
+    for name, data in {
+        "docs/red.png": disc("red"),
+        "docs/icon.png": disc("grey", 16),
+        "outside.png": disc("grey"),
+    }.items():
         (sdgq.folder / name).write_bytes(data)
     (sdgq.folder / "docs/sign.jpg").write_bytes(disc("blue"))
     endpoint.script = sees

@@ -33,7 +33,9 @@ def arguments(sdgq, endpoint):
 
 def test_a_paraphrase_goes_and_near_questions_on_other_facts_stay(sdgq, endpoint):
     benchmark = sdgq.write("b.txt", "At what interval is the chlorine level checked by the Brightwell controller?")
-    sdgq("run", *arguments(sdgq, endpoint), "--embedding-model", EMBEDDING_MODEL, "--decontaminate", benchmark, "-o", "a")
+    sdgq(
+        "run", *arguments(sdgq, endpoint), "--embedding-model", EMBEDDING_MODEL, "--decontaminate", benchmark, "-o", "a"
+    )
     reasons = {one["question"]: one["reason"] for one in rejections_of(sdgq.folder / "a")}
     assert reasons == {PAIRS[1][0]: "paraphrase", PAIRS[6][0]: "overlaps the evaluation set"}
     assert len(sdgq.status()["runs"]) == 1
@@ -43,7 +45,9 @@ def test_a_paraphrase_goes_and_near_questions_on_other_facts_stay(sdgq, endpoint
 
 
 def test_an_endpoint_makes_the_embeddings(sdgq, endpoint):
-    endpoint.embed = lambda text: [3.0 * (n == ("lamp" not in text) * (1 + zlib.crc32(text.encode()) % 63)) for n in range(64)]
+    endpoint.embed = lambda text: [
+        3.0 * (n == ("lamp" not in text) * (1 + zlib.crc32(text.encode()) % 63)) for n in range(64)
+    ]
     assert "6 train rows" in sdgq("run", *arguments(sdgq, endpoint), "--embedding-model", "embedder").stdout
 
 

@@ -91,7 +91,10 @@ class EvaluationSet:
         """The ids of the rows that ask one of its questions in other words."""
         if pool.embed is None:
             return set()
-        chats, texts = [entry for entry in entries if entry.type == "chat"], [t for t in self.texts if len(words(t)) > 2]
+        chats, texts = (
+            [entry for entry in entries if entry.type == "chat"],
+            [t for t in self.texts if len(words(t)) > 2],
+        )
         return {chats[n].id for n in find_asked([row.question for _, row in pool.rows(chats)], texts, pool.embed)}
 
     def overlaps(self, row: Row) -> bool:

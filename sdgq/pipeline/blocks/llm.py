@@ -227,7 +227,9 @@ class LLMMessagesBlock(ModelBlock):
 
         async def chat(row: Columns) -> list[Columns]:
             try:
-                request = settings.request(tuple(Message(role=turn["role"], content=turn["content"]) for turn in row[self.input_col]))
+                request = settings.request(
+                    tuple(Message(role=turn["role"], content=turn["content"]) for turn in row[self.input_col])
+                )
             except (ValidationError, TypeError, KeyError) as error:
                 raise Reject("not a list of messages", f"{self.input_col} needs a role and content in each") from error
             replies = await together(job.ask(request, pass_of(row), n) for n in range(count))

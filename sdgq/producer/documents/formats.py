@@ -58,6 +58,10 @@ def format_of(data: bytes, suffix: str) -> str:
         kind = None  # A text may well mention %PDF- near its top.
     kind = kind or next((kind for kind, opening in _OPENINGS.items() if re.match(opening, start)), None)
     if not (kind or named in NAMES) and b"\0" in start and (other := filetype.guess(data)):
-        fault = "has no text layer. Add --vision-model, or run OCR on it first" if other.mime.startswith("image") else "sdgq does not read. Unpack it, or convert it"
+        fault = (
+            "has no text layer. Add --vision-model, or run OCR on it first"
+            if other.mime.startswith("image")
+            else "sdgq does not read. Unpack it, or convert it"
+        )
         raise InputError(f"is a .{other.extension} file ({other.mime}), which {fault}.")
     return kind or named or "markdown"

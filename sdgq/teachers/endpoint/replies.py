@@ -73,7 +73,9 @@ class ReplyReader:
             prompt_reused=(self._usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
             generated=self._usage.get("completion_tokens") or estimate_tokens(text),
         )
-        calls = tuple(ToolCall(**{key: mend_surrogates(value) for key, value in one.items()}) for one in self._calls.values())
+        calls = tuple(
+            ToolCall(**{key: mend_surrogates(value) for key, value in one.items()}) for one in self._calls.values()
+        )
         more = {"finish_reason": self.finish_reason or "stop", "logprobs": self._logprobs, "calls": calls}
         return Reply.model_validate({"text": text, "usage": usage} | more | self._results)
 

@@ -44,7 +44,9 @@ class Caller:
             start = f"TEXT | TEXT? {opener} {calls}"
         else:
             start, rules["opened[lazy]"] = f"TEXT | opened {calls}", f"TEXT {opener}"
-        return Constraint(kind="lark", source="".join(f"{n}: {rule}\n" for n, rule in {"start": start, **rules}.items()))
+        return Constraint(
+            kind="lark", source="".join(f"{n}: {rule}\n" for n, rule in {"start": start, **rules}.items())
+        )
 
     def read(self, reply: Reply) -> Reply:
         before, between = (self._shown(text) for text in (self._form.before.lstrip(), self._form.between))
@@ -68,13 +70,17 @@ class Caller:
 
     def _parts(self, text: str) -> Sequence[str | int]:
         """Up to the end of the turn, which the model writes unasked."""
-        return list(takewhile(lambda part: part not in self._vocabulary.end_tokens, self._vocabulary.split_special(text)))
+        return list(
+            takewhile(lambda part: part not in self._vocabulary.end_tokens, self._vocabulary.split_special(text))
+        )
 
     def _lark(self, text: str) -> str:
         return " ".join(json.dumps(part) if isinstance(part, str) else f"<[{part}]>" for part in self._parts(text))
 
     def _shown(self, text: str) -> str:
-        return "".join(one if isinstance(one, str) else self._vocabulary.piece(one).decode() for one in self._parts(text))
+        return "".join(
+            one if isinstance(one, str) else self._vocabulary.piece(one).decode() for one in self._parts(text)
+        )
 
 
 def _json(schema: dict[str, object]) -> str:

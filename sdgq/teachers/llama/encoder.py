@@ -49,7 +49,9 @@ class LlamaEncoder:
         if self.context.ranks:
             return Reply(text="", scores=tuple(float(vector[0]) for vector in vectors), usage=usage)
         units = (vector / (np.linalg.norm(vector) or 1) for vector in vectors)
-        return Reply(text="", vectors=tuple(base64.b64encode(one.astype("<f4")).decode() for one in units), usage=usage)
+        return Reply(
+            text="", vectors=tuple(base64.b64encode(one.astype("<f4").tobytes()).decode() for one in units), usage=usage
+        )
 
     async def close(self) -> None:
         if self._working:

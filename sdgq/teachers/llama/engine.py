@@ -15,7 +15,16 @@ from sdgq.teachers.llama.projector import Projector
 from sdgq.teachers.llama.prompts import Prompt, Prompter
 from sdgq.teachers.llama.scheduler import Scheduler
 from sdgq.teachers.llama.sequence import Sequence
-from sdgq.teachers.protocol import BadRequest, Meter, OnText, PromptTooLong, Reply, Request, TeacherBroken, refuse_unable
+from sdgq.teachers.protocol import (
+    BadRequest,
+    Meter,
+    OnText,
+    PromptTooLong,
+    Reply,
+    Request,
+    TeacherBroken,
+    refuse_unable,
+)
 from sdgq.teachers.tools import call_format
 
 T = TypeVar("T")

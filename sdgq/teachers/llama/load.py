@@ -9,14 +9,14 @@ from dataclasses import replace
 from sdgq.records import Identity
 from sdgq.teachers.llama import amx, hardware, native
 from sdgq.teachers.llama.context import Context, Layout
+from sdgq.teachers.llama.encoder import LlamaEncoder
 from sdgq.teachers.llama.engine import LlamaTeacher
 from sdgq.teachers.llama.exactness import batching_is_exact
 from sdgq.teachers.llama.huge_pages import ask_for_huge_pages
-from sdgq.teachers.llama.encoder import LlamaEncoder
 from sdgq.teachers.llama.kinds import abilities_of, pooling_of
-from sdgq.teachers.llama.pooling import PoolingContext
 from sdgq.teachers.llama.locate import ModelFile
 from sdgq.teachers.llama.model import Model
+from sdgq.teachers.llama.pooling import PoolingContext
 from sdgq.teachers.llama.shape import read_shape
 from sdgq.teachers.llama.sizing import Machine, RequestedLayout, choose_layout, memory_needed, pooling_layout
 from sdgq.teachers.llama.tuning import tuned
@@ -49,7 +49,9 @@ def backend(layout: Layout) -> str:
 def load(file: ModelFile, layout: Layout) -> LlamaTeacher | LlamaEncoder:
     if (pooling := pooling_of(file)) is None:
         return _load_generator(file, layout)
-    model = Model(file.parts[0], gpu_layers=layout.gpu_layers, repack=layout.repack is not False and amx.may_repack(file))
+    model = Model(
+        file.parts[0], gpu_layers=layout.gpu_layers, repack=layout.repack is not False and amx.may_repack(file)
+    )
     return LlamaEncoder(PoolingContext(model, layout, pooling, file.parts[0]), _identity_of_loaded(file, layout, model))
 
 

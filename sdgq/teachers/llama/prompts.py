@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from sdgq.teachers import images, tools
 from sdgq.teachers.llama.model import Model
+from sdgq.teachers.llama.projector import ImageChunk, Projector
 from sdgq.teachers.protocol import BadRequest, Message, Request, Tool
 from sdgq.teachers.template import render_chat
-from sdgq.teachers.llama.projector import ImageChunk, Projector
 
 # For a model that has no template of its own.
 _PLAIN_CHAT = "{% for m in messages %}{{ m.role | capitalize }}: {{ m.content }}\n\n{% endfor %}Assistant:"

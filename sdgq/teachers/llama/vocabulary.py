@@ -102,7 +102,9 @@ class Vocabulary:
     def _tokenize_afresh(self, text: str, adds_special: bool = False, reads_special: bool = True) -> list[int]:
         data = text.encode(errors="replace")
         tokens = (llama_cpp.llama_token * (3 * len(data) + 4))()
-        count = llama_cpp.llama_tokenize(self._pointer, data, len(data), tokens, len(tokens), adds_special, reads_special)
+        count = llama_cpp.llama_tokenize(
+            self._pointer, data, len(data), tokens, len(tokens), adds_special, reads_special
+        )
         return tokens[:count]
 
     def _tokenize_continuation(self, text: str) -> list[int]:

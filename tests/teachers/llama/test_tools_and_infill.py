@@ -12,7 +12,12 @@ from sdgq.teachers.llama.locate import ModelFile
 from sdgq.teachers.protocol import BadRequest, Message, Reply, Request, Sampling, Tool
 from sdgq.teachers.tools import call_format
 
-SCHEMA = {"type": "object", "properties": {"size": {"enum": [1, 2]}}, "required": ["size"], "additionalProperties": False}
+SCHEMA = {
+    "type": "object",
+    "properties": {"size": {"enum": [1, 2]}},
+    "required": ["size"],
+    "additionalProperties": False,
+}
 TOOLS = (Tool(name="dig", parameters=SCHEMA), Tool(name="dig_deep", parameters=SCHEMA))
 ASKED = (Message(role="user", content="Dig."),)
 

@@ -75,5 +75,3 @@ def quantize(source: Path, target: Path, quant: str) -> None:
         partial.unlink(missing_ok=True)
         raise SdgqError(f"Quantizing failed ({native.last_error()}). Check the free space in {target.parent}.")
     partial.replace(target)
-
-

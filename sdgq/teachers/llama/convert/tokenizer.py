@@ -38,7 +38,9 @@ def _add_word_pieces(writer: gguf.GGUFWriter, names: list[str], types: list[Toke
     """WordPiece marks the pieces inside a word, and llama.cpp those that begin one."""
     marked = (name[2:] if name.startswith("##") else f"▁{name}" for name in names)
     writer.add_tokenizer_model("bert")
-    writer.add_token_list([new if kind == TokenType.NORMAL else old for old, new, kind in zip(names, marked, types, strict=True)])
+    writer.add_token_list(
+        [new if kind == TokenType.NORMAL else old for old, new, kind in zip(names, marked, types, strict=True)]
+    )
     writer.add_token_types(types)
     writer.add_bos_token_id(names.index("[CLS]"))
     writer.add_sep_token_id(names.index("[SEP]"))
