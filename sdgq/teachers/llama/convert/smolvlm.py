@@ -30,7 +30,8 @@ def add_shape(writer: gguf.GGUFWriter, folder: Path, config: Config) -> None:
     writer.add_vision_use_gelu(True)
     writer.add_vision_image_mean(preparation["image_mean"])
     writer.add_vision_image_std(preparation["image_std"])
-    writer.add_vision_preproc_image_size(preparation["size"]["longest_edge"])
+    # Every image is scaled to this. SmolVLM's own four tiles a side take three times as long as two.
+    writer.add_vision_preproc_image_size(min(preparation["size"]["longest_edge"], 2 * vision["image_size"]))
 
 
 def tensors(folder: Path, config: Config) -> Tensors:
