@@ -43,7 +43,8 @@ def as_reference(cell: Any, folder: Path | None, images: dict[str, str]) -> Colu
         open_image(data := from_base64(encoded) if encoded else read_bytes(Path(path or ""), MAX_IMAGE_BYTES))
     except InputError as error:
         return {FAULT: f"The image {error.problems[0].message}", _CELL: json.dumps(cell)}
-    images[id := image_id(encoded := to_base64(data))] = encoded
+    encoded = to_base64(data)
+    images[id := image_id(encoded)] = encoded
     return {ID: id, _CELL: json.dumps(cell).replace(encoded, id)}
 
 

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from sdgq.records import Row
 from sdgq.samples.duplicates import content_of, particulars_of
-from sdgq.text.words import words
+from sdgq.text.language import detect
+from sdgq.text.words import content, words
 
 Vectors = NDArray[Any]
 Embed = Callable[[Sequence[str]], Vectors]
@@ -65,12 +66,22 @@ def _may_be_one(a: Row, b: Row) -> bool:
     (asked_a, said_a), (asked_b, said_b) = (
         [set(content_of(words(text))) for text in (r.question, r.answer)] for r in (a, b)
     )
+    if not _tell_the_same(a, b):
+        return False
     # Each question has a word that its own answer takes up, and that the other row lacks.
     if (asked_a & said_a) - asked_b - said_b and (asked_b & said_b) - asked_a - said_a:
         return False
     # One word in another's place is a synonym or another subject. Only a whole sentence that answers both tells.
     is_swap = len(asked_a - asked_b) == len(asked_b - asked_a) == 1
     return not is_swap or (said_a == said_b and bool(said_a & asked_a) and len(said_a & (asked_a ^ asked_b)) < 2)
+
+
+def _tell_the_same(a: Row, b: Row) -> bool:
+    """Answers repeat their questions, which makes them near. What they add must mostly be the same words."""
+    language = detect(f"{a.question} {a.answer}")
+    asked = set(content(f"{a.question} {b.question}", language))
+    first, second = (set(content(row.answer, language)) - asked for row in (a, b))
+    return first == second or 2 * len(first & second) > min(len(first), len(second))
 
 
 def _differ(first: str, second: str) -> bool:

@@ -72,7 +72,7 @@ def test_figures_and_image_files_give_rows_that_say_what_read_them(sdgq, endpoin
         (sdgq.folder / name).write_bytes(data)
     (sdgq.folder / "docs/sign.jpg").write_bytes(disc("blue"))
     endpoint.script = sees
-    assert "with --vision-model, images" in sdgq("validate", "docs").stdout
+    assert "with --vision-model, images" in sdgq("validate", "docs").stderr
     sdgq("run", "docs", "--skip", "icon.png", *endpoint.flags, "--vision-model", "eyes")
     rows = {(row["source"], row["read_by"], row["context"]) for row in rows_of(sdgq.folder / "sdgq-output")}
     assert rows >= {
@@ -88,7 +88,7 @@ def test_a_scan_gives_rows_with_their_page(sdgq, endpoint, has_ocr):
         pytest.skip("needs Tesseract")
     blank = Image.new("L", (1240, 1754), 255)
     (sdgq.folder / "scan.pdf").write_bytes(scan(blank, page("Brightwell dosing pump", INTRODUCTION)))
-    assert "Add --vision-model" in sdgq("validate", "scan.pdf", code=2).stdout
+    assert "Add --vision-model" in sdgq("validate", "scan.pdf", code=2).stderr
     endpoint.script = lambda body: INTRODUCTION if body["model"] == "eyes" else sees(body)
     env = os.environ | ({} if has_ocr else {"PATH": str(sdgq.folder)})
     sdgq("run", "scan.pdf", *endpoint.flags, "--vision-model", "eyes", env=env)

@@ -66,6 +66,7 @@ class ReplyReader:
         return mend_surrogates(piece.removesuffix(self._half))
 
     def reply(self) -> Reply:
+        self._text.add(mend_surrogates("" if self.ended_here else self._half))
         text, prompt = self._text.finish(), self._request.prompt
         sent = prompt if isinstance(prompt, str) else "".join(turn.content for turn in prompt)
         usage = Usage(
