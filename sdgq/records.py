@@ -262,10 +262,12 @@ class RunSpec(Record):
     """What the run's own model must be able to do."""
     embedding_model: str | None = None
     """For the collector, which finds paraphrases with it."""
+    vision_model: str | None = None
 
     def stage_models(self) -> tuple[str, ...]:
+        """Those that have a part of their own in the run, and so must not take the rest unless `model` names them."""
         named = {block.get("model") for content in self.pipelines.values() for block in content.get("blocks", ())}
-        return tuple(sorted(filter(None, named)))
+        return tuple(sorted(filter(None, {*named, self.vision_model})))
 
     def leaf(self, name: str) -> Leaf:
         return next(leaf for leaf in self.leaves if leaf.name == name)

@@ -200,9 +200,13 @@ def _spec(options: SubmitOptions, pipeline: str, **more: Any) -> RunSpec:
     copied = {
         n: getattr(options, n) for n in ("seed", "questions_per_span", "any_model", "deterministic", "embedding_model")
     }
-    model = options.model and (Path(options.model).name if Path(options.model).exists() else options.model)
-    copied |= {"name": printable(options.name), "pipeline": printable(pipeline), "model": model and printable(model)}
+    copied |= {name: _model_name(getattr(options, name)) for name in ("model", "vision_model")}
+    copied |= {"name": printable(options.name), "pipeline": printable(pipeline)}
     return RunSpec(command=options.command(), **copied, **more)
+
+
+def _model_name(given: str | None) -> str | None:
+    return given and printable(Path(given).name if Path(given).exists() else given)
 
 
 def _check_options(options: SubmitOptions) -> None:

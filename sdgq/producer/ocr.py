@@ -1,18 +1,19 @@
-"""Reading scans with Tesseract. It gives a PDF with a text layer, whose layout is then read as any other's."""
+"""Reading scans with Tesseract, which gives each word with its line, its paragraph and its height."""
 
-import io
 import os
+import re
 import shutil
 import subprocess
 import sys
-import tempfile
-from dataclasses import replace
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
+from typing import NamedTuple
 
 from sdgq.errors import InputError
 from sdgq.producer.pictures import Picture
-from sdgq.text.blocks import Document
+from sdgq.text.blocks import Block, Document, Heading, Paragraph
 
 NAME = "tesseract"
 INSTALL = (
@@ -21,6 +22,15 @@ INSTALL = (
 _LEAST_CONFIDENCE = 75
 _FEWEST_WORDS = {True: 3, False: 15}
 """For a scan, and for another picture. A photograph with a sign in it is better described."""
+_HEADING_HEIGHT = 1.25
+
+
+class Word(NamedTuple):
+    text: str
+    paragraph: tuple[str, ...]
+    line: str
+    line_height: int
+    confidence: float
 
 
 def find_tesseract() -> str | None:
@@ -31,32 +41,37 @@ def language() -> str:
     return os.environ.get("SDGQ_OCR_LANGUAGE", "eng")
 
 
-def recognize(picture: Picture, program: str, language: str) -> bytes:
-    """A PDF of one page, or nothing if Tesseract is not sure of what it read."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [program, "stdin", f"{folder}/out", "-l", language, "pdf", "tsv"]
-        done = subprocess.run(
-            command, input=picture.png, capture_output=True, env=os.environ | {"OMP_THREAD_LIMIT": "1"}
-        )
-        if done.returncode:
-            said = " ".join(done.stderr.decode(errors="replace").split())[-200:]
-            raise InputError(f"could not be read by Tesseract ({said}). Check SDGQ_OCR_LANGUAGE.")
-        cells = [line.split("\t") for line in Path(folder, "out.tsv").read_text("utf-8").split("\n")[1:] if line]
-        confidences = [float(row[10]) for row in cells if row[11].strip()]
-        is_sure = len(confidences) >= _FEWEST_WORDS[picture.is_scan] and fmean(confidences) >= _LEAST_CONFIDENCE
-        return Path(folder, "out.pdf").read_bytes() if is_sure else b""
+def recognize(picture: Picture, program: str, language: str) -> list[Word]:
+    """Nothing if Tesseract is not sure of what it read."""
+    command, env = [program, "stdin", "stdout", "-l", language, "tsv"], os.environ | {"OMP_THREAD_LIMIT": "1"}
+    done = subprocess.run(command, input=picture.png, capture_output=True, env=env)
+    if done.returncode:
+        said = " ".join(done.stderr.decode(errors="replace").split())[-200:]
+        raise InputError(f"could not be read by Tesseract ({said}). Check SDGQ_OCR_LANGUAGE.")
+    words = list(_words(done.stdout.decode(errors="replace")))
+    is_enough = len(words) >= _FEWEST_WORDS[picture.is_scan]
+    return words if is_enough and fmean(word.confidence for word in words) >= _LEAST_CONFIDENCE else []
 
 
-def read_pages(pages: list[tuple[int | None, bytes]]) -> Document:
-    """They are read as one, so that running headers are found and sections go on from page to page."""
-    import pypdfium2 as pdfium
+def _words(tsv: str) -> Iterator[Word]:
+    """A line's own row comes before those of its words."""
+    line_height = 0
+    for row in (line.split("\t") for line in tsv.split("\n")[1:] if line):
+        _, _, block, paragraph, line, number, _, _, _, height, confidence, text = row
+        line_height = int(height) if number == "0" else line_height
+        if text.strip():
+            yield Word(text.strip(), (block, paragraph), line, line_height, float(confidence))
 
-    from sdgq.producer.documents.pdf.read import read_pdf
 
-    whole = pdfium.PdfDocument.new()
-    for _, data in pages:
-        whole.import_pages(pdfium.PdfDocument(data))
-    whole.save(buffer := io.BytesIO())
-    return Document(
-        [replace(block, page=pages[(block.page or 1) - 1][0]) for block in read_pdf(buffer.getvalue()).blocks]
-    )
+def read_pages(pages: list[tuple[int | None, list[Word]]]) -> Document:
+    """They are read as one, so that sections go on from page to page."""
+    usual = median(word.line_height for _, words in pages for word in words)
+    blocks: list[Block] = []
+    for page, words in pages:
+        for own in (list(group) for _, group in groupby(words, lambda word: word.paragraph)):
+            lines = [" ".join(word.text for word in line) for _, line in groupby(own, lambda word: word.line)]
+            # The hyphen stays: without a dictionary, a broken word cannot be told from a compound.
+            text = re.sub(r"(?<=\w-)\n", "", "\n".join(lines)).replace("\n", " ")
+            is_heading = len(lines) == 1 and own[0].line_height >= _HEADING_HEIGHT * usual and text[-1].isalnum()
+            blocks.append(Heading(text, 1, page=page) if is_heading else Paragraph(text, page=page))
+    return Document(blocks)

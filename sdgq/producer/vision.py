@@ -29,7 +29,7 @@ _SECONDS = 1800
 class _File:
     path: Path
     read: SourceRead
-    recognized: list[tuple[int | None, bytes]] = field(default_factory=list)
+    recognized: list[tuple[int | None, list[ocr.Word]]] = field(default_factory=list)
     left: list[Picture] = field(default_factory=list)
     """For the model."""
     warnings: list[str] = field(default_factory=list)
@@ -73,7 +73,7 @@ class Vision:
         added = []
         if file.recognized:
             pages = sorted(file.recognized, key=lambda page: page[0] or 0)
-            added += self._chunks(file, isolated(_SECONDS, ocr.read_pages, pages), ocr.NAME)
+            added += self._chunks(file, ocr.read_pages(pages), ocr.NAME)
         for picture, text in zip(file.left, texts, strict=True):
             blocks = [replace(block, page=picture.page) for block in read_markdown(text).blocks]
             added += self._chunks(file, Document(blocks), self.model)
@@ -100,9 +100,9 @@ class Vision:
         return made
 
 
-def _recognized(picture: Picture) -> bytes:
+def _recognized(picture: Picture) -> list[ocr.Word]:
     if not (program := ocr.find_tesseract()):
-        return b""
+        return []
     key = (hashlib.sha256(picture.png).hexdigest(), picture.is_scan, ocr.language(), Path(program).stat().st_mtime)
     return reading.remembered(
         key, lambda: isolated(reading.SECONDS * 4, ocr.recognize, picture, program, ocr.language())

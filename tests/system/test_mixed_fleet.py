@@ -3,6 +3,7 @@
 import time
 
 from sdgq.broker.local import LocalServer
+from sdgq.collector import archive
 from tests.support.endpoint import prompt_of
 from tests.support.pictures import disc
 from tests.support.processes import EMBEDDING_MODEL, VISION_MODEL, rejections_of, rows_of, until
@@ -40,5 +41,7 @@ def test_nothing_is_lost(sdgq, endpoint):
 
     rows = rows_of(sdgq.folder / "out")
     assert len({row["evidence"] for row in rows if not row["read_by"]}) == 90
-    assert any(row["read_by"] == VISION_MODEL and "red" in row["context"].lower() for row in rows)
+    [stored] = archive.read(sdgq.folder / "out")[0]
+    [figure] = (outcome.unit for outcome in stored.outcomes() if outcome.unit.read_by)
+    assert figure.read_by in VISION_MODEL and "circle" in figure.text.lower()
     assert "job" not in {one["stage"] for one in rejections_of(sdgq.folder / "out")}
