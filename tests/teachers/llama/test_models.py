@@ -52,8 +52,9 @@ def test_a_hub_gguf_is_chosen_by_its_quant_and_its_size_is_said_first(tiny_model
         "huggingface_hub.hf_hub_download", lambda _, name: fetched.append((name, caplog.text)) or tiny_model
     )
     assert locate("org/repo:q4_k_m").parts == locate("org/repo:q4_k_m").parts == (tiny_model,)
-    [(name, said)] = fetched
-    assert name == "m-Q4_K_M.gguf" and "2.50 GB" in said
+    (name, said), (projector, _) = sorted(fetched)
+    assert projector == "mmproj-Q4_K_M.gguf"
+    assert name == "m-Q4_K_M.gguf" and "5.00 GB" in said
     with pytest.raises(InputError, match=r"has no Q2_K file.*m-Q8_0.gguf"):
         locate("org/repo:Q2_K")
 
