@@ -15,6 +15,7 @@ from sdgq.api.supervision import for_model, see_through
 from sdgq.broker import fleet
 from sdgq.broker.reading import Reader
 from sdgq.errors import SdgqError, counted
+from sdgq.files.images import to_base64
 from sdgq.files.tables import Table
 from sdgq.pipeline.load import BUILT_IN, PipelineFile
 from sdgq.records import Columns
@@ -46,7 +47,7 @@ class Errands:
 
     def look(self, model: str, pictures: Sequence[tuple[bytes, bool]]) -> list[str]:
         """The text of each picture that is a scan, and what each other one shows. Empty where the model failed."""
-        rows = [{"image": {"bytes": base64.b64encode(data).decode()}, "is_scan": is_scan} for data, is_scan in pictures]
+        rows = [{"image": {"bytes": to_base64(data)}, "is_scan": is_scan} for data, is_scan in pictures]
         texts = dict(self._run(model, "look", rows))
         return [texts.get(number, "") for number in range(len(rows))]
 

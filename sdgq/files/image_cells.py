@@ -12,7 +12,7 @@ from typing import Any
 import filetype
 
 from sdgq.errors import InputError
-from sdgq.files.images import DATA_URL, MAX_IMAGE_BYTES, SUFFIXES, from_base64, image_id, open_image, to_base64
+from sdgq.files.images import DATA_URL, MAX_IMAGE_BYTES, SUFFIXES, add_image, from_base64
 from sdgq.files.tables import Table
 from sdgq.files.text import read_bytes
 from sdgq.records import Columns
@@ -40,12 +40,10 @@ def as_reference(cell: Any, folder: Path | None, images: dict[str, str]) -> Colu
             raise InputError(
                 "is missing. sdgq takes an image's bytes, a data URL or a file's path, and fetches no URL."
             )
-        open_image(data := from_base64(encoded) if encoded else read_bytes(Path(path or ""), MAX_IMAGE_BYTES))
+        id = add_image(images, from_base64(encoded) if encoded else read_bytes(Path(path or ""), MAX_IMAGE_BYTES))
     except InputError as error:
         return {FAULT: f"The image {error.problems[0].message}", _CELL: json.dumps(cell)}
-    encoded = to_base64(data)
-    images[id := image_id(encoded)] = encoded
-    return {ID: id, _CELL: json.dumps(cell).replace(encoded, id)}
+    return {ID: id, _CELL: json.dumps(cell).replace(images[id], id)}
 
 
 def is_reference(cell: Any) -> bool:

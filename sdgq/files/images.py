@@ -28,6 +28,14 @@ def image_id(encoded: str) -> str:
     return hashlib.sha256(encoded.encode()).hexdigest()[:32]
 
 
+def add_image(images: dict[str, str], data: bytes) -> str:
+    """Check the image, keep it in base64 under its id, and return that."""
+    open_image(data)
+    encoded = to_base64(data)
+    images[id := image_id(encoded)] = encoded
+    return id
+
+
 def to_base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 

@@ -7,7 +7,7 @@ from jsonschema import Draft202012Validator, SchemaError
 from pydantic import Field
 
 from sdgq.errors import InputError
-from sdgq.files.images import DATA_URL, from_base64, image_id, open_image, to_base64
+from sdgq.files.images import DATA_URL, add_image, from_base64
 from sdgq.files.text import mend_surrogates
 from sdgq.gateway.bodies import MOST_TEXT_BYTES, UNTIL_CONTEXT_IS_FULL, GenerationBody, Strict, Tokens
 from sdgq.gateway.errors import ApiError
@@ -39,12 +39,9 @@ class ImagePart(Strict):
         try:
             if not (found := DATA_URL.fullmatch(self.image_url.url)):
                 raise InputError("is no data URL, and sdgq fetches none other. Send it as data:image/png;base64,...")
-            open_image(data := from_base64(found[1]))
+            return mark(add_image(images, from_base64(found[1])))
         except InputError as error:
             raise ApiError(400, f"An image {error}", "invalid_image", "messages") from None
-        encoded = to_base64(data)
-        images[id := image_id(encoded)] = encoded
-        return mark(id)
 
 
 class Called(Strict):

@@ -53,11 +53,8 @@ class Dispatcher:
         """None while Redis is away: no request could reach them."""
         if time.monotonic() - self._link.failed_at < 2:
             return []
-        return [
-            worker
-            for worker in self.fleet
-            if worker.accepting and not obstacle(worker, Need(model=model, abilities=abilities))
-        ]
+        need = Need(model=model, abilities=abilities)
+        return [worker for worker in self.fleet if worker.accepting and not obstacle(worker, need)]
 
     async def complete(self, model: str, request: Request, on_text: OnText | None = None) -> Reply:
         failed: set[str] = set()

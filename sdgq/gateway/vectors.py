@@ -1,7 +1,5 @@
 """Embeddings and reranking. A long list is sent in parts, so that several workers can share it."""
 
-import base64
-import struct
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
@@ -11,6 +9,7 @@ from sdgq.gateway.bodies import AHEAD_OF_JOBS, Body, Strict
 from sdgq.gateway.errors import ApiError
 from sdgq.gateway.shapes import Json
 from sdgq.teachers.protocol import Reply, Request
+from sdgq.teachers.vectors import unpack_vector
 
 MOST_TEXTS = 2048
 _TEXTS_A_PART = 64
@@ -39,7 +38,7 @@ class EmbeddingBody(TextsBody):
 
     def response(self, model: str, replies: list[Reply]) -> Json:
         vectors = (vector for reply in replies for vector in reply.vectors)
-        shown = vectors if self.encoding_format == "base64" else map(_floats, vectors)
+        shown = vectors if self.encoding_format == "base64" else map(unpack_vector, vectors)
         data = [{"object": "embedding", "index": index, "embedding": one} for index, one in enumerate(shown)]
         return super().response(model, replies) | {"data": data}
 
@@ -74,8 +73,3 @@ class RerankBody(TextsBody):
 def _in_parts(request: Request, texts: list[str]) -> Iterator[Request]:
     for at in range(0, len(texts), _TEXTS_A_PART):
         yield request.model_copy(update={"texts": tuple(texts[at : at + _TEXTS_A_PART]), "priority": AHEAD_OF_JOBS})
-
-
-def _floats(vector: str) -> tuple[float, ...]:
-    data = base64.b64decode(vector)
-    return struct.unpack(f"<{len(data) // 4}f", data)

@@ -1,7 +1,5 @@
 """The block that turns texts into vectors."""
 
-import base64
-import struct
 from collections.abc import Iterable
 from typing import Literal
 
@@ -9,6 +7,7 @@ from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.job import Job, Reject
 from sdgq.records import Columns
 from sdgq.teachers.protocol import Request
+from sdgq.teachers.vectors import unpack_vector
 
 
 class EmbeddingBlock(Block):
@@ -42,11 +41,7 @@ class EmbeddingBlock(Block):
             if not (texts and all(isinstance(text, str) and text for text in texts)):
                 raise Reject("no text to embed", f"{self.input_col} needs a text, or a list of them")
             reply = await job.ask(Request(prompt="", task="embed", texts=tuple(texts), truncate=self.truncate))
-            vectors = [vector if self.encoding == "base64" else _floats(vector) for vector in reply.vectors]
+            vectors = [vector if self.encoding == "base64" else unpack_vector(vector) for vector in reply.vectors]
             return [row | {self.output_col: vectors if isinstance(given, list) else vectors[0]}]
 
         return await job.each(rows, embed)
-
-
-def _floats(vector: str) -> list[float]:
-    return [value for (value,) in struct.iter_unpack("<f", base64.b64decode(vector))]

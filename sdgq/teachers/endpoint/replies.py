@@ -1,7 +1,5 @@
 """A reply in the OpenAI API's terms, read as it comes."""
 
-import base64
-import struct
 from collections import defaultdict
 
 from sdgq.files.text import mend_surrogates
@@ -10,6 +8,7 @@ from sdgq.teachers.endpoint.features import Json
 from sdgq.teachers.protocol import FinishReason, OnText, Reply, Request, TokenLogprob, ToolCall
 from sdgq.teachers.reasoning import without_thinking
 from sdgq.teachers.text import ReplyText
+from sdgq.teachers.vectors import pack_vector
 
 
 class ReplyReader:
@@ -87,8 +86,7 @@ def _results(request: Request, whole: Json) -> Json:
     ordered = [given[index] for index in range(len(request.texts))]
     if request.task == "rank":
         return {"scores": [float(one["relevance_score"]) for one in ordered]}
-    packed = (struct.pack(f"<{len(one['embedding'])}f", *map(float, one["embedding"])) for one in ordered)
-    return {"vectors": [base64.b64encode(vector).decode() for vector in packed]}
+    return {"vectors": [pack_vector(one["embedding"]) for one in ordered]}
 
 
 def _logprobs(given: Json) -> list[TokenLogprob]:

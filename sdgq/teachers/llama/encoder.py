@@ -1,7 +1,6 @@
 """The llama.cpp teacher for embedding and ranking models. The texts of all requests are batched together."""
 
 import asyncio
-import base64
 import heapq
 import itertools
 import re
@@ -13,6 +12,7 @@ import numpy as np
 from sdgq.records import Identity, Usage
 from sdgq.teachers.llama.pooling import PoolingContext, Text, Vector
 from sdgq.teachers.protocol import BadRequest, Meter, OnText, PromptTooLong, Reply, Request, refuse_unable
+from sdgq.teachers.vectors import pack_vector
 
 _CPU_BATCH_TOKENS = 192
 """Attention is worked out between all the tokens of a batch, and then masked. On a CPU that soon outweighs the gain."""
@@ -49,9 +49,7 @@ class LlamaEncoder:
         if self.context.ranks:
             return Reply(text="", scores=tuple(float(vector[0]) for vector in vectors), usage=usage)
         units = (vector / (np.linalg.norm(vector) or 1) for vector in vectors)
-        return Reply(
-            text="", vectors=tuple(base64.b64encode(one.astype("<f4").tobytes()).decode() for one in units), usage=usage
-        )
+        return Reply(text="", vectors=tuple(pack_vector(one.tolist()) for one in units), usage=usage)
 
     async def close(self) -> None:
         if self._working:
