@@ -10,7 +10,8 @@ from pathlib import Path
 import click
 
 from benchmarks.systems import serving
-from sdgq.api.plan import SubmitOptions, make_plan
+from sdgq.api.order import SubmitOptions
+from sdgq.api.plan import make_plan
 from sdgq.broker.local import LocalServer
 from sdgq.broker.reading import Reader
 from sdgq.hashing import digest, fraction

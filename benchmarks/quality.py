@@ -12,7 +12,8 @@ import click
 
 from benchmarks.bare import best_rates
 from benchmarks.engine import alone
-from sdgq.api.plan import SubmitOptions, make_plan
+from sdgq.api.order import SubmitOptions
+from sdgq.api.plan import make_plan
 from sdgq.api.session import session
 from sdgq.api.submit import submit
 from sdgq.broker.connection import Link

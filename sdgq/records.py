@@ -159,6 +159,8 @@ class Unit(Record):
     """The OCR program or the model that made its text out of a picture."""
     images: dict[str, str] = Field(default_factory=dict)
     """Those of its rows, in base64, by id. Redis keeps them apart, and the ids alone here."""
+    case: str = ""
+    """Which share of a mix it is for, such as the refusals, or one combination of `--vary`."""
 
     @property
     def section(self) -> str:
@@ -199,6 +201,7 @@ class Row(Record):
     input_row: int | None = None
     columns: Columns = Field(default_factory=dict)
     """What else the pipeline made. None of these has the name of a column of the user's dataset."""
+    follow_ups: tuple[Pair, ...] = ()
 
 
 class Rejection(Record):
@@ -227,6 +230,8 @@ class Quota(Record):
 
     leaves: tuple[str, ...]
     rows: int
+    case: str = ""
+    """Only the units of this case count."""
 
 
 class RunSpec(Record):
@@ -263,6 +268,9 @@ class RunSpec(Record):
     embedding_model: str | None = None
     """For the collector, which finds paraphrases with it."""
     vision_model: str | None = None
+    brief: str = ""
+    dropped: tuple[str, ...] = ()
+    """The ids of the rows that a review dropped. They do not count towards a quota."""
 
     def stage_models(self) -> tuple[str, ...]:
         """Those that have a part of their own in the run, and so must not take the rest unless `model` names them."""

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sdgq.api.plan import SubmitOptions, table_plan
+from sdgq.api.order import SubmitOptions
 from sdgq.api.session import Session, session
 from sdgq.api.status import RunStatus, wait
 from sdgq.api.submit import submit
 from sdgq.api.supervision import for_model, see_through
+from sdgq.api.table_plans import table_plan
 from sdgq.broker import fleet
 from sdgq.broker.reading import Reader
 from sdgq.errors import SdgqError, counted

@@ -5,7 +5,8 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from sdgq.api.plan import SubmitOptions, make_plan
+from sdgq.api.order import SubmitOptions
+from sdgq.api.plan import make_plan
 from sdgq.api.session import session
 from sdgq.api.status import RunStatus
 from sdgq.api.submit import submit

@@ -3,7 +3,8 @@
 import logging
 from typing import Any
 
-from sdgq.api.plan import SubmitOptions, read
+from sdgq.api.order import SubmitOptions
+from sdgq.api.plan import read
 from sdgq.errors import InputError
 from sdgq.producer.documents.chunks import Chunk
 

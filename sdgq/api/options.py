@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from sdgq.api.plan import SubmitOptions
+from sdgq.api.order import SubmitOptions
 from sdgq.collector.options import CollectOptions
 from sdgq.errors import InputError
 from sdgq.worker.settings import Settings

@@ -8,11 +8,13 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from sdgq.api.errands import Errands
-from sdgq.api.plan import Plan, SubmitOptions, make_plan
+from sdgq.api.order import Plan, SubmitOptions
+from sdgq.api.plan import make_plan
 from sdgq.errors import InputError
 from sdgq.pipeline.job import Job, together
 from sdgq.pipeline.runner import Checkpoint, run_job
 from sdgq.planning.inputs import input_of
+from sdgq.planning.survey import corpus_of
 from sdgq.records import Attempt, JobResult, Unit, Usage
 from sdgq.teachers.protocol import Meter
 from sdgq.worker.settings import Settings, open_teacher
@@ -58,7 +60,8 @@ def preview(options: SubmitOptions, settings: Settings, redis_url: str | None = 
         raise InputError("The input has nothing to ask about. `sdgq validate` shows what was skipped.")
     results, timing = asyncio.run(_run(plan, samples, settings))
     rows = sum(len(result.rows) for _, result in results) / sum(sample.share for sample in samples)
-    passes = options.rows / rows if options.rows and rows else 1
+    has_one_target = options.rows or any(quota.case for quota in plan.spec.quotas)
+    passes = sum(quota.rows for quota in plan.spec.quotas) / rows if has_one_target and rows else 1
     # The sample that went first paid for trials, which a run pays for once.
     once, timed = (results[:1], results[1:]) if len(results) > 1 else ([], results)
     paid_once, paid = (sum((result.usage for _, result in part), Usage()) for part in (once, timed))
@@ -83,11 +86,13 @@ def _sample(plan: Plan) -> list[Sample]:
 async def _run(plan: Plan, samples: list[Sample], settings: Settings) -> tuple[list[tuple[Unit, JobResult]], Timing]:
     teacher, spec = await open_teacher(settings), plan.spec
     shared: dict[str, Any] = {}
+    corpus = corpus_of(plan.units()) if any(pipeline.searches for pipeline in plan.pipelines.values()) else None
 
     async def one(sample: Sample) -> tuple[Unit, JobResult]:
         unit, attempts, _ = sample
         leaf, job = spec.leaf(unit.leaf), Job(teacher, unit, spec.seed, spec.questions_per_span, shared)
         pipeline, job.has_target = plan.pipelines[leaf.kind], bool(spec.quotas)
+        job.brief, job.corpus = spec.brief, corpus
         start = Checkpoint.first(input_of(pipeline).first_rows(leaf, unit, attempts))
         return unit, await run_job(pipeline, leaf, job, start)
 

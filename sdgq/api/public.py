@@ -1,12 +1,13 @@
 """What `sdgq` exports. The arguments are spelled out, since editors and notebooks complete no others."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from sdgq.api.collect import collect as collect_runs
 from sdgq.api.errands import Errands
+from sdgq.api.in_memory import as_file
 from sdgq.api.options import collect_options, submit_options, worker_settings
 from sdgq.api.plan import make_plan
 from sdgq.api.run import run as run_all
@@ -15,7 +16,10 @@ from sdgq.api.submit import submit as submit_plan
 from sdgq.collector.collect import Summary, load
 
 if TYPE_CHECKING:
-    from datasets import DatasetDict
+    from datasets import Dataset, DatasetDict
+    from pandas import DataFrame
+
+    Rows: TypeAlias = Iterable[Mapping[str, Any]] | DataFrame | Dataset
 
 log = logging.getLogger(__name__)
 
@@ -25,9 +29,11 @@ File = str | Path
 def submit(
     *inputs: File,
     pipeline: File | None = None,
-    dataset: File | None = None,
+    dataset: "File | Rows | None" = None,
     prompt: File | None = None,
     schema: File | None = None,
+    vary: File | None = None,
+    brief: File | None = None,
     limit: int | None = None,
     documents: File | None = None,
     taxonomy_base: str | None = None,
@@ -51,10 +57,13 @@ def submit(
 
     Args:
         inputs: Taxonomy files or trees, documents or folders of them, or a pipeline file with `dataset`.
-        pipeline: "grounded" (the default), "simple", "full", or your own file or folder.
-        dataset: Rows for a pipeline file or `prompt`: a file, a folder or a Hub id.
+        pipeline: "grounded" (the default), another built-in pipeline's name, or your own file or folder.
+        dataset: Rows for a pipeline file or `prompt`: a file, a folder, a Hub id, a list of dicts, a
+            DataFrame or a `datasets.Dataset`.
         prompt: A file with one prompt for each row of `dataset`.
         schema: A file with a JSON schema for the replies to `prompt`.
+        vary: A file with the values of `prompt`'s variables, for `rows` rows from no source.
+        brief: A file that tells the assistant pipeline who asks, in what tone to answer, and what to decline.
         limit: Use only so many rows of `dataset`.
         documents: Read a knowledge file's documents in this folder, not from its repository.
         taxonomy_base: Use only the leaves that have changed since this git revision.
@@ -74,9 +83,11 @@ def submit(
         deterministic: The same data files, byte for byte, however the work is spread.
         redis_url: The Redis to use. By default SDGQ_REDIS_URL, or a local one.
     """
-    plan = make_plan(submit_options(locals()), Errands(redis_url).look)
-    with session(redis_url) as opened:
-        return submit_plan(plan, opened)
+    given = locals()
+    with as_file(dataset) as file:
+        plan = make_plan(submit_options(given | {"dataset": file}), Errands(redis_url).look)
+        with session(redis_url) as opened:
+            return submit_plan(plan, opened)
 
 
 def collect(
@@ -101,9 +112,9 @@ def collect(
 
     Args:
         runs: Ids, names or earlier output folders. By default the last run submitted from here.
-        output: The folder to write.
+        output: The folder to write, or one .jsonl, .json, .csv or .parquet file.
         recipe: A file that says how to mix runs, leaves and outside datasets.
-        format: "messages", "openai", "alpaca", "sharegpt", "raft" or "instructlab".
+        format: "messages", "openai", "alpaca", "sharegpt", "raft", "instructlab" or "mlx".
         file_type: "parquet", "jsonl" or "csv". By default Parquet, if the format allows it.
         system_prompt: A system turn for every row.
         test_size: The share of the rows to hold out.
@@ -124,9 +135,11 @@ def collect(
 def run(
     *inputs: File,
     pipeline: File | None = None,
-    dataset: File | None = None,
+    dataset: "File | Rows | None" = None,
     prompt: File | None = None,
     schema: File | None = None,
+    vary: File | None = None,
+    brief: File | None = None,
     limit: int | None = None,
     documents: File | None = None,
     taxonomy_base: str | None = None,
@@ -196,8 +209,10 @@ def run(
         cache_days: How long a cached reply is kept after its last use.
     """
     given = locals()
-    submitting, settings, collecting = submit_options(given), worker_settings(given), collect_options(given)
-    return _loaded(run_all(submitting, settings, workers, Path(output), collecting, redis_url))
+    with as_file(dataset) as file:
+        given |= {"dataset": file}
+        submitting, settings, collecting = submit_options(given), worker_settings(given), collect_options(given)
+        return _loaded(run_all(submitting, settings, workers, Path(output), collecting, redis_url))
 
 
 def _loaded(summary: Summary) -> "DatasetDict":

@@ -5,14 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from sdgq.api.errands import Errands
-from sdgq.api.plan import SubmitOptions, make_plan
+from sdgq.api.order import Plan, SubmitOptions
+from sdgq.api.plan import make_plan
 from sdgq.api.session import session
 from sdgq.api.status import RunStatus
 from sdgq.api.submit import submit
 from sdgq.api.supervision import for_model, see_through
 from sdgq.broker.reading import Reader
+from sdgq.collector import verdicts
 from sdgq.collector.collect import Summary, check_output, collect
 from sdgq.collector.options import CollectOptions
+from sdgq.errors import InputError
 from sdgq.records import StoredRun
 from sdgq.worker.settings import Settings, prepare
 
@@ -28,8 +31,15 @@ def run(
 ) -> Summary:
     # All that can be wrong is found before the model is downloaded, and long before the end.
     check_output(output, collecting)
+    if (
+        output.resolve()
+        in {Path(str(path)).resolve() for path in (*submitting.inputs, submitting.dataset, submitting.schema)}
+        and output.is_file()
+    ):
+        raise InputError.at(output, "is this run's own input. Give -o another name.")
     errands = Errands(redis_url, settings, on_status)
     plan = make_plan(replace(submitting, model=None if submitting.any_model else settings.model), errands.look)
+    plan = _making_up_for_drops(plan, output)
     errands.check(collecting.embedding_model, "embed")
     settings, identity = prepare(settings, workers, plan.spec.abilities)
     with session(redis_url, temporary=True) as opened:
@@ -40,3 +50,9 @@ def run(
         run = submit(plan if submitting.any_model else for_model(plan, identity), opened)
         stored = see_through(opened, run, settings, workers, on_status).stored()
         return collect([stored], output, collecting, open_run, errands.embed)
+
+
+def _making_up_for_drops(plan: Plan, output: Path) -> Plan:
+    """That is another run, but the reply cache has all that the earlier one made."""
+    dropped = sorted(id for id, verdict in verdicts.read(output / verdicts.FILE).items() if verdict.verdict == "drop")
+    return replace(plan, spec=plan.spec.model_copy(update={"dropped": tuple(dropped)})) if plan.spec.quotas else plan

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import IO, Any
 
-from sdgq.api.plan import Plan
+from sdgq.api.order import Plan
 from sdgq.api.session import Session
 from sdgq.broker import images
 from sdgq.broker.connection import refuse_eviction
@@ -18,14 +18,13 @@ from sdgq.broker.script import pack
 from sdgq.broker.tasks import QueueKey, Task
 from sdgq.errors import InputError
 from sdgq.hashing import digest
-from sdgq.pipeline.registry import BUILT_IN_BLOCKS
+from sdgq.pipeline.registry import FORMAT_1_BLOCKS
 from sdgq.planning import survey, waves
 from sdgq.records import RUN_FORMAT, RunSpec
 
 log = logging.getLogger(__name__)
 
 KEEP_RUN_DAYS = 90
-_FORMAT_1_BLOCKS = BUILT_IN_BLOCKS.keys() - {"EmbeddingBlock"}
 _LENGTH = struct.Struct("<I")
 _NO_PART_OF_THE_ID: Any = {"name": True, "command": True, "format": True, "sources": {"__all__": {"warning"}}}
 
@@ -76,11 +75,15 @@ def _needs_new_worker(plan: Plan) -> bool:
     for kind, pipeline in plan.pipelines.items():
         content = plan.spec.pipelines[kind]
         types = {block["config"].get("block_type", block["type"]) for block in content["blocks"]}
-        is_new = any("keep_unfinished" in block["config"] for block in content["blocks"]) or types - _FORMAT_1_BLOCKS
+        is_new = (
+            any("keep_unfinished" in block["config"] for block in content["blocks"]) or types - FORMAT_1_BLOCKS.keys()
+        )
         prompts = [prompt for stage in pipeline.stages if stage.block.is_random for prompt in stage.block.prompts()]
         if is_new or {"input", "output"} & content.keys() or any(prompts.count(prompt) > 1 for prompt in prompts):
             return True
-    return any("about" in plan.pipelines[kind].reads for kind in plan.pipelines.keys() - {"dataset"})
+    return bool(plan.spec.dropped) or any(
+        "about" in plan.pipelines[kind].reads for kind in plan.pipelines.keys() - {"dataset"}
+    )
 
 
 def _first_wave(spec: RunSpec, summaries: list[waves.UnitSummary]) -> list[waves.Job]:

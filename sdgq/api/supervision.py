@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from sdgq.api.plan import Plan
+from sdgq.api.order import Plan
 from sdgq.api.session import Session
 from sdgq.api.status import RunStatus, follow
 from sdgq.broker import fleet

@@ -1,16 +1,20 @@
 """Checking inputs, and estimating the work, with no model and no Redis."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
-from sdgq.api.plan import Plan, SubmitOptions, make_plan, read, taxonomy_plan
+from sdgq.api.order import Plan, SubmitOptions, checked
+from sdgq.api.plan import make_plan, read, taxonomy_plan
 from sdgq.errors import InputError
 from sdgq.records import Leaf, Unit, estimate_tokens
 
 
 def validate(options: SubmitOptions, with_documents: bool) -> dict[str, list[dict[str, Any]]]:
     """The report that `--json` prints."""
+    with suppress(InputError):  # It is reported below, or as the inputs are read.
+        options = checked(options)
     inputs = read(options, with_documents) if options.inputs and not options.dataset else None
     try:
         plan, errors = taxonomy_plan(options, inputs) if inputs else make_plan(options), []
@@ -22,7 +26,8 @@ def validate(options: SubmitOptions, with_documents: bool) -> dict[str, list[dic
     leaves = plan.spec.leaves if plan else inputs.leaves if inputs else ()
     return {
         "leaves": [
-            {"path": inputs.files[leaf.name] if inputs else options.dataset} | _facts(leaf, units[leaf.name], plan)
+            {"path": inputs.files[leaf.name] if inputs else options.dataset or options.prompt}
+            | _facts(leaf, units[leaf.name], plan)
             for leaf in leaves
         ],
         "errors": [asdict(problem) for problem in errors],

@@ -117,6 +117,11 @@ class Reader:
     def units(self, indexes: list[int]) -> dict[int, Unit]:
         return {index: unpack(Unit, stored) for index, stored in self._page("units", indexes).items()}
 
+    def all_units(self) -> Iterator[Unit]:
+        count = int(self._redis.hget(key(self.run), "units") or 0)
+        for first in range(0, count, _PAGE):
+            yield from self.units(list(range(first, min(first + _PAGE, count)))).values()
+
     def stored(self) -> StoredRun:
         return StoredRun(self.spec(), self.progress(), self.outcomes)
 

@@ -1,6 +1,8 @@
 """The commands that make a dataset, and the one that tests what it taught."""
 
+import contextlib
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -173,4 +175,26 @@ def evaluate(source: str, models: tuple[str, ...], adapters: tuple[str, ...], as
         reports.evaluation(report)
 
 
-COMMANDS = (run, submit, collect, preview, inspect, validate, evaluate)
+@click.command()
+@click.argument("folder", metavar="DIR", type=options.PATH)
+@click.option("--port", metavar="N", default=0, type=click.IntRange(0, 65535), help="On loopback. Default: a free one.")
+@options.flag("--no-browser", "Only print the page's address.")
+def review(folder: str, port: int, no_browser: bool) -> None:
+    """Keep, drop and correct the rows of an output folder, on a page.
+
+    Each verdict goes to DIR/review.jsonl at once. Every later run or collect into DIR obeys it.
+    """
+    from sdgq.api.review import review
+
+    def announce(url: str) -> None:
+        click.echo(url)
+        click.echo("Review the rows at this address, and press Ctrl-C when you are done.", err=True)
+        if sys.stdout.isatty() and not no_browser:
+            click.launch(url)
+
+    with contextlib.suppress(KeyboardInterrupt):
+        review(Path(folder), port, announce)
+    click.echo(f"To apply the verdicts, repeat the command that wrote {folder}.", err=True)
+
+
+COMMANDS = (run, submit, collect, review, preview, inspect, validate, evaluate)

@@ -11,6 +11,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 COUNT = click.IntRange(min=1)
 PATH = click.Path()
+_PIPELINES = "grounded (the default), assistant, preference, retrieval, reasoning, tools, simple, full, or your own."
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -44,7 +45,7 @@ def address(port: int) -> Callable[[F], F]:
 redis = _option("--redis-url", "URL", "The Redis to use, also from SDGQ_REDIS_URL. Default: a local one.")
 deterministic = flag("--deterministic", "The same data files, byte for byte, however the work is spread.")
 
-embedding_model = _option("--embedding-model", "M", "Also find the duplicates that have other words.", type=PATH)
+embedding_model = _option("--embedding-model", "M", "Find paraphrases, and hard negatives, by meaning.", type=PATH)
 
 documents = together(
     _option("--only", "GLOB", "Of a folder, read only the files that match. Repeat it for more.", multiple=True),
@@ -56,17 +57,19 @@ documents = together(
 
 inputs = together(
     click.argument("inputs", metavar="[INPUT]...", nargs=-1, type=PATH),
-    _option("--pipeline", "NAME|PATH", "grounded (the default), simple, full, or your own file or folder.", type=PATH),
+    _option("--pipeline", "NAME|PATH", _PIPELINES, type=PATH),
     _option("--dataset", "FILE", "Rows for a pipeline file or --prompt: a file, a folder or a Hub id.", type=PATH),
     _option("--prompt", "FILE", "One prompt for each row of --dataset. It names columns as {{ text }}.", type=PATH),
     _option("--schema", "FILE", "A JSON schema for the replies to --prompt. Its fields become columns.", type=PATH),
+    _option("--vary", "FILE", "The values of --prompt's variables, for --rows rows from no source.", type=PATH),
+    _option("--brief", "FILE", "For assistant: who asks, in what tone to answer, and what to decline.", type=PATH),
     _option("--limit", "N", "Use only the first N rows of --dataset.", type=COUNT),
+    _option("--rows", "N", "Stop at N accepted, distinct rows. Default: cover the source once.", type=COUNT),
     documents,
 )
 
 submit = together(
     _option("--about", "TEXT", "What the documents are about, for questions to name. Default: their titles."),
-    _option("--rows", "N", "Stop at N accepted, distinct rows. Default: cover the source once.", type=COUNT),
     _option("--questions-per-span", "N", "Different questions about each fact.", default=1, type=COUNT),
     flag("--mcq", "Also make a multiple-choice question of each knowledge row."),
     _option("--vision-model", "M", "Read scanned pages, image files and figures with this model.", type=PATH),
@@ -113,7 +116,13 @@ worker = together(
 )
 
 collect = together(
-    _option("-o --output", "DIR", "The folder to write.", default="sdgq-output", type=PATH),
+    _option(
+        "-o --output",
+        "DIR|FILE",
+        "The folder to write, or one .jsonl, .json, .csv or .parquet file.",
+        default="sdgq-output",
+        type=PATH,
+    ),
     _option("--recipe", "FILE", "Mix runs, leaves and outside datasets as this file says.", type=PATH),
     _option("--format", None, "The shape of a row.", default=FORMATS[0], type=click.Choice(FORMATS)),
     _option("--file-type", None, "Default: parquet, or jsonl if the format needs it.", type=click.Choice(FILE_TYPES)),

@@ -56,7 +56,11 @@ def summary(found: "Summary") -> None:
     if found.endpoint_usage.evaluated:
         say(f"The endpoint has counted {tokens(found.endpoint_usage)} for these rows.", err=True)
     rows = " and ".join(counted(count, f"{split} row") for split, count in found.rows.items())
-    say(f"Wrote {rows} to {found.output}. rejected.jsonl has {counted(found.rejected, 'rejection')}; see report.html.")
+    rejections = counted(found.rejected, "rejection")
+    if found.output.is_file():
+        say(f"Wrote {rows} to {found.output}. To see the {rejections} and a report, give -o a folder.")
+    else:
+        say(f"Wrote {rows} to {found.output}. rejected.jsonl has {rejections}; see report.html.")
 
 
 def run_lines(status: "RunStatus") -> Iterator[str]:

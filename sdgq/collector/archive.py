@@ -32,6 +32,8 @@ class _Index(Record):
     runs: list[tuple[RunSpec, Progress]]
     removed: list[str]
     """Ids of the rows that were excluded or decontaminated. A remix leaves them out too."""
+    paraphrases: list[str] = []  # noqa: RUF012 (pydantic copies defaults)
+    """So that a remix needs no embedding model."""
 
 
 def recorded(run: StoredRun, output: Path, number: int) -> Generator[Outcome, None, None]:
@@ -44,13 +46,15 @@ def recorded(run: StoredRun, output: Path, number: int) -> Generator[Outcome, No
             yield outcome
 
 
-def write_index(output: Path, runs: list[StoredRun], removed: set[str]) -> None:
-    index = _Index(runs=[(run.spec, run.progress) for run in runs], removed=sorted(removed))
+def write_index(output: Path, runs: list[StoredRun], removed: set[str], paraphrases: set[str]) -> None:
+    index = _Index(
+        runs=[(run.spec, run.progress) for run in runs], removed=sorted(removed), paraphrases=sorted(paraphrases)
+    )
     (output / FOLDER / "index.json").write_bytes(index.model_dump_json().encode())
 
 
-def read(output: Path) -> tuple[list[StoredRun], list[str]]:
-    """The folder's runs, and the ids of the rows that were removed from them."""
+def read(output: Path) -> tuple[list[StoredRun], list[str], list[str]]:
+    """The folder's runs, and the ids of the rows that were removed from them, and of their paraphrases."""
     manifest = read_manifest(output)
     if manifest is None:
         raise InputError.at(output, "is not a folder that sdgq wrote. Name an earlier output, or a run.")
@@ -62,7 +66,7 @@ def read(output: Path) -> tuple[list[StoredRun], list[str]]:
     except (OSError, ValueError) as error:
         raise _damaged(output) from error
     runs = [_stored_run(output, number, *run) for number, run in enumerate(index.runs)]
-    return runs, index.removed
+    return runs, index.removed, index.paraphrases
 
 
 def _stored_run(output: Path, number: int, spec: RunSpec, progress: Progress) -> StoredRun:

@@ -6,18 +6,18 @@ import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
-from sdgq.collector import archive, findings
-from sdgq.collector.curate import drop, recipe
+from sdgq.collector import archive, findings, verdicts
+from sdgq.collector.curate import drop, negatives, quotas, recipe, review
 from sdgq.collector.curate.mix import mix
 from sdgq.collector.curate.passages import passages_for
-from sdgq.collector.curate.split import split
-from sdgq.collector.export import card, files, folder, hub, manifest, report
+from sdgq.collector.curate.split import set_validation_aside, split
+from sdgq.collector.export import beir, card, files, folder, hub, index, manifest, one_file, report
 from sdgq.collector.inputs import Inputs, locate, open_inputs
 from sdgq.collector.options import CollectOptions
 from sdgq.collector.outside import open_outside
@@ -25,6 +25,7 @@ from sdgq.collector.pool import Entry, Pool
 from sdgq.errors import SdgqError
 from sdgq.files.text import printable
 from sdgq.records import Columns, StoredRun, Usage
+from sdgq.samples import row_type
 from sdgq.samples.paraphrases import Vectors
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Summary:
 def check_output(output: Path, options: CollectOptions) -> None:
     """Raises now what `collect` would raise about the folder and the options after a long run."""
     _check_destination(output, options)
-    if glob.has_magic(str(output.resolve())):
+    if glob.has_magic(str(output.resolve())) and not one_file.is_named(output):
         remedy = "Choose a path without [, ], * and ?, or move the folder afterwards."
         log.warning("datasets.load_dataset will read %s as a pattern, and fail. %s", output.resolve(), remedy)
     if options.exclude:
@@ -73,6 +74,11 @@ def collect(
     `embed` takes the name of the embedding model, and texts.
     """
     _check_destination(output, options)
+    if one_file.is_named(output):
+        with folder.scratch_beside(output.resolve()) as scratch:
+            summary = collect(runs, scratch / "rows", one_file.options_for(output, options), open_run, embed)
+            one_file.move_out(summary.output, output.resolve())
+        return replace(summary, output=output)
     inputs = open_inputs(runs, options, open_run)
     options, final = inputs.with_system_prompt(options), output.resolve()
     with (
@@ -83,11 +89,18 @@ def collect(
         pool = Pool(
             spool, rejected, embed=partial(embed, model) if embed and (model := options.embedding_model) else None
         )
+        inherited = inputs.inherited_verdicts(final)
+        pool.verdicts = inherited | verdicts.read(final / verdicts.FILE)
         _gather(pool, inputs, draft)
         entries, warnings = _choose(pool, inputs, options)
         passages = passages_for(pool, entries, inputs.removed, options.split_by)
         configurations = files.write(draft, final, pool, entries + passages, options)
+        if queries := [entry for entry in entries if row_type(entry.type).negatives]:
+            beir.write(draft / "beir", pool, queries, negatives.chunks_of(pool, inputs.removed))
         inputs.save(draft)
+        if inherited:
+            verdicts.save(draft / verdicts.INHERITED, [verdict.line() for verdict in inherited.values()])
+        index.write(draft, pool, entries)
         warnings += [warning for one in configurations for warning in one.warnings]
         facts = manifest.describe(pool, inputs, entries, options, warnings)
         title = next(iter(inputs.runs.values())).spec.name or printable(final.name)
@@ -107,6 +120,9 @@ def collect(
 def load(output: Path) -> "DatasetDict":
     import datasets
 
+    if output.is_file():
+        kind = output.suffix.lower().lstrip(".").replace("jsonl", "json")
+        return datasets.load_dataset(kind, data_files=glob.escape(str(output.resolve())))
     if not glob.has_magic(path := str(output.resolve())):
         return datasets.load_dataset(path)
     with tempfile.TemporaryDirectory() as plain:  # `datasets` takes the rows into its cache, and needs no copy later.
@@ -114,8 +130,13 @@ def load(output: Path) -> "DatasetDict":
 
 
 def _check_destination(output: Path, options: CollectOptions) -> None:
+    if one_file.is_named(output):
+        one_file.options_for(output, options).check()
+        folder.check_parent(output.resolve())
+        return
     options.check()
     folder.check(output)
+    verdicts.read(output / verdicts.FILE)
     if options.push_to_hub:
         hub.check(options.push_to_hub)
 
@@ -132,18 +153,12 @@ def _choose(pool: Pool, inputs: Inputs, options: CollectOptions) -> tuple[list[E
     runs = list(inputs.runs.values())
     # Copies go first, so that an excluded row's twin does not take its place.
     entries = drop.deduplicate(pool, pool.entries)
-    distinct = drop.deduplicate(pool, [entry for entry in entries if entry.id not in inputs.removed], "paraphrase")
-    paraphrases = {entry.id for entry in entries} - {entry.id for entry in distinct} - inputs.removed
-    entries = [entry for entry in entries if entry.id not in paraphrases]
-    inputs.removed |= paraphrases  # A remix then needs no model.
-    entries, warnings = _remove_unwanted(pool, entries, inputs, options)
-    for run, quota in [(one, quota) for one in runs for quota in one.spec.quotas]:
-        members = drop.under_quota(entries, run, quota)
-        if len(members) < quota.rows:
-            warnings.append(findings.shortfall(pool, quota, len(members)))
-        surplus = drop.surplus(pool, members, quota)
-        pool.drop(surplus, "collect", "over the row target")
-        entries = drop.without(entries, surplus)
+    entries = _remove_paraphrases(pool, entries, inputs)
+    entries, warnings = review.apply(pool, entries)
+    entries, about_lists = _remove_unwanted(pool, entries, inputs, options)
+    entries, about_negatives = negatives.add_negatives(pool, entries, inputs.removed)
+    entries, about_quotas = quotas.trim(pool, entries, runs)
+    warnings += about_lists + about_negatives + about_quotas
     warnings += findings.about_runs(pool, runs, entries)
     if options.test_size:
         split(pool, entries, options.test_size, options.split_by)
@@ -154,7 +169,18 @@ def _choose(pool: Pool, inputs: Inputs, options: CollectOptions) -> tuple[list[E
         raise findings.no_rows(pool, runs)
     if all(entry.test for entry in entries):
         raise SdgqError("Every row fell on the test side. Lower --test-size, or choose another --split-by.")
+    if options.format == "mlx":
+        set_validation_aside(pool, entries)
     return entries, warnings + findings.about_split(inputs, options, entries)
+
+
+def _remove_paraphrases(pool: Pool, entries: list[Entry], inputs: Inputs) -> list[Entry]:
+    known = [entry for entry in entries if entry.id in inputs.paraphrases and not pool.is_kept(entry.id)]
+    pool.drop(known, "collect", "paraphrase")
+    wanted = [entry for entry in drop.without(entries, known) if entry.id not in inputs.removed]
+    found = drop.without(wanted, drop.deduplicate(pool, wanted, "paraphrase"))
+    inputs.paraphrases |= {entry.id for entry in found}
+    return drop.without(entries, known + found)
 
 
 def _remove_unwanted(
@@ -173,7 +199,7 @@ def _remove_unwanted(
         "removed from an earlier output": inputs.removed,
     }
     for reason, ids in unwanted.items():
-        pool.drop([entry for entry in entries if entry.id in ids], "collect", reason)
+        pool.drop([entry for entry in entries if entry.id in ids], "collect", reason, is_final=True)
         entries = [entry for entry in entries if entry.id not in ids]
     inputs.removed |= excluded | overlapping
     warnings = [

@@ -8,6 +8,7 @@ from sdgq.collector.options import CollectOptions
 from sdgq.collector.pool import Entry, Pool
 from sdgq.errors import SdgqError
 from sdgq.records import Quota, StoredRun
+from sdgq.samples import row_type
 
 
 def no_rows(pool: Pool, runs: list[StoredRun]) -> SdgqError:
@@ -19,8 +20,10 @@ def no_rows(pool: Pool, runs: list[StoredRun]) -> SdgqError:
         example = " | ".join(" ".join(text.split())[:200] for text in (sample.detail, row.question, row.answer) if text)
         lines.append(f"  {count} at {stage}: {reason}" + (f". For example: {example}" if example else ""))
     lines += [note for run in runs for note in run.progress.notes]
+    if any(row_type(entry.type).negatives for entry in pool.entries):
+        lines.append("A query needs a second chunk as its negative. Lower --chunk-tokens, or add documents.")
     if pool.codes["curated"]:
-        lines.append("Check --exclude, --decontaminate and the recipe.")
+        lines.append("Check --exclude, --decontaminate, review.jsonl and the recipe.")
     elif pool.codes.keys() == {"lost"}:
         lines.append("Remove the cause, then run `sdgq retry`.")
     elif pool.codes.keys() == {"unanswered"}:
@@ -31,9 +34,18 @@ def no_rows(pool: Pool, runs: list[StoredRun]) -> SdgqError:
     return SdgqError("\n".join(lines))
 
 
-def shortfall(pool: Pool, quota: Quota, rows: int) -> str:
-    where = ", ".join(quota.leaves[:3]) + (" and others" if len(quota.leaves) > 3 else "")
-    return f"Only {rows} of the {quota.rows} rows asked for came from {where}. {_causes(pool, quota.leaves)}"
+def shortfall(pool: Pool, filled: list[tuple[Quota, int]]) -> str:
+    """`filled` has the quotas of the same leaves, each with the rows that it got."""
+    leaves, rows, wanted = filled[0][0].leaves, sum(n for _, n in filled), sum(quota.rows for quota, _ in filled)
+    where = ", ".join(leaves[:3]) + (" and others" if len(leaves) > 3 else "")
+    said = [f"Only {rows} of the {wanted} rows asked for came from {where}."]
+    if len(filled) > 1:
+        short = [f"{quota.case} has {count} of {quota.rows}" for quota, count in filled if count < quota.rows]
+        said.append(f"So the mix is not as asked: {'; '.join(short[:3])}{' and so on' * (len(short) > 3)}.")
+    reasons = sum((pool.reasons_by_leaf[leaf] for leaf in leaves), Counter[str]())
+    if 2 * reasons["collect: duplicate"] > reasons.total():
+        said.append("The model has run dry: it only repeats itself. Give it more to vary, or use a larger model.")
+    return " ".join([*said, _causes(pool, leaves)])
 
 
 def about_runs(pool: Pool, runs: list[StoredRun], entries: list[Entry]) -> list[str]:
@@ -66,6 +78,8 @@ def about_split(inputs: Inputs, options: CollectOptions, entries: list[Entry]) -
         if options.split_by == "question":
             remedy = "--split-by question needs several wordings of a fact. Run with --questions-per-span 2"
         warnings.append(f"No {options.split_by} fell on the test side, so there is no test split. {remedy}.")
+    if not options.test_size and any(row_type(name).negatives for name in {entry.type for entry in entries}):
+        warnings.append("With no --test-size, beir/ has no test queries to score a retriever on.")
     for folder in dict.fromkeys(inputs.folders):
         before = (read_manifest(folder) or {})["options"]
         size, by = before["test_size"], before["split_by"]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sdgq.collector import archive
+from sdgq.collector import archive, verdicts
 from sdgq.collector.curate import recipe
 from sdgq.collector.curate.recipe import Part, Recipe
 from sdgq.collector.export.folder import read_manifest
@@ -26,6 +26,7 @@ class Inputs:
     part_runs: list[list[str]] = field(default_factory=list)
     """For each part of the recipe, the ids of the runs that it draws on."""
     removed: set[str] = field(default_factory=set)
+    paraphrases: set[str] = field(default_factory=set)
     folders: list[Path] = field(default_factory=list)
     system_prompts: dict[str, str | None] = field(default_factory=dict)
     """For each run that comes from a folder, that folder's."""
@@ -38,9 +39,18 @@ class Inputs:
 
     def save(self, output: Path) -> None:
         """All that a remix needs. Each part of the recipe is pointed at the folder's own copy of its rows."""
-        archive.write_index(output, list(self.runs.values()), self.removed)
+        archive.write_index(output, list(self.runs.values()), self.removed, self.paraphrases)
         if self.recipe:
             (output / RECIPE_FILE).write_text(self.recipe.dump(self.part_runs), encoding="utf-8")
+
+    def inherited_verdicts(self, output: Path) -> dict[str, verdicts.Verdict]:
+        """Those of the folders that are read, but for the output's own file, which stays the user's to change."""
+        found: dict[str, verdicts.Verdict] = {}
+        for folder in self.folders:
+            found |= (
+                verdicts.read(folder / verdicts.INHERITED) if folder.resolve() == output else verdicts.of_folder(folder)
+            )
+        return found
 
     def with_system_prompt(self, options: CollectOptions) -> CollectOptions:
         """A remix keeps its folders' system prompt, unless that would put it before rows that never had it."""
@@ -52,7 +62,8 @@ class Inputs:
         return replace(options, system_prompt=earlier.pop() if len(earlier) == 1 else None)
 
     def _open_folder(self, folder: Path) -> list[StoredRun]:
-        runs, removed = archive.read(folder)
+        runs, removed, paraphrases = archive.read(folder)
+        self.paraphrases.update(paraphrases)
         self.removed.update(removed)
         self.folders.append(folder)
         prompt = (read_manifest(folder) or {})["options"]["system_prompt"] or None

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from sdgq.errors import InputError
 
-FORMATS = ("messages", "openai", "alpaca", "sharegpt", "raft", "instructlab")
+FORMATS = ("messages", "openai", "alpaca", "sharegpt", "raft", "instructlab", "mlx")
 FILE_TYPES = ("parquet", "jsonl", "csv")
 SPLIT_BY = ("chunk", "document", "question")
+SPLITS = ("train", "validation", "test")
 
-_JSONL_ONLY = ("openai", "instructlab")
+_JSONL_ONLY = ("openai", "instructlab", "mlx")
 
 
 @dataclass(frozen=True)

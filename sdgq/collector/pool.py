@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO
 
+from sdgq.collector.verdicts import Verdict
 from sdgq.errors import InputError
 from sdgq.files.image_cells import as_given
 from sdgq.hashing import digest
@@ -36,6 +37,7 @@ class Place:
     """The id of each, and its place in the text."""
     facts: int = 0
     read_by: str = ""
+    case: str = ""
 
 
 @dataclass(slots=True, eq=False)
@@ -51,6 +53,11 @@ class Entry:
     fact: int
     """Equal for the wordings of one fact, and 0 for a row that is not of one."""
     test: bool = False
+    validation: bool = False
+
+    @property
+    def split(self) -> str:
+        return "test" if self.test else "validation" if self.validation else "train"
 
 
 @dataclass
@@ -70,12 +77,19 @@ class Pool:
     embed: Embed | None = None
     has_readings: bool = False
     """Whether any text was read from a picture."""
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    rescued: list[Entry] = field(default_factory=list)
+    """Rejected by the pipeline, and kept by a review."""
+    _rescuable: list[tuple[Place, int]] = field(default_factory=list)
+    _originals: dict[Entry, int] = field(default_factory=dict)
     _size: int = 0
 
     def add(self, run: StoredRun, leaf: Leaf, outcome: Outcome) -> None:
         unit = outcome.unit
         text_id = digest(unit.text) if unit.text else ""
-        place = Place(run, leaf, unit.source, unit.section, self._store(unit.text), text_id, read_by=unit.read_by)
+        place = Place(
+            run, leaf, unit.source, unit.section, self._store(unit.text), text_id, read_by=unit.read_by, case=unit.case
+        )
         self.has_readings |= bool(unit.read_by)
         self.places.append(place)
         if unit.spans:
@@ -95,7 +109,7 @@ class Pool:
             for rejection in result.rejections:
                 unanswered -= {rejection.candidate.input_row}
                 candidate = _with_input(rejection.candidate, inputs)
-                self.reject(place, rejection.model_copy(update={"candidate": candidate}))
+                self._reject_or_rescue(place, result.model, rejection.model_copy(update={"candidate": candidate}))
         lost = [_with_input(Row(input_row=number), inputs) for number in sorted(unanswered)]
         for state, cause in outcome.missing[:1] if inputs else outcome.missing:
             for candidate in lost if inputs else [Row()]:
@@ -106,6 +120,21 @@ class Pool:
 
     def rows(self, entries: list[Entry]) -> Iterator[tuple[Entry, Row]]:
         return ((entry, self.row(entry)) for entry in entries)
+
+    def replace(self, entry: Entry, row: Row) -> None:
+        """It keeps its id, under which a review knows it."""
+        self._originals.setdefault(entry, entry.at)
+        entry.at, entry.has_columns = self._store(row.model_dump_json(exclude_defaults=True)), bool(row.columns)
+
+    def original(self, entry: Entry) -> Row:
+        return Row.model_validate_json(self._fetch(self._originals.get(entry, entry.at)))
+
+    def is_kept(self, id: str) -> bool:
+        return id in self.verdicts and self.verdicts[id].verdict == "keep"
+
+    def rescuable(self) -> Iterator[tuple[Place, Rejection]]:
+        """The rejections that a review may overrule, the latest first."""
+        return ((place, Rejection.model_validate_json(self._fetch(at))) for place, at in reversed(self._rescuable))
 
     def context(self, place: Place, row: Row) -> str:
         return self._fetch(place.text_at).decode() if row.context is None else row.context
@@ -135,11 +164,22 @@ class Pool:
         )
         return [(chats[copy], chats[original]) for copy, original in sorted(found.items())]
 
-    def drop(self, entries: list[Entry], stage: str, reason: str) -> None:
-        for entry, row in self.rows(entries):
-            self.reject(entry.place, Rejection(stage=stage, reason=reason, candidate=row, code="curated"))
+    def drop(self, entries: list[Entry], stage: str, reason: str, is_final: bool = False) -> None:
+        for entry in entries:
+            why = Rejection(stage=stage, reason=reason, candidate=self.original(entry), code="curated")
+            self.reject(entry.place, why, is_final=is_final)
 
-    def reject(self, place: Place, rejection: Rejection, **more: object) -> None:
+    def _reject_or_rescue(self, place: Place, model: str, rejection: Rejection) -> None:
+        row = rejection.candidate
+        if self.verdicts and self.is_kept(type_of(row).id(row)):
+            self.rescued.append(self._entry(place, model, row))
+            self._rescuable.append((place, self._store(rejection.model_dump_json(exclude_defaults=True))))
+        else:
+            self.reject(place, rejection)
+
+    def reject(self, place: Place, rejection: Rejection, *, is_final: bool = False, **more: object) -> None:
+        if not is_final and rejection.code != "lost":
+            self._rescuable.append((place, self._store(rejection.model_dump_json(exclude_defaults=True))))
         stage, reason, row = rejection.stage, rejection.reason, rejection.candidate
         self.reasons[stage, reason] += 1
         self.codes[rejection.code] += 1

@@ -21,9 +21,7 @@ def listen(host: str, port: int, api_key: str | None) -> socket.socket:
             raise InputError(f"Other machines could reach {host}, so a key is needed. Set SDGQ_API_KEY.")
         return socket.create_server((str(address[0]), port), family=family, backlog=2048)
     except OSError as error:
-        raise InputError(
-            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --host or --port."
-        ) from error
+        raise InputError(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port.") from error
 
 
 async def serve(redis: Redis, listener: socket.socket, api_key: str | None, check: Callable[[], None]) -> None:

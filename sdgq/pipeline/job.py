@@ -12,6 +12,7 @@ from sdgq.output import safe
 from sdgq.records import Columns, Unit, Usage
 from sdgq.teachers.images import named_in
 from sdgq.teachers.protocol import BadRequest, PromptTooLong, Reply, Request, Teacher, TeacherBroken
+from sdgq.text.search import Corpus
 
 T = TypeVar("T")
 _DETAIL = 2000
@@ -68,6 +69,10 @@ class Job:
     is_last_try: bool = False
     """Until then an error fails the job, which is tried again. Now it costs only its row."""
 
+    brief: str = ""
+    corpus: Corpus | None = None
+    """All of the run's chunks, for a block that searches."""
+
     stage: str = ""
     stage_number: int = 0
     sampled: dict[int, int] = field(default_factory=dict)
@@ -90,7 +95,9 @@ class Job:
     async def ask(self, request: Request, *sample: object) -> Reply:
         """The teacher's reply. Its seed comes from the run's, the content and `sample`, never from timing."""
         if request.sampling.temperature > 0:
-            seed = seed_from(self.seed, request.model_dump(mode="json", exclude_defaults=True), sample)
+            seed = seed_from(
+                self.seed, request.without_confidence().model_dump(mode="json", exclude_defaults=True), sample
+            )
             # A later stage or row with the same request is owed a sample of its own. The first keeps its cached one.
             later_stage = self.sampled.setdefault(seed, self.stage_number) != self.stage_number
             if later_stage or _repeat.get():

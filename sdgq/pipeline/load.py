@@ -23,7 +23,12 @@ _SKILL_ROWS = 30
 _PACKAGE = Path(__file__).parent.parent
 # In a wheel they are inside the package; in a checkout, beside it.
 BUILT_IN = next(folder for folder in (_PACKAGE / "pipelines", _PACKAGE.parent / "pipelines") if folder.is_dir())
-FILE_NAMES = {"knowledge": "knowledge", "freeform_skill": "freeform_skills", "grounded_skill": "grounded_skills"}
+FILE_NAMES = {
+    "knowledge": "knowledge",
+    "freeform_skill": "freeform_skills",
+    "grounded_skill": "grounded_skills",
+    "dataset": "dataset",
+}
 
 
 def build(content: dict[str, Any], kind: str) -> Pipeline:
@@ -99,18 +104,29 @@ class PipelineFile:
 
 def find_pipeline(name: str, kind: str) -> PipelineFile:
     """`name` is a built-in pipeline, a folder with a file for each kind of leaf, or one file for all."""
-    built_in = sorted(folder.name for folder in BUILT_IN.iterdir() if (folder / "knowledge.yaml").exists())
+    built_in = sorted(folder.name for folder in BUILT_IN.iterdir() if folder.is_dir())
     path = BUILT_IN / name if name in built_in else Path(name).expanduser()
     if not path.exists():
         raise InputError(f"There is no pipeline {name}. Give a file, a folder, or one of: {', '.join(built_in)}.")
     if path.is_dir():
-        if kind not in FILE_NAMES:
-            raise InputError.at(name, "is a set of pipelines. With --dataset, give one pipeline file.")
         path /= f"{FILE_NAMES[kind]}.yaml"
+        if kind == "dataset" and not path.exists():
+            raise InputError.at(name, "is a set of pipelines. With --dataset, give one pipeline file.")
+        if name in built_in and not path.exists():
+            raise InputError(f"The pipeline {name} cannot take a {kind.replace('_', ' ')} file. Use grounded for it.")
     return PipelineFile(path, kind)
 
 
-def one_prompt(prompt: Path, schema: Path | None) -> PipelineFile:
+def reads_a_file(name: str) -> bool:
+    """Whether the pipeline's input is one table or file of tools, and not documents."""
+    try:
+        declared = find_pipeline(name, "dataset").content.get("input", {})
+    except InputError:
+        return False
+    return declared.get("from") in ("rows", "tools")
+
+
+def one_prompt(prompt: Path, schema: Path | None, has_source: bool = True) -> PipelineFile:
     """The pipeline that `--prompt` and `--schema` stand for."""
     text = read_text(prompt).strip()
     config: dict[str, Any] = {"output_cols": ["output"], "gen_kwargs": {"max_tokens": 1024}}
@@ -126,7 +142,11 @@ def one_prompt(prompt: Path, schema: Path | None) -> PipelineFile:
         quoted = json.dumps(json.dumps(shape, ensure_ascii=False), ensure_ascii=False)
         text += "\n\nReply in JSON that fits this schema: {{ " + quoted + " }}"
     config["prompt"] = {"file": printable(prompt.name), "generation": text}
-    return PipelineFile(prompt, "dataset", {"blocks": [{"name": "prompt", "type": "LLMBlock", "config": config}]})
+    content: dict[str, Any] = {"blocks": [{"name": "prompt", "type": "LLMBlock", "config": config}]}
+    if not has_source:  # Only sampling makes one row differ from the next.
+        config["gen_kwargs"] |= {"temperature": 1.0, "min_p": 0.02}
+        content |= {"version": "2.0", "input": {"from": "variations"}, "output": {"type": "varied"}}
+    return PipelineFile(prompt, "dataset", content)
 
 
 def about_images(file: PipelineFile, columns: list[str]) -> PipelineFile:

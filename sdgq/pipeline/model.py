@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from pydantic import ConfigDict, Field, PositiveInt, model_validator
+from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveInt, model_validator
 
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.registry import block_type
@@ -15,9 +15,21 @@ from sdgq.samples import row_type
 class Input(Record):
     model_config = ConfigDict(extra="forbid")
 
-    type: Literal["spans", "chunks", "seeds", "rows"] = Field(alias="from")
+    type: Literal["spans", "chunks", "seeds", "rows", "variations", "tools"] = Field(alias="from")
     rows: PositiveInt | None = None
     """The rows that a skill gets without `--rows`, each from a first row of its own. None is one pass a seed."""
+    mix: dict[str, NonNegativeFloat] = Field(default_factory=dict)
+    """The share of the rows for each value of the column `case`."""
+    columns: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """For a column that the blocks read, the other names that a table may give it."""
+
+    @model_validator(mode="after")
+    def _can_be_mixed(self) -> Self:
+        if self.mix and self.type not in ("spans", "chunks", "tools"):
+            raise ValueError("`mix` applies to spans, chunks and tools. Leave it out")
+        if self.mix and not any(self.mix.values()):
+            raise ValueError("`mix` needs a share above 0")
+        return self
 
 
 class Output(Record):
@@ -78,6 +90,10 @@ class Pipeline(Record):
     def reads(self) -> set[str]:
         declared = {*self.output.columns.values(), *(self.output.keep or ())}
         return {name for stage in self.stages for name in stage.block.reads()} | declared
+
+    @property
+    def searches(self) -> bool:
+        return any(stage.block.searches for stage in self.stages)
 
     def keeps(self) -> set[str]:
         added = (name for stage in self.stages for name in stage.block.adds())

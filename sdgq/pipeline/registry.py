@@ -10,6 +10,7 @@ from sdgq.pipeline.blocks import columns, embedding, filter, llm, skills
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.grounded import answers, judges, questions, quiz
 from sdgq.pipeline.job import PASS, Job, pass_of, together
+from sdgq.pipeline.kinds import assistant, faults, refusals, solutions, tools
 from sdgq.pipeline.prompt import Prompt
 from sdgq.records import Columns
 
@@ -55,15 +56,19 @@ class IterBlock(Block):
         return [row for made in await together(self.block.run(each, job) for each in passes) for row in made]
 
 
-_LLM = (llm.LLMBlock, llm.ConditionalLLMBlock, llm.LLMMessagesBlock, IterBlock, embedding.EmbeddingBlock)
+_LLM = (llm.LLMBlock, llm.ConditionalLLMBlock, llm.LLMMessagesBlock, IterBlock)
 _MOVING = (columns.DuplicateColumnsBlock, columns.RenameColumnsBlock, columns.FlattenColumnsBlock)
 _VALUES = (columns.CombineColumnsBlock, columns.SelectorBlock, columns.SamplePopulatorBlock)
 _CHOOSING = (filter.FilterByValueBlock, columns.SetToMajorityValueBlock, judges.TrialBlock, judges.JudgeBlock)
 _KNOWLEDGE = (questions.SpanBlock, questions.QuestionBlock, answers.AnswerBlock, answers.DistractorBlock)
-_FACTS = (quiz.QuizBlock, answers.RewordBlock)
-BUILT_IN_BLOCKS: dict[str, type[Block]] = {"LLMLogProbBlock": llm.LLMBlock} | {
-    block.__name__: block
-    for block in (*_LLM, *_MOVING, *_VALUES, *_CHOOSING, *_KNOWLEDGE, *_FACTS, skills.DrawBlock, skills.NoveltyBlock)
+_SKILLS = (skills.DrawBlock, skills.NoveltyBlock)
+FORMAT_1_BLOCKS: dict[str, type[Block]] = {"LLMLogProbBlock": llm.LLMBlock} | {
+    block.__name__: block for block in (*_LLM, *_MOVING, *_VALUES, *_CHOOSING, *_KNOWLEDGE, *_SKILLS)
+}
+"""Those that every worker knows."""
+_FACTS = (quiz.QuizBlock, answers.RewordBlock, faults.FaultBlock, assistant.AssistantBlock, refusals.RefusalBlock)
+BUILT_IN_BLOCKS = FORMAT_1_BLOCKS | {
+    block.__name__: block for block in (*_FACTS, solutions.SolveBlock, tools.ToolBlock, embedding.EmbeddingBlock)
 }
 
 

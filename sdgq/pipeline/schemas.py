@@ -22,14 +22,29 @@ _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*"|[\[\]{}]', re.DOTALL)
 
 def fields_of(schema: Any) -> list[str]:
     """The names of the properties of the object that a schema describes, also behind `$ref` and `allOf`."""
-    resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
+    return list(dict.fromkeys(name for part in _parts(schema, schema) for name in part.get("properties") or ()))
+
+
+def labels_of(schema: Any) -> list[str | None]:
+    """The fields whose value is one of a list. None stands for the whole reply."""
+
+    def is_label(one: Any) -> bool:
+        parts = _parts(one, schema, ("allOf", "anyOf", "oneOf")) if isinstance(one, dict) else []
+        return any("enum" in part for part in parts) or sum("const" in part for part in parts) > 1
+
+    fields = (item for part in _parts(schema, schema) for item in (part.get("properties") or {}).items())
+    return [None] if is_label(schema) else [name for name, own in fields if is_label(own)]
+
+
+def _parts(schema: Any, root: Any, keywords: tuple[str, ...] = ("allOf",)) -> list[Any]:
+    resolver = Registry().resolver_with_root(DRAFT202012.create_resource(root))
     parts = [schema]
     for part in parts:
-        inner = list(part.get("allOf") or ())
+        inner = [one for keyword in keywords for one in part.get(keyword) or ()]
         with suppress(KeyError, Unresolvable):
             inner.append(resolver.lookup(str(part["$ref"])).contents)
         parts += [one for one in inner if isinstance(one, dict) and one not in parts]
-    return list(dict.fromkeys(name for part in parts for name in part.get("properties") or ()))
+    return parts
 
 
 def as_json(text: str, schema: dict[str, Any]) -> Any:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from sdgq.pipeline.job import INPUT_ROW, PASS, RANK, REPEAT, ROUND
 from sdgq.pipeline.model import Pipeline
@@ -30,7 +30,8 @@ class InputType:
     def unit_rows(self, leaf: Leaf, unit: Unit) -> list[Columns]:
         """InstructLab's input columns, and sdgq's own beside them."""
         seeds = [{"context": seed.context or "", **pair.model_dump()} for seed in leaf.seeds for pair in seed.pairs]
-        return [{"leaf_node_type": leaf.kind, "leaf_node_path": leaf.name.replace("/", "_"), "seeds": seeds}]
+        row = {"leaf_node_type": leaf.kind, "leaf_node_path": leaf.name.replace("/", "_"), "seeds": seeds}
+        return [row | ({"case": unit.case} if self.pipeline.input.mix else {})]
 
     def with_parts(self, leaf: Leaf, unit: Unit, must_name: tuple[str, ...]) -> Unit:
         """The unit as it is stored."""
@@ -101,7 +102,7 @@ class Spans(Chunks):
         return questions_per_span * math.prod(stage.block.rows_from_each for stage in self.pipeline.stages)
 
     def size(self, unit: Unit, attempts: Sequence[Attempt]) -> int:
-        return sum(len(unit.spans[attempt.part].statement) for attempt in attempts)
+        return sum(len(unit.spans[attempt.part].statement) if unit.spans else 1 for attempt in attempts)
 
 
 class Rows(InputType):
@@ -109,8 +110,17 @@ class Rows(InputType):
     harmless = ("repeat", "filtered")  # A filter may be meant to keep one row in a thousand.
 
     def unit_rows(self, leaf: Leaf, unit: Unit) -> list[Columns]:
-        aliases = column_aliases(self.pipeline.reads, unit.rows[0])
+        aliases = self.aliases(unit.rows[0])
         return [row | {alias: row[column] for alias, column in aliases.items()} for row in unit.rows]
+
+    def aliases(self, columns: Collection[str]) -> dict[str, str]:
+        """For each name that the blocks use and the table lacks, the column that is meant."""
+        found = column_aliases(self.pipeline.reads, columns)
+        for name, others in self.pipeline.input.columns.items():
+            known = {column: column for column in columns} | column_aliases([name, *others], columns)
+            if first := next((known[other] for other in (name, *others) if other in known), None):
+                found[name] = first
+        return found
 
     def first_rows(self, leaf: Leaf, unit: Unit, attempts: Sequence[Attempt]) -> list[Columns]:
         numbered = enumerate(self.unit_rows(leaf, unit), unit.first_row)
@@ -137,8 +147,38 @@ class Rows(InputType):
             yield unit.model_copy(update={"repeats": repeats})
 
 
+class Variations(InputType):
+    """A unit is one combination of `--vary`, and each attempt asks for one more row of it."""
+
+    kinds, given_as = ("dataset",), "--vary and --rows"
+
+    def unit_rows(self, leaf: Leaf, unit: Unit) -> list[Columns]:
+        [values] = unit.rows
+        return [values | {alias: values[name] for alias, name in column_aliases(self.pipeline.reads, values).items()}]
+
+    def first_rows(self, leaf: Leaf, unit: Unit, attempts: Sequence[Attempt]) -> list[Columns]:
+        [row] = self.unit_rows(leaf, unit)
+        marks = ({RANK: rank, ROUND: round, PASS: f"{unit.case}.{part}.{round}"} for part, round, rank in attempts)
+        return [row | {INPUT_ROW: unit.first_row} | mark for mark in marks]
+
+    def rows_per_attempt(self, questions_per_span: int) -> int:
+        return 1
+
+
+class Tools(Variations):
+    """A unit is one tool, with the others that are offered beside it."""
+
+    given_as = "a file of tool schemas as INPUT"
+
+    def unit_rows(self, leaf: Leaf, unit: Unit) -> list[Columns]:
+        return [unit.rows[0] | {"case": unit.case}]
+
+
+_TYPES = {"spans": Spans, "chunks": Chunks, "seeds": Seeds, "rows": Rows, "variations": Variations, "tools": Tools}
+
+
 def input_of(pipeline: Pipeline) -> InputType:
-    return {"spans": Spans, "chunks": Chunks, "seeds": Seeds, "rows": Rows}[pipeline.input.type](pipeline)
+    return _TYPES[pipeline.input.type](pipeline)
 
 
 def column_aliases(wanted: Iterable[str], columns: Iterable[str]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """What can be known of a job before a model sees it: its parts, and the context that it needs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sdgq.hashing import digest
 from sdgq.pipeline.model import Pipeline
@@ -9,6 +9,7 @@ from sdgq.planning.inputs import input_of
 from sdgq.planning.waves import UnitSummary
 from sdgq.records import Attempt, Leaf, Unit, estimate_tokens
 from sdgq.text.language import detect
+from sdgq.text.search import Corpus
 from sdgq.text.words import words
 
 _RECURS = 3
@@ -52,7 +53,7 @@ def group_of(unit: Unit) -> str:
 
 def summarize(index: int, unit: Unit, pipeline: Pipeline, questions_per_span: int) -> UnitSummary:
     guess = input_of(pipeline).rows_per_attempt(questions_per_span)
-    return UnitSummary(index, unit.leaf, unit.source, unit.parts, guess)
+    return UnitSummary(index, unit.leaf, unit.source, unit.parts, guess, unit.case)
 
 
 def first_need(pipeline: Pipeline, leaf: Leaf, unit: Unit) -> tuple[str, int]:
@@ -63,3 +64,8 @@ def first_need(pipeline: Pipeline, leaf: Leaf, unit: Unit) -> tuple[str, int]:
         values = max(sum(estimate_tokens(row[n]) for n in names if isinstance(row.get(n), str)) for row in rows)
         largest = max(largest, tokens + values)
     return next(iter(pipeline.models), ""), -(-int(_ESTIMATE_MARGIN * largest) // 256) * 256
+
+
+def corpus_of(units: Iterable[Unit]) -> Corpus:
+    texts = dict.fromkeys(f"{' > '.join(unit.headings)}\n\n{unit.text}" for unit in units if unit.text)
+    return Corpus((text, detect(text)) for text in texts)

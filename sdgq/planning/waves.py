@@ -3,12 +3,12 @@
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from sdgq.hashing import fraction
 from sdgq.records import Attempt, Quota, Row
-from sdgq.samples import find_repeats, type_name
+from sdgq.samples import find_repeats, row_type, type_name
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _ATTEMPTS_PER_JOB = 24
@@ -25,6 +25,7 @@ class UnitSummary(NamedTuple):
     parts: int
     rows_per_attempt: float
     """A hopeful guess, for the first wave."""
+    case: str = ""
 
 
 Part = tuple[int, int]
@@ -39,22 +40,30 @@ def next_wave(
     seed: int,
     made: Iterable[tuple[int, Attempt]] = (),
     rows: Sequence[Row] = (),
+    dropped: Collection[str] = (),
 ) -> dict[int, list[Attempt]]:
     """The attempts for each unit, given the earlier attempts and all the run's rows. Empty when no more would help."""
     part_of = {attempt.rank: (unit, attempt.part) for unit, attempt in made}
     tries = Counter(part_of.values())
     repeats = find_repeats([type_name(row) for row in rows], rows.__getitem__)
-    yields = Counter(part_of.get(row.rank) for n, row in enumerate(rows) if n not in repeats)
-    fruitful = Counter(part_of.get(rank) for rank in {row.rank for n, row in enumerate(rows) if n not in repeats})
+    distinct = [row for n, row in enumerate(rows) if n not in repeats]
+    wanted = (row for row in distinct if not dropped or row_type(type_name(row)).id(row) not in dropped)
+    yields = Counter(part_of.get(row.rank) for row in wanted)
+    fruitful = Counter(part_of.get(rank) for rank in {row.rank for row in distinct})
+    of_case = defaultdict(list)
+    for summary in summaries:
+        of_case[summary.case].append(summary)
     wave: dict[int, list[Attempt]] = defaultdict(list)
     rank = max(part_of, default=0)
     for quota in quotas:
-        own = [summary for summary in summaries if summary.leaf in quota.leaves and summary.parts]
+        own = [summary for summary in of_case[quota.case] if summary.leaf in quota.leaves and summary.parts]
         parts = _seeded_order(own, seed)
         have, spent = sum(yields[part] for part in parts), sum(tries[part] for part in parts)
         if have >= quota.rows or not parts:
             continue
-        rate = max(have / spent, 0.1) if spent else max(summary.rows_per_attempt for summary in own)
+        # A mix may have many shares of one row, and one miss must not cost each of them ten more tries.
+        least = max(0.1, 1 / (spent + 1)) if quota.case else 0.1
+        rate = max(have / spent, least) if spent else max(summary.rows_per_attempt for summary in own)
         count = math.ceil((quota.rows - have) / rate * (1.1 if spent else 1))
         for (unit, part), round in _choose(parts, count, tries, fruitful):
             wave[unit].append(Attempt(part, round, rank := rank + 1))

@@ -7,16 +7,34 @@ from functools import cache
 from sdgq.entry_points import look_up
 from sdgq.records import Row
 from sdgq.samples.base import RowType
-from sdgq.samples.chat import Chat
-from sdgq.samples.table import Table
+from sdgq.samples.chat import Chat, Solution
+from sdgq.samples.preference import Preference
+from sdgq.samples.retrieval import Retrieval
+from sdgq.samples.table import Table, Varied
 from sdgq.samples.text import Text
+from sdgq.samples.tool_use import ToolUse
 
-_BUILT_IN: dict[str, type[RowType]] = {"chat": Chat, "table": Table, "text": Text}
+_BUILT_IN: dict[str, type[RowType]] = {
+    "chat": Chat,
+    "preference": Preference,
+    "retrieval": Retrieval,
+    "solution": Solution,
+    "table": Table,
+    "text": Text,
+    "tool_use": ToolUse,
+    "varied": Varied,
+}
 
 
 @cache
 def row_type(name: str) -> RowType:
     return look_up("row type", name, _BUILT_IN, "sdgq.row_types")()
+
+
+def conversation_type(name: str) -> Chat:
+    """A plugin's conversation need not be built on `Chat`."""
+    found = row_type(name)
+    return found if isinstance(found, Chat) else Chat()
 
 
 def type_name(row: Row) -> str:

@@ -28,6 +28,10 @@ class RowType:
     """Only then do --format and --system-prompt apply."""
     keeps_input: ClassVar[bool] = False
     """Whether its rows are the user's own, with columns added."""
+    has_turns: ClassVar[bool] = False
+    """--system-prompt applies, though it is no conversation."""
+    negatives: ClassVar[int] = 0
+    """How many chunks that do not answer a row the collector adds to it."""
 
     def needs(self, columns: Collection[str]) -> tuple[str, ...]:
         return self.required
@@ -47,9 +51,10 @@ class RowType:
 
     def repeats(self, rows: Iterable[Row]) -> dict[int, int]:
         """For the position of each row to drop, the position of the kept row that it repeats."""
+        # The earliest attempt stays, so that a later wave takes no row away from another share of a mix.
+        keyed = sorted((row.rank, n, digest(*map(words, self.texts(row)))) for n, row in enumerate(rows))
         first: dict[str, int] = {}
-        originals = (first.setdefault(digest(*map(words, self.texts(row))), n) for n, row in enumerate(rows))
-        return {n: original for n, original in enumerate(originals) if original != n}
+        return {n: first[key] for _, n, key in keyed if first.setdefault(key, n) != n}
 
     def split_key(self, row: Row, spec: RunSpec) -> object:
         """Rows that come from no chunk stay on one side if this is equal."""
@@ -59,6 +64,14 @@ class RowType:
         """A headline and a body, for the report."""
         body = "\n".join(f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in row.columns.items())
         return next(iter(self.texts(row)), ""), body
+
+    def editable(self, row: Row, spec: RunSpec) -> dict[str, str]:
+        """Those of `question` and `answer` that a review can correct, with their texts."""
+        return {}
+
+    def corrected(self, row: Row, spec: RunSpec, texts: dict[str, str]) -> Row:
+        """Raises `ValueError` for a text that cannot stand there."""
+        return row.model_copy(update=texts)
 
     def record(self, sample: Sample, system_prompt: str | None) -> Columns:
         own = {"id": sample.id, "span_id": sample.row.span_id}

@@ -1,16 +1,19 @@
 """A question and its answer, or a whole conversation from an outside dataset."""
 
 from collections.abc import Collection, Iterable
+from typing import ClassVar
 
 from sdgq.hashing import digest
-from sdgq.records import Columns, Leaf, Row, RunSpec
+from sdgq.records import Columns, Leaf, Pair, Row, RunSpec
 from sdgq.samples.base import RowType, Sample, beside
 from sdgq.samples.duplicates import find_repeats
 from sdgq.text.words import words
 
+FOLLOW_UPS = "sdgq_follow_ups"
+
 
 class Chat(RowType):
-    required = ("question", "response")
+    required: ClassVar[tuple[str, ...]] = ("question", "response")
     is_conversation = True
 
     def needs(self, columns: Collection[str]) -> tuple[str, ...]:
@@ -22,13 +25,19 @@ class Chat(RowType):
             question = question.removeprefix(row.context or "").strip()
         kept = {name: value for name, value in row.columns.items() if name != "output" or not _is_one_text(columns)}
         wrong = tuple(columns.get("distractors", ()))
-        return row.model_copy(update={"question": question, "answer": answer, "columns": kept, "distractors": wrong})
+        later = tuple(Pair(**pair) for pair in columns.get(FOLLOW_UPS, ()))
+        own = {"question": question, "answer": answer, "follow_ups": later}
+        return row.model_copy(update=own | {"columns": self.own_columns(columns) | kept, "distractors": wrong})
+
+    def own_columns(self, columns: Columns) -> Columns:
+        """What a type that is built on this one requires beside the pair."""
+        return {}
 
     def fault(self, row: Row) -> str | None:
         return None if row.question and row.answer else "no question with its answer"
 
     def id(self, row: Row) -> str:
-        return digest(row.question, row.answer, row.context)
+        return digest(row.question, row.answer, row.context, *(pair.model_dump() for pair in row.follow_ups))
 
     def texts(self, row: Row) -> list[str]:
         return [row.question]
@@ -40,13 +49,44 @@ class Chat(RowType):
         return words(row.context or row.question)
 
     def shown(self, row: Row) -> tuple[str, str]:
-        return row.question, row.answer
+        return row.question, row.answer + "".join(f"\n\n> {pair.question}\n{pair.answer}" for pair in row.follow_ups)
+
+    def editable(self, row: Row, spec: RunSpec) -> dict[str, str]:
+        return {} if spec.outside else {"question": row.question, "answer": row.answer}
+
+    def corrected(self, row: Row, spec: RunSpec, texts: dict[str, str]) -> Row:
+        """What was worked out from the old texts no longer holds."""
+        columns = {name: None if name == "short_answer" else value for name, value in row.columns.items()}
+        return row.model_copy(update={**texts, "columns": columns, "scores": {}})
+
+    def messages(self, sample: Sample, system_prompt: str | None) -> list[Columns]:
+        row = sample.row
+        asked = "\n\n".join(filter(None, (shown_context(sample), row.question)))
+        later = (turn for pair in row.follow_ups for turn in turns(pair.question, pair.answer))
+        said = row.columns["messages"] if sample.spec.outside else [*turns(asked, row.answer), *later]
+        return with_system(said, system_prompt)
+
+    def tools(self, sample: Sample) -> Columns:
+        return {name: value for name, value in sample.row.columns.items() if name == "tools" and sample.spec.outside}
+
+    def is_plain(self, spec: RunSpec) -> bool:
+        """Whether its turns have only a role and a text."""
+        return not spec.outside
 
     def record(self, sample: Sample, system_prompt: str | None) -> Columns:
         row = sample.row
-        own = {"id": sample.id, "span_id": row.span_id, "messages": messages(sample, system_prompt)}
+        own = {"id": sample.id, "span_id": row.span_id, "messages": self.messages(sample, system_prompt)}
         own |= {"question": row.question, "answer": row.answer, **sample.origin}
-        return own | (tools(sample) if sample.spec.outside else beside(own, row.columns))
+        return own | (self.tools(sample) if sample.spec.outside else beside(own, row.columns))
+
+
+class Solution(Chat):
+    """A problem may have several, and they stay on one side of a split."""
+
+    def repeats(self, rows: Iterable[Row]) -> dict[int, int]:
+        first: dict[str, int] = {}
+        keys = (digest(words(row.question), words(row.answer)) for row in rows)
+        return {n: first[key] for n, key in enumerate(keys) if first.setdefault(key, n) != n}
 
 
 def pair_of(columns: Columns) -> tuple[str, str]:
@@ -68,16 +108,6 @@ def turns(user: str, assistant: str) -> list[Columns]:
 def shown_context(sample: Sample) -> str:
     """A skill's context is part of its task. A document is for the student to learn, so it is left out."""
     return str(sample.origin["context"]) if sample.leaf.kind == "grounded_skill" else ""
-
-
-def messages(sample: Sample, system_prompt: str | None) -> list[Columns]:
-    row = sample.row
-    asked = "\n\n".join(filter(None, (shown_context(sample), row.question)))
-    return with_system(row.columns["messages"] if sample.spec.outside else turns(asked, row.answer), system_prompt)
-
-
-def tools(sample: Sample) -> Columns:
-    return {name: value for name, value in sample.row.columns.items() if name == "tools" and sample.spec.outside}
 
 
 def with_system(said: list[Columns], system_prompt: str | None) -> list[Columns]:

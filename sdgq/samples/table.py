@@ -1,10 +1,14 @@
 """A row of the user's dataset: its own columns, `input_row`, then the pipeline's."""
 
+import json
 from collections.abc import Iterable
 
 from sdgq.hashing import digest
-from sdgq.records import Columns, Row, RunSpec
-from sdgq.samples.base import RowType, Sample, strings
+from sdgq.records import Columns, Leaf, Row, RunSpec
+from sdgq.samples.base import RowType, Sample, beside, strings
+
+CONFIDENCE = "_confidence"
+"""The ending of the scores that become columns. As scores, they are no part of a row's id."""
 
 
 class Table(RowType):
@@ -25,8 +29,65 @@ class Table(RowType):
     def shown(self, row: Row) -> tuple[str, str]:
         return f"Input row {row.input_row}", super().shown(row)[1]
 
+    def editable(self, row: Row, spec: RunSpec) -> dict[str, str]:
+        """The answer is what the model added: one text, or else a JSON object of its columns."""
+        return {"answer": _as_text({name: value for name, value in row.columns.items() if name not in spec.columns})}
+
+    def corrected(self, row: Row, spec: RunSpec, texts: dict[str, str]) -> Row:
+        added = {name: value for name, value in row.columns.items() if name not in spec.columns}
+        new = dict.fromkeys(added, texts["answer"]) if _is_one_text(added) else _as_columns(texts["answer"], added)
+        return row.model_copy(update={"columns": row.columns | new, "scores": {}})
+
     def record(self, sample: Sample, system_prompt: str | None) -> Columns:
         number, columns = "input_row", sample.row.columns
         while number in columns:
             number = f"sdgq_{number}"
-        return dict.fromkeys(sample.spec.columns) | {number: sample.row.input_row} | columns
+        return dict.fromkeys(sample.spec.columns) | {number: sample.row.input_row} | columns | _confidences(sample)
+
+
+class Varied(Table):
+    """A row from no source: the values that `--vary` gave it, and the pipeline's columns. `answer` has all of those."""
+
+    def fill(self, row: Row, columns: Columns, leaf: Leaf) -> Row:
+        return row.model_copy(update={"answer": _as_text(row.columns)})
+
+    def id(self, row: Row) -> str:
+        return digest(row.answer)
+
+    def texts(self, row: Row) -> list[str]:
+        return [row.answer]
+
+    def repeats(self, rows: Iterable[Row]) -> dict[int, int]:
+        return RowType.repeats(self, rows)
+
+    def split_key(self, row: Row, spec: RunSpec) -> object:
+        return row.answer
+
+    def shown(self, row: Row) -> tuple[str, str]:
+        return "", RowType.shown(self, row)[1]
+
+    def record(self, sample: Sample, system_prompt: str | None) -> Columns:
+        return dict.fromkeys(sample.spec.columns) | sample.row.columns | _confidences(sample)
+
+
+def _confidences(sample: Sample) -> Columns:
+    scores = sample.origin["scores"] or {}
+    return beside(sample.row.columns, {name: value for name, value in scores.items() if name.endswith(CONFIDENCE)})
+
+
+def _is_one_text(columns: Columns) -> bool:
+    return len(columns) == 1 and isinstance(next(iter(columns.values())), str)
+
+
+def _as_text(columns: Columns) -> str:
+    return str(*columns.values()) if _is_one_text(columns) else json.dumps(columns, ensure_ascii=False)
+
+
+def _as_columns(text: str, added: Columns) -> Columns:
+    try:
+        new = dict(json.loads(text))
+    except (ValueError, TypeError):
+        new = {}
+    if not new or (added and not new.keys() <= added.keys()):
+        raise ValueError(f"the answer must be a JSON object with keys from: {', '.join(added) or 'the schema'}")
+    return new

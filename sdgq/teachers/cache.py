@@ -34,6 +34,8 @@ class CachedTeacher:
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
         async def recall(lacks: tuple[str, ...]) -> Reply | None:
             stored = await self._store.get(reply_key(self.identity, request, lacks))
+            if not stored and request.for_confidence:
+                stored = await self._store.get(reply_key(self.identity, request.without_confidence(), lacks))
             if not stored:
                 return None
             reply = Reply.model_validate_json(stored)

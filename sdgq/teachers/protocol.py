@@ -89,6 +89,11 @@ class Request(Record):
     """To embed, or to rank as answers to the prompt."""
     truncate: bool = False
     """Whether a text that is too long for a local model is cut, and not refused."""
+    for_confidence: bool = False
+    """`logprobs` is wanted only where the model has a choice, and is not worth asking a second time for."""
+
+    def without_confidence(self) -> "Request":
+        return self.model_copy(update={"logprobs": None, "for_confidence": False}) if self.for_confidence else self
 
     @property
     def abilities(self) -> tuple[str, ...]:

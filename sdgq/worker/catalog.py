@@ -1,7 +1,8 @@
 """The runs that a worker knows: each one's spec and pipelines, read once."""
 
+import asyncio
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydantic import ValidationError
 
@@ -10,7 +11,9 @@ from sdgq.broker.reading import Reader
 from sdgq.errors import SdgqError
 from sdgq.pipeline.load import build
 from sdgq.pipeline.model import Pipeline
+from sdgq.planning.survey import corpus_of
 from sdgq.records import RunSpec
+from sdgq.text.search import Corpus
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +22,14 @@ log = logging.getLogger(__name__)
 class Run:
     spec: RunSpec
     pipelines: dict[str, Pipeline]
+    _corpus: Corpus | None = None
+    _indexing: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def corpus(self, link: Link, run: str) -> Corpus:
+        """Indexed for the first job that needs it, since by then the submit has stored every unit."""
+        async with self._indexing:
+            self._corpus = self._corpus or await link.call(lambda: corpus_of(Reader(link.redis, run).all_units()))
+        return self._corpus
 
 
 class Catalog:

@@ -91,6 +91,9 @@ class Execution:
             unit = await context.link.call(with_images, context.link.redis, claim.run, unit)
         self.job = Job(context.teacher, unit, *limits, context.shared, self._fits_elsewhere, context.wake)
         self.job.has_target, self.job.is_last_try = claim.task.draws is not None, claim.is_last_try
+        self.job.brief = spec.brief
+        if pipeline.searches:
+            self.job.corpus = await self._run.corpus(context.link, claim.run)
         if claim.checkpoint:
             start = unpack(Checkpoint, claim.checkpoint)
         else:

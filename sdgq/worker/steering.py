@@ -25,7 +25,7 @@ def plan_wave(redis: Redis, run_id: str, run: Run) -> list[Task]:
         rows += [row for result in outcome.results for row in result.rows]
     tasks = reader.tasks().values()
     made = [(task.unit, attempt) for task in tasks if task.unit is not None for attempt in task.draws or ()]
-    jobs = list(waves.as_jobs(waves.next_wave(summaries, spec.quotas, spec.seed, made, rows)))
+    jobs = list(waves.as_jobs(waves.next_wave(summaries, spec.quotas, spec.seed, made, rows, set(spec.dropped))))
     lanes = {index: _lane(run, unit) for index, unit in reader.units(sorted({unit for unit, _ in jobs})).items()}
     return [Task(unit=unit, draws=attempts, lane=lanes[unit]) for unit, attempts in jobs]
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from sdgq.api import preview
-from sdgq.api.plan import SubmitOptions
+from sdgq.api.order import SubmitOptions
 from sdgq.worker.settings import Settings
 from tests.support.teachers import ScriptedTeacher, able, facts
 

@@ -6,7 +6,8 @@ import re
 
 import fakeredis
 
-from sdgq.api.plan import SubmitOptions, make_plan
+from sdgq.api.order import SubmitOptions
+from sdgq.api.plan import make_plan
 from sdgq.api.session import Session
 from sdgq.api.submit import submit
 from sdgq.broker.connection import Link
@@ -50,14 +51,20 @@ def teacher_at(url, concurrency=4, **options):
 
 
 _PLANTED = [
-    trial
-    for file in (BUILT_IN / "grounded/prompts").iterdir()
-    for trial in load_yaml(file, typed=True).get("trials", ())
+    trial for file in BUILT_IN.glob("*/prompts/*.yaml") for trial in load_yaml(file, typed=True).get("trials", ())
 ]
 
 
 def field(label, prompt):
-    return re.findall(rf"^{label}: (.*)", prompt, re.MULTILINE)[-1]
+    return re.findall(rf"^(?:{label}): (.*)", prompt, re.MULTILINE)[-1]
+
+
+def planted_verdict(prompt):
+    """The right reply, if the prompt is one of the trials."""
+    for trial in _PLANTED:
+        if f"{trial['question']}\n" + (f"Answer: {trial['response']}\n" if "response" in trial else "Does") in prompt:
+            return "Yes" if trial["accept"] else "No"
+    return None
 
 
 def passage(prompt):
@@ -74,8 +81,7 @@ def able(question=None, answer=None, judge=lambda prompt: "Yes"):
 
     def script(prompt):
         if prompt.endswith(("source?", "complete?")):
-            planted = [t for t in _PLANTED if f"{t['question']}\nAnswer: {t['response']}\n" in prompt]
-            return ("Yes" if planted[0]["accept"] else "No") if planted else judge(prompt)
+            return planted_verdict(prompt) or judge(prompt)
         if not (text := passage(prompt)):
             return prompt
         if "\nQuestion: " in prompt:

@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from sdgq.api.plan import SubmitOptions, make_plan
+from sdgq.api.order import SubmitOptions
+from sdgq.api.plan import make_plan
 from sdgq.api.session import session
 from sdgq.api.submit import submit
 from sdgq.broker.local import LocalServer, _binary

@@ -7,6 +7,7 @@ import pytest
 from sdgq.hashing import digest
 from sdgq.pipeline.load import BUILT_IN
 from tests.support.endpoint import ScriptedEndpoint, prompt_of
+from tests.support.examples import all_rounder
 from tests.support.processes import EXAMPLES
 from tests.support.services import SERVICES
 from tests.support.teachers import Bench, able, facts, teacher_at
@@ -59,6 +60,10 @@ def labels(bench):
     bench.submit(**{flag: str(EXAMPLES / name) for flag, name in files.items()})
 
 
+def example(name, **options):
+    return lambda bench: bench.submit(EXAMPLES / name, **options)
+
+
 def evaluation(bench):
     bench.submit(BUILT_IN / "eval.yaml", dataset=bench.dataset([{"messages": [{"role": "user", "content": "Why?"}]}]))
 
@@ -66,6 +71,15 @@ def evaluation(bench):
 JOBS = {f"{name}, {leaf}": taxonomy(leaf, pipeline=name) for name in ("simple", "full") for leaf in LEAVES}
 JOBS |= {f"grounded, {leaf}": taxonomy(leaf, rows=None if leaf == "knowledge" else 3) for leaf in LEAVES}
 JOBS |= {"mcq": taxonomy("knowledge", mcq=True), "one prompt": labels, "eval": evaluation}
+ON_EXAMPLES = {
+    "assistant": example("lighthouse.md", pipeline="assistant", rows=6),
+    "preference": example("lighthouse.md", pipeline="preference", rows=3),
+    "retrieval": example("lighthouse.md", pipeline="retrieval", rows=3),
+    "reasoning": example("problems.csv", pipeline="reasoning", limit=2),
+    "tools": example("tools.json", pipeline="tools", rows=5),
+    "vary": lambda bench: bench.submit(prompt=str(EXAMPLES / "ticket.txt"), vary=str(EXAMPLES / "ticket.yaml"), rows=4),
+}
+JOBS |= ON_EXAMPLES
 
 
 async def rows_from(script, job, folder):
@@ -81,8 +95,9 @@ async def rows_from(script, job, folder):
 
 @pytest.mark.parametrize("job", JOBS)
 async def test_each_service_gives_the_rows_of_a_server_that_takes_anything(tmp_path, subtests, job):
-    expected = await rows_from(model, job, tmp_path)
+    script = all_rounder if job in ON_EXAMPLES else model
+    expected = await rows_from(script, job, tmp_path)
     assert expected
     for name, service in SERVICES.items():
         with subtests.test(name):
-            assert await rows_from(service().script(model), job, tmp_path) == expected
+            assert await rows_from(service().script(script), job, tmp_path) == expected

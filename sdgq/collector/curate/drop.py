@@ -9,7 +9,7 @@ from sdgq.collector.pool import Entry, Pool, type_of
 from sdgq.errors import InputError, Problem
 from sdgq.files.tables import open_table
 from sdgq.files.text import read_text
-from sdgq.records import Quota, Rejection, Row, StoredRun
+from sdgq.records import Rejection, Row
 from sdgq.samples import row_type
 from sdgq.samples.base import strings
 from sdgq.samples.paraphrases import find_asked
@@ -27,6 +27,7 @@ def deduplicate(pool: Pool, entries: list[Entry], reason: str = "duplicate") -> 
     """Outside datasets are the user's own rows, and stay as they are."""
     find = pool.repeats if reason == "duplicate" else pool.paraphrases
     repeats = find([entry for entry in entries if not entry.place.run.spec.outside])
+    repeats = [(copy, kept) for copy, kept in repeats if copy.id == kept.id or not pool.is_kept(copy.id)]
     for copy, kept in repeats:
         question, answer = row_type(kept.type).shown(pool.row(kept))
         detail, twin = f"repeats {kept.id}: {question}", {"id": kept.id, "question": question, "answer": answer}
@@ -54,9 +55,9 @@ def read_ids(path: Path) -> dict[str, int]:
 def listed(pool: Pool, ids: set[str]) -> tuple[set[str], set[str]]:
     """The ids of the rows that `ids` name, and the `ids` that name nothing."""
     rows, unused = set(), set(ids)
-    for entry, row in pool.rows(pool.entries + pool.passages if ids else []):
+    for entry, row in pool.rows(pool.entries + pool.rescued + pool.passages if ids else []):
         # A span that is wrong or private must not come back in a passage, or in another span's answer.
-        said = "\n".join([row.answer, *type_of(row).texts(row)])
+        said = "\n".join([row.answer, *(pair.answer for pair in row.follow_ups), *type_of(row).texts(row)])
         unwanted = ((span_id, at) for span_id, at in entry.place.spans if span_id in ids)
         quoted = (span_id for span_id, at in unwanted if pool.context(entry.place, row)[at] in said)
         if named := ids & {entry.id, row.span_id, *quoted}:
@@ -111,16 +112,3 @@ class EvaluationSet:
 
 def _phrases(text: list[str], size: int) -> Iterator[int]:
     return (hash(tuple(text[start : start + size])) for start in range(len(text) - size + 1))
-
-
-def under_quota(entries: list[Entry], run: StoredRun, quota: Quota) -> list[Entry]:
-    leaves = set(quota.leaves)
-    return [entry for entry in entries if entry.place.run is run and entry.place.leaf.name in leaves]
-
-
-def surplus(pool: Pool, entries: list[Entry], quota: Quota) -> list[Entry]:
-    def order(entry: Entry) -> tuple[int, int]:
-        row = pool.row(entry)
-        return row.rank, row.variant
-
-    return without(entries, sorted(entries, key=order)[: quota.rows])

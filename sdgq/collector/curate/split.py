@@ -6,6 +6,9 @@ from sdgq.collector.pool import Entry, Pool
 from sdgq.hashing import fraction
 from sdgq.samples import row_type
 
+_VALIDATION_SHARE, _FEWEST_TO_VALIDATE = 0.1, 4
+"""mlx-lm needs a whole batch of them, which is four rows by default."""
+
 
 def split(pool: Pool, entries: list[Entry], test_size: float, by: str) -> None:
     """Sets each entry's `test`."""
@@ -49,3 +52,15 @@ def _join_copies(pool: Pool, entries: list[Entry]) -> None:
         for entry in family:
             if entry.place.run.spec.outside:
                 entry.test = leader.test
+
+
+def set_validation_aside(pool: Pool, entries: list[Entry]) -> None:
+    """By row, not by chunk, so that little goes untaught. Copies, and the solutions of one problem, stay together."""
+    groups = defaultdict(list)
+    train = [entry for entry in entries if not entry.test and row_type(entry.type).is_conversation]
+    for entry, row in pool.rows(train):
+        groups[fraction("validation", row_type(entry.type).split_key(row, entry.place.run.spec))].append(entry)
+    wanted = max(_VALIDATION_SHARE * len(train), min(_FEWEST_TO_VALIDATE, len(train) // 2))
+    for key in sorted(groups)[:-1]:
+        for entry in groups[key] if wanted > 0 else ():
+            entry.validation, wanted = True, wanted - 1

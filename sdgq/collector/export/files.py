@@ -9,11 +9,11 @@ import pyarrow as pa
 from sdgq.collector.export import instructlab, mcq, writers
 from sdgq.collector.export.formats import Formatter
 from sdgq.collector.export.schema import Schema, own_schema, users_schema
-from sdgq.collector.options import CollectOptions
+from sdgq.collector.options import SPLITS, CollectOptions
 from sdgq.collector.pool import Entry, Pool
 from sdgq.errors import InputError
 from sdgq.records import Columns
-from sdgq.samples import chat, row_type
+from sdgq.samples import conversation_type, row_type
 
 
 @dataclass
@@ -27,20 +27,26 @@ class Configuration:
 
 def write(draft: Path, output: Path, pool: Pool, entries: list[Entry], options: CollectOptions) -> list[Configuration]:
     """The first is the default: the conversations, if there are any."""
-    types = sorted({entry.type for entry in entries}, key=lambda name: (not row_type(name).is_conversation, name))
+    types = sorted(set(map(_configuration, entries)), key=lambda name: (not row_type(name).is_conversation, name))
     _check_fit(types, entries, options)
     configurations: list[Configuration] = []
     for name in types:
-        own = [entry for entry in entries if entry.type == name]
-        sides = {split: [one for one in own if one.test == (split == "test")] for split in ("train", "test")}
+        own = [entry for entry in entries if _configuration(entry) == name]
+        sides = {split: [one for one in own if one.split == split] for split in SPLITS}
         splits = {split: Formatter(pool, members, options.system_prompt) for split, members in sides.items()}
         configurations.append(_write_rows(draft, name if configurations else "default", own[0], splits, options))
         if row_type(name).is_conversation:
             tasks = instructlab.NODES if options.format == "instructlab" else "mcq"
-            mcq.write(draft / tasks, output / tasks, pool, own)
+            # A score on questions that were trained on would flatter the student.
+            mcq.write(draft / tasks, output / tasks, pool, sides["test"] or own)
             if options.format == "instructlab":
                 instructlab.write(draft, splits["train"], splits["test"])
     return configurations
+
+
+def _configuration(entry: Entry) -> str:
+    """Conversations of every type are trained on together."""
+    return "chat" if row_type(entry.type).is_conversation else entry.type
 
 
 def _write_rows(
@@ -63,8 +69,9 @@ def _write_rows(
     for split, rows in splits.items():
         if rows.entries:
             records = rows.records(format, rows.entries)
-            records = records if format == "openai" else schema.fitted(records)  # OpenAI takes no null.
+            records = records if format in ("openai", "mlx") else schema.fitted(records)  # OpenAI takes no null.
             files[split] = f"{'data' if name == 'default' else name}/{split}-00000-of-00001.{options.extension}"
+            files[split] = f"{split.removesuffix('ation')}.jsonl" if format == "mlx" else files[split]
             written = writers.write(draft / files[split], records, schema.arrow)
     warnings = [f"No one type fits the column `{column}`, so it was written as text." for column in schema.mixed]
     return Configuration(name, files, written, warnings)
@@ -74,12 +81,13 @@ def _shape_of_turns(splits: dict[str, Formatter], format: str) -> tuple[dict[str
     """Whether each key of a turn is text, and whether there are tools. An outside dataset may have any."""
     is_text, has_tools = {"role": True, "content": True}, False
     for split in splits.values():
-        for sample in (split.pool.sample(entry) for entry in split.entries if entry.place.run.spec.outside):
-            for key, value in (item for turn in chat.messages(sample, None) for item in turn.items()):
+        for entry in (one for one in split.entries if not conversation_type(one.type).is_plain(one.place.run.spec)):
+            kind, sample = conversation_type(entry.type), split.pool.sample(entry)
+            for key, value in (item for turn in kind.messages(sample, None) for item in turn.items()):
                 is_text[key] = is_text.get(key, True) and isinstance(value, str | None)
-            has_tools |= bool(chat.tools(sample))
-            lost = [name for name in (*is_text, *chat.tools(sample)) if name.startswith("tool")]
-            if lost and format not in ("messages", "openai", "raft"):
+            has_tools |= bool(kind.tools(sample))
+            lost = [name for name in (*is_text, *kind.tools(sample)) if name.startswith("tool")]
+            if lost and format not in ("messages", "openai", "raft", "mlx"):
                 message = f"has `{lost[0]}`, which --format {format} cannot hold. Use --format messages or openai."
                 raise InputError.at(sample.leaf.name, message)
     return is_text, has_tools
@@ -89,7 +97,7 @@ def _check_fit(types: list[str], entries: list[Entry], options: CollectOptions) 
     users_own = any(row_type(name).keeps_input for name in types)
     if users_own and (len(types) > 1 or len({entry.place.run.spec.columns for entry in entries}) > 1):
         raise InputError("A --dataset run mixes only with runs that have the same columns. Collect it alone.")
-    is_chat_option = options.format != "messages" or options.system_prompt
+    is_chat_option = options.format != "messages" or (options.system_prompt and not row_type(types[0]).has_turns)
     if (is_chat_option and not row_type(types[0]).is_conversation) or (users_own and options.split_by != "chunk"):
         flags = "--format, --system-prompt and --split-by" if users_own else "--format and --system-prompt"
         raise InputError(

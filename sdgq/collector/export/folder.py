@@ -7,6 +7,7 @@ import logging
 import os
 import re
 import shutil
+import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -68,13 +69,17 @@ def check_unedited(output: Path) -> None:
             raise InputError.at(output / name, f"was changed after sdgq wrote it. {remedy}")
 
 
-def check(output: Path) -> None:
-    output = output.resolve()
+def check_parent(output: Path) -> None:
     parent = nearest_folder(output)
     if not parent.is_dir() or not os.access(parent, os.W_OK | os.X_OK):
         raise InputError.at(output, f"cannot be made, as {parent} is not a writable folder. Choose another -o.")
+
+
+def check(output: Path) -> None:
+    output = output.resolve()
+    check_parent(output)
     if output.is_file():
-        raise InputError.at(output, "is a file. Give -o the name of a new folder.")
+        raise InputError.at(output, "is a file. Give -o a new folder, or a name that ends in .jsonl, .csv or .parquet.")
     if output.is_dir() and any(output.iterdir()) and read_manifest(output) is None:
         raise InputError.at(output, "has files that sdgq did not write. Give -o a new or empty folder.")
     if output.is_mount() or Path.cwd().is_relative_to(output):
@@ -97,20 +102,26 @@ def files_in(folder: Path) -> list[str]:
 @contextmanager
 def replacing(output: Path) -> Iterator[Path]:
     """An empty folder that becomes `output` if the block ends well, and vanishes if not."""
-    prefix = f".{output.name}.sdgq-"
-    draft = nearest_folder(output) / f"{prefix}{os.getpid()}"
-    try:
-        _remove_abandoned(draft.parent, prefix)
-        draft.mkdir()
+    with scratch_beside(output) as draft:
         yield draft
         _sync(draft)
         check(output)
         _carry_over(output, draft)
         output.parent.mkdir(parents=True, exist_ok=True)
         _swap(draft, output)
-    except OSError as error:
+
+
+@contextmanager
+def scratch_beside(output: Path) -> Iterator[Path]:
+    prefix = f".{output.name}.sdgq-"
+    draft = nearest_folder(output) / f"{prefix}{os.getpid()}"
+    try:
+        _remove_abandoned(draft.parent, prefix)
+        draft.mkdir()
+        yield draft
+    except (OSError, sqlite3.OperationalError) as error:
         raise SdgqError(
-            f"Could not write {output}: {error.strerror or error}. Any earlier output is as it was. "
+            f"Could not write {output}: {getattr(error, 'strerror', None) or error}. Any earlier output is as it was. "
             "Free some space or choose another -o, then collect again."
         ) from error
     finally:

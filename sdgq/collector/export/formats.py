@@ -1,5 +1,6 @@
 """How a row fills the columns of each `--format`."""
 
+import json
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -8,7 +9,8 @@ from functools import cached_property
 from sdgq.collector.pool import Entry, Pool
 from sdgq.hashing import seed_from
 from sdgq.records import Columns, Row
-from sdgq.samples import chat, row_type
+from sdgq.samples import chat, conversation_type, row_type
+from sdgq.teachers.protocol import ToolCall
 
 RAFT_DOCUMENTS = 4
 RAFT_ORACLE_SHARE = 0.8
@@ -24,10 +26,10 @@ class Formatter:
 
     def records(self, name: str, entries: Iterable[Entry]) -> Iterator[Columns]:
         special = {"openai": self._openai, "alpaca": self._alpaca, "sharegpt": self._sharegpt, "raft": self._raft}
-        return map(special.get(name, self._own), entries)
+        return map(special.get("openai" if name == "mlx" else name, self._own), entries)
 
     def messages(self, entry: Entry) -> list[Columns]:
-        return chat.messages(self.pool.sample(entry), self.system_prompt)
+        return conversation_type(entry.type).messages(self.pool.sample(entry), self.system_prompt)
 
     def documents(self, entry: Entry, row: Row, oracle_share: float) -> list[str]:
         """Chunks of the row's leaf in a seeded order. Its own is among them `oracle_share` of the time."""
@@ -52,7 +54,9 @@ class Formatter:
         return row_type(entry.type).record(self.pool.sample(entry), self.system_prompt)
 
     def _openai(self, entry: Entry) -> Columns:
-        return {"messages": self.messages(entry)} | chat.tools(self.pool.sample(entry))
+        said = self.messages(entry)
+        said = said if entry.place.run.spec.outside else list(map(_with_encoded_calls, said))
+        return {"messages": said} | conversation_type(entry.type).tools(self.pool.sample(entry))
 
     def _alpaca(self, entry: Entry) -> Columns:
         sample = self.pool.sample(entry)
@@ -72,6 +76,19 @@ class Formatter:
             record["messages"] = chat.with_system(asked, self.system_prompt)
         own = {"documents_generated": record["documents"]} if "documents" in record else {}
         return record | own | {"documents": documents}
+
+
+def _with_encoded_calls(turn: Columns) -> Columns:
+    """Chat templates take a call's arguments as an object, and OpenAI as text, with an id."""
+    calls = [
+        ToolCall(
+            id=f"call{n:05}",
+            name=call["function"]["name"],
+            arguments=json.dumps(call["function"]["arguments"], ensure_ascii=False),
+        )
+        for n, call in enumerate(turn.get("tool_calls", ()))
+    ]
+    return turn | {"tool_calls": [call.for_openai() for call in calls]} if calls else turn
 
 
 def raft_prompt(documents: list[str], question: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sdgq.collector.export.folder import FORMAT_VERSION, GENERATOR
 from sdgq.collector.inputs import RECIPE_FILE, Inputs, what_is_missing
-from sdgq.collector.options import CollectOptions
+from sdgq.collector.options import SPLITS, CollectOptions
 from sdgq.collector.pool import Entry, Pool
 from sdgq.records import Columns, StoredRun, Usage
 from sdgq.routing import Need, lack
@@ -18,7 +18,7 @@ def describe(pool: Pool, inputs: Inputs, entries: list[Entry], options: CollectO
     runs = list(inputs.runs.values())
     ours = [run for run in runs if not run.spec.outside]
     models = {model.fingerprint: model.model_dump() for run in runs for model in run.progress.models}
-    splits = Counter("test" if entry.test else "train" for entry in entries)
+    splits = Counter(entry.split for entry in entries)
     leaves: dict[str, Columns] = {}
     for (leaf, test), count in Counter((entry.place.leaf.name, entry.test) for entry in entries).items():
         leaves.setdefault(leaf, {"train": 0, "test": 0})["test" if test else "train"] = count
@@ -46,7 +46,7 @@ def describe(pool: Pool, inputs: Inputs, entries: list[Entry], options: CollectO
         "commands": _commands(ours, options, mixed=inputs.recipe is not None),
         "counts": {
             "rows": len(entries),
-            "splits": {name: splits[name] for name in ("train", "test") if splits[name]},
+            "splits": {name: splits[name] for name in SPLITS if splits[name]},
             "leaves": leaves,
             "facts": sum(place.facts for place in pool.places),
             "facts_asked": len({entry.fact for entry in entries} - {0}),

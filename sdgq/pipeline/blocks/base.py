@@ -19,6 +19,8 @@ class Block(Record):
     """A cautious guess at how many rows it makes of one."""
     ability: ClassVar[str] = "generate"
     """What its model must be able to do."""
+    searches: ClassVar[bool] = False
+    """Whether it needs `job.corpus`."""
 
     @property
     def calls_model(self) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, Literal, Self
 
 from jsonschema import Draft202012Validator, SchemaError
@@ -10,11 +11,13 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.base import Block
-from sdgq.pipeline.job import Job, Reject, pass_of, together
+from sdgq.pipeline.confidence import ALTERNATIVES, confidence
+from sdgq.pipeline.job import SCORES, Job, Reject, pass_of, together
 from sdgq.pipeline.prompt import Prompt
-from sdgq.pipeline.schemas import as_json
+from sdgq.pipeline.schemas import as_json, labels_of
 from sdgq.records import Columns, Record
-from sdgq.teachers.protocol import Constraint, Message, Request, Sampling
+from sdgq.samples.table import CONFIDENCE
+from sdgq.teachers.protocol import Constraint, Message, Reply, Request, Sampling
 from sdgq.teachers.reasoning import without_thinking
 
 SCALED = 30
@@ -119,6 +122,8 @@ class _ParsingBlock(ModelBlock):
             template = None if self.model_prompt is None else self.model_prompt or "{{ prompt }}"
             messages = self.prompt_for(row).render(row)
             request = self.gen_kwargs.request(messages, constraint=self._constraint(), template=template)
+            if self._labels and job.unit.rows:
+                request = request.model_copy(update={"logprobs": ALTERNATIVES, "for_confidence": True})
             samples = await together(self._sample(request, row, n, job) for n in range(self.gen_kwargs.samples))
             return [made for sample in samples for made in sample]
 
@@ -129,7 +134,8 @@ class _ParsingBlock(ModelBlock):
         for attempt in range(2 if request.constraint else 1):
             try:
                 reply = await job.ask(request, pass_of(row), sample, attempt)
-                return [row | made for made in self._parse(parsing.finished_text(reply))]
+                made = self._parse(parsing.finished_text(reply))
+                return [row | one | self._confidences(row, reply) if len(made) == 1 else row | one for one in made]
             except Reject as rejection:
                 failure = rejection
             if not isinstance(failure, parsing.Unreadable):
@@ -137,6 +143,17 @@ class _ParsingBlock(ModelBlock):
             request = _second_try(request, failure.problem)
         job.reject(row, failure.reason, failure.detail, failure.code)
         return []
+
+    @cached_property
+    def _labels(self) -> list[str | None]:
+        return labels_of(self.json_schema) if self.json_schema else []
+
+    def _confidences(self, row: Columns, reply: Reply) -> Columns:
+        found = {
+            f"{name or self.output_cols[0]}{CONFIDENCE}": confidence(reply.logprobs, name) for name in self._labels
+        }
+        known = {name: value for name, value in found.items() if value is not None}
+        return {SCORES: row.get(SCORES, {}) | known} if known else {}
 
     def _parse(self, text: str) -> list[Columns]:
         names, parser, prompt = self.output_cols, self.parser_kwargs, next(iter(self.prompts()))

@@ -61,10 +61,13 @@ class Sampler:
 
     def forced(self) -> list[int]:
         """The tokens that the constraint leaves no choice about. They need no logits."""
-        if self._matcher is None or self._request.logprobs is not None or self.complete:
+        if self._matcher is None or self._request.without_confidence().logprobs is not None or self.complete:
             return []
         tokens = self._matcher.compute_ff_tokens()
         self._consume(tokens)
+        if self._request.for_confidence:
+            texts = (self._vocabulary.piece(token).decode(errors="replace") for token in tokens)
+            self.logprobs += [TokenLogprob(token=text, logprob=0.0) for text in texts]
         return tokens
 
     def _draw(self, chain: "Chain", logits: NDArray[np.float32]) -> int:

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from sdgq.collector.export import report
@@ -7,16 +5,6 @@ from sdgq.records import Row
 from tests.collector.runs import gather, of_rows, taxonomy
 
 MARKUP = "</script><script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\"><!--"
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-
-
-@pytest.fixture
-def page():
-    chromium = shutil.which("chromium") or pytest.skip("needs chromium on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        yield browser.new_page()
-        browser.close()
 
 
 def test_the_report_searches_marks_evidence_and_runs_no_markup(out, page):

@@ -1,0 +1,21 @@
+messages:
+  - role: system
+    content: |-
+      You are a support assistant, and you do not have what the person asks for. Say so politely, in one or two sentences. Never guess, and give no facts, numbers or addresses.
+      {%- if brief %}
+
+      Follow this brief for your tone:
+      {{ brief }}{% endif %}
+  - role: user
+    content: "Decline: Do you ship the Lumo scale to New Zealand?"
+  - role: assistant
+    content: I'm sorry, I don't have any information on shipping to New Zealand.
+  - role: user
+    content: "Decline: My son needs a summer job. Is the ferry hiring deckhands?"
+  - role: assistant
+    content: I'm afraid I can't tell you about job openings. Is there anything else I can help with?
+  - role: user
+    content: |-
+      Decline: {{ question }}
+      {%- if language != 'English' %}
+      Write in {{ language or "the message's language" }}.{% endif %}

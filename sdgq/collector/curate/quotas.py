@@ -1,0 +1,29 @@
+"""Cuts each run down to the rows that it was asked for, and says where it fell short."""
+
+from collections import defaultdict
+
+from sdgq.collector import findings
+from sdgq.collector.curate.drop import without
+from sdgq.collector.pool import Entry, Pool
+from sdgq.records import Quota, StoredRun
+
+
+def trim(pool: Pool, entries: list[Entry], runs: list[StoredRun]) -> tuple[list[Entry], list[str]]:
+    def order(entry: Entry) -> tuple[bool, int, int]:
+        row = pool.row(entry)
+        return not pool.is_kept(entry.id), row.rank, row.variant
+
+    of_case = defaultdict(list)
+    for entry in entries:
+        of_case[id(entry.place.run), entry.place.case].append(entry)
+    surplus: list[Entry] = []
+    warnings = []
+    for run in runs:
+        filled: dict[tuple[str, ...], list[tuple[Quota, int]]] = defaultdict(list)
+        for quota in run.spec.quotas:
+            members = [entry for entry in of_case[id(run), quota.case] if entry.place.leaf.name in quota.leaves]
+            filled[quota.leaves].append((quota, min(len(members), quota.rows)))
+            surplus += without(members, sorted(members, key=order)[: quota.rows])
+        warnings += [findings.shortfall(pool, own) for own in filled.values() if any(n < q.rows for q, n in own)]
+    pool.drop(surplus, "collect", "over the row target")
+    return without(entries, surplus), warnings

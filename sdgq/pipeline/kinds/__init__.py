@@ -1,0 +1,1 @@
+"""The blocks behind the assistant, preference, reasoning and tools pipelines."""

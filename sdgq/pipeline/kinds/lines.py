@@ -1,0 +1,25 @@
+"""What these blocks share: asking for one line, and rejecting in one line."""
+
+import re
+
+from sdgq.pipeline import parsing
+from sdgq.pipeline.blocks.llm import Generation, ask_for_text
+from sdgq.pipeline.job import Job, Reject
+from sdgq.teachers.protocol import Constraint, Message
+
+VARIED = Generation(max_tokens=160, temperature=0.8, min_p=0.1)
+
+
+async def ask_for_line(job: Job, messages: tuple[Message, ...], shape: str, *sample: object) -> str:
+    """`shape` is a regex. An endpoint may pass over it, and put a label or quotes round the line."""
+    text = await ask_for_text(job, VARIED, messages, Constraint(kind="regex", source=shape), *sample)
+    lines = (re.sub(r'^[\s*"“>-]*(?:\w+:[\s*"“]+)?|[\s*"”]+$', "", line) for line in text.splitlines())
+    line = next((line for line in lines if line and not line.endswith(":")), "")
+    if not line or len(line) > 4 * VARIED.max_tokens:
+        raise parsing.Unreadable(text)
+    return line
+
+
+def require(condition: object, reason: str, detail: str = "") -> None:
+    if not condition:
+        raise Reject(reason, detail)

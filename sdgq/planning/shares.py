@@ -1,0 +1,43 @@
+"""Turning shares into whole numbers of rows."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+
+from sdgq.records import Quota, Unit
+
+
+def apportion(weights: Sequence[float], total: int) -> list[int]:
+    """By largest remainder, so each count is within one of its share."""
+    exact = [Fraction(weight) for weight in weights]
+    whole = sum(exact)
+    shares = [total * weight / whole for weight in exact]
+    counts = [math.floor(share) for share in shares]
+    for n in sorted(range(len(shares)), key=lambda n: counts[n] - shares[n])[: total - sum(counts)]:
+        counts[n] += 1
+    return counts
+
+
+def combinations(variables: Sequence[Sequence[float]], total: int) -> Counter[tuple[int, ...]]:
+    """The rows for each combination, given each variable's weights. A combination has the position of each value."""
+    rows: list[tuple[int, ...]] = [()] * total
+    for weights in variables:
+        # Each value is spaced evenly along the sorted rows, so it gets its share of every earlier combination too.
+        counts = enumerate(apportion(weights, total))
+        dealt = sorted(((n + 0.5) / count, value) for value, count in counts for n in range(count))
+        rows = sorted((*row, value) for row, (_, value) in zip(rows, dealt, strict=True))
+    return Counter(rows)
+
+
+def quotas_of(mix: Mapping[str, float], leaves: Sequence[str], rows: int) -> list[Quota]:
+    cases = mix or {"": 1}
+    counts = zip(cases, apportion(list(cases.values()), rows), strict=True)
+    return [Quota(leaves=tuple(leaves), rows=count, case=case) for case, count in counts if count]
+
+
+def for_each_case(mix: Mapping[str, float], units: Sequence[Unit]) -> list[Unit]:
+    """Only the first case's keep their spans, so that the collector counts each fact once."""
+    first, *others = mix or [""]
+    made = [unit.model_copy(update={"case": first}) for unit in units] if first else list(units)
+    return made + [unit.model_copy(update={"case": case, "spans": ()}) for case in others for unit in units]

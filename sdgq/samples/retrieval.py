@@ -1,0 +1,16 @@
+"""A query, the chunk that answers it, and chunks that do not."""
+
+from sdgq.records import Columns
+from sdgq.samples.base import Sample
+from sdgq.samples.chat import Chat
+
+NEGATIVES = "negatives"
+
+
+class Retrieval(Chat):
+    is_conversation, negatives = False, 3
+
+    def record(self, sample: Sample, system_prompt: str | None) -> Columns:
+        """Only texts: sentence-transformers takes every column for one."""
+        others = {f"negative_{n}": text for n, text in enumerate(sample.row.columns[NEGATIVES], 1)}
+        return {"query": sample.row.question, "passage": sample.origin["context"], **others}
