@@ -1,6 +1,6 @@
 """Takes a training step on output folders, unchanged. It needs trl and sentence-transformers, and not sdgq.
 
-python benchmarks/trainers.py --sft assistant --sft solutions --dpo pairs --retriever search --tools calls TEMPLATE.jinja
+python benchmarks/trainers.py --sft assistant --dpo pairs --retriever search --tools calls TEMPLATE.jinja
 """
 
 import json
@@ -27,7 +27,9 @@ def render_tools(folder, template):
 
     tokenizer, rows = AutoTokenizer.from_pretrained(STUDENT), load_dataset(folder, split="train")
     for row in rows:
-        text = tokenizer.apply_chat_template(row["messages"], row["tools"], chat_template=Path(template).read_text(), tokenize=False)
+        text = tokenizer.apply_chat_template(
+            row["messages"], row["tools"], chat_template=Path(template).read_text(), tokenize=False
+        )
         reply = text.rpartition(row["question"])[2]
         said = json.dumps(json.loads(row["answer"]), ensure_ascii=False) if row["tool"] else row["answer"]
         if not (said in reply and all(tool["function"]["description"] in text for tool in row["tools"])):
@@ -54,7 +56,10 @@ def main(sft, dpo, retriever, tools):
             rows = load_dataset(folder, split="train")
             report("DPO", folder, trl.DPOTrainer(STUDENT, args=trl.DPOConfig(scratch, **STEP), train_dataset=rows))
         for folder in retriever:
-            model, settings = st.SentenceTransformer(RETRIEVER), st.SentenceTransformerTrainingArguments(scratch, **STEP)
+            model, settings = (
+                st.SentenceTransformer(RETRIEVER),
+                st.SentenceTransformerTrainingArguments(scratch, **STEP),
+            )
             rows, loss = load_dataset(folder, split="train"), st.losses.MultipleNegativesRankingLoss(model)
             report("sentence-transformers", folder, st.SentenceTransformerTrainer(model, settings, rows, loss=loss))
 

@@ -93,7 +93,7 @@ def varied_plan(options: SubmitOptions) -> Plan:
     if file.pipeline.input.type != "variations":
         raise InputError.at(file.path, "does not read --vary. Give it `input: {from: variations}`.")
     aliases = column_aliases(file.pipeline.reads, variables)
-    if unknown := sorted(file.lacks([*variables, *aliases]) and file.pipeline.reads - {*variables, *aliases}):
+    if unknown := sorted(file.pipeline.reads - {*variables, *aliases}) if file.lacks([*variables, *aliases]) else ():
         raise InputError.at(file.path, f"uses `{unknown[0]}`. Give its values in a file for --vary, or add --dataset.")
     if unused := sorted(variables.keys() - file.pipeline.reads - {*aliases.values()}):
         remedy = f"Add {{{{ {unused[0]} }}}} to the prompt, or its column would be false."

@@ -10,6 +10,7 @@ from sdgq.text.words import words
 _MARKED = re.compile(r"(?im)(?:\banswer\W{0,3}:|^#{4}|\b(?:the|final) answer is:?)[\s*]*(.+?)[\s*]*$")
 _BOXED = re.compile(r"\\boxed\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
 _AMOUNT = re.compile(r"[^\d\\=]*?([-−]?\d+(?:,\d{3})*(?:\.\d+)?(?:/\d+)?)[^\d\\=^]*")
+_SCALE = re.compile(r"\b(?:dozen|hundred|thousand|[mb]illion)\b")
 _LONGEST = 200
 _SECONDS = 2
 
@@ -26,6 +27,8 @@ def are_the_same(reference: str, answer: str) -> bool:
         return True
     if not any(re.search(r"[\d\\^=]", text) for text in (reference, answer)):
         return [word for word in words(reference) if word != "the"] == [word for word in words(answer) if word != "the"]
+    if _SCALE.findall(reference) != _SCALE.findall(answer):
+        return False
     from math_verify import verify
 
     return max(len(reference), len(answer)) <= _LONGEST and bool(

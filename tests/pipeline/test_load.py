@@ -61,7 +61,7 @@ def test_declaring_the_default_is_the_same_run_and_stays_format_1(bench):
     [
         ({"input": {"from": "pages"}}, "`from` is 'pages'.*'spans'"),
         ({"input": {"from": "rows"}}, "reads rows. Give it a table as --dataset"),
-        ({"output": {"type": "poem"}}, "no row type poem.*chat, table"),
+        ({"output": {"type": "poem"}}, "no row type poem.*chat.*table"),
         ({"output": {"type": "table"}}, "Give it --dataset"),
         ({"output": {"type": "chat", "columns": {"answer": "x"}}}, "has no `answer`. It has: question, response"),
         ({"output": {"type": "chat", "columns": {"question": "x"}}}, "the chat output needs `x`"),

@@ -4,7 +4,7 @@ import urllib.error
 import urllib.request
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support.endpoint import prompt_of
 from tests.support.processes import RELEASE, rows_of, until

@@ -9,7 +9,9 @@ from tests.support.endpoint import prompt_of
 from tests.support.processes import EXAMPLES
 from tests.support.teachers import able, field, passage, planted_verdict, quiz
 
-_ANSWERS = {row["question"]: row["answer"] for row in csv.DictReader((EXAMPLES / "problems.csv").read_text().splitlines())}
+_ANSWERS = {
+    row["question"]: row["answer"] for row in csv.DictReader((EXAMPLES / "problems.csv").read_text().splitlines())
+}
 _TOOLS = [tool["name"] for tool in json.loads((EXAMPLES / "tools.json").read_text())]
 
 
@@ -28,7 +30,9 @@ def all_rounder(body):
 
 def _arguments(prompt, mark):
     own = json.loads(field("Schema", prompt))["properties"]
-    return json.dumps({name: one.get("enum", [mark if one.get("type") == "string" else 7])[0] for name, one in own.items()})
+    return json.dumps(
+        {name: one.get("enum", [mark if one.get("type") == "string" else 7])[0] for name, one in own.items()}
+    )
 
 
 def _request(prompt, mark):

@@ -1,5 +1,3 @@
-import pytest
-
 from sdgq.collector.export import report
 from sdgq.records import Row
 from tests.collector.runs import gather, of_rows, taxonomy
