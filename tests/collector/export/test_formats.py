@@ -15,7 +15,10 @@ from sdgq.records import JobResult, Leaf, Missing, Outcome, Rejection, Row, Unit
 from tests.collector.runs import LEAVES, data, gather, lines, of_rows, read, stored, taxonomy
 
 KINDS = [
-    (name, kind) for name in FORMATS for kind in FILE_TYPES if kind == "jsonl" or name not in ("openai", "instructlab")
+    (name, kind)
+    for name in FORMATS
+    for kind in FILE_TYPES
+    if kind == "jsonl" or name not in ("openai", "instructlab", "mlx")
 ]
 
 

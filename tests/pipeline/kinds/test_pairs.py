@@ -61,7 +61,8 @@ async def test_a_faulty_answer_that_may_be_right_or_stands_out_is_no_row(bench, 
 
 async def test_negatives_are_the_nearest_chunks_that_lack_the_answer_and_beir_has_the_test_split(bench):
     text = (
-        facts(24) + "\n\n## Summary\n\nIn short, 500 bolts are in the first crate.\n\n## Cats\n\nThe yard has grey cats."
+        facts(24)
+        + "\n\n## Summary\n\nIn short, 500 bolts are in the first crate.\n\n## Cats\n\nThe yard has grey cats."
     )
     await bench.run(crates, bench.write("depot.md", text), pipeline="retrieval")
     rows = bench.collect(test_size=0.4)
