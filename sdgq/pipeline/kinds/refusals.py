@@ -100,4 +100,4 @@ def _is_a_refusal(case: rules.Case, brief: str) -> rules.Fault | None:
     known = f"{case.question}\n{case.topic}\n{brief}"
     invented = names(case.answer, case.language) - case.stems(known)
     invented |= numbers(case.answer, case.language) - numbers(known, case.language)
-    return rules.is_complete(case) or rules.lacking("the refusal makes something up", invented)
+    return rules.lacking("the refusal makes something up", invented)
