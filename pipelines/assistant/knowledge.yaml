@@ -16,7 +16,10 @@ blocks:
       follow_ups: 0.4
       styles:
         - tell what is happening, then ask
-        - ask how to do something
+        - say why they need to know, then ask
+        - ask in a few casual words
+      how_to_styles:
+        - ask how to do it
         - ask in a few casual words
 
   - name: refuse

@@ -26,6 +26,7 @@ class Language:
     asks_name: re.Pattern[str]
     asks_number: re.Pattern[str]
     negation: re.Pattern[str]
+    declining: re.Pattern[str]
     backward: re.Pattern[str]
     conditional: re.Pattern[str]
     pronouns: re.Pattern[str]
@@ -97,6 +98,7 @@ def language(name: str) -> Language:
         asks_name=pattern("asks_name"),
         asks_number=pattern("asks_number"),
         negation=pattern("negation"),
+        declining=pattern("declining" if "declining" in entry else "negation"),
         backward=pattern("backward"),
         conditional=pattern("conditional"),
         pronouns=pattern("pronouns"),

@@ -6,6 +6,7 @@
 # openings:  ways in which a question can begin and keep its meaning
 # asks_name, asks_number: phrases that ask for one
 # negation:  words that turn a statement round
+# declining: what a reply that declines has in one sentence. Where it is not given, a negation does
 # backward:  words that lean on the sentence before
 # conditional: openings of a sentence that holds only under what was said before
 # pronouns:  words that stand for something said before; `demonstratives` are those that point at it
@@ -34,6 +35,9 @@ English:
   asks_name: names?_of
   asks_number: how_many wh\w+_year what_percentage
   negation: not no never none neither nor cannot without unless except n't
+  declining: >-
+    \b(?:i|we|our|sorry|unfortunately)\b.*(?:n't|\b(?:not|no|cannot|unable|outside|beyond))
+    (?:n't|\b(?:not|outside|beyond))\b.*\b(?:i|my|we|our)
   backward: >-
     it its they their them this these those he his she her such both there however also additionally
     furthermore moreover therefore thus hence instead otherwise then next together another other others similarly

@@ -10,7 +10,7 @@ messages:
   - role: user
     content: "Greet: My scale keeps showing LO. What does that mean?"
   - role: assistant
-    content: Sorry about that.
+    content: Let's take a look.
   - role: user
     content: "Greet: How do I renew my ticket?"
   - role: assistant

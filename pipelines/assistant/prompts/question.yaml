@@ -17,9 +17,16 @@ messages:
     content: |-
       Topic: Velden ferry
       Fact: Season tickets are renewed at the harbour kiosk, with a photo.
-      Style: ask how to do something
+      Style: ask how to do it
   - role: assistant
     content: How do I renew my season ticket for the ferry?
+  - role: user
+    content: |-
+      Topic: Orla tents
+      Fact: Tent: Ridge 2; Sleeps: 2; Packed length (cm): 45.
+      Style: say why they need to know, then ask
+  - role: assistant
+    content: My backpack is rather small. How long is the Ridge 2 when it's packed?
   - role: user
     content: |-
       Topic: Tessel

@@ -7,11 +7,11 @@ messages:
       Follow this brief for your tone:
       {{ brief }}{% endif %}
   - role: user
-    content: "Decline: Do you ship the Lumo scale to New Zealand?"
+    content: "Decline: Do you ship to New Zealand?"
   - role: assistant
     content: I'm sorry, I don't have any information on shipping to New Zealand.
   - role: user
-    content: "Decline: My son needs a summer job. Is the ferry hiring deckhands?"
+    content: "Decline: Are you hiring this summer?"
   - role: assistant
     content: I'm afraid I can't tell you about job openings. Is there anything else I can help with?
   - role: user

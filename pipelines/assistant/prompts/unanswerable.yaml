@@ -17,7 +17,7 @@ messages:
       Topic: Velden ferry
       Ask about: working there
   - role: assistant
-    content: My son needs a summer job. Is the ferry hiring deckhands?
+    content: Is the ferry hiring deckhands?
   - role: user
     content: |-
       Topic: {{ about }}

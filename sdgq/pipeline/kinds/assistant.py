@@ -48,6 +48,8 @@ class AssistantBlock(Block):
     supported_prompt: Prompt
     answered_prompt: Prompt
     styles: tuple[str, ...] = Field(min_length=1)
+    how_to_styles: tuple[str, ...] = Field(min_length=1)
+    """For steps and commands. Any other fact cannot tell how to do something."""
     follow_ups: float = Field(0.4, ge=0, le=1)
     """The share of the conversations that go on to the next span."""
 
@@ -67,9 +69,8 @@ class AssistantBlock(Block):
     async def _converse(self, row: Columns, job: Job) -> list[Columns]:
         if row["case"] != self.case:
             return [row]
-        style = self.styles[
-            (int(len(self.styles) * fraction(job.seed, row["evidence"])) + row[ROUND]) % len(self.styles)
-        ]
+        styles = self.how_to_styles if row["shape"] in _QUOTED else self.styles
+        style = styles[(int(len(styles) * fraction(job.seed, row["evidence"])) + row[ROUND]) % len(styles)]
         first, fault = await self._exchange(row | {"style": style, "earlier": [], VARIANT: row[ROUND]}, job)
         if fault:
             job.reject(first, *fault)

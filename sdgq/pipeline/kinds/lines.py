@@ -1,4 +1,4 @@
-"""What these blocks share: asking for one line, and rejecting in one line."""
+"""What these blocks share: asking for one line, and checking it."""
 
 import re
 
@@ -6,6 +6,8 @@ from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.llm import Generation, ask_for_text
 from sdgq.pipeline.job import Job, Reject
 from sdgq.teachers.protocol import Constraint, Message
+from sdgq.text.language import Language
+from sdgq.text.sentences import sentences
 
 VARIED = Generation(max_tokens=160, temperature=0.8, min_p=0.1)
 
@@ -18,6 +20,14 @@ async def ask_for_line(job: Job, messages: tuple[Message, ...], shape: str, *sam
     if not line or len(line) > 4 * VARIED.max_tokens:
         raise parsing.Unreadable(text)
     return line
+
+
+def declining_part(reply: str, language: Language) -> str:
+    """The reply up to the end of the sentence that declines, which must be its first or second. Else nothing."""
+    if not language.function:
+        return reply
+    opening = sentences(reply, language)[:2]
+    return next((reply[: reply.index(one) + len(one)] for one in opening if language.declining.search(one)), "")
 
 
 def require(condition: object, reason: str, detail: str = "") -> None:

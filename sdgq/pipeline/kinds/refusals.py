@@ -11,7 +11,7 @@ from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.grounded.case import case_of
 from sdgq.pipeline.grounded.trials import odds, threshold_of
 from sdgq.pipeline.job import RANK, Job, pass_of
-from sdgq.pipeline.kinds.lines import ask_for_line
+from sdgq.pipeline.kinds.lines import ask_for_line, declining_part
 from sdgq.pipeline.prompt import Prompt
 from sdgq.records import Columns
 from sdgq.text import rules
@@ -57,13 +57,20 @@ class RefusalBlock(Block):
         row["question"] = await ask_for_line(
             job, self.prompt.render(row), r"[^\n?？؟]{10,200}[?？؟]", pass_of(row), row[RANK]
         )
-        fault = await self._answer_in_corpus(row, job)
-        if not fault:
-            row["response"] = await ask_for_line(job, self.reply_prompt.render(row), r"[^\n\d]{15,300}", pass_of(row))
-            fault = _is_a_refusal(case_of(row, job), job.brief)
+        fault = await self._answer_in_corpus(row, job) or await self._reply(row, job)
         if fault:
             job.reject(row, *fault)
         return [] if fault else [row]
+
+    async def _reply(self, row: Columns, job: Job) -> rules.Fault | None:
+        row["response"] = await ask_for_line(job, self.reply_prompt.render(row), r"[^\n\d]{15,300}", pass_of(row))
+        declined = declining_part(row["response"], case_of(row, job).language)
+        if not declined:
+            return rules.Fault("the reply does not decline")
+        if await threshold_of(self.answered_prompt, job) is None:
+            # A weak model declines, and then answers all the same.
+            row["response"] = declined
+        return _invents_nothing(case_of(row, job), job.brief)
 
     async def _answer_in_corpus(self, row: Columns, job: Job) -> rules.Fault | None:
         assert job.corpus
@@ -92,11 +99,7 @@ def _answer_by_words(case: rules.Case, chunks: list[str], corpus: Corpus, is_str
     return rules.Fault(_ANSWERED, "they have all its words") if is_strict and all(map(corpus.has, asked)) else None
 
 
-def _is_a_refusal(case: rules.Case, brief: str) -> rules.Fault | None:
-    """It must say that it cannot, at once, and make nothing up."""
-    opening = " ".join(sentences(case.answer, case.language)[:2])
-    if case.language.function and not case.language.negation.search(opening.replace("’", "'")):
-        return rules.Fault("the reply does not decline")
+def _invents_nothing(case: rules.Case, brief: str) -> rules.Fault | None:
     known = f"{case.question}\n{case.topic}\n{brief}"
     invented = names(case.answer, case.language) - case.stems(known)
     invented |= numbers(case.answer, case.language) - numbers(known, case.language)

@@ -11,7 +11,7 @@ from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.blocks.llm import Generation, ask_for_text, literal
 from sdgq.pipeline.job import Job, Reject, pass_of
-from sdgq.pipeline.kinds.lines import ask_for_line, require
+from sdgq.pipeline.kinds.lines import ask_for_line, declining_part, require
 from sdgq.pipeline.prompt import Prompt
 from sdgq.pipeline.schemas import as_json
 from sdgq.records import Columns
@@ -89,8 +89,9 @@ class ToolBlock(Block):
         chosen = await self._choice(row, job)
         require(chosen == _NO_TOOL, "a tool may fit the request", chosen)
         row["response"] = await ask_for_line(job, self.reply_prompt.render(row), r"[^\n\d{}]{15,300}", pass_of(row))
-        declines = not language.function or language.negation.search(row["response"].replace("’", "'"))
-        require(declines, "the reply does not decline")
+        declined = declining_part(row["response"], language)
+        require(declined, "the reply does not decline")
+        row["response"] = declined
 
     async def _choice(self, row: Columns, job: Job) -> str:
         """Which tool the model would take for the request, not knowing which it was written for."""
