@@ -1,2 +1,2 @@
-category: {a wrong charge: 0.5, a bug in the app: 0.3, a late parcel: 0.2}
-language: [English, German]
+topic: {a wrong charge: 0.5, a bug in the app: 0.3, a feature that you would like: 0.2}
+mood: [calm, impatient]

@@ -51,7 +51,7 @@ documents = together(
     _option("--only", "GLOB", "Of a folder, read only the files that match. Repeat it for more.", multiple=True),
     _option("--skip", "GLOB", "Leave out the files that match. Repeat it for more.", multiple=True),
     _option("--documents", "DIR", "Read a knowledge file's documents here, not from its repository.", type=PATH),
-    _option("--taxonomy-base", "REF", "Use only the leaves that have changed since this git revision."),
+    _option("--taxonomy-base", "REF", "Use only the qna.yaml files that changed since this git revision."),
     _option("--chunk-tokens", "N", "The size of a chunk, in estimated tokens.", default=500, type=COUNT),
 )
 
@@ -123,13 +123,15 @@ collect = together(
         default="sdgq-output",
         type=PATH,
     ),
-    _option("--recipe", "FILE", "Mix runs, leaves and outside datasets as this file says.", type=PATH),
+    _option("--recipe", "FILE", "Mix runs, their inputs and outside datasets as this file says.", type=PATH),
     _option("--format", None, "The shape of a row.", default=FORMATS[0], type=click.Choice(FORMATS)),
     _option("--file-type", None, "Default: parquet, or jsonl if the format needs it.", type=click.Choice(FILE_TYPES)),
     _option("--system-prompt", "TEXT", "A system turn for every row."),
     _option("--test-size", "X", "The share of the rows to hold out.", default=0.0),
     _option("--split-by", None, "What stays on one side.", default=SPLIT_BY[0], type=click.Choice(SPLIT_BY)),
-    _option("--exclude", "FILE", "Leave out the rows and spans whose ids are in this file.", type=PATH),
+    _option(
+        "--exclude", "FILE", "Leave out the rows and passages whose ids, from the report, are in this file.", type=PATH
+    ),
     _option("--decontaminate", "FILE", "Leave out the rows that overlap this evaluation set.", type=PATH),
     _option("--push-to-hub", "REPO", "Upload the dataset and its card, privately."),
     flag("--public", "Make the upload public."),

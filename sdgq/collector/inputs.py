@@ -105,7 +105,7 @@ def what_is_missing(run: StoredRun) -> str:
     if not progress.submitted:
         lacks.append("not all of its jobs were submitted")
     if progress.planning:
-        lacks.append("its row target may call for more jobs")
+        lacks.append("--rows may call for more jobs")
     if lacks and progress.stopped:
         lacks.append(f"it was stopped because: {progress.stopped}")
     return ", ".join(lacks)

@@ -118,7 +118,9 @@ class _Reader:
         if self.taxonomy_base:
             changed = changed_files(folder, self.taxonomy_base)
             if not (leaves := [path for path in leaves if path in changed]):
-                raise InputError(f"has no leaf that changed since `{self.taxonomy_base}`. Leave out --taxonomy-base.")
+                raise InputError(
+                    f"has no qna.yaml that changed since `{self.taxonomy_base}`. Leave out --taxonomy-base."
+                )
         for path in leaves:
             if is_inside(path, folder):
                 self._add_taxonomy_file(path, folder, narrowing)

@@ -73,7 +73,7 @@ def test_a_web_link_is_read_as_its_repository_and_shown_without_its_token():
 
 
 def test_taxonomy_base_picks_the_changed_leaves(repo):
-    assert "no leaf that changed" in read_inputs([repo], taxonomy_base="main").errors[0].message
+    assert "no qna.yaml that changed" in read_inputs([repo], taxonomy_base="main").errors[0].message
     write(repo / "elsewhere/new.yml", SKILL)
     assert list(read_inputs([repo], taxonomy_base="v1").files) == ["elsewhere/new"]
     assert list(read_inputs([repo], taxonomy_base="empty").files) == ["elsewhere/new", "foundational_skills/old"]

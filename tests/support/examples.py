@@ -58,5 +58,5 @@ _BY_PHRASE = {
     "They want: ": lambda prompt, mark: f"Phone my friend {mark}.",
     "\nRequest: ": lambda prompt, mark: next((one for one in _TOOLS if one.replace("_", "-") in prompt), "none"),
     "Sort this support ticket": lambda prompt, mark: '{"topic": "bug", "urgent": false}',
-    "Write one short support ticket": lambda prompt, mark: f"My {mark} is broken.",
+    "write to its help desk": lambda prompt, mark: f"My {mark} is broken.",
 }

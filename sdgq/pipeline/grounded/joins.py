@@ -35,5 +35,5 @@ async def joined(prompt: Prompt, row: Columns, second: Span, job: Job) -> Column
     if fault := rules.first_fault(case, rules.QUESTION):
         raise Reject(fault.reason, question)
     if not (asked & first - other and asked & other - first):
-        raise Reject("the question is on one of the two spans only", question)
+        raise Reject("the question is on one of the two passages only", question)
     return made

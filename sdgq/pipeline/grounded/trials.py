@@ -60,7 +60,9 @@ async def _try(prompt: Prompt, job: Job) -> float | None:
         if _best_line(scored)[0] > (1 - _ACCURACY) * len(prompt.trials) + 1e-9:
             return None
     if len(scored) < _LEAST_ANSWERED * len(prompt.trials):
-        raise SdgqError(f"Only {len(scored)} of {len(prompt.trials)} trial requests were answered: {min(refusals)}")
+        raise SdgqError(
+            f"The model answered only {len(scored)} of the {len(prompt.trials)} questions that test it: {min(refusals)}"
+        )
     return best_threshold(scored)
 
 

@@ -2,9 +2,12 @@
 
 import json
 import random
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
+
+from pydantic import Field
 
 from sdgq.hashing import seed_from
 from sdgq.pipeline import parsing
@@ -34,6 +37,8 @@ class ToolBlock(Block):
     reply_prompt: Prompt
     wishes: tuple[str, ...]
     """Sorts of thing to ask for where no tool fits."""
+    openings: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """For a language, how a request may begin. Left free, a small model writes the assistant's reply instead."""
 
     def reads(self) -> Iterable[str]:
         return ("tool", "tools", "case")
@@ -66,12 +71,12 @@ class ToolBlock(Block):
             shape = Constraint(kind="json", source=json.dumps(schema))
             arguments = as_json(await ask_for_text(job, _INVENTIVE, messages, shape, pass_of(row)), schema)
         row["response"] = json.dumps(arguments, ensure_ascii=False)
-        as_json(
-            row["response"],
-            row["own"]["parameters"] | {"properties": {}} if not arguments else row["own"]["parameters"],
-        )
-        row["question"] = await ask_for_line(job, self.request_prompt.render(row), _REQUEST, pass_of(row))
+        # A call may leave out every optional argument, which `as_json` would take for an empty reply.
+        as_json(row["response"], row["own"]["parameters"] | ({} if arguments else {"properties": {}}))
         name = row["tool"]
+        # A tool's name mostly begins with a verb, with which a request can begin too.
+        shape = self._shape(row, *re.findall(r"^([a-z]+)[_A-Z]", name))
+        row["question"] = await ask_for_line(job, self.request_prompt.render(row), shape, pass_of(row))
         require(name.isalpha() or name not in row["question"], "the request names the function")
         unsaid = list(_unsaid(arguments, row["question"], detect(row["question"])))
         require(not unsaid, "the request does not give an argument", ", ".join(unsaid))
@@ -80,7 +85,8 @@ class ToolBlock(Block):
 
     async def _decline(self, row: Columns, rng: random.Random, job: Job) -> None:
         row |= {"tool": "", "wish": rng.choice(self.wishes)}
-        row["question"] = await ask_for_line(job, self.unmet_prompt.render(row), _REQUEST, row["own"], pass_of(row))
+        messages = self.unmet_prompt.render(row)
+        row["question"] = await ask_for_line(job, messages, self._shape(row), row["own"], pass_of(row))
         language = detect(row["question"])
         asked = set(content(row["question"], language))
         for tool in row["tools"]:
@@ -92,6 +98,12 @@ class ToolBlock(Block):
         declined = declining_part(row["response"], language)
         require(declined, "the reply does not decline")
         row["response"] = declined
+
+    def _shape(self, row: Columns, *verbs: str) -> str:
+        openings = self.openings.get(detect(row["brief"] or row["own"]["description"]).name)
+        if not openings:
+            return _REQUEST
+        return f"({'|'.join(map(literal, [*openings, *map(str.capitalize, verbs)]))}) {_REQUEST}"
 
     async def _choice(self, row: Columns, job: Job) -> str:
         """Which tool the model would take for the request, not knowing which it was written for."""

@@ -76,6 +76,12 @@ def test_instructlab_gets_both_phases_and_an_even_multiple_choice_set(out):
     assert all(row["choices"][row["answer"]].endswith("grams") for row in questions)
 
 
+def test_the_multiple_choice_set_asks_about_the_test_split_only(out):
+    gather([taxonomy()], out, test_size=0.3)
+    asked = {row["id"] for path in (out / "mcq").glob("*.jsonl") for row in lines(path)}
+    assert asked and asked <= {row["id"] for row in read(out, "test")}
+
+
 def test_a_rewritten_chunk_gives_one_auxiliary_row(out):
     columns = {"dataset_type": "spellcheck", "raw_document": "Teh text."}
     rows = [Row(question=f"Is it {n}?", answer="No.", context="The text.", columns=columns) for n in range(2)]

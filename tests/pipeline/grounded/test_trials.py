@@ -71,7 +71,7 @@ async def test_a_refused_trial_is_no_verdict_and_too_many_fail_the_job_and_are_f
     reader = bench.submit(bench.write("a.md", facts(2)), pipeline=PIPELINE)
     worker = bench.worker(ScriptedTeacher(script))
     await worker.run()
-    assert reader.failures() == ["Only 6 of 10 trial requests were answered: The server said 400."]
+    assert reader.failures() == ["The model answered only 6 of the 10 questions that test it: The server said 400."]
     assert not any(isinstance(value, float | None) for value in worker._context.shared.values())
 
     refused[:] = ["Because moss grows"]

@@ -4,7 +4,9 @@ from collections import Counter
 import pytest
 
 from sdgq.errors import InputError
+from sdgq.pipeline.kinds.lines import declining_part
 from sdgq.producer.brief import read_brief
+from sdgq.text.language import language
 from tests.support.teachers import facts, field, planted_verdict
 
 BRIEF = "Storemen ask. Answer like a sailor.\nrefusals: 25%"
@@ -88,3 +90,19 @@ def test_a_brief_that_cannot_be_used_is_refused(bench):
         read_brief(bench.write("brief.md", "Hello\nrefusals: 15"))
     with pytest.raises(InputError, match="Add --pipeline assistant"):
         bench.submit(bench.write("depot.md", facts(2)), brief=str(bench.write("brief.md", BRIEF)))
+
+
+@pytest.mark.parametrize(
+    ("reply", "kept"),
+    [
+        ("I'm unable to say. Most pumps do, though.", "I'm unable to say."),
+        (
+            "Thanks for asking! That’s not something I can help with. Bye.",
+            "Thanks for asking! That’s not something I can help with.",
+        ),
+        ("The pump is not made for other brands.", ""),
+        ("I can help with that. It is easy. I cannot wait.", ""),
+    ],
+)
+def test_a_refusal_is_the_speakers_own_and_comes_at_once(reply, kept):
+    assert declining_part(reply, language("English")) == kept

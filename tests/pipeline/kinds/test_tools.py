@@ -1,5 +1,6 @@
 import itertools
 import json
+import re
 from collections import Counter
 
 import datasets
@@ -85,3 +86,18 @@ def test_every_faulty_tool_is_named(bench):
         InputError, match=r"(?s)tool 2 is a second.*tool 3 has no name.*tool 4 \(a\) has a faulty schema"
     ):
         read_tools(bench.write("t.json", tools))
+
+
+@pytest.mark.parametrize(
+    ("brief", "is_bound"), [("Cooks ask.", True), ("Es fragen Köche, die wenig Zeit haben.", False)]
+)
+async def test_a_request_in_english_cannot_begin_as_the_assistants_reply_would(bench, brief, is_bound):
+    brief = str(bench.write("brief.md", brief))
+    await bench.run(teacher(), EXAMPLES / "tools.json", pipeline="tools", rows=10, brief=brief)
+    shape = next(
+        one.constraint.source
+        for one in bench.teacher.asked
+        if "Function: set_timer" in one.prompt[-1].content and "Values" in one.prompt[-1].content
+    )
+    assert re.fullmatch(shape, "Set a timer for 5 minutes.") and re.fullmatch(shape, "I'd like a timer of 5 minutes.")
+    assert bool(re.fullmatch(shape, "Setting a timer for 5 minutes.")) != is_bound
