@@ -15,11 +15,17 @@ VARIED = Generation(max_tokens=160, temperature=0.8, min_p=0.1)
 async def ask_for_line(job: Job, messages: tuple[Message, ...], shape: str, *sample: object) -> str:
     """`shape` is a regex. An endpoint may pass over it, and put a label or quotes round the line."""
     text = await ask_for_text(job, VARIED, messages, Constraint(kind="regex", source=shape), *sample)
-    lines = (re.sub(r'^[\s*"“>-]*(?:\w+:[\s*"“]+)?|[\s*"”]+$', "", line) for line in text.splitlines())
+    lines = map(_bare, text.splitlines())
     line = next((line for line in lines if line and not line.endswith(":")), "")
     if not line or len(line) > 4 * VARIED.max_tokens:
         raise parsing.Unreadable(text)
     return line
+
+
+def _bare(line: str) -> str:
+    """Without a label, or marks round the whole of it. A quote that only ends it stays."""
+    line = re.sub(r"^[\s*>-]*(?:\w+:[\s*]+)?|[\s*]+$", "", line)
+    return re.sub(r'^["“]([^"“”]*)["”]?$', r"\1", line).strip()
 
 
 def declining_part(reply: str, language: Language) -> str:

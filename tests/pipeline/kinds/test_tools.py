@@ -101,3 +101,10 @@ async def test_a_request_in_english_cannot_begin_as_the_assistants_reply_would(b
     )
     assert re.fullmatch(shape, "Set a timer for 5 minutes.") and re.fullmatch(shape, "I'd like a timer of 5 minutes.")
     assert bool(re.fullmatch(shape, "Setting a timer for 5 minutes.")) != is_bound
+
+
+@pytest.mark.parametrize("dressed", ['{} Call it "tea"', '**Request:** {} Call it "tea"', 'Here it is:\n"{}"'])
+async def test_a_label_and_outer_quotes_go_and_inner_quotes_stay(bench, dressed):
+    rows = await bench.run(teacher(dressed.format), EXAMPLES / "tools.json", pipeline="tools", rows=5)
+    requests = [row["question"] for row in rows if row["tool"]]
+    assert requests and all(re.fullmatch(r'Please .*\.( Call it "tea")?', request) for request in requests)
