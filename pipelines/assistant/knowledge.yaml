@@ -16,7 +16,7 @@ blocks:
       follow_ups: 0.4
       styles:
         - tell what is happening, then ask
-        - say why they need to know, then ask
+        - mention their situation, then ask for one detail
         - ask in a few casual words
       how_to_styles:
         - ask how to do it

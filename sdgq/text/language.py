@@ -25,6 +25,7 @@ class Language:
     openings: tuple[str, ...]
     asks_name: re.Pattern[str]
     asks_number: re.Pattern[str]
+    asks_reason: re.Pattern[str]
     negation: re.Pattern[str]
     declining: re.Pattern[str]
     backward: re.Pattern[str]
@@ -97,6 +98,7 @@ def language(name: str) -> Language:
         openings=tuple(phrases("openings")),
         asks_name=pattern("asks_name"),
         asks_number=pattern("asks_number"),
+        asks_reason=pattern("asks_reason"),
         negation=pattern("negation"),
         declining=pattern("declining" if "declining" in entry else "negation"),
         backward=pattern("backward"),

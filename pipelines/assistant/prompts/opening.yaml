@@ -2,25 +2,25 @@
 messages:
   - role: system
     content: |-
-      You are a support assistant. Write only the two to four words with which you greet the message. Do not answer it.
+      You are a support assistant. Write two to five words that can stand before the answer to any customer's question.
       {%- if brief %}
 
       Follow this brief for your tone:
       {{ brief }}{% endif %}
   - role: user
-    content: "Greet: My scale keeps showing LO. What does that mean?"
-  - role: assistant
-    content: Let's take a look.
-  - role: user
-    content: "Greet: How do I renew my ticket?"
+    content: "Greet: a customer"
   - role: assistant
     content: Happy to help!
   - role: user
-    content: "Greet: how long do deleted files stick around?"
+    content: "Greet: another customer"
   - role: assistant
-    content: Good question.
+    content: Thanks for asking.
+  - role: user
+    content: "Greet: another customer"
+  - role: assistant
+    content: Glad you got in touch.
   - role: user
     content: |-
-      Greet: {{ question }}
+      Greet: another customer
       {%- if language != 'English' %}
-      Write in {{ language or "the message's language" }}.{% endif %}
+      Write in {{ language or "the brief's language" }}.{% endif %}

@@ -24,7 +24,7 @@ messages:
     content: |-
       Topic: Orla tents
       Fact: Tent: Ridge 2; Sleeps: 2; Packed length (cm): 45.
-      Style: say why they need to know, then ask
+      Style: mention their situation, then ask for one detail
   - role: assistant
     content: My backpack is rather small. How long is the Ridge 2 when it's packed?
   - role: user

@@ -74,7 +74,7 @@ class QuestionBlock(Block):
         return kept
 
     async def _write(self, row: Columns, earlier: list[str], attempt: int, job: Job) -> str:
-        kinds = _kinds(case_of(row, job))
+        kinds = kinds_of(case_of(row, job))
         messages = self.prompt.render(row | {"kind": kinds[(row[ROUND] + attempt) % len(kinds)], "earlier": earlier})
         settings = Generation(max_tokens=80, temperature=0.7, min_p=0.05)
         text = await ask_for_text(job, settings, messages, _ANY_QUESTION, pass_of(row), attempt)
@@ -85,7 +85,7 @@ class QuestionBlock(Block):
         return re.sub(r"^[\s*\"“#>-]*(?:(?:Question|Q)\b\W*)?", "", found[0])
 
 
-def _kinds(case: rules.Case) -> list[str]:
+def kinds_of(case: rules.Case) -> list[str]:
     """A question of why or how is asked only of evidence that gives a cause or a means."""
     if case.shape != "prose":
         return [{"code": "procedure", "row": "fact"}.get(case.shape, case.shape)]

@@ -11,9 +11,10 @@ from sdgq.hashing import fraction
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.blocks.llm import Generation, ask_for_text
 from sdgq.pipeline.grounded.case import case_of, warn_if_too_small
+from sdgq.pipeline.grounded.questions import kinds_of
 from sdgq.pipeline.grounded.trials import odds, threshold_of
 from sdgq.pipeline.job import RANK, ROUND, VARIANT, Job, Reject, pass_of
-from sdgq.pipeline.kinds.lines import ask_for_line, require
+from sdgq.pipeline.kinds.lines import ask_for_line
 from sdgq.pipeline.prompt import Prompt
 from sdgq.records import Columns, estimate_tokens
 from sdgq.samples.chat import FOLLOW_UPS
@@ -35,6 +36,7 @@ _ANSWER_RULES = (
     rules.stays_near_the_source,
 )
 _OPENING = r"[^\n\d.!?:,。！]{2,40}[.!。！]"
+_OPENINGS = 8
 
 
 class AssistantBlock(Block):
@@ -115,18 +117,15 @@ class AssistantBlock(Block):
         return f"{opening}{chr(10) * 2 if chr(10) in row['response'] else ' '}{row['response']}".strip()
 
     async def _opening(self, row: Columns, job: Job) -> str:
-        """Nothing, if it would say anything of the subject: a yes or a no there could be false."""
+        """It is written without the question, or it would begin to answer, and nothing could check that."""
+        if row["earlier"]:
+            return ""
+        number = int(_OPENINGS * fraction(job.seed, row["question"]))
         try:
-            text = await ask_for_line(job, self.opening_prompt.render(row), _OPENING, pass_of(row), row["question"])
-            case = case_of(row, job)
-            claims = case.stems(text) & case.stems(f"{case.question} {case.source}") or names(text, case.language)
-            require(
-                not (claims or case.language.negation.search(text) or re.search(r"(?i)\b(yes|ja|s[iíì]|oui)\b", text)),
-                "",
-            )
+            text = await ask_for_line(job, self.opening_prompt.render(row), _OPENING, number)
         except Reject:
             return ""
-        return text
+        return "" if names(text, case_of(row, job).language) else text
 
 
 def _quote(row: Columns) -> str:
@@ -144,11 +143,13 @@ def _is_a_customers(case: rules.Case) -> rules.Fault | None:
 
 def _is_about_the_evidence(case: rules.Case, is_first: bool) -> rules.Fault | None:
     """Stands in for a judge. Only what is asked counts, not the story before it."""
-    title = case.stems(case.topic.split(" > ")[0])
-    stated = case.stems(f"{case.lead} {case.evidence}") - title
-    asked = case.stems(case.question) - title
-    last = case.stems(re.split(r"[.!。！]\s", case.question)[-1]) - title - case.stems(" ".join(case.language.asking))
-    if len(asked & stated) < 1 + is_first or len(last - stated - case.stems(case.topic)) > max(1, len(last) / 2):
+    title, _, section = case.topic.partition(" > ")
+    stated = case.stems(f"{case.lead} {case.evidence}") - case.stems(title)
+    asked, named = case.stems(case.question) - case.stems(title), stated | case.stems(section)
+    last = re.split(r"[.!。！]\s", case.question)[-1]
+    wanted = case.stems(last) - case.stems(title) - case.stems(" ".join(case.language.asking))
+    is_near = asked & stated and len(asked & named) > is_first and len(wanted - named) <= max(1, len(wanted) / 2)
+    if not is_near or (case.language.asks_reason.search(last) and "why" not in kinds_of(case)):
         return rules.Fault("the evidence does not answer the question")
     if not stated - asked:
         return rules.Fault("the answer only repeats the question")

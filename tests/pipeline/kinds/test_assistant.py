@@ -13,7 +13,12 @@ BRIEF = "Storemen ask. Answer like a sailor.\nrefusals: 25%"
 SHIPS = ["whaler", "ketch", "barge", "junk", "sloop", "yawl", "brig", "cutter", "dhow", "galley", "punt", "skiff"]
 
 
-def teacher(is_able=True, unanswerable=None, answer=lambda text: f"Aye, {text[0].lower()}{text[1:]}"):
+def teacher(
+    is_able=True,
+    unanswerable=None,
+    asks="How many bolts are in",
+    answer=lambda text: f"Aye, {text[0].lower()}{text[1:]}",
+):
     ships = iter(SHIPS * 50)
 
     def script(prompt):
@@ -22,7 +27,7 @@ def teacher(is_able=True, unanswerable=None, answer=lambda text: f"Aye, {text[0]
             return (planted_verdict(prompt) or ("Yes" if is_in_it else "No")) if is_able else "Yes"
         if "\nStyle: " in prompt:
             crate = re.search(r"number \d+", field("Fact", prompt))[0]
-            return f"We ran out again and my boss Ida is cross. How many bolts are in crate {crate}?"
+            return f"We ran out again and my boss Ida is cross. {asks} crate {crate}?"
         if "\nAsk about: " in prompt:
             return unanswerable or f"Could I rent a {next(ships)} from you?"
         if prompt.startswith(("Greet", "Decline")):
@@ -55,6 +60,17 @@ async def test_a_model_that_cannot_judge_greets_and_then_quotes(bench):
     rows = await run(bench, teacher(is_able=False))
     answers = [row for row in rows if row["case"] == "answer"]
     assert len(answers) == 9 and all(row["answer"].removeprefix("Ahoy there! ") in row["evidence"] for row in answers)
+
+
+async def test_a_greeting_is_written_without_the_question(bench):
+    await run(bench, teacher(is_able=False))
+    greetings = [one.prompt for one in bench.teacher.asked if one.prompt[-1].content.startswith("Greet")]
+    assert len(set(greetings)) == 1
+
+
+async def test_with_no_judge_nobody_asks_why_of_evidence_that_gives_no_reason(bench):
+    rows = await run(bench, teacher(is_able=False, asks="Why are there bolts in"))
+    assert {row["case"] for row in rows} == {"refusal"}
 
 
 async def test_an_answer_that_changes_a_number_gives_way_to_the_quote(bench):
