@@ -26,6 +26,7 @@ class Language:
     asks_name: re.Pattern[str]
     asks_number: re.Pattern[str]
     asks_reason: re.Pattern[str]
+    asks_whether: re.Pattern[str]
     negation: re.Pattern[str]
     declining: re.Pattern[str]
     backward: re.Pattern[str]
@@ -99,6 +100,7 @@ def language(name: str) -> Language:
         asks_name=pattern("asks_name"),
         asks_number=pattern("asks_number"),
         asks_reason=pattern("asks_reason"),
+        asks_whether=pattern("asks_whether"),
         negation=pattern("negation"),
         declining=pattern("declining" if "declining" in entry else "negation"),
         backward=pattern("backward"),

@@ -5,6 +5,7 @@
 # asking:    words that a question may add, since they only say what sort of thing it asks for
 # openings:  ways in which a question can begin and keep its meaning
 # asks_name, asks_number, asks_reason: phrases that ask for one
+# asks_whether: words that begin a question of yes or no
 # negation:  words that turn a statement round
 # declining: what a reply that declines has in one sentence. Where it is not given, a negation does
 # backward:  words that lean on the sentence before
@@ -35,6 +36,7 @@ English:
   asks_name: names?_of
   asks_number: how_many wh\w+_year what_percentage
   asks_reason: why how_come the_(?:purpose|point|reason)
+  asks_whether: is are was were do does did can could may must should will would has have
   negation: not no never none neither nor cannot without unless except n't
   declining: >-
     \b(?:i|we|our|sorry|unfortunately)\b.*(?:n't|\b(?:not|no|cannot|unable|outside|beyond))

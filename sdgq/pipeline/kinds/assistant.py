@@ -118,14 +118,16 @@ class AssistantBlock(Block):
 
     async def _opening(self, row: Columns, job: Job) -> str:
         """It is written without the question, or it would begin to answer, and nothing could check that."""
-        if row["earlier"]:
+        language = case_of(row, job).language
+        # "Of course!" would be taken for a yes.
+        if row["earlier"] or any(map(language.asks_whether.match, re.split(r"[.,;:!–-] ", row["question"]))):
             return ""
         number = int(_OPENINGS * fraction(job.seed, row["question"]))
         try:
             text = await ask_for_line(job, self.opening_prompt.render(row), _OPENING, number)
         except Reject:
             return ""
-        return "" if names(text, case_of(row, job).language) else text
+        return "" if names(text, language) else text
 
 
 def _quote(row: Columns) -> str:
@@ -148,7 +150,9 @@ def _is_about_the_evidence(case: rules.Case, is_first: bool) -> rules.Fault | No
     asked, named = case.stems(case.question) - case.stems(title), stated | case.stems(section)
     last = re.split(r"[.!。！]\s", case.question)[-1]
     wanted = case.stems(last) - case.stems(title) - case.stems(" ".join(case.language.asking))
-    is_near = asked & stated and len(asked & named) > is_first and len(wanted - named) <= max(1, len(wanted) / 2)
+    # One word is enough to ask for steps, or to follow up.
+    least = 2 if is_first and case.shape not in _QUOTED else 1
+    is_near = asked & stated and len(asked & named) >= least and len(wanted - named) <= max(1, len(wanted) / 2)
     if not is_near or (case.language.asks_reason.search(last) and "why" not in kinds_of(case)):
         return rules.Fault("the evidence does not answer the question")
     if not stated - asked:

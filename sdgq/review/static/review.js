@@ -23,7 +23,7 @@ async function call(method, path, body) {
 function showSummary({ name, counts, judged, good, interval }) {
   const percent = (share) => `${Math.round(100 * share)}%`;
   const total = counts.filter((one) => one.passed).reduce((sum, one) => sum + one.rows, 0).toLocaleString("en");
-  const share = interval ? ` ${percent(good / judged)} good; of all, likely ${interval.map(percent).join(" to ")}.` : "";
+  const share = interval ? ` ${percent(good / judged)} good, so likely ${interval.map(percent).join(" to ")} of all.` : "";
   const bias = interval && filter.order.value === "doubt" ? " Doubtful rows first make that too low." : "";
   $("name").textContent = name;
   $("share").textContent = `${judged} of ${total} rows judged.${share}${bias}`;

@@ -68,6 +68,12 @@ async def test_a_greeting_is_written_without_the_question(bench):
     assert len(set(greetings)) == 1
 
 
+async def test_a_question_of_yes_or_no_gets_no_greeting(bench):
+    rows = await run(bench, teacher(is_able=False, asks="Are there bolts in"))
+    answers = [row for row in rows if row["case"] == "answer"]
+    assert answers and all(row["answer"] in row["evidence"] for row in answers)
+
+
 async def test_with_no_judge_nobody_asks_why_of_evidence_that_gives_no_reason(bench):
     rows = await run(bench, teacher(is_able=False, asks="Why are there bolts in"))
     assert {row["case"] for row in rows} == {"refusal"}
