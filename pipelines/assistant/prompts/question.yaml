@@ -33,7 +33,7 @@ messages:
       Fact: Tessel keeps deleted files for 30 days.
       Style: ask in a few casual words
   - role: assistant
-    content: how long do deleted files stick around in tessel?
+    content: how long do deleted files stick around in Tessel?
   - role: user
     content: |-
       Topic: {{ about }}

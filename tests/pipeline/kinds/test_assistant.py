@@ -74,6 +74,12 @@ async def test_a_question_of_yes_or_no_gets_no_greeting(bench):
     assert answers and all(row["answer"] in row["evidence"] for row in answers)
 
 
+async def test_a_name_from_the_prompts_examples_is_in_no_row(bench):
+    rows = await run(bench, teacher(unanswerable="Could I rent a lumo scale?"))
+    assert {row["case"] for row in rows} == {"answer"}
+    assert any("copies a name" in one["reason"] for one in bench.rejections)
+
+
 async def test_with_no_judge_nobody_asks_why_of_evidence_that_gives_no_reason(bench):
     rows = await run(bench, teacher(is_able=False, asks="Why are there bolts in"))
     assert {row["case"] for row in rows} == {"refusal"}
