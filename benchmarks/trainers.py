@@ -45,6 +45,7 @@ def render_tools(folder, template):
 def main(sft, dpo, retriever, tools):
     import sentence_transformers as st
     import trl
+    from sentence_transformers.sentence_transformer.losses import MultipleNegativesRankingLoss
 
     for pair in tools:
         render_tools(*pair)
@@ -56,11 +57,11 @@ def main(sft, dpo, retriever, tools):
             rows = load_dataset(folder, split="train")
             report("DPO", folder, trl.DPOTrainer(STUDENT, args=trl.DPOConfig(scratch, **STEP), train_dataset=rows))
         for folder in retriever:
-            model, settings = (
-                st.SentenceTransformer(RETRIEVER),
+            model, rows = st.SentenceTransformer(RETRIEVER), load_dataset(folder, split="train")
+            settings, loss = (
                 st.SentenceTransformerTrainingArguments(scratch, **STEP),
+                MultipleNegativesRankingLoss(model),
             )
-            rows, loss = load_dataset(folder, split="train"), st.losses.MultipleNegativesRankingLoss(model)
             report("sentence-transformers", folder, st.SentenceTransformerTrainer(model, settings, rows, loss=loss))
 
 

@@ -58,7 +58,8 @@ def summary(found: "Summary") -> None:
     rows = " and ".join(counted(count, f"{split} row") for split, count in found.rows.items())
     rejections = counted(found.rejected, "rejection")
     if found.output.is_file():
-        say(f"Wrote {rows} to {found.output}. To see the {rejections} and a report, give -o a folder.")
+        hint = f" To see the {rejections} and a report, give -o a folder." if found.rejected else ""
+        say(f"Wrote {rows} to {found.output}.{hint}")
     else:
         say(f"Wrote {rows} to {found.output}. rejected.jsonl has {rejections}; see report.html.")
 

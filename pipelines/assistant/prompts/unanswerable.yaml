@@ -9,21 +9,18 @@ messages:
   - role: user
     content: |-
       Topic: Lumo scale
-      From its manual: The Lumo scale shows LO when its battery is nearly empty.
       Ask about: getting it to another country
   - role: assistant
     content: Do you ship the Lumo scale to New Zealand?
   - role: user
     content: |-
       Topic: Velden ferry
-      From its manual: Season tickets are renewed at the harbour kiosk.
       Ask about: working there
   - role: assistant
     content: Is the ferry hiring deckhands?
   - role: user
     content: |-
       Topic: {{ about }}
-      From its manual: {{ statement | replace('\n', ' ') | truncate(160) }}
       Ask about: {{ topic }}
       {%- if language != 'English' %}
       Write in {{ language or "the topic's language" }}.{% endif %}
