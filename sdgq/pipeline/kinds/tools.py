@@ -68,8 +68,8 @@ class ToolBlock(Block):
         arguments = {}
         if schema.get("properties") != {}:
             messages = self.arguments_prompt.render(row | {"schema": schema})
-            shape = Constraint(kind="json", source=json.dumps(schema))
-            arguments = as_json(await ask_for_text(job, _INVENTIVE, messages, shape, pass_of(row)), schema)
+            fitting = Constraint(kind="json", source=json.dumps(schema))
+            arguments = as_json(await ask_for_text(job, _INVENTIVE, messages, fitting, pass_of(row)), schema)
         row["response"] = json.dumps(arguments, ensure_ascii=False)
         # A call may leave out every optional argument, which `as_json` would take for an empty reply.
         as_json(row["response"], row["own"]["parameters"] | ({} if arguments else {"properties": {}}))
