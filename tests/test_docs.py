@@ -56,7 +56,7 @@ def test_the_pipeline_examples_run(sdgq, endpoint):
 def test_every_block_is_in_the_reference_with_its_keys():
     rows = (ROOT / "docs/blocks.md").read_text().splitlines()
     for name, block in BUILT_IN_BLOCKS.items():
-        [row] = (row for row in rows if f"`{name}`" in row.partition(" | ")[0])
+        [row] = (row for row in rows if row.startswith("|") and f"`{name}`" in row.partition(" | ")[0])
         needed = (key for key, field in block.model_fields.items() if field.is_required() and "prompt" not in key)
         assert all(f"`{key}" in row for key in needed), name
 

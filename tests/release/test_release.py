@@ -86,7 +86,7 @@ def assert_has_all_of(folder, released):
 
 
 def test_its_output_folder_is_remixed_whole_and_an_edit_to_it_is_noticed(user):
-    user("collect", "output", "--test-size", 0.3, "-o", "remix")
+    assert "the tasks ask trained ones" in user("collect", "output", "--test-size", 0.3, "-o", "remix").stderr
     assert_has_all_of(user.folder / "remix", RELEASE / "output")
     shutil.copy(*sorted((user.folder / "output/data").iterdir()))
     assert "was changed" in user("collect", "output", "-o", "output", code=2).stderr

@@ -25,7 +25,8 @@ def all_rounder(body):
         return f"We work it out in the {mark} way.\nAnswer: {_ANSWERS[problem]}"
     if "Fact: " in prompt and (found := re.fullmatch(r"([^.]*?) (\d+) \w+\.", passage(prompt))):
         return quiz((f"{found[1]} how many?", found[2]))
-    return able()(prompt)
+    # A later round asks with more or fewer of the passage's words, and so finds new questions.
+    return able(lambda prompt: f"What does {' '.join(passage(prompt).split()[: 3 + ord(mark[0]) % 5])} hold?")(prompt)
 
 
 def _arguments(prompt, mark):
@@ -47,7 +48,7 @@ def _verdict(prompt, mark):
 _BY_PHRASE = {
     "supported by the source?": _verdict,
     "answer the message?": _verdict,
-    "\nStyle: ": lambda prompt, mark: f"Hi, what about {' '.join(field('Fact', prompt).split()[:6])}?",
+    "\nStyle: ": lambda prompt, mark: f"Hi, {mark} here. What about {' '.join(field('Fact', prompt).split()[:6])}?",
     "\nMessage: ": lambda prompt, mark: f"Gladly. {field('Passage', prompt)}",
     "\nAsk about: ": lambda prompt, mark: f"Could I rent a {mark} from you?",
     "Greet: ": lambda prompt, mark: "Gladly.",

@@ -37,8 +37,7 @@ def write(draft: Path, output: Path, pool: Pool, entries: list[Entry], options: 
         configurations.append(_write_rows(draft, name if configurations else "default", own[0], splits, options))
         if row_type(name).is_conversation:
             tasks = instructlab.NODES if options.format == "instructlab" else "mcq"
-            # A score on questions that were trained on would flatter the student.
-            mcq.write(draft / tasks, output / tasks, pool, sides["test"] or own)
+            configurations[-1].warnings += mcq.write(draft / tasks, output / tasks, pool, own)
             if options.format == "instructlab":
                 instructlab.write(draft, splits["train"], splits["test"])
     return configurations

@@ -27,13 +27,24 @@ def by_leaf(entries: list[Entry]) -> dict[str, list[Entry]]:
     return named
 
 
-def write(folder: Path, final: Path, pool: Pool, entries: list[Entry]) -> None:
-    """`final` is where `folder` will be, since lm-eval needs an absolute path."""
+def write(folder: Path, final: Path, pool: Pool, entries: list[Entry]) -> list[str]:
+    """Returns warnings. `final` is where `folder` will be, since lm-eval needs an absolute path."""
+    # A score on questions that were trained on would flatter the student.
+    held_out = [entry for entry in entries if entry.test]
+    if _write_tasks(folder, final, pool, held_out) or not _write_tasks(folder, final, pool, entries) or not held_out:
+        return []
+    return ["The test split has no multiple-choice question, so the tasks ask trained ones. Raise --test-size."]
+
+
+def _write_tasks(folder: Path, final: Path, pool: Pool, entries: list[Entry]) -> int:
+    written = 0
     for name, members in by_leaf(list(dict.fromkeys(entries))).items():
         data = f"mmlubench_{name}.jsonl"
         if write_jsonl(folder / data, _questions(pool, members)):
             task = yaml.safe_dump(_task(name, final / data), sort_keys=False)
             (folder / f"{name}_task.yaml").write_text(task, encoding="utf-8")
+            written += 1
+    return written
 
 
 def _questions(pool: Pool, entries: list[Entry]) -> Iterator[Columns]:
