@@ -9,20 +9,15 @@ import uvicorn
 from sdgq.api.collect import collect
 from sdgq.collector import verdicts
 from sdgq.collector.export import index
-from sdgq.collector.export.folder import FORMAT_VERSION, read_manifest
+from sdgq.collector.export.folder import check_readable
 from sdgq.collector.options import CollectOptions
-from sdgq.errors import InputError
 from sdgq.gateway.server import listen
 from sdgq.review.app import make_app
 from sdgq.review.rows import Rows
 
 
 def review(folder: Path, port: int, on_ready: Callable[[str], None]) -> None:
-    manifest = read_manifest(folder)
-    if manifest is None:
-        raise InputError.at(folder, "is not a folder that sdgq wrote. Give the -o folder of a run.")
-    if manifest["format_version"] > FORMAT_VERSION:
-        raise InputError.at(folder, "was written by a newer sdgq. Upgrade sdgq to read it.")
+    check_readable(folder, "Give the -o folder of a run.")
     verdicts.of_folder(folder)
     with listen("127.0.0.1", port, None) as listener, tempfile.TemporaryDirectory() as scratch:
         indexed = folder

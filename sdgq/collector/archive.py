@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from sdgq.collector.export.folder import FORMAT_VERSION, check_unedited, read_manifest
+from sdgq.collector.export.folder import check_readable, check_unedited
 from sdgq.errors import InputError
 from sdgq.records import JobResult, Missing, Outcome, Progress, Record, RunSpec, StoredRun, Unit
 
@@ -55,11 +55,7 @@ def write_index(output: Path, runs: list[StoredRun], removed: set[str], paraphra
 
 def read(output: Path) -> tuple[list[StoredRun], list[str], list[str]]:
     """The folder's runs, and the ids of the rows that were removed from them, and of their paraphrases."""
-    manifest = read_manifest(output)
-    if manifest is None:
-        raise InputError.at(output, "is not a folder that sdgq wrote. Name an earlier output, or a run.")
-    if manifest["format_version"] > FORMAT_VERSION:
-        raise InputError.at(output, "was written by a newer sdgq. Upgrade sdgq to read it.")
+    check_readable(output, "Name an earlier output, or a run.")
     check_unedited(output)
     try:
         index = _Index.model_validate(json.loads((output / FOLDER / "index.json").read_bytes()))

@@ -152,7 +152,7 @@ def _gather(pool: Pool, inputs: Inputs, draft: Path) -> None:
 def _choose(pool: Pool, inputs: Inputs, options: CollectOptions) -> tuple[list[Entry], list[str]]:
     runs = list(inputs.runs.values())
     # Copies go first, so that an excluded row's twin does not take its place.
-    entries = drop.deduplicate(pool, pool.entries)
+    entries = drop.deduplicate(pool, pool.entries, pool.repeats, "duplicate")
     entries = _remove_paraphrases(pool, entries, inputs)
     entries, warnings = review.apply(pool, entries)
     entries, about_lists = _remove_unwanted(pool, entries, inputs, options)
@@ -178,7 +178,7 @@ def _remove_paraphrases(pool: Pool, entries: list[Entry], inputs: Inputs) -> lis
     known = [entry for entry in entries if entry.id in inputs.paraphrases and not pool.is_kept(entry.id)]
     pool.drop(known, "collect", "paraphrase")
     wanted = [entry for entry in drop.without(entries, known) if entry.id not in inputs.removed]
-    found = drop.without(wanted, drop.deduplicate(pool, wanted, "paraphrase"))
+    found = drop.without(wanted, drop.deduplicate(pool, wanted, pool.paraphrases, "paraphrase"))
     inputs.paraphrases |= {entry.id for entry in found}
     return drop.without(entries, known + found)
 

@@ -53,8 +53,7 @@ class RowType:
         """For the position of each row to drop, the position of the kept row that it repeats."""
         # The earliest attempt stays, so that a later wave takes no row away from another share of a mix.
         keyed = sorted((row.rank, n, digest(*map(words, self.texts(row)))) for n, row in enumerate(rows))
-        first: dict[str, int] = {}
-        return {n: first[key] for _, n, key in keyed if first.setdefault(key, n) != n}
+        return later_copies((n, key) for _, n, key in keyed)
 
     def split_key(self, row: Row, spec: RunSpec) -> object:
         """Rows that come from no chunk stay on one side if this is equal."""
@@ -94,3 +93,9 @@ def strings(value: object) -> Iterator[str]:
     elif isinstance(value, list | dict):
         for item in value.values() if isinstance(value, dict) else value:
             yield from strings(item)
+
+
+def later_copies(keyed: Iterable[tuple[int, str]]) -> dict[int, int]:
+    """For each position whose key came before, the position that had it first."""
+    first: dict[str, int] = {}
+    return {n: first[key] for n, key in keyed if first.setdefault(key, n) != n}

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from sdgq.hashing import digest
 from sdgq.records import Columns, Leaf, Pair, Row, RunSpec
-from sdgq.samples.base import RowType, Sample, beside
+from sdgq.samples.base import RowType, Sample, beside, later_copies
 from sdgq.samples.duplicates import find_repeats
 from sdgq.text.words import words
 
@@ -84,9 +84,7 @@ class Solution(Chat):
     """A problem may have several, and they stay on one side of a split."""
 
     def repeats(self, rows: Iterable[Row]) -> dict[int, int]:
-        first: dict[str, int] = {}
-        keys = (digest(words(row.question), words(row.answer)) for row in rows)
-        return {n: first[key] for n, key in enumerate(keys) if first.setdefault(key, n) != n}
+        return later_copies(enumerate(digest(words(row.question), words(row.answer)) for row in rows))
 
 
 def pair_of(columns: Columns) -> tuple[str, str]:

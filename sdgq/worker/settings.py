@@ -60,7 +60,8 @@ def prepare(settings: Settings, workers: int = 1, abilities: Sequence[str] = ())
     from sdgq.teachers.llama import load
 
     file, layout = _plan(settings, workers)
-    if abilities and (missing := [one for one in abilities if one not in load.abilities(file)]):
+    has = load.abilities(file) if abilities else ()
+    if missing := [one for one in abilities if one not in has]:
         remedy = "Name a vision model, and its projector as --mmproj." if "images" in missing else "Name another model."
         raise InputError.at(settings.model, f"cannot {ABILITIES[missing[0]]}. {remedy}")
     chosen = {"concurrency": layout.concurrency, "ctx": layout.context, "threads": layout.threads}

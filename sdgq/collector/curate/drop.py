@@ -1,7 +1,7 @@
 """The steps that take accepted rows out again. Each returns the rest, and records what it dropped."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -17,15 +17,16 @@ from sdgq.text.words import words
 
 _ID = re.compile(r"[0-9a-f]{8,64}")
 
+FindCopies = Callable[[list[Entry]], list[tuple[Entry, Entry]]]
+
 
 def without(entries: list[Entry], dropped: Iterable[Entry]) -> list[Entry]:
     gone = set(dropped)
     return [entry for entry in entries if entry not in gone]
 
 
-def deduplicate(pool: Pool, entries: list[Entry], reason: str = "duplicate") -> list[Entry]:
+def deduplicate(pool: Pool, entries: list[Entry], find: FindCopies, reason: str) -> list[Entry]:
     """Outside datasets are the user's own rows, and stay as they are."""
-    find = pool.repeats if reason == "duplicate" else pool.paraphrases
     repeats = find([entry for entry in entries if not entry.place.run.spec.outside])
     repeats = [(copy, kept) for copy, kept in repeats if copy.id == kept.id or not pool.is_kept(copy.id)]
     for copy, kept in repeats:

@@ -61,6 +61,15 @@ def _edited(output: Path, manifest: dict[str, Any]) -> list[str]:
     return data if stated and set(data) <= set(there) and stated[1].decode() != checksum(output, data) else []
 
 
+def check_readable(output: Path, remedy: str) -> None:
+    """`remedy` is for a folder that sdgq did not write."""
+    manifest = read_manifest(output)
+    if manifest is None:
+        raise InputError.at(output, f"is not a folder that sdgq wrote. {remedy}")
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise InputError.at(output, "was written by a newer sdgq. Upgrade sdgq to read it.")
+
+
 def check_unedited(output: Path) -> None:
     """Rows are made anew from the runs, so an edit to them would be ignored or overwritten."""
     for name in _edited(output, manifest) if (manifest := read_manifest(output)) else ():

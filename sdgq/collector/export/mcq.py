@@ -31,9 +31,11 @@ def write(folder: Path, final: Path, pool: Pool, entries: list[Entry]) -> list[s
     """Returns warnings. `final` is where `folder` will be, since lm-eval needs an absolute path."""
     # A score on questions that were trained on would flatter the student.
     held_out = [entry for entry in entries if entry.test]
-    if _write_tasks(folder, final, pool, held_out) or not _write_tasks(folder, final, pool, entries) or not held_out:
+    if _write_tasks(folder, final, pool, held_out):
         return []
-    return ["The test split has no multiple-choice question, so the tasks ask trained ones. Raise --test-size."]
+    asks_trained = _write_tasks(folder, final, pool, entries)
+    warning = "The test split has no multiple-choice question, so the tasks ask trained ones. Raise --test-size."
+    return [warning] if held_out and asks_trained else []
 
 
 def _write_tasks(folder: Path, final: Path, pool: Pool, entries: list[Entry]) -> int:

@@ -113,8 +113,8 @@ class AssistantBlock(Block):
             case = replace(case, lead=f"{case.lead}\n{case.question}", topic=f"{case.topic}\n{job.brief}")
             if not rules.first_fault(case, _ANSWER_RULES) and await odds(self.supported_prompt, worded, job) >= judge:
                 return str(worded["response"])
-        opening = await self._opening(row, job)
-        return f"{opening}{chr(10) * 2 if chr(10) in row['response'] else ' '}{row['response']}".strip()
+        gap = "\n\n" if "\n" in row["response"] else " "
+        return f"{await self._opening(row, job)}{gap}{row['response']}".strip()
 
     async def _opening(self, row: Columns, job: Job) -> str:
         """It is written without the question, or it would begin to answer, and nothing could check that."""

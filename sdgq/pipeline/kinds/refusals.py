@@ -93,7 +93,7 @@ def _answer_by_words(case: rules.Case, chunks: list[str], corpus: Corpus, is_str
     for chunk in chunks:
         headings, _, text = chunk.partition("\n\n")
         own = asked - case.stems(headings.split(" > ")[0])
-        for sentence in (one for line in text.splitlines() for one in sentences(line, case.language)):
+        for sentence in sentences(text, case.language):
             if len(own & case.stems(f"{headings} {sentence}")) >= len(own) * (0.5 if is_strict else 0.8):
                 return rules.Fault(_ANSWERED, sentence)
     return rules.Fault(_ANSWERED, "they have all its words") if is_strict and all(map(corpus.has, asked)) else None

@@ -131,17 +131,22 @@ def _unsaid(value: Any, request: str, language: Language, name: str = "") -> Ite
     if isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else ((name, item) for item in value):
             yield from _unsaid(item, request, language, key)
-        return
-    said = {*content(request, language), *words(request), *numbers(request, language)}
-    # A flag is given by its name, and a whole number may be written with a point.
-    text = (
-        name.replace("_", " ") if isinstance(value, bool) else f"{value:g}" if isinstance(value, float) else str(value)
-    )
-    wanted = set(content(text.replace("_", " "), language)) or set(words(text))
-    if isinstance(value, bool):
-        is_said = bool(wanted & said) and (value or bool(language.negation.search(request)))
-    else:
-        is_said = value is None or text.casefold() in request.casefold() if isinstance(value, str | None) else False
-        is_said = bool(value != "" and (is_said or (wanted and wanted <= said)))
-    if not is_said:
+    elif not _is_said(name, value, request, language):
         yield f"{name}={json.dumps(value, ensure_ascii=False)}"
+
+
+def _is_said(name: str, value: Any, request: str, language: Language) -> bool:
+    if value is None or value == "":
+        return value is None
+    said = {*content(request, language), *words(request), *numbers(request, language)}
+    if isinstance(value, bool):  # A flag is given by its name.
+        return bool(_terms(name.replace("_", " "), language) & said and (value or language.negation.search(request)))
+    if isinstance(value, str) and value.casefold() in request.casefold():
+        return True
+    # A whole number may be written with a point.
+    wanted = _terms(f"{value:g}" if isinstance(value, float) else str(value), language)
+    return bool(wanted) and wanted <= said
+
+
+def _terms(text: str, language: Language) -> set[str]:
+    return set(content(text.replace("_", " "), language)) or set(words(text))
