@@ -2,6 +2,8 @@ import json
 from dataclasses import replace
 from types import SimpleNamespace
 
+import gguf
+import numpy as np
 import pytest
 
 from sdgq.errors import InputError, SdgqError
@@ -18,8 +20,6 @@ SEVEN_B = Shape(4_400_000_000, 32, 32, 32768, 131072, 128000, 237568)
 
 
 async def test_a_split_model_opens_from_any_part(engine, tiny_model, tmp_path):
-    import gguf
-
     reader = gguf.GGUFReader(tiny_model)
     writer = gguf.GGUFWriter(tmp_path / "m.gguf", "llama", split_max_tensors=12)
     for field in reader.fields.values():
@@ -167,8 +167,6 @@ GEMMA_4 = {
     ],
 )
 def test_the_cache_is_summed_over_the_layers_that_keep_one(tiny_model, tmp_path, header, kv_bytes):
-    import gguf
-
     writer = gguf.GGUFWriter(tmp_path / "m.gguf", "llama")
     for field in gguf.GGUFReader(tiny_model).fields.values():
         if field.name.startswith("tokenizer."):
@@ -230,3 +228,25 @@ def test_a_draft_is_never_taken_for_the_model(offline):
     offline("mtp-m-Q4_0.gguf", "m-Q4_K_M.gguf")
     with pytest.raises(SdgqError, match="Cannot download"):
         locate("org/repo:Q4_0")
+
+
+@pytest.mark.parametrize(("rotated", "is_converted"), [([1, 1, 1, 0], True), ([1, 0, 1, 0], False)])
+def test_a_smollm3_converts_with_no_bos_unless_llama_cpp_would_rotate_other_layers(tmp_path, rotated, is_converted):
+    from safetensors.numpy import save_file
+
+    config = {"architectures": ["SmolLM3ForCausalLM"], "no_rope_layers": rotated, "num_hidden_layers": 4}
+    config |= {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2, "vocab_size": 3}
+    config |= {"max_position_embeddings": 64, "rms_norm_eps": 1e-6, "rope_theta": 5e6}
+    split = {"type": "Split", "pattern": {"Regex": r"[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}|\s+"}}
+    tokenizer = {"model": {"type": "BPE", "vocab": {"a": 0, "b": 1, "ab": 2}, "merges": ["a b"]}}
+    tokenizer["pre_tokenizer"] = {"pretokenizers": [split, {"type": "ByteLevel"}]}
+    for name, content in {"config.json": config, "tokenizer.json": tokenizer}.items():
+        (tmp_path / name).write_text(json.dumps(content))
+    save_file({"model.embed_tokens.weight": np.ones((3, 32), np.float32)}, tmp_path / "model.safetensors")
+    if not is_converted:
+        with pytest.raises(InputError, match="convert_hf_to_gguf"):
+            locate(str(tmp_path))
+        return
+    fields = gguf.GGUFReader(locate(str(tmp_path)).parts[0]).fields
+    stated = [fields[key].contents() for key in ("general.architecture", "tokenizer.ggml.add_bos_token")]
+    assert stated == ["smollm3", False]

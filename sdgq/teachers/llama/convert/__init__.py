@@ -27,7 +27,7 @@ def read_config(path: Path, name: str) -> Config:
     found = ", ".join(config.get("architectures") or ["unknown"])
     config = config | (config.get("text_config") or {}) | {"architectures": [found]}
     if found not in _ARCHITECTURES or "quantization_config" in config or not llama.is_plain(config):
-        kinds = "plain Llama-architecture models, BERT and SmolVLM"
+        kinds = "plain Llama-architecture models, SmolLM3, BERT and SmolVLM"
         raise InputError.at(name, f"sdgq converts only {kinds}, and this is {found}. {HOW_TO_GET_A_GGUF}")
     return config
 
@@ -39,7 +39,8 @@ def convert(folder: Path, target: Path, quant: str) -> None:
     try:
         if architecture in smolvlm.ARCHITECTURES:
             write(_filled(target.with_name(f"mmproj-{target.name}"), "clip", smolvlm, folder, config))
-        name, kind = ("bert", bert) if architecture in bert.ARCHITECTURES else ("llama", llama)
+        is_bert = architecture in bert.ARCHITECTURES
+        name, kind = ("bert", bert) if is_bert else (llama.ARCHITECTURES.get(architecture, "llama"), llama)
         writer = _filled(unquantized, name, kind, folder, config)
         add_tokenizer(writer, folder, config)
         write(writer)

@@ -1,4 +1,4 @@
-"""The Llama architecture, which Mistral and SmolVLM's language model have too."""
+"""The Llama architecture, which Mistral, SmolLM3 and SmolVLM's language model have too."""
 
 import math
 from pathlib import Path
@@ -10,13 +10,18 @@ from numpy.typing import NDArray
 
 from sdgq.teachers.llama.convert.folder import Config, Tensors, gguf_name, weights
 
-ARCHITECTURES = ("LlamaForCausalLM", "MistralForCausalLM")
+ARCHITECTURES = {"LlamaForCausalLM": "llama", "MistralForCausalLM": "llama", "SmolLM3ForCausalLM": "smollm3"}
+"""With llama.cpp's name for each."""
+_NO_ROPE_EVERY = 4
 _OWN_TENSORS = ("lm_head.", "model.text_model.")
 """Of a model that also has eyes."""
 
 
 def is_plain(config: Config) -> bool:
-    return _rope(config).get("rope_type", "default") in ("default", "llama3")
+    # llama.cpp leaves the rotation out of every fourth layer of a SmolLM3, whatever its file says.
+    rotated = enumerate(config.get("no_rope_layers") or (), 1)
+    is_usual = all(bool(has_rope) == bool(layer % _NO_ROPE_EVERY) for layer, has_rope in rotated)
+    return is_usual and _rope(config).get("rope_type", "default") in ("default", "llama3")
 
 
 def _rope(config: Config) -> Config:

@@ -24,13 +24,15 @@ def add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any])
         return
     sentencepiece = bool(tokenizer["model"].get("byte_fallback"))
     writer.add_tokenizer_model("llama" if sentencepiece else "gpt2")
-    writer.add_tokenizer_pre("default" if sentencepiece else _splitter_name(tokenizer))
+    writer.add_tokenizer_pre(splitter := "default" if sentencepiece else _splitter_name(tokenizer))
     writer.add_token_list(names)
     writer.add_token_types(types)
     if sentencepiece:
         # SentencePiece merges the pair with the best score first, and ids are in that order.
         writer.add_token_scores([-float(token) for token in range(len(names))])
     special = gguf.SpecialVocab(folder, load_merges=not sentencepiece, n_vocab=len(names))
+    if splitter == "llama-bpe":  # With that name, llama.cpp adds a BOS unless it is told not to.
+        special.add_special_token.setdefault("bos", False)
     special.add_to_gguf(writer, quiet=True)
 
 
