@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-DEMO_MODEL := HuggingFaceTB/SmolLM2-1.7B-Instruct:Q4_0
+DEMO_MODEL := HuggingFaceTB/SmolLM3-3B:Q4_0
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.venv/redis/bin
 # GCC 12 drops llama.cpp's AMX set-up as a dead store, and the model then dies on a CPU with AMX.
 # Clang has neither the fault nor the flag.

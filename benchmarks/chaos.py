@@ -19,7 +19,7 @@ from tests.support import redis_faults
 from tests.support.endpoint import Drip, Failure, ScriptedEndpoint, prompt_of
 from tests.support.leaks import leaks
 from tests.support.processes import data_files, own_home, until
-from tests.support.teachers import able, facts, passage
+from tests.support.teachers import able, facts
 
 WORKERS = 3
 KEY = "planted-5f3a9c71e2"
@@ -55,8 +55,8 @@ class Weather:
         return failure
 
     def _reply(self, prompt):
-        """One span is always refused, so that the endpoint's words are stored too."""
-        is_flagged = "crate number 0 " in passage(prompt)
+        """One section is always refused, so that the endpoint's words are stored too."""
+        is_flagged = "crate number 0 " in prompt
         return Failure(403, f"Flagged by moderation for {KEY}.") if is_flagged else self._teacher(prompt)
 
 

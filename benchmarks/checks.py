@@ -18,7 +18,7 @@ def lines(path):
 
 
 def fault(case):
-    return rules.first_fault(case, (*rules.QUESTION, *rules.ANSWER))
+    return rules.first_fault(case, (*rules.QUESTION, *rules.ANSWER, rules.quote_answers))
 
 
 def right_pairs(path):

@@ -14,7 +14,7 @@ from pathlib import Path
 import click
 
 READING = Path(__file__).parents[2] / "shared/corpus/reading"
-TEACHER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+TEACHER = "HuggingFaceTB/SmolLM3-3B:Q4_0"
 STUDENTS = {"nothing": (), "articles": ("articles",), "chat": ("data",), "chat-and-text": ("data", "text")}
 """What each is trained on: the bare articles, or folders of the dataset."""
 SHUFFLES = 50

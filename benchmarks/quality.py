@@ -59,6 +59,7 @@ def figures(stored, folder, seconds):
     rows, rejections = rows_of(folder), rejections_of(folder)
     chunks = {outcome.unit.text for outcome in stored.outcomes()}
     pairs = [pair for row in rows for pair in zip(words(row["question"]), words(row["question"])[1:], strict=False)]
+    counts = json.loads((folder / "manifest.json").read_text())["counts"]
     reasons = Counter(f"{each['stage']}: {each['reason']}" for each in rejections)
 
     def numbers(text):
@@ -69,6 +70,8 @@ def figures(stored, folder, seconds):
         "seconds": round(seconds),
         "rows a minute": round(60 * len(rows) / seconds, 1),
         "tokens evaluated for each row": round(stored.progress.usage.evaluated / len(rows)),
+        "tokens evaluated for each word": round(stored.progress.usage.evaluated / len(" ".join(chunks).split()), 1),
+        "facts asked": f"{counts['facts_asked']} of {counts['facts']}",
         "chunks with a row": f"{len({row['context'] for row in rows} & chunks)} of {len(chunks)}",
         "spans with a row": f"{len({row['span_id'] for row in rows})} of {sum(s.spans for s in stored.spec.sources)}",
         "answers with a number not in the context": sum(
@@ -76,7 +79,7 @@ def figures(stored, folder, seconds):
         ),
         "duplicates dropped": reasons["collect: duplicate"],
         "distinct word pairs in questions": round(len(set(pairs)) / max(1, len(pairs)), 2),
-        "question words": Counter(words(row["question"].split(": ")[-1])[0] for row in rows).most_common(6),
+        "question words": Counter(words(row["question"])[0] for row in rows).most_common(6),
         "rejections": dict(reasons.most_common()),
     }
 

@@ -13,7 +13,8 @@ def look_up(what: str, name: str, built_in: Mapping[str, T], group: str) -> T:
     plugins = entry_points(group=group)
     if name not in plugins.names:
         known = ", ".join(sorted({*built_in, *plugins.names}))
-        raise ValueError(f"there is no {what} {name}. Install the package that has it, or use one of: {known}")
+        remedy = f"If sdgq once had it, see CHANGELOG.md. Else install the package that has it, or use one of: {known}"
+        raise ValueError(f"there is no {what} {name}. {remedy}")
     try:
         return cast(T, plugins[name].load())
     except Exception as error:  # Importing someone's package can raise anything.

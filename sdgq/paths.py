@@ -5,6 +5,10 @@ from pathlib import Path
 
 import platformdirs
 
+_PACKAGE = Path(__file__).parent
+# In a wheel the pipelines are inside the package; in a checkout, beside it.
+BUILT_IN = next(folder for folder in (_PACKAGE / "pipelines", _PACKAGE.parent / "pipelines") if folder.is_dir())
+
 
 def home() -> Path:
     """State that cannot be made again: the local Redis's data."""

@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from sdgq.hashing import endpoint_fingerprint
 
-RUN_FORMAT = 2
-"""A run is stored as format 1, which older workers take, unless it has something that they would overlook."""
+RUN_FORMAT = 3
+"""A worker leaves a run of a later format than its own to others."""
 
 Kind = Literal["knowledge", "freeform_skill", "grounded_skill", "dataset"]
 Columns = dict[str, Any]
@@ -133,6 +133,17 @@ class Span:
         return f"{self.lead}\n{self.statement}".strip()
 
 
+class Caution(Record):
+    """Where a chunk warns of a command or of some steps."""
+
+    start: int
+    end: int
+    commands: tuple[str, ...] = ()
+    """Each without its arguments."""
+    covers: tuple[tuple[int, int], ...] = ()
+    """The stretches of the chunk that it stands beside."""
+
+
 class Unit(Record):
     """What one job works on: a chunk of a document, one seed of a skill, or a slice of a dataset."""
 
@@ -154,6 +165,9 @@ class Unit(Record):
     repeats: dict[int, str] = Field(default_factory=dict)
     """By row number, a mark for each row that would send the same prompt as an earlier one."""
     spans: tuple[Span, ...] = ()
+    subject: str = ""
+    """The name of what its document is about, if the text shows one."""
+    cautions: tuple[Caution, ...] = ()
     language: str = ""
     read_by: str = ""
     """The OCR program or the model that made its text out of a picture."""
@@ -174,6 +188,8 @@ class Attempt(NamedTuple):
     round: int
     rank: int
     """Its place in the run's seeded order. A quota keeps the rows of the lowest ranks."""
+    asked: tuple[tuple[int, str], ...] = ()
+    """The latest questions that earlier tries at a span gave, each after its fact's number."""
 
 
 class Row(Record):
@@ -191,6 +207,8 @@ class Row(Record):
     """Start and end in the context."""
     fact: int = 0
     """Which of its span's facts it asks for, from 1. It is 0 where the pipeline does not tell them apart."""
+    also_facts: tuple[int, ...] = ()
+    """The others of that span for which the teacher came to the same question."""
     variant: int = 0
     """Which wording. Those of one span repeat each other only if their words are equal."""
     rank: int = 0
@@ -222,7 +240,7 @@ class JobResult(Record):
     model: str = ""
     """The name of the model that wrote the rows."""
     notes: tuple[str, ...] = ()
-    """What the user should know of the whole run, such as a judge that failed its trial."""
+    """What the user should know of the whole run."""
 
 
 class Quota(Record):
@@ -232,6 +250,33 @@ class Quota(Record):
     rows: int
     case: str = ""
     """Only the units of this case count."""
+
+
+QUESTION_TYPES = ("fact", "how-to", "why", "what-if", "comparison", "troubleshooting")
+LENGTHS = {"short": "one short sentence", "medium": "two or three sentences", "long": "a full paragraph"}
+ANSWERS = ("generate", "quote")
+
+
+class Style(Record):
+    """How the rows on documents are to be written: a brief's settings, and `--answers`."""
+
+    questions: dict[str, float] = Field(default_factory=dict)
+    """The share of each type."""
+    length: str = ""
+    language: str = ""
+    """Empty for the source's own."""
+    answers: str = ""
+    """Empty leaves it to the teacher's size."""
+
+    def in_words(self) -> str:
+        """For a pipeline that can only tell its teacher."""
+        shares = ", ".join(f"{name} {share:.0%}" for name, share in self.questions.items())
+        lines = (
+            shares and f"Ask these types of question, where the text holds their answers: {shares}.",
+            self.length and f"Answer in {LENGTHS[self.length]}.",
+            self.language and f"Write the questions and the answers in {self.language}.",
+        )
+        return "\n".join(filter(None, lines))
 
 
 class RunSpec(Record):
@@ -269,6 +314,7 @@ class RunSpec(Record):
     """For the collector, which finds paraphrases with it."""
     vision_model: str | None = None
     brief: str = ""
+    style: Style = Style()
     dropped: tuple[str, ...] = ()
     """The ids of the rows that a review dropped. They do not count towards a quota."""
 

@@ -8,19 +8,13 @@ blocks:
   - name: converse
     type: AssistantBlock
     config:
-      config_path: prompts/question.yaml
-      answer_config_path: prompts/answer.yaml
-      opening_config_path: prompts/opening.yaml
-      answered_config_path: prompts/answered.yaml
-      supported_config_path: ../grounded/prompts/supported.yaml
+      config_path: prompts/converse.yaml
+      judge_config_path: ../grounded/prompts/judge.yaml
       follow_ups: 0.4
       styles:
-        - tell what is happening, then ask
-        - mention their situation, then ask for one detail
+        - tell their situation in one sentence, then ask
         - ask in a few casual words
-      how_to_styles:
-        - ask how to do it
-        - ask in a few casual words
+        - say what they want to do, then ask
 
   - name: refuse
     type: RefusalBlock

@@ -3,11 +3,8 @@ version: "2.0"
 input: {from: spans}
 output: {type: retrieval}
 blocks:
-  - name: quiz
-    type: QuizBlock
+  - name: write
+    type: QABlock
     config:
-      config_path: ../grounded/prompts/quiz.yaml
-      open_config_path: ../grounded/prompts/open_quiz.yaml
-      paraphrase_config_path: ../grounded/prompts/paraphrase.yaml
-      judge_config_path: ../grounded/prompts/supported.yaml
-      turns: 1
+      config_path: ../grounded/prompts/write.yaml
+      judge_config_path: ../grounded/prompts/judge.yaml

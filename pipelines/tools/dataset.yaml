@@ -13,8 +13,6 @@ blocks:
       choice_config_path: prompts/choice.yaml
       unmet_config_path: prompts/unmet.yaml
       reply_config_path: prompts/reply.yaml
-      openings:
-        English: [Please, Can you, Could you, Would you, I need, I want, I'd like, Help me, What, What's, How, Tell me]
       wishes:
         - a payment or a refund
         - a phone call to someone

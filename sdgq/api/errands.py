@@ -18,7 +18,8 @@ from sdgq.broker.reading import Reader
 from sdgq.errors import SdgqError, counted
 from sdgq.files.images import to_base64
 from sdgq.files.tables import Table
-from sdgq.pipeline.load import BUILT_IN, PipelineFile
+from sdgq.paths import BUILT_IN
+from sdgq.pipeline.load import PipelineFile
 from sdgq.records import Columns
 from sdgq.routing import Need, obstacle
 from sdgq.worker.settings import Settings, prepare, settings_for_second

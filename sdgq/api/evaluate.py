@@ -14,7 +14,7 @@ from sdgq.api.supervision import for_model, see_through
 from sdgq.collector.export.folder import read_manifest
 from sdgq.errors import InputError, SdgqError
 from sdgq.files.tables import open_table
-from sdgq.pipeline.load import BUILT_IN
+from sdgq.paths import BUILT_IN
 from sdgq.planning.inputs import column_aliases
 from sdgq.records import Columns
 from sdgq.text.scoring import gives_answer, interval

@@ -8,11 +8,12 @@ from typing import Any
 from sdgq.errors import InputError, Problem
 from sdgq.files.text import printable
 from sdgq.pipeline import load
+from sdgq.pipeline.grounded.block import QABlock
 from sdgq.pipeline.model import Pipeline
 from sdgq.planning.inputs import Rows, Variations, input_of
 from sdgq.producer.brief import Brief, read_brief
 from sdgq.producer.inputs import is_pipeline_file
-from sdgq.records import RunSpec, Unit
+from sdgq.records import ANSWERS, RunSpec, Unit
 from sdgq.samples import row_type
 
 
@@ -44,13 +45,14 @@ class SubmitOptions:
     embedding_model: str | None = None
     vary: str | None = None
     brief: str | None = None
+    answers: str | None = None
 
     @property
     def has_no_source(self) -> bool:
         return bool(self.vary or (self.prompt and self.rows and not (self.dataset or self.inputs)))
 
     def read_brief(self) -> Brief:
-        return read_brief(Path(self.brief)) if self.brief else Brief("", None)
+        return read_brief(Path(self.brief)) if self.brief else Brief()
 
     def command(self) -> tuple[str, ...]:
         """For the dataset's card, which may be published, so it shows no folder of the user's machine."""
@@ -91,7 +93,9 @@ def spec_of(options: SubmitOptions, pipeline: str, **more: Any) -> RunSpec:
     }
     copied |= {name: _model_name(getattr(options, name)) for name in ("model", "vision_model")}
     copied |= {"name": printable(options.name), "pipeline": printable(pipeline)}
-    return RunSpec(command=options.command(), brief=options.read_brief().text, **copied, **more)
+    brief = options.read_brief()
+    style = brief.style.model_copy(update={"answers": options.answers or ""})
+    return RunSpec(command=options.command(), brief=brief.text, style=style, **copied, **more)
 
 
 def _model_name(given: str | None) -> str | None:
@@ -123,6 +127,7 @@ def checked(options: SubmitOptions) -> SubmitOptions:
         "--only and --skip narrow a folder of documents. For a dataset, use --limit.": (
             (options.dataset or no_source) and (options.only or options.skip)
         ),
+        f"--answers is {' or '.join(ANSWERS)}.": options.answers not in (None, *ANSWERS),
         "--model and --any-model contradict each other. Give one.": options.model and options.any_model,
         "--rows, --limit and --questions-per-span must be 1 or more.": any(n is not None and n < 1 for n in counts),
     }
@@ -136,7 +141,14 @@ def checked(options: SubmitOptions) -> SubmitOptions:
     return options
 
 
-def check_brief(options: SubmitOptions, pipelines: Iterable[Pipeline]) -> None:
-    prompts = (prompt for pipeline in pipelines for stage in pipeline.stages for prompt in stage.block.prompts())
-    if options.brief and not any("brief" in prompt.variables() for prompt in prompts):
-        raise InputError("No prompt of this pipeline uses --brief. Add --pipeline assistant, or leave it out.")
+def check_steering(options: SubmitOptions, plan: Plan) -> None:
+    """A setting that nothing would heed is a mistake."""
+    blocks = [stage.block for pipeline in plan.pipelines.values() for stage in pipeline.stages]
+    if options.brief and not any("brief" in prompt.variables() for block in blocks for prompt in block.prompts()):
+        raise InputError("No prompt of this pipeline uses --brief. Put {{ brief }} in one, or leave it out.")
+    if options.answers and not any(isinstance(block, QABlock) for block in blocks):
+        raise InputError("--answers needs documents and a pipeline with a QABlock, such as grounded. Leave it out.")
+    wanted = plan.spec.style.language if options.answers == "quote" else ""
+    if wanted and (other := next((u for u in plan.units() if u.spans and u.language not in ("", wanted)), None)):
+        remedy = "Leave out --answers quote, or the brief's language."
+        raise InputError.at(other.source, f"is in {other.language}, so its quotes cannot be {wanted}. {remedy}")

@@ -4,10 +4,11 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from sdgq.api.order import Plan, SubmitOptions, check_brief, checked, if_it_fits, spec_of
+from sdgq.api.order import Plan, SubmitOptions, check_steering, checked, if_it_fits, spec_of
 from sdgq.api.table_plans import dataset_plan, varied_plan
 from sdgq.errors import InputError
 from sdgq.files.text import printable
+from sdgq.paths import BUILT_IN
 from sdgq.pipeline import load
 from sdgq.pipeline.model import Pipeline
 from sdgq.planning import shares, survey
@@ -29,7 +30,7 @@ def make_plan(options: SubmitOptions, look: Look | None = None) -> Plan:
         for warning in inputs.warnings:
             log.warning("%s", warning)
         plan = taxonomy_plan(options, inputs)
-    check_brief(options, plan.pipelines.values())
+    check_steering(options, plan)
     return plan
 
 
@@ -66,7 +67,7 @@ def taxonomy_plan(options: SubmitOptions, inputs: Inputs) -> Plan:
         raise InputError(*dict.fromkeys(problems))
     contents: dict[str, Any] = {kind: file.content for kind, file in files.items()}
     if options.mcq and "knowledge" in contents:
-        contents["knowledge"]["blocks"] += load.PipelineFile(load.BUILT_IN / "mcq.yaml", "knowledge").content["blocks"]
+        contents["knowledge"]["blocks"] += load.PipelineFile(BUILT_IN / "mcq.yaml", "knowledge").content["blocks"]
     pipelines = {kind: load.build(content, kind) for kind, content in contents.items()}
     if options.questions_per_span > 1 and not any(pipeline.input.type == "spans" for pipeline in pipelines.values()):
         raise InputError("--questions-per-span needs documents and the grounded pipeline. Use --rows in its place.")

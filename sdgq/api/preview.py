@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sdgq.api.errands import Errands
 from sdgq.api.order import Plan, SubmitOptions
@@ -62,7 +62,7 @@ def preview(options: SubmitOptions, settings: Settings, redis_url: str | None = 
     rows = sum(len(result.rows) for _, result in results) / sum(sample.share for sample in samples)
     has_one_target = options.rows or any(quota.case for quota in plan.spec.quotas)
     passes = sum(quota.rows for quota in plan.spec.quotas) / rows if has_one_target and rows else 1
-    # The sample that went first paid for trials, which a run pays for once.
+    # The sample that went first paid for the prompts' heads, which a run pays for once.
     once, timed = (results[:1], results[1:]) if len(results) > 1 else ([], results)
     paid_once, paid = (sum((result.usage for _, result in part), Usage()) for part in (once, timed))
     times = max(0, passes - samples[0].share * len(once)) / timing.share
@@ -85,19 +85,18 @@ def _sample(plan: Plan) -> list[Sample]:
 
 async def _run(plan: Plan, samples: list[Sample], settings: Settings) -> tuple[list[tuple[Unit, JobResult]], Timing]:
     teacher, spec = await open_teacher(settings), plan.spec
-    shared: dict[str, Any] = {}
     corpus = corpus_of(plan.units()) if any(pipeline.searches for pipeline in plan.pipelines.values()) else None
 
     async def one(sample: Sample) -> tuple[Unit, JobResult]:
         unit, attempts, _ = sample
-        leaf, job = spec.leaf(unit.leaf), Job(teacher, unit, spec.seed, spec.questions_per_span, shared)
-        pipeline, job.has_target = plan.pipelines[leaf.kind], bool(spec.quotas)
-        job.brief, job.corpus = spec.brief, corpus
+        leaf, job = spec.leaf(unit.leaf), Job(teacher, unit, spec.seed, spec.questions_per_span)
+        pipeline = plan.pipelines[leaf.kind]
+        job.brief, job.style, job.corpus = spec.brief, spec.style, corpus
         start = Checkpoint.first(input_of(pipeline).first_rows(leaf, unit, attempts))
         return unit, await run_job(pipeline, leaf, job, start)
 
     try:
-        # The first pays for the judges' trials and the prompts' heads, which a run pays for once.
+        # The first pays for the prompts' heads, which a run pays for once.
         warm_up = [await one(samples[0])] if len(samples) > 1 else []
         timed, before, started = samples[len(warm_up) :], replace(teacher.meter), time.perf_counter()
         results = await together(map(one, timed))

@@ -34,6 +34,7 @@ def submit(
     schema: File | None = None,
     vary: File | None = None,
     brief: File | None = None,
+    answers: str | None = None,
     limit: int | None = None,
     documents: File | None = None,
     taxonomy_base: str | None = None,
@@ -63,7 +64,9 @@ def submit(
         prompt: A file with one prompt for each row of `dataset`.
         schema: A file with a JSON schema for the replies to `prompt`.
         vary: A file with the values of `prompt`'s variables, for `rows` rows from no source.
-        brief: A file that tells the assistant pipeline who asks, in what tone to answer, and what to decline.
+        brief: A file that says who asks, what types of question, and the answers' tone, length and language.
+        answers: "generate" for the teacher's own words, or "quote" for the evidence. By default only a local
+            teacher of under 2.5 billion parameters quotes.
         limit: Use only so many rows of `dataset`.
         documents: Read a knowledge file's documents in this folder, not from its repository.
         taxonomy_base: Use only the leaves that have changed since this git revision.
@@ -140,6 +143,7 @@ def run(
     schema: File | None = None,
     vary: File | None = None,
     brief: File | None = None,
+    answers: str | None = None,
     limit: int | None = None,
     documents: File | None = None,
     taxonomy_base: str | None = None,

@@ -39,7 +39,7 @@ def run(
         raise InputError.at(output, "is this run's own input. Give -o another name.")
     errands = Errands(redis_url, settings, on_status)
     plan = make_plan(replace(submitting, model=None if submitting.any_model else settings.model), errands.look)
-    plan = _making_up_for_drops(plan, output)
+    plan = _making_up_for_drops(_with_wordings_to_hold_out(plan, collecting), output)
     errands.check(collecting.embedding_model, "embed")
     settings, identity = prepare(settings, workers, plan.spec.abilities)
     with session(redis_url, temporary=True) as opened:
@@ -50,6 +50,14 @@ def run(
         run = submit(plan if submitting.any_model else for_model(plan, identity), opened)
         stored = see_through(opened, run, settings, workers, on_status).stored()
         return collect([stored], output, collecting, open_run, errands.embed)
+
+
+def _with_wordings_to_hold_out(plan: Plan, collecting: CollectOptions) -> Plan:
+    """A split by question tests on another wording of a fact that is taught, so each fact needs two."""
+    has_spans = any(pipeline.input.type == "spans" for pipeline in plan.pipelines.values())
+    if not (has_spans and collecting.test_size and collecting.split_by == "question"):
+        return plan
+    return replace(plan, spec=plan.spec.model_copy(update={"questions_per_span": max(2, plan.spec.questions_per_span)}))
 
 
 def _making_up_for_drops(plan: Plan, output: Path) -> Plan:

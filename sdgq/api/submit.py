@@ -18,7 +18,6 @@ from sdgq.broker.script import pack
 from sdgq.broker.tasks import QueueKey, Task
 from sdgq.errors import InputError
 from sdgq.hashing import digest
-from sdgq.pipeline.registry import FORMAT_1_BLOCKS
 from sdgq.planning import survey, waves
 from sdgq.records import RUN_FORMAT, RunSpec
 
@@ -33,7 +32,7 @@ def submit(plan: Plan, session: Session, remember: bool = True) -> str:
     """The same plan is the same run, so submitting it again only enqueues what is missing."""
     refuse_eviction(session.redis)
     keep_days = _keep_days()
-    spec, runs, needs_new_worker = plan.spec, session.runs, _needs_new_worker(plan)
+    spec, runs = plan.spec.model_copy(update={"format": RUN_FORMAT}), session.runs
     # The run's id depends on every unit, and a dataset need not fit in memory.
     with tempfile.TemporaryFile() as spool:
         content, summaries, lanes, groups = hashlib.sha256(), [], [], []
@@ -44,8 +43,6 @@ def submit(plan: Plan, session: Session, remember: bool = True) -> str:
             spool.write(_LENGTH.pack(len(packed)) + packed)
             # Spans follow from the text, and a run must have the id that it had before they were stored.
             content.update(unit.model_dump_json(exclude={"spans", "language"}, exclude_defaults=True).encode())
-            if spec.format < RUN_FORMAT and (unit.spans or unit.repeats or unit.images or needs_new_worker):
-                spec = spec.model_copy(update={"format": RUN_FORMAT})
             summaries.append(survey.summarize(index, unit, pipeline, spec.questions_per_span))
             lanes.append(survey.first_need(pipeline, leaf, unit))
             has_images |= bool(unit.images)
@@ -68,22 +65,6 @@ def submit(plan: Plan, session: Session, remember: bool = True) -> str:
             log.info("Run %s was submitted before: %d of its %d jobs are done.", run, progress.finished, progress.jobs)
     _remove_old_runs(session, keep_days)
     return run
-
-
-def _needs_new_worker(plan: Plan) -> bool:
-    """A format 1 worker would overlook a declaration, fail on what is new to it, and give equal prompts one sample."""
-    for kind, pipeline in plan.pipelines.items():
-        content = plan.spec.pipelines[kind]
-        types = {block["config"].get("block_type", block["type"]) for block in content["blocks"]}
-        is_new = (
-            any("keep_unfinished" in block["config"] for block in content["blocks"]) or types - FORMAT_1_BLOCKS.keys()
-        )
-        prompts = [prompt for stage in pipeline.stages if stage.block.is_random for prompt in stage.block.prompts()]
-        if is_new or {"input", "output"} & content.keys() or any(prompts.count(prompt) > 1 for prompt in prompts):
-            return True
-    return bool(plan.spec.dropped) or any(
-        "about" in plan.pipelines[kind].reads for kind in plan.pipelines.keys() - {"dataset"}
-    )
 
 
 def _first_wave(spec: RunSpec, summaries: list[waves.UnitSummary]) -> list[waves.Job]:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from sdgq.collector.options import FILE_TYPES, FORMATS, SPLIT_BY
+from sdgq.records import ANSWERS
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -62,7 +63,7 @@ inputs = together(
     _option("--prompt", "FILE", "One prompt for each row of --dataset. It names columns as {{ text }}.", type=PATH),
     _option("--schema", "FILE", "A JSON schema for the replies to --prompt. Its fields become columns.", type=PATH),
     _option("--vary", "FILE", "The values of --prompt's variables, for --rows rows from no source.", type=PATH),
-    _option("--brief", "FILE", "For assistant: who asks, in what tone to answer, and what to decline.", type=PATH),
+    _option("--brief", "FILE", "Who asks, what types of question, and the answers' tone and language.", type=PATH),
     _option("--limit", "N", "Use only the first N rows of --dataset.", type=COUNT),
     _option("--rows", "N", "Stop at N accepted, distinct rows. Default: cover the source once.", type=COUNT),
     documents,
@@ -70,6 +71,12 @@ inputs = together(
 
 submit = together(
     _option("--about", "TEXT", "What the documents are about, for questions to name. Default: their titles."),
+    _option(
+        "--answers",
+        None,
+        "The teacher's own words, or the evidence. Default: quote only with a local teacher under 2.5B.",
+        type=click.Choice(ANSWERS),
+    ),
     _option("--questions-per-span", "N", "Different questions about each fact.", default=1, type=COUNT),
     flag("--mcq", "Also make a multiple-choice question of each knowledge row."),
     _option("--vision-model", "M", "Read scanned pages, image files and figures with this model.", type=PATH),

@@ -53,6 +53,8 @@ def pace(status: "RunStatus") -> str:
 def summary(found: "Summary") -> None:
     for warning in found.warnings:
         say(f"Warning: {warning}", err=True)
+    for line in found.conflicts:
+        say(line, err=True)
     if found.endpoint_usage.evaluated:
         say(f"The endpoint has counted {tokens(found.endpoint_usage)} for these rows.", err=True)
     rows = " and ".join(counted(count, f"{split} row") for split, count in found.rows.items())

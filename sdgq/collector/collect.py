@@ -13,7 +13,7 @@ from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
 from sdgq.collector import archive, findings, verdicts
-from sdgq.collector.curate import drop, negatives, quotas, recipe, review
+from sdgq.collector.curate import conflicts, drop, negatives, quotas, recipe, review
 from sdgq.collector.curate.mix import mix
 from sdgq.collector.curate.passages import passages_for
 from sdgq.collector.curate.split import set_validation_aside, split
@@ -44,6 +44,8 @@ class Summary:
     warnings: list[str]
     lost_most: bool
     endpoint_usage: Usage
+    conflicts: list[str]
+    """Lines that name those which were held out."""
 
 
 def check_output(output: Path, options: CollectOptions) -> None:
@@ -114,7 +116,7 @@ def collect(
     lost_most = any(run.progress.lost_most(run.spec) for run in collected)
     paid = sum((run.progress.usage for run in collected if any(m.is_endpoint for m in run.progress.models)), Usage())
     counted = (counts["splits"], counts["rejected"], counts["failed_jobs"])
-    return Summary(output, *counted, facts["warnings"], lost_most, paid)
+    return Summary(output, *counted, facts["warnings"], lost_most, paid, conflicts.summary(pool.conflicts))
 
 
 def load(output: Path) -> "DatasetDict":
@@ -151,8 +153,9 @@ def _gather(pool: Pool, inputs: Inputs, draft: Path) -> None:
 
 def _choose(pool: Pool, inputs: Inputs, options: CollectOptions) -> tuple[list[Entry], list[str]]:
     runs = list(inputs.runs.values())
-    # Copies go first, so that an excluded row's twin does not take its place.
-    entries = drop.deduplicate(pool, pool.entries, pool.repeats, "duplicate")
+    entries = conflicts.resolve(pool, pool.entries)  # Before one of two answers is lost as a copy of the other.
+    # Copies go before what is excluded, so that an excluded row's twin does not take its place.
+    entries = drop.deduplicate(pool, entries, pool.repeats, "duplicate")
     entries = _remove_paraphrases(pool, entries, inputs)
     entries, warnings = review.apply(pool, entries)
     entries, about_lists = _remove_unwanted(pool, entries, inputs, options)

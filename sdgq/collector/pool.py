@@ -50,8 +50,8 @@ class Entry:
     id: str
     type: str
     has_columns: bool
-    fact: int
-    """Equal for the wordings of one fact, and 0 for a row that is not of one."""
+    facts: tuple[int, ...]
+    """Those that it asks for. Each is equal for all the wordings of its fact."""
     test: bool = False
     validation: bool = False
 
@@ -78,10 +78,12 @@ class Pool:
     has_readings: bool = False
     """Whether any text was read from a picture."""
     verdicts: dict[str, Verdict] = field(default_factory=dict)
+    conflicts: list[Columns] = field(default_factory=list)
     rescued: list[Entry] = field(default_factory=list)
     """Rejected by the pipeline, and kept by a review."""
     _rescuable: list[tuple[Place, int]] = field(default_factory=list)
     _originals: dict[Entry, int] = field(default_factory=dict)
+    _first_cases: dict[tuple[int, str], str] = field(default_factory=dict)
     _size: int = 0
 
     def add(self, run: StoredRun, leaf: Leaf, outcome: Outcome) -> None:
@@ -92,12 +94,11 @@ class Pool:
         )
         self.has_readings |= bool(unit.read_by)
         self.places.append(place)
-        if unit.spans:
+        # A mix has each chunk once for every case, and its facts count once.
+        if unit.spans and self._first_cases.setdefault((id(run), leaf.name), unit.case) == unit.case:
             places = (slice(span.start, span.end) for span in unit.spans)
             place.spans = tuple((digest(unit.text[at]), at) for at in places)
-            place.facts = sum(
-                len(find_facts(span.statement, span.shape, language(unit.language))) for span in unit.spans
-            )
+            place.facts = _count_facts(outcome)
             headings = "".join(f"{'#' * level} {heading}\n\n" for level, heading in enumerate(unit.headings[:6], 1))
             self.passages.append(self._entry(place, "", Row(type="text", columns={"text": headings + unit.text})))
         inputs = {number: as_given(row, unit.images) for number, row in enumerate(unit.rows, unit.first_row)}
@@ -196,8 +197,8 @@ class Pool:
     def _entry(self, place: Place, model: str, row: Row) -> Entry:
         self.score_names.update(row.scores)
         at, kind = self._store(row.model_dump_json(exclude_defaults=True)), sys.intern(type_name(row))
-        fact = row.fact and hash((place.text_at, row.evidence, row.fact))
-        return Entry(place, model, at, type_of(row).id(row), kind, bool(row.columns), fact)
+        facts = tuple(hash((place.text_at, row.span_id, fact)) for fact in (row.fact, *row.also_facts) if fact)
+        return Entry(place, model, at, type_of(row).id(row), kind, bool(row.columns), facts)
 
     def _store(self, text: str) -> int:
         """Returns the offset and the length, packed into one number."""
@@ -210,6 +211,15 @@ class Pool:
         self.spool.flush()
         offset, length = divmod(at, 2**32)
         return os.pread(self.spool.fileno(), length, offset)
+
+
+def _count_facts(outcome: Outcome) -> int:
+    """A run of an earlier release cut its spans finer, and its rows have the numbers to show it."""
+    unit, highest = outcome.unit, Counter[str]()
+    for row in (row for result in outcome.results for row in result.rows):
+        highest[row.span_id] = max(highest[row.span_id], row.fact)
+    found = (len(find_facts(span.statement, span.shape, language(unit.language))) for span in unit.spans)
+    return sum(map(max, found, (highest[digest(unit.text[span.start : span.end])] for span in unit.spans)))
 
 
 def type_of(row: Row) -> RowType:

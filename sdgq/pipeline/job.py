@@ -4,23 +4,24 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from sdgq.errors import cause_of
 from sdgq.hashing import seed_from
 from sdgq.output import safe
-from sdgq.records import Columns, Unit, Usage
+from sdgq.records import Columns, Style, Unit, Usage
 from sdgq.teachers.images import named_in
 from sdgq.teachers.protocol import BadRequest, PromptTooLong, Reply, Request, Teacher, TeacherBroken
 from sdgq.text.search import Corpus
 
 T = TypeVar("T")
 _DETAIL = 2000
+_EVERY_TIME = "an error each time that it was tried"
 
 # Columns that sdgq keeps its own accounts in. They never reach a dataset.
 RESERVED = "sdgq_"
 RANK, ROUND, VARIANT, SCORES, INPUT_ROW = (RESERVED + name for name in ("rank", "round", "variant", "scores", "row"))
-PASS, REPEAT, FACT = (RESERVED + name for name in ("pass", "repeat", "fact"))
+PASS, REPEAT, FACT, ALSO_FACTS, ASKED = (RESERVED + name for name in ("pass", "repeat", "fact", "also", "asked"))
 
 _repeat: ContextVar[str] = ContextVar("repeat", default="")
 
@@ -60,16 +61,13 @@ class Job:
     unit: Unit
     seed: int = 0
     questions_per_span: int = 1
-    shared: dict[str, Any] = field(default_factory=dict)
-    """Outlives the job, for what is worked out once for a model."""
     fits_elsewhere: Callable[[int], bool] = lambda tokens: False
     on_progress: Callable[[], None] = lambda: None
-    has_target: bool = False
-    """Whether `--rows` decides how often its parts are tried."""
     is_last_try: bool = False
     """Until then an error fails the job, which is tried again. Now it costs only its row."""
 
     brief: str = ""
+    style: Style = field(default_factory=Style)
     corpus: Corpus | None = None
     """All of the run's chunks, for a block that searches."""
 
@@ -81,6 +79,7 @@ class Job:
     notes: list[str] = field(default_factory=list)
     rejected: list[tuple[Columns, dict[str, str]]] = field(default_factory=list)
     _asked: dict[str, "asyncio.Future[Reply]"] = field(default_factory=dict)
+    _replies: int = 0
     _open_rows: int = 0
     _open_requests: int = 0
 
@@ -123,7 +122,7 @@ class Job:
                 if not self.is_last_try or isinstance(error, NeedsContext | TeacherBroken):
                     raise
                 errors.append(error)
-                self.reject(row, "an error each time that it was tried", safe(cause_of(error)), Unanswered.code)
+                self.reject(row, _EVERY_TIME, safe(cause_of(error)), Unanswered.code)
             finally:
                 self._open_rows -= 1
                 self.on_progress()
@@ -134,6 +133,15 @@ class Job:
         if errors and len(errors) == len(rows):  # That is no fault of theirs, and a failed job can be retried.
             raise errors[0]
         return made
+
+    async def guarded(self, call: Awaitable[T]) -> T:
+        """For a request that is made outside `each`. On the job's last try, its error costs only its own rows."""
+        try:
+            return await call
+        except Exception as error:
+            if not (self.is_last_try and self._replies) or isinstance(error, Reject | NeedsContext | TeacherBroken):
+                raise
+            raise Unanswered(_EVERY_TIME, safe(cause_of(error))) from error
 
     async def _complete(self, request: Request) -> Reply:
         if self.unit.images and not isinstance(request.prompt, str):
@@ -152,6 +160,7 @@ class Job:
             self._open_requests -= 1
             self.on_progress()
         self.usage += reply.usage
+        self._replies += 1
         return reply
 
 

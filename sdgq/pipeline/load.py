@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from sdgq.errors import InputError, Problem
 from sdgq.files.text import printable, read_text
 from sdgq.files.yaml import Mapping, load_yaml, problems_in
+from sdgq.paths import BUILT_IN
 from sdgq.pipeline.model import Pipeline, Stage
 from sdgq.pipeline.schemas import fields_of
 from sdgq.samples import row_type
@@ -20,9 +21,6 @@ log = logging.getLogger(__name__)
 
 PIPELINE_FORMAT = 2
 _SKILL_ROWS = 30
-_PACKAGE = Path(__file__).parent.parent
-# In a wheel they are inside the package; in a checkout, beside it.
-BUILT_IN = next(folder for folder in (_PACKAGE / "pipelines", _PACKAGE.parent / "pipelines") if folder.is_dir())
 FILE_NAMES = {
     "knowledge": "knowledge",
     "freeform_skill": "freeform_skills",
@@ -33,18 +31,13 @@ FILE_NAMES = {
 
 def build(content: dict[str, Any], kind: str) -> Pipeline:
     """The pipeline for a kind of leaf, from a file's content or a run's copy of it."""
-    blocks = list(content["blocks"])
-    for number, block in enumerate(blocks):
-        if block["type"] == "TrialBlock" and not block.get("model"):  # It tries the model that writes next.
-            writers = (later for later in blocks[number + 1 :] if Stage.model_validate(later).block.calls_model)
-            blocks[number] = block | {"model": next(writers, block).get("model")}
-    return Pipeline.model_validate(_default_declaration(blocks, kind) | content | {"blocks": blocks})
+    return Pipeline.model_validate(_default_declaration(content["blocks"], kind) | content)
 
 
 def _default_declaration(blocks: list[dict[str, Any]], kind: str) -> dict[str, Any]:
     """The input and the output of a pipeline that states none, as a version 1.0 pipeline cannot."""
     types = [block["type"] for block in blocks]
-    source = "spans" if "SpanBlock" in types else {"dataset": "rows", "knowledge": "chunks"}.get(kind, "seeds")
+    source = {"dataset": "rows", "knowledge": "chunks"}.get(kind, "seeds")
     rows = {"rows": _SKILL_ROWS} if types[0] == "DrawBlock" else {}
     return {"input": {"from": source, **rows}, "output": {"type": "table" if kind == "dataset" else "chat"}}
 

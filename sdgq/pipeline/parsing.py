@@ -73,6 +73,13 @@ def as_verdict(text: str) -> bool | None:
     return None if word is None or word[0] not in _YES | _NO else word[0] in _YES
 
 
+def as_verdicts(text: str, count: int) -> list[bool] | None:
+    """One for each of the lines numbered from 1, if all are there."""
+    lines = dict(re.findall(r"(?m)^[^\w\n]*(?:[^\W\d]+ ?)?(\d+)[^\w\n]+(.+)", text))
+    verdicts = [as_verdict(lines.get(str(number), "")) for number in range(1, count + 1)]
+    return None if None in verdicts else [bool(verdict) for verdict in verdicts]
+
+
 def odds_of_yes(reply: Reply) -> float | None:
     """The log-odds of yes against no in the reply's first token, if the teacher reported them."""
     mass = {True: 0.0, False: 0.0}
@@ -82,8 +89,3 @@ def odds_of_yes(reply: Reply) -> float | None:
     if not any(mass.values()):
         return None
     return math.log(mass[True] + 1e-9) - math.log(mass[False] + 1e-9)
-
-
-def as_question(text: str) -> str:
-    """The first line, without the label and the emphasis that a model may put round it."""
-    return re.sub(r"^[\s*\"]*(?:(?:Question|Q)\b\W*)?|[\s*\"]*$", "", text.partition("\n")[0])

@@ -1,25 +1,20 @@
 """A prompt file. Its text is a template; a row's values are only ever text."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Self
 
 import jinja2
 from pydantic import ConfigDict, model_validator
 
+from sdgq.files.yaml import load_yaml
+from sdgq.paths import BUILT_IN
 from sdgq.pipeline import templates
 from sdgq.pipeline.job import Unanswered
 from sdgq.records import Columns, Record, estimate_tokens
 from sdgq.teachers.protocol import Message
 
 _SECTIONS = ("system", "introduction", "principles", "examples", "generation")
-
-
-class Trial(Record):
-    """A planted pair, and the verdict that a judge must reach on it."""
-
-    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
-
-    accept: bool
 
 
 class Turn(Record):
@@ -57,7 +52,6 @@ class Prompt(Record):
     messages: tuple[Turn, ...] = ()
     start_tags: tuple[str | None, ...] = ()
     end_tags: tuple[str | None, ...] = ()
-    trials: tuple[Trial, ...] = ()
 
     @model_validator(mode="after")
     def _compiles(self) -> Self:
@@ -91,3 +85,9 @@ class Prompt(Record):
     def _turns(self) -> tuple[Turn, ...]:
         joined = "\n".join(getattr(self, section) or "" for section in _SECTIONS)
         return self.messages or (Turn(role="user", content=joined),)
+
+
+@cache
+def built_in_prompt(name: str) -> Prompt:
+    """One of `grounded`'s, for a block that is given none."""
+    return Prompt.model_validate(load_yaml(BUILT_IN / f"grounded/prompts/{name}.yaml", typed=True))

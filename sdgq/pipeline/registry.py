@@ -8,7 +8,8 @@ from pydantic import Field, model_validator
 from sdgq.entry_points import look_up
 from sdgq.pipeline.blocks import columns, embedding, filter, llm, skills
 from sdgq.pipeline.blocks.base import Block
-from sdgq.pipeline.grounded import answers, judges, questions, quiz
+from sdgq.pipeline.grounded import checks, distractors, judges
+from sdgq.pipeline.grounded.block import QABlock
 from sdgq.pipeline.job import PASS, Job, pass_of, together
 from sdgq.pipeline.kinds import assistant, faults, refusals, solutions, tools
 from sdgq.pipeline.prompt import Prompt
@@ -59,16 +60,12 @@ class IterBlock(Block):
 _LLM = (llm.LLMBlock, llm.ConditionalLLMBlock, llm.LLMMessagesBlock, IterBlock)
 _MOVING = (columns.DuplicateColumnsBlock, columns.RenameColumnsBlock, columns.FlattenColumnsBlock)
 _VALUES = (columns.CombineColumnsBlock, columns.SelectorBlock, columns.SamplePopulatorBlock)
-_CHOOSING = (filter.FilterByValueBlock, columns.SetToMajorityValueBlock, judges.TrialBlock, judges.JudgeBlock)
-_KNOWLEDGE = (questions.SpanBlock, questions.QuestionBlock, answers.AnswerBlock, answers.DistractorBlock)
+_CHOOSING = (filter.FilterByValueBlock, columns.SetToMajorityValueBlock, judges.JudgeBlock, checks.CheckBlock)
+_KNOWLEDGE = (QABlock, distractors.DistractorBlock, faults.FaultBlock, assistant.AssistantBlock)
 _SKILLS = (skills.DrawBlock, skills.NoveltyBlock)
-FORMAT_1_BLOCKS: dict[str, type[Block]] = {"LLMLogProbBlock": llm.LLMBlock} | {
-    block.__name__: block for block in (*_LLM, *_MOVING, *_VALUES, *_CHOOSING, *_KNOWLEDGE, *_SKILLS)
-}
-"""Those that every worker knows."""
-_FACTS = (quiz.QuizBlock, answers.RewordBlock, faults.FaultBlock, assistant.AssistantBlock, refusals.RefusalBlock)
-BUILT_IN_BLOCKS = FORMAT_1_BLOCKS | {
-    block.__name__: block for block in (*_FACTS, solutions.SolveBlock, tools.ToolBlock, embedding.EmbeddingBlock)
+_OTHERS = (refusals.RefusalBlock, solutions.SolveBlock, tools.ToolBlock, embedding.EmbeddingBlock)
+BUILT_IN_BLOCKS: dict[str, type[Block]] = {"LLMLogProbBlock": llm.LLMBlock} | {
+    kind.__name__: kind for kind in (*_LLM, *_MOVING, *_VALUES, *_CHOOSING, *_KNOWLEDGE, *_SKILLS, *_OTHERS)
 }
 
 

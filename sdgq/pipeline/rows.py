@@ -1,7 +1,7 @@
 """From a pipeline's last columns to the row that is stored."""
 
 from sdgq.hashing import digest
-from sdgq.pipeline.job import FACT, INPUT_ROW, RANK, RESERVED, SCORES, VARIANT
+from sdgq.pipeline.job import ALSO_FACTS, FACT, INPUT_ROW, RANK, RESERVED, SCORES, VARIANT
 from sdgq.pipeline.model import Pipeline
 from sdgq.records import Columns, Leaf, Row, Unit
 from sdgq.samples import row_type
@@ -21,6 +21,7 @@ class RowMaker:
         row = Row(
             type=self._output.type,
             fact=columns.get(FACT, 0),
+            also_facts=columns.get(ALSO_FACTS, ()),
             variant=columns.get(VARIANT, 0),
             rank=columns.get(RANK, 0),
             scores=columns.get(SCORES, {}),

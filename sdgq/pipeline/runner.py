@@ -36,6 +36,8 @@ async def run_job(
 ) -> JobResult:
     maker, rows, earlier = RowMaker(pipeline, leaf, job.unit), start.rows, start.so_far
     writer, job.sampled = earlier.model, dict(start.sampled)
+    if job.unit.text and "brief" in pipeline.reads:
+        rows = [{"brief": f"{job.brief}\n{job.style.in_words()}".strip()} | row for row in rows]
 
     def so_far() -> JobResult:
         rejections = [Rejection.model_validate(why | {"candidate": maker.row(row)}) for row, why in job.rejected]

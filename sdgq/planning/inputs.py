@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from sdgq.pipeline.job import INPUT_ROW, PASS, RANK, REPEAT, ROUND
+from sdgq.pipeline.job import ASKED, INPUT_ROW, PASS, RANK, REPEAT, ROUND
 from sdgq.pipeline.model import Pipeline
 from sdgq.records import Attempt, Columns, Leaf, Seed, Unit
-from sdgq.text.spans import SPAN_COLUMNS, with_spans
+from sdgq.text.spans import SPAN_COLUMNS, span_columns, with_spans
 
 _ICL_PAIRS = 3
 _ICL_COLUMN = re.compile(r"icl_(document|(query|response)_\d+)")
@@ -40,7 +40,7 @@ class InputType:
 
     def first_rows(self, leaf: Leaf, unit: Unit, attempts: Sequence[Attempt]) -> list[Columns]:
         rows, made = self.unit_rows(leaf, unit), []
-        for part, round, rank in attempts:
+        for part, round, rank, _ in attempts:
             marks = {RANK: rank, ROUND: round} | ({PASS: f"{part}.{round}"} if self.pipeline.input.rows else {})
             made += [row | marks for row in rows]
         return made
@@ -71,38 +71,36 @@ class Seeds(InputType):
 
 class Chunks(InputType):
     kinds, given_as = ("knowledge",), "documents as INPUT"
+    adds: tuple[str, ...] = ("brief",)
 
     def unit_rows(self, leaf: Leaf, unit: Unit) -> list[Columns]:
         [row] = super().unit_rows(leaf, unit)
         row |= {"document": unit.text, "document_outline": leaf.description, "domain": leaf.domain}
-        row |= {"title": " > ".join(unit.headings), "about": leaf.about or "".join(unit.headings[:1])}
+        row |= {"title": " > ".join(unit.headings), "about": leaf.about or unit.subject or "".join(unit.headings[:1])}
         if not any(map(_ICL_COLUMN.fullmatch, self.pipeline.reads)):
             return [row]
         return [row | _icl_columns(seed) for seed in leaf.seeds or (Seed(pairs=()),)]
 
 
 class Spans(Chunks):
-    adds = SPAN_COLUMNS
+    adds = ("brief", *SPAN_COLUMNS)
 
     def with_parts(self, leaf: Leaf, unit: Unit, must_name: tuple[str, ...]) -> Unit:
         return unit.model_copy(update={"must_name": must_name})
 
     def first_rows(self, leaf: Leaf, unit: Unit, attempts: Sequence[Attempt]) -> list[Columns]:
-        cut = unit if unit.spans else with_spans(unit)[0]  # A format 1 run stored none.
-        row, made = self.unit_rows(leaf, unit)[0], []
-        for part, round, rank in attempts:
-            # One span, unless a format 1 run counted them otherwise. Then each still belongs to one part.
-            for span in cut.spans[part * cut.parts // unit.parts : (part + 1) * cut.parts // unit.parts]:
-                evidence, passage = unit.text[span.start : span.end], span.passage
-                values = (evidence, span.start, span.end, span.statement, span.lead, passage, span.shape, cut.language)
-                made.append(row | dict(zip(SPAN_COLUMNS, values, strict=True)) | {RANK: rank, ROUND: round})
-        return made
+        cut = unit if unit.spans else with_spans(unit)[0]  # A format 2 run stored them for one case of a mix.
+        row = self.unit_rows(leaf, unit)[0]
+        return [
+            row | span_columns(cut, cut.spans[part]) | {RANK: rank, ROUND: round, ASKED: asked}
+            for part, round, rank, asked in attempts
+        ]
 
     def rows_per_attempt(self, questions_per_span: int) -> int:
         return questions_per_span * math.prod(stage.block.rows_from_each for stage in self.pipeline.stages)
 
     def size(self, unit: Unit, attempts: Sequence[Attempt]) -> int:
-        return sum(len(unit.spans[attempt.part].statement) if unit.spans else 1 for attempt in attempts)
+        return sum(len(unit.spans[attempt.part].statement) for attempt in attempts)
 
 
 class Rows(InputType):
@@ -158,7 +156,7 @@ class Variations(InputType):
 
     def first_rows(self, leaf: Leaf, unit: Unit, attempts: Sequence[Attempt]) -> list[Columns]:
         [row] = self.unit_rows(leaf, unit)
-        marks = ({RANK: rank, ROUND: round, PASS: f"{unit.case}.{part}.{round}"} for part, round, rank in attempts)
+        marks = ({RANK: one.rank, ROUND: one.round, PASS: f"{unit.case}.{one.part}.{one.round}"} for one in attempts)
         return [row | {INPUT_ROW: unit.first_row} | mark for mark in marks]
 
     def rows_per_attempt(self, questions_per_span: int) -> int:

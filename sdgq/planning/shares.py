@@ -37,7 +37,4 @@ def quotas_of(mix: Mapping[str, float], leaves: Sequence[str], rows: int) -> lis
 
 
 def for_each_case(mix: Mapping[str, float], units: Sequence[Unit]) -> list[Unit]:
-    """Only the first case's keep their spans, so that the collector counts each fact once."""
-    first, *others = mix or [""]
-    made = [unit.model_copy(update={"case": first}) for unit in units] if first else list(units)
-    return made + [unit.model_copy(update={"case": case, "spans": ()}) for case in others for unit in units]
+    return [unit.model_copy(update={"case": case}) if case else unit for case in mix or [""] for unit in units]

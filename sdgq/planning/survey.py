@@ -10,6 +10,8 @@ from sdgq.planning.waves import UnitSummary
 from sdgq.records import Attempt, Leaf, Unit, estimate_tokens
 from sdgq.text.language import detect
 from sdgq.text.search import Corpus
+from sdgq.text.subjects import with_subjects
+from sdgq.text.warnings import with_cautions
 from sdgq.text.words import words
 
 _RECURS = 3
@@ -20,10 +22,11 @@ _ESTIMATE_MARGIN = 0.8
 def with_parts(units: Sequence[Unit], leaves: Sequence[Leaf], pipelines: dict[str, Pipeline]) -> list[Unit]:
     leaf_of, distinct = {leaf.name: leaf for leaf in leaves}, _distinguishing_words(units)
     inputs = {leaf.name: input_of(pipelines[leaf.kind]) for leaf in leaves}
-    return [
+    stored = [
         inputs[unit.leaf].with_parts(leaf_of[unit.leaf], unit, distinct.get((unit.source, unit.headings), ()))
         for unit in units
     ]
+    return list(with_cautions(list(with_subjects(stored))))
 
 
 def _distinguishing_words(units: Sequence[Unit]) -> dict[tuple[str, tuple[str, ...]], tuple[str, ...]]:

@@ -12,6 +12,7 @@ from sdgq.samples import find_repeats, row_type, type_name
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _ATTEMPTS_PER_JOB = 24
+_QUESTIONS_SHOWN = 12
 _PATIENCE = 3
 """A part is given up after this many attempts without a row, and as many again for each row that it gave."""
 
@@ -50,6 +51,9 @@ def next_wave(
     wanted = (row for row in distinct if not dropped or row_type(type_name(row)).id(row) not in dropped)
     yields = Counter(part_of.get(row.rank) for row in wanted)
     fruitful = Counter(part_of.get(rank) for rank in {row.rank for row in distinct})
+    asked = defaultdict(list)
+    for row in sorted((row for row in distinct if row.fact), key=lambda row: (row.rank, row.variant, row.fact)):
+        asked[part_of.get(row.rank)].append((row.fact, row.question))
     of_case = defaultdict(list)
     for summary in summaries:
         of_case[summary.case].append(summary)
@@ -66,7 +70,7 @@ def next_wave(
         rate = max(have / spent, least) if spent else max(summary.rows_per_attempt for summary in own)
         count = math.ceil((quota.rows - have) / rate * (1.1 if spent else 1))
         for (unit, part), round in _choose(parts, count, tries, fruitful):
-            wave[unit].append(Attempt(part, round, rank := rank + 1))
+            wave[unit].append(Attempt(part, round, rank := rank + 1, tuple(asked[unit, part][-_QUESTIONS_SHOWN:])))
     return dict(wave)
 
 

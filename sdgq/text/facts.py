@@ -9,11 +9,11 @@ from sdgq.text.words import content
 
 MOST_FACTS = 12
 _FEWEST_WORDS = 3
-_LONG_WORDS = 7
-_PAUSE = re.compile(r"(?<=[,;:،]) |(?<=[、，；])| ?—")
-_BETWEEN_NAMES = re.compile(r"(?:[A-Z]\S*|\d{1,2}|\w), (?:[A-Z\d]\S*|and|or)")
-"""A comma in a list of names, or in a date."""
-_VALUE = re.compile(r"[\d`]|(?<= )[^\W\d_a-zß-ÿа-яα-ω]")
+_PAUSE = re.compile(r"(?<=[,;:،]) |(?<=[、，；])")
+_BETWEEN_NAMES = re.compile(r"(?:[A-Z]\S*|\d{1,2}|\w), (?:[A-Z\d]\S*|and|or)|[a-z-]+, [a-z-]+,")
+"""A comma in a list of names or of single words, or in a date."""
+_VALUE = re.compile(r"\d|(?: [^\W\d_a-zß-ÿа-яα-ω][\w.-]*){2}")
+"""A number, or a name of several words. One capital word alone is seldom worth a question."""
 
 
 class Fact(NamedTuple):
@@ -27,11 +27,17 @@ def find_facts(statement: str, shape: str, language: Language) -> list[Fact]:
         cells = row_cells(statement)
         return [Fact(cell, statement) for cell in cells[1 : MOST_FACTS + 1] or cells]
     if shape != "prose":
-        return [Fact(statement.partition("\n")[0], statement)]
+        return [Fact(_opening(statement), statement)]
     found = [
         Fact(text, sentence) for sentence in sentences(statement, language) for text in _clauses(sentence, language)
     ]
     return found[:MOST_FACTS]
+
+
+def _opening(statement: str) -> str:
+    """What stands for a list, a procedure or code: its lead-in, or else its first line."""
+    lines = (line.strip() for line in statement.splitlines())
+    return next((line for line in lines if line and not line.startswith("```")), statement)
 
 
 def row_cells(statement: str) -> list[str]:
@@ -49,25 +55,30 @@ def _clauses(sentence: str, language: Language) -> list[str]:
     edges |= {at for at in joins if _round(sentence, at)[0] not in language.function}  # Not in "in which".
     clauses, start = [], 0
     for edge in sorted(edges):
-        if (
-            _is_outside_brackets(sentence, edge)
-            and min(size(sentence[start:edge]), size(sentence[edge:])) >= _FEWEST_WORDS
-        ):
-            clauses.append(sentence[start:edge])
+        head, tail = sentence[start:edge], sentence[edge:]
+        is_whole = min(size(head), size(tail)) >= _FEWEST_WORDS and _is_outside_brackets(sentence, edge)
+        if is_whole and not _is_one_rule(head, tail, language):
+            clauses.append(head)
             start = edge
     return [
         half.strip(" ,;:.—、，；。") for clause in (*clauses, sentence[start:]) for half in _halves(clause, language)
     ]
 
 
+def _is_one_rule(head: str, tail: str, language: Language) -> bool:
+    """A condition and what follows from it are one fact, and so are a lead-in and its code."""
+    opens_with_condition = language.condition.search(head) and not _PAUSE.search(head.strip())
+    after_opening = language.condition.match(head.partition(", ")[2]) and head.count(", ") <= 2
+    return bool(opens_with_condition or after_opening or language.condition.match(tail) or tail.startswith("`"))
+
+
 def _halves(clause: str, language: Language) -> list[str]:
     """A phrase with a number or a name in it, such as a date or a place, is a fact of its own."""
     for found in reversed(list(language.splits.finditer(clause))):
         head, tail = clause[: found.start()], clause[found.start() :]
-        sizes = len(content(head, language)), len(content(tail, language))
-        stands = bool(_VALUE.search(tail)) or (sizes[1] >= _FEWEST_WORDS and sum(sizes) > _LONG_WORDS)
-        if stands and sizes[0] > _FEWEST_WORDS and _is_outside_brackets(clause, found.start()):
-            return [*_halves(head, language), tail]
+        stands = _VALUE.search(re.sub("`.*?`", "", tail)) and len(content(head, language)) > _FEWEST_WORDS
+        if stands and _is_outside_brackets(clause, found.start()):
+            return [head, tail]
     return [clause]
 
 

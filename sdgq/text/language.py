@@ -7,7 +7,9 @@ from importlib.resources import files
 from typing import Any
 
 import yaml
-from babel import Locale
+from babel import Locale, localedata
+
+from sdgq.records import QUESTION_TYPES
 
 _UNSPACED = ("Japanese", "Chinese", "Thai", "Lao", "Khmer", "Burmese")
 _SAMPLE_CHARACTERS = 1000
@@ -22,10 +24,6 @@ class Language:
     asking: frozenset[str]
     numbers: dict[str, str]
     appendix: frozenset[str]
-    openings: tuple[str, ...]
-    asks_name: re.Pattern[str]
-    asks_number: re.Pattern[str]
-    asks_reason: re.Pattern[str]
     asks_whether: re.Pattern[str]
     negation: re.Pattern[str]
     declining: re.Pattern[str]
@@ -33,12 +31,22 @@ class Language:
     conditional: re.Pattern[str]
     pronouns: re.Pattern[str]
     demonstratives: re.Pattern[str]
-    dangling: re.Pattern[str]
     choice: re.Pattern[str]
     joins: re.Pattern[str]
     splits: re.Pattern[str]
     source: re.Pattern[str]
+    layout: re.Pattern[str]
     hedge: re.Pattern[str]
+    modal: re.Pattern[str]
+    contrary: re.Pattern[str]
+    elsewhere: re.Pattern[str]
+    connective: re.Pattern[str]
+    limit: re.Pattern[str]
+    condition: re.Pattern[str]
+    warning: re.Pattern[str]
+    harm: re.Pattern[str]
+    cues: dict[str, re.Pattern[str]]
+    """For a type of question, what a text says that can answer one."""
 
     @property
     def spaced(self) -> bool:
@@ -71,6 +79,20 @@ def detect(text: str, sure: float = 0.75) -> Language:
     return guess if len(text.encode()) > 1.5 * len(text) else language("")
 
 
+def english_name(given: str) -> str:
+    """Of a language given by its name in English or in itself, or by its code. Empty if there is none."""
+    wanted = given.strip().casefold()
+    for code, name in _names().items():
+        if wanted in (code, name.casefold()) or re.fullmatch(rf"{code}[-_][a-z]{{2}}", wanted):
+            return name
+    own = (code for code in _names() if localedata.exists(code) and _own_name(code) == wanted)
+    return _names().get(next(own, ""), "")
+
+
+def _own_name(code: str) -> str:
+    return (Locale(code).get_language_name() or "").casefold()
+
+
 def is_appendix(heading: str) -> bool:
     title = heading.lower().strip(" :.0123456789")
     return any(title in language(name).appendix for name in _table())
@@ -96,10 +118,6 @@ def language(name: str) -> Language:
         asking=frozenset(phrases("asking")),
         numbers={word: str(value) for value, word in enumerate(phrases("numbers"), 1)},
         appendix=frozenset(phrases("appendix")),
-        openings=tuple(phrases("openings")),
-        asks_name=pattern("asks_name"),
-        asks_number=pattern("asks_number"),
-        asks_reason=pattern("asks_reason"),
         asks_whether=pattern("asks_whether"),
         negation=pattern("negation"),
         declining=pattern("declining" if "declining" in entry else "negation"),
@@ -107,12 +125,21 @@ def language(name: str) -> Language:
         conditional=pattern("conditional"),
         pronouns=pattern("pronouns"),
         demonstratives=pattern("demonstratives"),
-        dangling=pattern("dangling"),
         choice=pattern("choice"),
         joins=pattern("joins"),
         splits=pattern("splits"),
         source=pattern("source"),
         hedge=pattern("hedge", whole=False),
+        layout=pattern("layout"),
+        limit=pattern("limit"),
+        elsewhere=pattern("elsewhere"),
+        connective=pattern("connective"),
+        contrary=pattern("contrary", whole=False),
+        modal=pattern("modal"),
+        condition=pattern("condition"),
+        warning=pattern("warning"),
+        harm=pattern("harm", whole=False),
+        cues={kind: pattern(kind) for kind in QUESTION_TYPES if kind in entry},
     )
 
 

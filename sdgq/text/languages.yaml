@@ -3,20 +3,28 @@
 #
 # function:  words that carry no fact
 # asking:    words that a question may add, since they only say what sort of thing it asks for
-# openings:  ways in which a question can begin and keep its meaning
-# asks_name, asks_number, asks_reason: phrases that ask for one
 # asks_whether: words that begin a question of yes or no
 # negation:  words that turn a statement round
 # declining: what a reply that declines has in one sentence. Where it is not given, a negation does
 # backward:  words that lean on the sentence before
 # conditional: openings of a sentence that holds only under what was said before
 # pronouns:  words that stand for something said before; `demonstratives` are those that point at it
-# dangling:  words that, in a question, usually lean on something that it does not name
 # choice:    the word for "or"
 # joins:     words that begin a clause
 # splits:    words before which a long clause may be cut in two
 # source:    phrases that point at the document instead of naming a subject
+# layout:    phrases that do so in a question, though an answer may use them of itself
+# modal:     words with which an answer keeps a hedge
+# limit:     words that narrow a statement
+# elsewhere: phrases that point up or down the page, and so fit no row even if the source has them
+# connective: openings that tie a sentence to the one before, and that an answer does without
+# contrary:  beginnings of words with which an answer keeps a negation
 # hedge:     beginnings of words that mark a plan, a claim or a guess
+# condition: words that begin a condition
+# warning:   labels of a warning
+# harm:      beginnings of phrases that speak of lasting harm, and so warn with no label
+# how-to, why, what-if, comparison, troubleshooting: what a text says that can answer that type of question.
+#            Where they are not given, the teacher decides
 # numbers:   one to twelve, in order
 # appendix:  headings of sections that hold no facts
 English:
@@ -32,10 +40,6 @@ English:
     year month day date time number amount percentage part place country city region area person people thing way
     use need take include list step command mean stand example reason cause purpose result locate base
     role effect goal function consist refer describe provide make get run main specific
-  openings: What_ Which_ In_ If_ For_[^w] With_[^w] To_[^w] During_[^w]
-  asks_name: names?_of
-  asks_number: how_many wh\w+_year what_percentage
-  asks_reason: why how_come the_(?:purpose|point|reason)
   asks_whether: is are was were do does did can could may must should will would has have
   negation: not no never none neither nor cannot without unless except n't
   declining: >-
@@ -48,18 +52,33 @@ English:
     for_instance on_the_other_hand as_a_result in_contrast by_contrast the_two the_same
     alternatively alternately if_so \w+_this \w+_these to_\w+_(?:this|that|so)
   conditional: in_(?:this|that|these|those|such|such_a|either)_(?:case|situation)s? otherwise if_so if_not(?=,) to_do_(?:this|that|so)
-  pronouns: it its they their them he him his she her this these those the_two the_latter the_former the_same here
-  demonstratives: this these those the_two(?!_\w) the_latter the_former the_same here
-  dangling: this these else the_other some_other
+  pronouns: it its they their them he him his she her this these those the_two the_latter the_former the_same(?!_\w) here
+  demonstratives: this these those the_two(?!_\w) the_latter the_former the_same(?!_\w) here
   choice: or
   joins: but which because while whereas although though if unless so_that
   splits: in on at by for with from during through
   source: >-
     passage excerpt the_text this_text the_document this_document the_article this_article the_sentence this_sentence
-    the_paragraph the_context this_section the_author mentioned the_above the_following the_table this_table the_list
-    described_here in_the_source given_information main_idea main_topic
-  hedge: propos plans planned planning intend alleg claim believ thought suggest might rumo estimat expect hypothes
-    possibl probabl likely reportedly opin suspect would
+    the_paragraph the_context this_section described_here in_the_source given_information main_idea main_topic
+  layout: the_author mentioned the_above the_following the_table this_table the_list the_example
+  limit: only some most few until between
+  elsewhere: (?:ones?|listed|shown|described|mentioned|see|example|table|figure|section)_(?:above|below)(?!_\d|_the)
+  connective: however notably also additionally furthermore moreover therefore thus hence in_addition for_example for_instance
+  contrary: nothing nobody fail avoid prevent stop lack skip ignor unable instead rather forbid
+  modal: can could may probably perhaps about around
+  hedge: propos plans planned planning intend alleg claim believ thought suggests suggest\w*_that might rumo estimat expect hypothes
+    possibl probabl likely reportedly opin suspect
+  condition: if unless when whenever in_case provided_that as_long_as
+  warning: warning caution danger attention important
+  harm: >-
+    can(?:not|'t|_not)_be_(?:undone|reversed|reverted|recovered|restored) irreversib unrecoverab data_loss loss_of_data
+    (?:lose|losing)_(?:all|any|data|your) (?:will|may|can|are|is)(?:_be)?_lost permanently_(?:delet|remov|eras|destroy|lost)
+    (?:delet|remov|eras|destroy)\w+(?:_\w+){0,4}_permanently use_with_(?:care|caution) be_careful destructive dangerous
+  how-to: you your use run set call pass click press select enter add install open to_\w+.{0,60}, can_be must should
+  why: because since due_to owing_to so_that in_order_to therefore reason as_a_result to_(?:avoid|prevent|protect|ensure|keep|allow)
+  what-if: if unless when whenever once otherwise without in_case
+  comparison: than unlike whereas while compared differs? instead either both versus
+  troubleshooting: errors? fail\w* problems? issues? cause remedy fix\w* cannot wrong broken blocked stuck crash\w* debug\w*
   numbers: one two three four five six seven eight nine ten eleven twelve
   appendix: >-
     references see_also external_links further_reading bibliography citations footnotes works_cited sources notes contents
@@ -80,6 +99,9 @@ German:
   splits: in im an am auf mit für von vom zu
   source: der_text dem_text im_text textabschnitt laut_text der_abschnitt im_abschnitt das_dokument im_dokument erwähnt
   hedge: vorschl vorgeschl plant geplant beabsicht angeblich vermut könnte schätz
+  condition: wenn falls sofern
+  warning: warnung achtung vorsicht gefahr wichtig
+  harm: unwiderruflich datenverlust nicht_rückgängig endgültig_gelöscht
   numbers: eins zwei drei vier fünf sechs sieben acht neun zehn elf zwölf
   appendix: literatur einzelnachweise weblinks siehe_auch quellen inhaltsverzeichnis
 Italian:
@@ -97,6 +119,9 @@ Italian:
   splits: in nel nella a con per da
   source: il_testo nel_testo del_testo brano il_documento nel_documento menzionato menzionata
   hedge: propon propost intend presunt potrebb stima probabil
+  condition: se quando qualora
+  warning: attenzione avvertenza pericolo importante
+  harm: irreversibil perdita_d\w+_dati
   numbers: uno due tre quattro cinque sei sette otto nove dieci undici dodici
   appendix: bibliografia voci_correlate collegamenti_esterni indice riferimenti
 French:
@@ -114,6 +139,9 @@ French:
   splits: en dans à avec pour par
   source: le_texte du_texte ce_texte le_passage le_document mentionné mentionnée
   hedge: propos prévoi prévu envisag prétend pourrai estim probabl
+  condition: si lorsque quand
+  warning: attention avertissement danger important
+  harm: irréversib perte_de_données
   numbers: un deux trois quatre cinq six sept huit neuf dix onze douze
   appendix: références voir_aussi liens_externes bibliographie sommaire table_des_matières
 Spanish:
@@ -131,6 +159,9 @@ Spanish:
   splits: en a con para por
   source: el_texto del_texto el_pasaje el_documento mencionado mencionada
   hedge: propon propuest planea prevé supuest podría estim probabl
+  condition: si cuando a_menos_que
+  warning: advertencia atención precaución peligro importante
+  harm: irreversib pérdida_de_datos no_se_puede_deshacer
   numbers: uno dos tres cuatro cinco seis siete ocho nueve diez once doce
   appendix: referencias véase_también enlaces_externos bibliografía índice
 Japanese:
@@ -141,6 +172,8 @@ Japanese:
   pronouns: それ その これ この 彼
   source: 本文 文章 文書 上記
   hedge: 提案 予定 計画 かもしれ とされ 推定
+  warning: 警告 注意 危険 重要
+  harm: 元に戻せ 復元でき
   appendix: 脚注 参考文献 関連項目 外部リンク 目次 出典
 Chinese:
   function: 的 了 是 在 和 与 有 什 么 哪 谁 多 少 吗 呢 为 何 如 时 候 个 年
@@ -150,4 +183,6 @@ Chinese:
   pronouns: 它 这 该
   source: 文中 本文 这段 上述
   hedge: 提议 计划 可能 据称 估计
+  warning: 警告 注意 危险 重要
+  harm: 不可逆 无法恢复 永久删除
   appendix: 参考文献 参考资料 参见 外部链接 目录

@@ -8,15 +8,16 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from sdgq.text.language import Language, detect
+from sdgq.text.commands import commands_in, inline_code, squeezed, without_code_blocks
+from sdgq.text.language import Language, detect, language
 from sdgq.text.sentences import sentences
 from sdgq.text.words import content, names, numbers, words
 
 _CLAUSE_END = re.compile(r"[,;:、。]\s*|\s(?:and|but|while|whereas|although|though|und|aber|ma|mais|pero)\s")
 _COORDINATE = re.compile(r"[;；]\s*|,?\s(?:and|but|while|whereas|und|aber|ma|mais|pero)\s")
-_MOST_QUESTION_WORDS = 30
-_LONG_SENTENCE = 12
-"""In words that carry facts."""
+_NO_SUBJECT = "the question names no subject"
+_QUOTED = re.compile(r'"[^"]*"|“[^”]*”|`[^`]*`')
+_AMOUNT = re.compile(r"(\d+(?:[.,]\d+)*)[ -]([^\W\d]+)")
 _YEAR = re.compile(r"\b(?:1\d|20)\d\d\b")
 _STEP = re.compile(r"^\s*\d+[.)] ", re.MULTILINE)
 _STUTTER = re.compile(r"\b(\w.{0,80}?)(?:\W+\1\b){3,}", re.IGNORECASE | re.DOTALL)
@@ -42,6 +43,10 @@ class Case:
     shape: str = "prose"
     seeds: tuple[str, ...] = ()
     known_language: Language | None = None
+    beside: str = ""
+    """The other passages of the chunk that the answer draws on."""
+    written_in: str = ""
+    """The language that the pair is to be in, if a brief names one."""
 
     @cached_property
     def language(self) -> Language:
@@ -49,7 +54,15 @@ class Case:
 
     @cached_property
     def source(self) -> str:
-        return f"{self.topic}\n{self.lead}\n{self.evidence}"
+        return f"{self.topic}\n{self.support}"
+
+    @property
+    def support(self) -> str:
+        return "\n".join(filter(None, (self.lead, self.evidence, self.beside)))
+
+    @property
+    def is_translated(self) -> bool:
+        return self.written_in not in ("", self.language.name)
 
     def stems(self, text: str) -> set[str]:
         return set(content(text, self.language))
@@ -59,7 +72,9 @@ Rule = Callable[[Case], Fault | None]
 
 
 def first_fault(case: Case, rules: Iterable[Rule]) -> Fault | None:
-    return next(filter(None, (rule(case) for rule in rules)), None)
+    """Between two languages, only what needs no words in common is checked, and the rest is left to the judge."""
+    fitting = (rule for rule in rules if not case.is_translated or rule in _ACROSS_LANGUAGES)
+    return next(filter(None, (rule(case) for rule in fitting)), None)
 
 
 def lacking(reason: str, missing: set[str]) -> Fault | None:
@@ -72,8 +87,13 @@ def is_one_question(case: Case) -> Fault | None:
     return Fault("a repetition loop") if _STUTTER.search(case.question) else None
 
 
-def in_source_language(case: Case) -> Fault | None:
-    for text in (case.question, case.answer):
+def in_its_language(case: Case) -> Fault | None:
+    texts = [re.sub("`.*?`", "", without_code_blocks(text)) for text in (case.question, case.answer)]
+    if case.is_translated:
+        wanted, own = language(case.written_in).function, case.language.function
+        kept = (len(own.intersection(one)) > len(wanted.intersection(one)) + 1 for one in map(words, texts))
+        return Fault("not in the brief's language", case.written_in) if any(kept) else None
+    for text in texts:
         said = set(words(text))
         # Short texts mislead a detector, so it is asked only of one whose words are mostly not the source's.
         if len(said) > 3 and len(said & {*words(case.source), *case.language.function}) < len(said) / 3:
@@ -88,14 +108,14 @@ def in_source_language(case: Case) -> Fault | None:
 
 
 def stands_alone(case: Case) -> Fault | None:
-    question, reason = case.question, "the question needs the source to be understood"
-    pointer = case.language.source.search(question)
+    question, reason = _QUOTED.sub("", case.question), "the question needs the source to be understood"
+    pointer = case.language.source.search(question) or case.language.layout.search(question)
     if pointer and pointer[0].lower() not in case.source.lower():
         return Fault(reason, pointer[0])
     pronoun = case.language.pronouns.search(question)
     # "This" points back unless its subject came before. "Its" may also look ahead to one.
     reach = pronoun.start() if pronoun and case.language.demonstratives.match(question, pronoun.start()) else None
-    placing = subjects(case) & case.stems(question[:reach])
+    placing = subjects(case) & case.stems(question[:reach] if reach else case.question) if reach != 0 else set()
     if pronoun and len(placing) < (1 if case.topic or names(question, case.language) else 2):
         return Fault(reason, pronoun[0])
     return None
@@ -115,19 +135,39 @@ def names_its_subject(case: Case) -> Fault | None:
     # A flag such as -a has no word that carries a fact.
     if needed and not (asked & case.stems(needed) if case.stems(needed) else needed in case.question):
         return Fault("the question fits other sections too", needed)
-    return None if asked - _unknown(asked, subjects(case)) else Fault("the question names no subject")
+    known = asked - unknown(asked, case.stems(f"{case.source}\n{case.chunk}"))
+    return Fault(_NO_SUBJECT) if len(known) < 2 and names_a_name(case) else None
 
 
-def _unknown(stems: set[str], known: set[str]) -> set[str]:
+def names_a_name(case: Case) -> Fault | None:
+    asked = case.stems(case.question)
+    return None if asked - unknown(asked, subjects(case)) else Fault(_NO_SUBJECT)
+
+
+def unknown(stems: set[str], known: set[str]) -> set[str]:
     """Those that are not known in any form. A stemmer leaves names and compounds as they are."""
     return {stem for stem in stems - known if stem[0].isdigit() or not get_close_matches(stem, known, 1, 0.8)}
 
 
+def is_a_customers(case: Case) -> Fault | None:
+    """People may ramble, and bring names and numbers of their own. But they have not seen the document."""
+    pointer = case.language.source.search(case.question)
+    if pointer and pointer[0].lower() not in case.source.lower():
+        return Fault("the question needs the source to be understood", pointer[0])
+    return Fault("a repetition loop") if _STUTTER.search(case.question) else None
+
+
 def asks_of_the_evidence(case: Case) -> Fault | None:
     source = f"{case.source}\n{case.chunk}"
-    invented = numbers(case.question, case.language, spelled=False) - numbers(source, case.language)
-    invented |= _unknown(names(case.question, case.language), case.stems(source))
+    invented = numbers(case.question, case.language, spelled=False) - numbers(source, case.language) - _supposed(case)
+    invented |= unknown(names(case.question, case.language), case.stems(source))
     return lacking("the question has a name or number that the source lacks", invented | _renamed(case))
+
+
+def _supposed(case: Case) -> set[str]:
+    """The numbers of a question of "what if" or "can I". They are the asker's own case, and claim nothing."""
+    supposes = case.language.asks_whether.match(case.question) or case.language.condition.search(case.question)
+    return numbers(case.question, case.language) if supposes else set()
 
 
 def _renamed(case: Case) -> set[str]:
@@ -148,6 +188,8 @@ def keeps_the_antecedent(case: Case) -> Fault | None:
     best = max(range(len(parts)), key=lambda n: (len(asked & case.stems(parts[n]) - title), n), default=0)
     if asked & names(parts[best] if parts else "", case.language) - title:
         return None  # It names something of that very sentence.
+    if parts and case.language.demonstratives.match(parts[best]):
+        return None  # "This" may stand for the whole of what was said.
     while best and case.language.pronouns.match(parts[best]) and said & case.stems(parts[best]):
         best -= 1
         if not case.language.pronouns.match(parts[best]):
@@ -167,7 +209,8 @@ def is_no_seed(case: Case) -> Fault | None:
 
 def is_complete(case: Case) -> Fault | None:
     answer = case.answer.strip()
-    if not answer or answer.endswith((":", "：", ",", "?", "？")):
+    is_question = answer.endswith(("?", "？")) and len(sentences(answer, case.language)) == 1
+    if not answer or is_question or answer.endswith((":", "：", ",")):
         return Fault("an answer that never arrives")
     return Fault("a repetition loop") if _STUTTER.search(answer) and not _STUTTER.search(case.evidence) else None
 
@@ -175,11 +218,14 @@ def is_complete(case: Case) -> Fault | None:
 def adds_to_the_question(case: Case) -> Fault | None:
     """A question that offers a choice has its answer in it."""
     is_echo = case.stems(case.answer) <= case.stems(case.question) and not case.language.choice.search(case.question)
-    is_new_code = "`" in case.answer and case.answer.strip("`") not in case.question
-    return Fault("the answer only repeats the question") if is_echo and not is_new_code else None
+    is_new_code = any(code not in case.question for code in (*inline_code(case.answer), *commands_in(case.answer)))
+    is_verdict = case.language.asks_whether.match(case.question)
+    return Fault("the answer only repeats the question") if is_echo and not (is_new_code or is_verdict) else None
 
 
 def answers_without_pointing(case: Case) -> Fault | None:
+    if place := case.language.elsewhere.search(f"{case.question}\n{case.answer}"):
+        return Fault("it points at another place in the document", place[0])
     pointer = case.language.source.search(case.answer)
     if pointer and pointer[0].lower() not in case.source.lower():
         return Fault("the answer speaks of the source", pointer[0])
@@ -187,28 +233,39 @@ def answers_without_pointing(case: Case) -> Fault | None:
 
 
 def keeps_numbers(case: Case) -> Fault | None:
-    # A heading's numbers do not count: a row's context is its chunk, which has no headings.
-    known = numbers(f"{case.lead}\n{case.evidence}", case.language)
-    # Where the source has no number at all, a spelled one is the teacher's count of a list, or its word for "twice".
-    return lacking("a number that the source lacks", numbers(case.answer, case.language, spelled=bool(known)) - known)
+    known, answer = numbers(case.source, case.language) | _supposed(case), _STEP.sub("", case.answer)
+    # A spelled number may be the teacher's own count of some steps. It is changed if the source counts that thing.
+    counted = {thing for number, thing in pairwise(content(case.support, case.language)) if number in known}
+    spelled = {number for number, thing in pairwise(content(answer, case.language)) if thing in counted}
+    said = numbers(answer, case.language, spelled=False) | (spelled & numbers(answer, case.language))
+    return lacking("a number that the source lacks", said - known)
 
 
 def keeps_names(case: Case) -> Fault | None:
-    return lacking("a name that the source lacks", _unknown(names(case.answer, case.language), case.stems(case.source)))
+    said = names(_STEP.sub("", without_code_blocks(case.answer)), case.language)
+    return lacking("a name that the source lacks", unknown(said, case.stems(f"{case.source}\n{case.chunk}")))
+
+
+def keeps_code(case: Case) -> Fault | None:
+    """Code may be put together from the section's own pieces, as a command with one of its options."""
+    source = f"{case.source}\n{case.chunk}"
+    for code in (*inline_code(case.answer), *commands_in(case.answer)):
+        pieces = (piece for piece in re.findall(r"[\w./:@-]*[\w/]", code) if piece not in source)
+        if squeezed(code) not in squeezed(source) and (changed := next(pieces, None)):
+            return Fault("code that the source lacks", changed)
+    return None
 
 
 def keeps_units(case: Case) -> Fault | None:
     """Thirty seconds are not thirty minutes, though they may be 30 s."""
-    said, source = content(case.answer, case.language), content(case.evidence, case.language)
-    for number, unit in pairwise(said):
+    source, said = content(case.support, case.language), case.stems(case.answer)
+    for written, word in _AMOUNT.findall(_STEP.sub("", case.answer)):
+        [number], unit = numbers(written, case.language), "".join(content(word, case.language)[:1])
         stated = {after for before, after in pairwise(source) if before == number}
-        is_amount = (
-            number[0].isdigit()
-            and number not in case.stems(case.question)
-            and number not in _YEAR.findall(case.evidence)
-        )
-        if is_amount and stated and len(unit) > 2 and unit not in source and not stated & set(said):
-            return Fault("a number with another unit", f"{number} {unit}")
+        is_amount = number not in case.stems(case.question) and number not in _YEAR.findall(case.support)
+        is_other = len(unit) > 2 and unit not in source and not any(map(unit.startswith, stated))
+        if is_amount and stated and is_other and not stated & said:
+            return Fault("a number with another unit", f"{written} {word}")
     return None
 
 
@@ -221,9 +278,12 @@ def pairs_values_rightly(case: Case) -> Fault | None:
     asked = case.stems(case.question)
     given = (numbers(case.answer, case.language) | case.stems(case.answer)) & values(case.evidence) - asked
     is_number = any(value[0].isdigit() for value in given)
-    clauses = _COORDINATE.split(case.evidence)
+    told = sentences(case.evidence, case.language)
+    clauses = _COORDINATE.split(max(told, key=lambda one: len(given & values(one)), default=""))
     given = {value for value in given if not all(value in values(clause) for clause in clauses)}
     own = case.stems(" ".join(clause for clause in clauses if given & values(clause)))
+    if len(own & case.stems(case.answer) - asked - given) > 1:
+        return None  # It gives the value with the words that it belongs to.
 
     def weight(stems: set[str]) -> int:
         return len(asked & stems) + len(asked & stems & values(case.evidence))  # A name tells twice as much.
@@ -248,11 +308,22 @@ def keeps_negation(case: Case) -> Fault | None:
     answer = re.sub(r"^\w+[,.!] ", "", case.answer)  # A leading "No," answers the question, and denies nothing.
     denied = [clause for clause in _CLAUSE_END.split(case.evidence) if negation.search(clause)]
     if negation.search(answer):
-        return None if denied or negation.search(case.lead) else Fault("a negation added")
-    for clause in denied if not negation.search(case.question) and not negation.match(case.answer) else ():
+        return None if negation.search(case.support) else _turns_it_round(case, answer)
+    is_denied = negation.search(case.question) or negation.match(case.answer) or case.language.contrary.search(answer)
+    for clause in () if is_denied else denied:
         stems = case.stems(negation.split(clause)[-1] if case.language.spaced else clause)
         if stems and len(stems & said) > 0.6 * len(stems):
             return Fault("a negation dropped", clause)
+    return None
+
+
+def _turns_it_round(case: Case, answer: str) -> Fault | None:
+    """It denies the source's very words, and not what follows from them under another condition."""
+    for sentence in sentences(answer, case.language):
+        denied = case.stems(case.language.negation.split(sentence)[-1] if case.language.spaced else sentence)
+        is_plain = case.language.negation.search(sentence) and not case.language.condition.search(sentence)
+        if is_plain and denied and denied <= case.stems(case.evidence):
+            return Fault("a negation added", sentence)
     return None
 
 
@@ -264,7 +335,8 @@ def keeps_hedges(case: Case) -> Fault | None:
     hedge = case.language.hedge.search(closest)
     # A bare phrase claims nothing by itself.
     is_statement = case.answer.rstrip().endswith((".", "。")) and len(words(case.answer)) > 3
-    if hedge and is_statement and not case.language.hedge.search(f"{case.question} {case.answer}"):
+    is_hedged = any(one.search(f"{case.question} {case.answer}") for one in (case.language.hedge, case.language.modal))
+    if hedge and is_statement and not is_hedged:
         hedged = case.stems(closest[hedge.end() :] if case.language.spaced else closest)
         if hedged & case.stems(case.answer):
             return Fault("a plan or a claim stated as a fact", hedge[0])
@@ -272,24 +344,23 @@ def keeps_hedges(case: Case) -> Fault | None:
 
 
 def keeps_every_step(case: Case) -> Fault | None:
-    said = case.stems(case.answer)
-    for step in _STEP.split(case.evidence)[1:] if case.shape == "procedure" else ():
-        if len(case.stems(step) & said) < 0.6 * len(case.stems(step)):
+    """A step is there if its commands are, and either a numbered line for it or a word that only it has."""
+    steps = _STEP.split(case.evidence)[1:] if case.shape == "procedure" else []
+    is_numbered, said = len(_STEP.findall(case.answer)) >= len(steps), case.stems(case.answer)
+    for step in steps:
+        own = case.stems(step) - case.stems(" ".join(other for other in steps if other != step))
+        is_told = (
+            is_numbered or case.is_translated or own & said or 2 * len(case.stems(step) & said) >= len(case.stems(step))
+        )
+        if not is_told or any(squeezed(command) not in squeezed(case.answer) for command in commands_in(step)):
             return Fault("a step of the procedure is missing", step.strip())
     return None
 
 
 def stays_near_the_source(case: Case) -> Fault | None:
     said = case.stems(case.answer) - case.stems(case.question)
-    new = _unknown(said, case.stems(case.source) | numbers(case.evidence, case.language))
+    new = unknown(said, case.stems(case.source) | numbers(case.evidence, case.language))
     return lacking("the answer is not in the source", new) if len(new) > 0.8 * len(said) else None
-
-
-def is_in_the_evidence(case: Case) -> Fault | None:
-    """Stricter than for a whole answer: a short one has no words of its own to frame the fact with."""
-    said = case.stems(case.answer) - case.stems(case.question)
-    new = _unknown(said, case.stems(case.evidence))
-    return lacking("the evidence does not answer the question", new) if len(new) > len(said) / 3 else None
 
 
 def quote_answers(case: Case) -> Fault | None:
@@ -303,98 +374,27 @@ def quote_answers(case: Case) -> Fault | None:
     named |= {
         after for before, after in pairwise(content(case.question, case.language)) if before in named and after in said
     }
-    if is_quote and case.shape == "prose" and asked - named and _unknown(asked - named, set(said)) == asked - named:
+    if is_quote and case.shape == "prose" and asked - named and unknown(asked - named, set(said)) == asked - named:
         return Fault("the evidence does not answer the question")
     return None
 
 
-def asks_in_source_words(case: Case) -> Fault | None:
-    """For a model that cannot judge: what it adds to a question is more often invented than paraphrased."""
-    asked = case.stems(case.question) - case.stems(" ".join(case.language.asking))
-    new = _unknown(asked, case.stems(case.source))
-    return lacking("the question asks what the source does not say", new) if len(new) > len(asked) / 4 else None
-
-
-def is_of_the_kind_asked(case: Case) -> Fault | None:
-    """A model asks for a name or a count where the source gives none, and answers with whatever stands there."""
-    new = case.stems(case.answer) - case.stems(case.question)
-    if case.language.asks_name.search(case.question) and not new & names(f"a {case.evidence}", case.language):
-        return Fault("the evidence does not answer the question", "it has no such name")
-    if case.language.asks_number.search(case.question) and not numbers(case.answer, case.language):
-        return Fault("the evidence does not answer the question", "it has no such number")
-    return None
-
-
-def keeps_the_meaning(case: Case) -> Fault | None:
-    """Of a paraphrase, whose evidence is the question that it rewords."""
-    old, new = case.evidence, case.question
-    lost = (names(old, case.language) | numbers(old, case.language)) - case.stems(new) - numbers(new, case.language)
-    is_turned = bool(case.language.negation.search(old)) != bool(case.language.negation.search(new))
-    if lost or is_turned or len(case.stems(old) & case.stems(new)) < len(case.stems(old)) / 2:
-        return Fault("the paraphrase asks something else", old)
-    return None
-
-
-def adds_no_setting(case: Case) -> Fault | None:
-    """A weak model that has to begin a question otherwise makes up a place for it: "In the game, ..."."""
-    opening, comma, _ = case.question.partition(", ")
-    said = case.stems(opening) if comma else set()
-    is_invented = said and said == _unknown(said, case.stems(case.source))
-    return Fault("the paraphrase asks something else", opening) if is_invented else None
-
-
-def is_brief(case: Case) -> Fault | None:
-    is_long = len(case.question.split()) > _MOST_QUESTION_WORDS or len(sentences(case.question, case.language)) > 1
-    return Fault("the question rambles") if is_long else None
-
-
-def leaves_nothing_dangling(case: Case) -> Fault | None:
-    """A weak model copies "this weather" or "the other species" from its sentence, without what they point at."""
-    found = case.language.dangling.search(case.question)
-    return Fault("the question needs the source to be understood", found[0]) if found else None
-
-
-def keeps_its_answer_back(case: Case) -> Fault | None:
-    """A model that finds nothing to ask turns the sentence into a question, and answers with the sentence."""
-    said = case.stems(case.answer)
-    new = said - case.stems(case.question)
-    has_value = new & (numbers(case.evidence, case.language) | names(f"a {case.evidence}", case.language))
-    return Fault("the answer only repeats the question") if 0 < len(new) < len(said) / 3 and not has_value else None
-
-
-def is_specific(case: Case) -> Fault | None:
-    """One word of a long sentence gives the fact to the title: a film's budget becomes its studio's."""
-    title = case.stems(case.topic.split(" > ")[0])
-    stated = case.stems(case.evidence) - title
-    is_loose = case.shape == "prose" and len(stated) > _LONG_SENTENCE and len(case.stems(case.question) & stated) < 2
-    return Fault("the question is too vague") if is_loose else None
-
-
 QUESTION: tuple[Rule, ...] = (
     is_one_question,
-    in_source_language,
     stands_alone,
     asks_of_the_evidence,
     names_its_subject,
     keeps_the_antecedent,
     is_no_seed,
 )
-WITHOUT_A_JUDGE: tuple[Rule, ...] = (asks_in_source_words, is_brief, leaves_nothing_dangling)
-SHORT_ANSWER_WITHOUT_A_JUDGE: tuple[Rule, ...] = (keeps_its_answer_back, is_specific)
-SHORT_ANSWER: tuple[Rule, ...] = (
-    adds_to_the_question,
-    keeps_numbers,
-    keeps_names,
-    pairs_values_rightly,
-    is_in_the_evidence,
-    is_of_the_kind_asked,
-)
+MESSAGE: tuple[Rule, ...] = (is_a_customers,)
 ANSWER: tuple[Rule, ...] = (
     is_complete,
-    in_source_language,
+    in_its_language,
     adds_to_the_question,
     answers_without_pointing,
     keeps_numbers,
+    keeps_code,
     keeps_names,
     keeps_units,
     pairs_values_rightly,
@@ -402,5 +402,5 @@ ANSWER: tuple[Rule, ...] = (
     keeps_hedges,
     keeps_every_step,
     stays_near_the_source,
-    quote_answers,
 )
+_ACROSS_LANGUAGES = (is_one_question, is_complete, in_its_language, keeps_numbers, keeps_code, keeps_every_step)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pyromark
 
-from sdgq.records import Span, Unit, estimate_tokens
+from sdgq.records import Columns, Span, Unit, estimate_tokens
 from sdgq.text import tables
 from sdgq.text.blocks import Skipped
 from sdgq.text.citations import is_citation
@@ -50,6 +50,11 @@ def with_spans(unit: Unit) -> tuple[Unit, tuple[Skipped, ...]]:
     spans = find_spans(unit.text, unit.headings)
     cut = {"spans": tuple(spans.found), "parts": len(spans.found), "language": spans.language.name}
     return unit.model_copy(update=cut), tuple(spans.skipped)
+
+
+def span_columns(unit: Unit, span: Span) -> Columns:
+    own = (span.start, span.end, span.statement, span.lead, span.passage, span.shape, unit.language)
+    return dict(zip(SPAN_COLUMNS, (unit.text[span.start : span.end], *own), strict=True))
 
 
 def find_spans(text: str, headings: tuple[str, ...] = ()) -> Spans:

@@ -3,8 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 from sdgq.broker.connection import Link
 from sdgq.broker.images import with_images
@@ -35,7 +34,6 @@ class WorkerContext:
     status: Callable[[], WorkerStatus]
     fleet: Callable[[], list[WorkerStatus]]
     wake: Callable[[], None]
-    shared: dict[str, Any] = field(default_factory=dict)
 
 
 class Execution:
@@ -89,9 +87,8 @@ class Execution:
         unit = claim.unit
         if unit.images:
             unit = await context.link.call(with_images, context.link.redis, claim.run, unit)
-        self.job = Job(context.teacher, unit, *limits, context.shared, self._fits_elsewhere, context.wake)
-        self.job.has_target, self.job.is_last_try = claim.task.draws is not None, claim.is_last_try
-        self.job.brief = spec.brief
+        self.job = Job(context.teacher, unit, *limits, self._fits_elsewhere, context.wake)
+        self.job.brief, self.job.style, self.job.is_last_try = spec.brief, spec.style, claim.is_last_try
         if pipeline.searches:
             self.job.corpus = await self._run.corpus(context.link, claim.run)
         if claim.checkpoint:

@@ -8,6 +8,7 @@ from sdgq.broker.tasks import QueueKey, Task
 from sdgq.planning import waves
 from sdgq.planning.survey import first_need, summarize
 from sdgq.records import JobResult, Row, Unit
+from sdgq.samples.conflicts import Claim, settle
 from sdgq.worker.catalog import Run
 
 HOPELESS_AFTER = 40
@@ -18,16 +19,35 @@ def plan_wave(redis: Redis, run_id: str, run: Run) -> list[Task]:
     """The jobs that should top the run up to its quotas. None when it has enough, or no more would help."""
     spec, reader = run.spec, Reader(redis, run_id)
     summaries = []
-    rows: list[Row] = []
+    written: list[tuple[Unit, Row]] = []
+    cut: list[Unit] = []
     for index, outcome in enumerate(reader.outcomes()):
         pipeline = run.pipelines[spec.leaf(outcome.unit.leaf).kind]
         summaries.append(summarize(index, outcome.unit, pipeline, spec.questions_per_span))
-        rows += [row for result in outcome.results for row in result.rows]
+        written += [(outcome.unit, row) for result in outcome.results for row in result.rows]
+        cut += [outcome.unit] if outcome.unit.spans else []
+    rows = _settled(written, cut)
     tasks = reader.tasks().values()
     made = [(task.unit, attempt) for task in tasks if task.unit is not None for attempt in task.draws or ()]
     jobs = list(waves.as_jobs(waves.next_wave(summaries, spec.quotas, spec.seed, made, rows, set(spec.dropped))))
     lanes = {index: _lane(run, unit) for index, unit in reader.units(sorted({unit for unit, _ in jobs})).items()}
     return [Task(unit=unit, draws=attempts, lane=lanes[unit]) for unit, attempts in jobs]
+
+
+def _settled(written: list[tuple[Unit, Row]], units: list[Unit]) -> list[Row]:
+    """The rows as the collector will leave them once it has seen to the documents' conflicts."""
+    rows = [row for _, row in written]
+    if len({(unit.leaf, unit.source) for unit in units}) < 2:
+        return rows
+    spans = [(unit, Row(evidence=(span.start, span.end))) for unit in units for span in unit.spans]
+    claims = [
+        Claim(unit.leaf, unit.source, unit.section, unit.text[slice(*row.evidence or (0, 0))], row.question, row.answer)
+        for unit, row in written + spans
+    ]
+    found = settle(len(claims), claims.__getitem__)
+    for position, question in found.questions.items():
+        rows[position] = rows[position].model_copy(update={"question": question})
+    return [row for position, row in enumerate(rows) if position not in found.held_out]
 
 
 def _lane(run: Run, unit: Unit) -> QueueKey:

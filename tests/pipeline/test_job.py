@@ -56,4 +56,4 @@ async def test_two_blocks_with_one_prompt_differ_even_across_a_hand_over(bench, 
 
 async def test_equal_rows_at_temperature_0_share_one_request(bench):
     rows, teacher = await run(bench, [{"topic": "rain"}] * 8, sampler("text", temperature=0))
-    assert (len(rows), len(teacher.asked), bench.reader.spec().format) == (8, 1, 1)
+    assert (len(rows), len(teacher.asked)) == (8, 1)

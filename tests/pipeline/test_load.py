@@ -18,7 +18,6 @@ def pipeline(bench, text="{{ statement }}", columns=("output",), **top):
 @pytest.mark.parametrize(
     ("name", "kind", "declared"),
     [
-        ("pipelines/grounded", "knowledge", ("spans", None, "chat")),
         ("pipelines/grounded", "grounded_skill", ("seeds", 30, "chat")),
         ("pipelines/full", "knowledge", ("chunks", None, "chat")),
         ("pipelines/simple", "freeform_skill", ("seeds", None, "chat")),
@@ -47,13 +46,13 @@ async def test_a_dataset_can_become_chat_rows(bench):
     assert len(rows) == 2 and (rows[1]["messages"][1]["content"], rows[1]["id_generated"]) == ("WHY?", 2)
 
 
-def test_declaring_the_default_is_the_same_run_and_stays_format_1(bench):
+def test_declaring_the_default_is_the_same_run(bench):
     document = bench.write("a.md", facts(1))
     declarations = [{"version": "1.0"}, {"input": {"from": "chunks"}, "output": {"type": "chat"}}]
     runs = {bench.submit(document, pipeline=pipeline(bench, "{{ document }}", **top)).run for top in declarations}
-    assert len(runs) == 1 and bench.reader.spec().format == 1
+    assert len(runs) == 1
     other = bench.submit(document, pipeline=pipeline(bench, "{{ document }}", output={"type": "chat", "keep": []}))
-    assert other.run not in runs and other.spec().format == 2
+    assert other.run not in runs
 
 
 @pytest.mark.parametrize(

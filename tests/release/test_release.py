@@ -6,7 +6,6 @@ for its second model.
 """
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -18,8 +17,11 @@ import redis
 from sdgq.broker.local import _binary
 from sdgq.cli import main
 from sdgq.gateway.app import Gateway
+from sdgq.paths import BUILT_IN
 from tests.release import teacher
-from tests.support.processes import RELEASE, ROOT, free_port, rejections_of, rows_of, until
+from tests.support.endpoint import prompt_of
+from tests.support.processes import RELEASE, free_port, rejections_of, rows_of, until
+from tests.support.teachers import able
 
 PINS = json.loads(Path(__file__).with_name("pins.json").read_text())
 RUNS = PINS["runs"]
@@ -55,23 +57,29 @@ def test_its_runs_open_and_finish_with_no_stored_reply_asked_for_again(user, sto
     user("worker", *endpoint.flags, "--burst")
     user("worker", "--endpoint-url", endpoint.url, "--model", "marker", "--burst")
     assert endpoint.bodies and not set(map(teacher.mark, endpoint.bodies)) & set(PINS["answered"])
-    assert sorted(key.decode() for key in stored.keys("sdgq:reply:*")) == PINS["reply keys"]
-    for name, pinned in RUNS.items():
-        if "rows" in pinned:
-            user("collect", name, "-o", name)
-            assert as_pinned(user.folder / name) == pinned["rows"]
+    assert {key.decode() for key in stored.keys("sdgq:reply:*")} <= set(PINS["reply keys"])
+    for name in ("kiln", "labels", "titles"):
+        user("collect", name, "-o", name)
+        assert as_pinned(user.folder / name) == RUNS[name]["rows"]
+
+
+@pytest.mark.parametrize("name", ["depot", "depot-12"])
+def test_its_unfinished_runs_of_grounded_give_the_rows_that_they_have(user, stored, name):
+    [run] = (run for run in user.status()["runs"] if run["name"] == name)
+    user("collect", name, "--partial", "-o", name)
+    kept = as_pinned(user.folder / name)
+    assert len(kept) == run["rows"] > 0 and set(kept) <= set(RUNS[name]["rows"])
 
 
 def test_the_same_inputs_are_the_same_runs_and_its_cached_replies_serve_them(user, stored, endpoint):
-    for run in user.status()["runs"]:
-        user("rm", run["run"])
-    for name in ("kiln", "labels"):
-        user("submit", *RUNS[name]["arguments"].split(), "--name", name)
+    user("rm", "labels")
+    user("submit", *RUNS["labels"]["arguments"].split(), "--name", "labels")
+    user("rm", "titles")
     user("worker", *endpoint.flags, "--burst")
     user("collect", "--recipe", "recipe.yaml", "--test-size", 0.3, "-o", "again")
     assert not endpoint.bodies
     assert_has_all_of(user.folder / "again", RELEASE / "output")
-    for pinned in RUNS.values():
+    for pinned in (pinned for pinned in RUNS.values() if "grounded" not in pinned["arguments"]):
         assert user("submit", *pinned["arguments"].split()).stdout.strip() == pinned["id"]
 
 
@@ -92,7 +100,9 @@ def test_its_output_folder_is_remixed_whole_and_an_edit_to_it_is_noticed(user):
     assert "was changed" in user("collect", "output", "-o", "output", code=2).stderr
 
 
-def test_a_program_written_for_it_still_works(user, endpoint):
+def test_a_program_written_for_it_works_once_its_copy_of_grounded_is_made_again(user, endpoint):
+    shutil.copytree(BUILT_IN / "grounded", user.folder / "pipelines/grounded", dirs_exist_ok=True)
+    endpoint.script = lambda body: able()(prompt_of(body))
     env = user.install("program", blocks=("ShoutBlock", "ShoutBlock")) | {"HF_DATASETS_CACHE": str(user.folder / "hf")}
     printed = subprocess.check_output([sys.executable, "program.py", endpoint.url], cwd=user.folder, env=env, text=True)
     assert printed.splitlines() == PINS["program"]
@@ -105,19 +115,6 @@ def test_its_commands_flags_and_routes_remain():
     assert set(PINS["routes"]) <= {f"{method} {route.path}" for route in routes for method in route.methods}
 
 
-def test_its_worker_does_what_it_can_and_leaves_the_rest_alone(user, endpoint):
-    archive = subprocess.run(["git", "archive", "97d19f4", "sdgq", "pipelines"], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip("needs the project's history")
-    (old := user.folder / "old").mkdir()
-    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=old, check=True)
-    user("submit", "--dataset", "notes.csv", "--prompt", "label.txt", "--name", "plain")
-    user("submit", "depot.md", "--name", "spans")
-    declared = (
-        'version: "2.0"\noutput: {type: table, keep: []}\n' + (RELEASE / "titles.yaml").read_text().partition("\n")[2]
-    )
-    user("submit", user.write("declared.yaml", declared), "--dataset", "notes.csv", "--name", "declared")
-    said = user("worker", *endpoint.flags, "--burst", env=os.environ | {"PYTHONPATH": str(old)}).stderr
-    states = {run["name"]: (run["state"], run["finished"] + run["failed"]) for run in user.status()["runs"]}
-    assert states == {"plain": ("done", 2), "spans": ("waiting", 0), "declared": ("waiting", 0)}
-    assert said.count("submitted by a newer sdgq") == 2
+def test_its_copy_of_grounded_is_refused_with_the_way_to_upgrade(user):
+    said = user("submit", *RUNS["depot"]["arguments"].split(), code=2).stderr
+    assert "no block type TrialBlock" in said and "CHANGELOG.md" in said

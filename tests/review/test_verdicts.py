@@ -11,7 +11,7 @@ from sdgq.collector.collect import collect
 from sdgq.collector.options import CollectOptions
 from sdgq.errors import InputError
 from tests.support.processes import rows_of
-from tests.support.teachers import ScriptedTeacher, able, facts, passage
+from tests.support.teachers import ScriptedTeacher, able, facts, sentence
 
 
 def judge(bench, *verdicts):
@@ -23,7 +23,7 @@ def by_id(rows):
 
 
 def with_one_bad_question(prompt):
-    return able(lambda _: "What does the text say?")(prompt) if "number 2 " in passage(prompt) else able()(prompt)
+    return able(lambda _: "What does the text say?")(prompt) if "number 2 " in sentence(prompt) else able()(prompt)
 
 
 async def test_the_last_verdict_holds_through_every_later_collect_and_remix(bench):

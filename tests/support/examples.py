@@ -7,7 +7,7 @@ import re
 from sdgq.hashing import digest
 from tests.support.endpoint import prompt_of
 from tests.support.processes import EXAMPLES
-from tests.support.teachers import able, field, passage, planted_verdict, quiz
+from tests.support.teachers import able, field, sentence
 
 _ANSWERS = {
     row["question"]: row["answer"] for row in csv.DictReader((EXAMPLES / "problems.csv").read_text().splitlines())
@@ -23,10 +23,14 @@ def all_rounder(body):
             return reply(prompt, mark)
     if problem := next((problem for problem in _ANSWERS if problem in prompt), None):
         return f"We work it out in the {mark} way.\nAnswer: {_ANSWERS[problem]}"
-    if "Fact: " in prompt and (found := re.fullmatch(r"([^.]*?) (\d+) \w+\.", passage(prompt))):
-        return quiz((f"{found[1]} how many?", found[2]))
-    # A later round asks with more or fewer of the passage's words, and so finds new questions.
-    return able(lambda prompt: f"What does {' '.join(passage(prompt).split()[: 3 + ord(mark[0]) % 5])} hold?")(prompt)
+    return able(lambda one: _question(sentence(one), mark))(prompt)
+
+
+def _question(fact, mark):
+    if found := re.fullmatch(r"([^.]*?) \d+ \w+", fact):
+        return f"{found[1]} how many?"
+    # A later round asks with more or fewer of the fact's words, and so finds new questions.
+    return f"What does {' '.join(fact.split()[: 2 + ord(mark[0]) % 4])} hold?"
 
 
 def _arguments(prompt, mark):
@@ -42,16 +46,13 @@ def _request(prompt, mark):
 
 
 def _verdict(prompt, mark):
-    return planted_verdict(prompt) or ("No" if re.search("rent|herons", prompt) else "Yes")
+    return "No" if re.search("rent|herons", prompt) else "Yes"
 
 
 _BY_PHRASE = {
-    "supported by the source?": _verdict,
+    "\nSupported?": _verdict,
     "answer the message?": _verdict,
-    "\nStyle: ": lambda prompt, mark: f"Hi, {mark} here. What about {' '.join(field('Fact', prompt).split()[:6])}?",
-    "\nMessage: ": lambda prompt, mark: f"Gladly. {field('Passage', prompt)}",
     "\nAsk about: ": lambda prompt, mark: f"Could I rent a {mark} from you?",
-    "Greet: ": lambda prompt, mark: "Gladly.",
     "Decline: ": lambda prompt, mark: "Sorry, I cannot help with that.",
     "\nRight: ": lambda prompt, mark: "herons ".ljust(len(field("Right", prompt)), "z"),
     "\nSchema: ": _arguments,

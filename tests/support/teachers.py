@@ -14,9 +14,7 @@ from sdgq.broker.connection import Link
 from sdgq.broker.reading import Reader
 from sdgq.collector.collect import collect
 from sdgq.collector.options import CollectOptions
-from sdgq.files.yaml import load_yaml
 from sdgq.hashing import endpoint_fingerprint
-from sdgq.pipeline.load import BUILT_IN
 from sdgq.records import Identity, Usage
 from sdgq.teachers.endpoint.address import Endpoint
 from sdgq.teachers.endpoint.teacher import EndpointTeacher
@@ -29,9 +27,9 @@ from tests.support.processes import rejections_of, rows_of
 class ScriptedTeacher:
     """`script` takes the last message's text, and returns a reply or its text."""
 
-    def __init__(self, script, name="scripted", context=None, concurrency=8):
+    def __init__(self, script, name="scripted", context=None, concurrency=8, **identity):
         self.script, self.concurrency, self.asked, self.meter = script, concurrency, [], Meter()
-        self.identity = Identity(name=name, fingerprint=f"print-of-{name}", context=context)
+        self.identity = Identity(**{"name": name, "fingerprint": f"print-of-{name}", "context": context} | identity)
 
     async def complete(self, request, on_text=None):
         self.asked.append(request)
@@ -50,44 +48,52 @@ def teacher_at(url, concurrency=4, **options):
     return EndpointTeacher(Endpoint(url, **options), identity, concurrency, backoff=0.001)
 
 
-_PLANTED = [
-    trial for file in BUILT_IN.glob("*/prompts/*.yaml") for trial in load_yaml(file, typed=True).get("trials", ())
-]
-
-
 def field(label, prompt):
     return re.findall(rf"^(?:{label}): (.*)", prompt, re.MULTILINE)[-1]
 
 
-def planted_verdict(prompt):
-    """The right reply, if the prompt is one of the trials."""
-    for trial in _PLANTED:
-        if f"{trial['question']}\n" + (f"Answer: {trial['response']}\n" if "response" in trial else "Does") in prompt:
-            return "Yes" if trial["accept"] else "No"
-    return None
+def sentence(prompt):
+    """The last text that a prompt asks for a pair on."""
+    return "".join(re.findall(r"^Text: (.*)", prompt, re.MULTILINE)[-1:]).removesuffix(" (and all that follows it)")
 
 
-def passage(prompt):
-    """The span that a prompt is about. A request for a paraphrase has none."""
-    return "".join(re.findall(r"^(?:Fact|Passage): (.*)", prompt, re.MULTILINE)[-1:])
+def part(prompt):
+    """The fact of that text, if it has several."""
+    return "".join(re.findall(r"^Ask for: (.*)", prompt.rpartition("\nText: ")[2], re.MULTILINE)[-1:])
 
 
-def quiz(*pairs):
-    return "\n".join(f"Q: {question}\nA: {answer}" for question, answer in pairs)
+def pairs(*written):
+    return "\n".join(f"Q: {question}\nA: {answer}" for question, answer in written)
 
 
-def able(question=None, answer=None, judge=lambda prompt: "Yes"):
-    """The script of a model that passes the trials. By default it asks about a passage's first words and quotes it."""
+def is_for_a_judge(prompt):
+    return prompt.endswith(("Supported?", '"1. Yes".', "complete?"))
+
+
+ENDPOINT = {"fingerprint": endpoint_fingerprint("scripted")}
+LARGE, SMALL = {"parameters": 4 * 10**9}, {"parameters": 17 * 10**8}
+"""What a scripted teacher may pass for, as `identity`."""
+
+
+def able(question=None, answer=sentence, judge=lambda prompt: "Yes"):
+    """The script of a good teacher. Its parts are given a prompt with one fact, or one pair to judge, at a time.
+
+    By default it asks about a fact's first words, and answers with its sentence.
+    """
+
+    def pair(prompt):
+        asked = question(prompt) if question else f"What does {' '.join(sentence(prompt).split()[:4])} hold?"
+        return pairs((asked, answer(prompt))) if asked.endswith(("?", "？")) else asked
 
     def script(prompt):
-        if prompt.endswith(("source?", "complete?")):
-            return planted_verdict(prompt) or judge(prompt)
-        if not (text := passage(prompt)):
-            return prompt
-        if "\nQuestion: " in prompt:
-            return answer(prompt) if answer else text
-        asked = question(prompt) if question else f"What does {' '.join(text.split()[:4])} hold?"
-        return quiz((asked, " ".join(text.split()[-3:]))) if asked.endswith(("?", "？")) else asked
+        if prompt.endswith('"1. Yes".'):
+            numbered = re.split(r"\n\d+\. (?=Q: )", prompt)[1:]
+            return "\n".join(f"{n}. {judge(one.partition('Source: ')[0])}" for n, one in enumerate(numbered, 1))
+        if is_for_a_judge(prompt):
+            return judge(prompt)
+        head, *texts = f"\n{prompt}".split("\nText: ")
+        parts = ((first, rest or [""]) for first, *rest in (re.split(r"(?=\nAsk for: )", text) for text in texts))
+        return "\n".join(pair(f"{head}\nText: {first}{one}") for first, rest in parts for one in rest) or prompt
 
     return script
 
@@ -132,8 +138,8 @@ class Bench:
         self.rows = rows_of(self.folder / "out") if options.get("file_type", "parquet") == "parquet" else None
         return self.rows
 
-    async def run(self, script, *inputs, **options):
-        self.teacher = ScriptedTeacher(script)
+    async def run(self, script, *inputs, identity=None, **options):
+        self.teacher = ScriptedTeacher(script, **identity or {})
         self.submit(*inputs, **options)
         await self.worker(self.teacher).run()
         return self.collect()

@@ -7,7 +7,17 @@ import pytest
 
 from sdgq.teachers.llama.convert import write
 from tests.support.endpoint import Failure, prompt_of
-from tests.support.teachers import able, facts
+from tests.support.teachers import able, facts, sentence
+
+
+def test_a_run_that_splits_by_question_makes_the_wordings_to_hold_out(sdgq, endpoint):
+    def question(prompt):
+        return f"What {'else ' * ('other words' in prompt)}does {' '.join(sentence(prompt).split()[:4])} hold?"
+
+    endpoint.script = lambda body: able(question)(prompt_of(body))
+    said = sdgq("run", sdgq.write("a.md", facts(20)), *endpoint.flags, "--test-size", 0.25, "--split-by", "question")
+    train, test = map(int, re.search(r"(\d+) train rows and (\d+) test rows", said.stdout).groups())
+    assert train + test == 40 and train >= 20
 
 
 def test_two_models_are_scored_side_by_side_on_the_test_split(sdgq, endpoint):

@@ -5,12 +5,12 @@ import json
 import pytest
 
 from sdgq.hashing import digest
-from sdgq.pipeline.load import BUILT_IN
+from sdgq.paths import BUILT_IN
 from tests.support.endpoint import ScriptedEndpoint, prompt_of
 from tests.support.examples import all_rounder
 from tests.support.processes import EXAMPLES
 from tests.support.services import SERVICES
-from tests.support.teachers import Bench, able, facts, teacher_at
+from tests.support.teachers import Bench, able, facts, is_for_a_judge, teacher_at
 
 SEEDS = "seed_examples:\n  - {question: 'What is the opposite of hot?', answer: Cold%s}\n"
 LEAVES = {
@@ -42,7 +42,7 @@ def model(body):
         return "Other words"
     if prompt.startswith("Write a"):
         return f"Turn {body['seed']} round."
-    if "\nPassage: " in prompt or "Fact: " in prompt or prompt.endswith(("source?", "complete?")):
+    if ("\nText: " in prompt and " pair(s) " in prompt) or is_for_a_judge(prompt):
         return able()(prompt)
     return "Give the opposite." if prompt.endswith("request.") else f"Not {digest(prompt)}."
 

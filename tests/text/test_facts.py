@@ -11,6 +11,9 @@ from sdgq.text.words import words
     "parts",
     [
         ["Owls hunt by day"],
+        ["If the heavy lid stays open, the small scale keeps beeping loudly"],
+        ["The small scale keeps beeping loudly unless the heavy lid stays shut"],
+        ["The young keeper counted forty seals in Velden"],
         ["The Tarn ferry carries forty cars", "but it stays in port all winter"],
         ["The engineer Mira Oakes opened the mill", "on March 3, 1902"],
         ["The ferry calls at Velden, Lake Orla, East Norrby Point, and Kast"],

@@ -5,7 +5,7 @@ from sdgq.text import rules
 from tests.support.processes import CORPUS
 
 PAIRS = CORPUS.parent / "cases" / "pairs.jsonl"
-EVERY_RULE = (*rules.QUESTION, *rules.ANSWER)
+EVERY_RULE = (*rules.QUESTION, *rules.ANSWER, rules.quote_answers)
 KILN = "The Orsa kiln holds 1,250 tiles and does not need a chimney."
 PRICES = "An Orsa Red tile costs 4 kronor, while an Orsa Blue tile costs 7 kronor."
 MILL = "Nora Quist founded the Elm Mill in 1902, after a fire closed the tannery."

@@ -17,5 +17,5 @@ messages:
   - role: user
     content: |-
       Decline: {{ question }}
-      {%- if language != 'English' %}
-      Write in {{ language or "the message's language" }}.{% endif %}
+      {%- if written_in != 'English' %}
+      Write in {{ written_in or "the message's language" }}.{% endif %}

@@ -1,20 +1,20 @@
 messages:
   - role: system
     content: |-
-      You write a question that a person sends to a help desk, and that the help desk's manual would not cover.
+      You write a question that a person sends to a help desk, and that the help desk's manual would not cover. It names the topic.
       {%- if brief %}
 
       About these people:
       {{ brief }}{% endif %}
   - role: user
     content: |-
-      Topic: Lumo scale
+      Topic: a kitchen scale
       Ask about: getting it to another country
   - role: assistant
-    content: Do you ship the Lumo scale to New Zealand?
+    content: Do you ship this kitchen scale abroad?
   - role: user
     content: |-
-      Topic: Velden ferry
+      Topic: a ferry
       Ask about: working there
   - role: assistant
     content: Is the ferry hiring deckhands?
@@ -22,5 +22,5 @@ messages:
     content: |-
       Topic: {{ about }}
       Ask about: {{ topic }}
-      {%- if language != 'English' %}
-      Write in {{ language or "the topic's language" }}.{% endif %}
+      {%- if written_in != 'English' %}
+      Write in {{ written_in or "the topic's language" }}.{% endif %}

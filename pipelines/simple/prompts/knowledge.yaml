@@ -14,4 +14,7 @@ messages:
       - {{ icl_query_1 }}
       - {{ icl_query_2 }}
       - {{ icl_query_3 }}
+      {% endif %}{% if brief %}Follow this brief:
+      {{ brief }}
+
       {% endif %}Write a question about the document, and its answer.

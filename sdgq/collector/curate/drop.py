@@ -60,11 +60,17 @@ def listed(pool: Pool, ids: set[str]) -> tuple[set[str], set[str]]:
         # A span that is wrong or private must not come back in a passage, or in another span's answer.
         said = "\n".join([row.answer, *(pair.answer for pair in row.follow_ups), *type_of(row).texts(row)])
         unwanted = ((span_id, at) for span_id, at in entry.place.spans if span_id in ids)
-        quoted = (span_id for span_id, at in unwanted if pool.context(entry.place, row)[at] in said)
+        quoted = (
+            span_id for span_id, at in unwanted if _rests_on(row, at) or pool.context(entry.place, row)[at] in said
+        )
         if named := ids & {entry.id, row.span_id, *quoted}:
             rows.add(entry.id)
             unused -= named
     return rows, unused
+
+
+def _rests_on(row: Row, span: slice) -> bool:
+    return bool(row.evidence and row.evidence[0] < span.stop and span.start < row.evidence[1])
 
 
 class EvaluationSet:

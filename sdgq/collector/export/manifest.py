@@ -49,7 +49,7 @@ def describe(pool: Pool, inputs: Inputs, entries: list[Entry], options: CollectO
             "splits": {name: splits[name] for name in SPLITS if splits[name]},
             "leaves": leaves,
             "facts": sum(place.facts for place in pool.places),
-            "facts_asked": len({entry.fact for entry in entries} - {0}),
+            "facts_asked": len({fact for entry in entries for fact in entry.facts}),
             "rejected": pool.reasons.total(),
             "rejections": [
                 {"stage": stage, "reason": reason, "count": count}
@@ -57,6 +57,7 @@ def describe(pool: Pool, inputs: Inputs, entries: list[Entry], options: CollectO
             ],
             "failed_jobs": sum(run.progress.failed for run in runs),
         },
+        "conflicts": pool.conflicts,
         "checks": sorted(pool.score_names),
         "tokens": sum((run.progress.usage for run in runs), Usage()).model_dump(),
         "notes": list(dict.fromkeys(note for run in runs for note in run.progress.notes)),

@@ -56,9 +56,9 @@ def _coverage(pool: Pool, entries: list[Entry]) -> list[Columns]:
     """The rows from each stretch of each document, the least covered documents first."""
     rows = Counter((entry.place.leaf.name, entry.place.source, entry.place.text_id) for entry in entries)
     documents: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    facts, asked = Counter[tuple[str, str]](), defaultdict(set)
-    for entry in (entry for entry in entries if entry.fact):
-        asked[entry.place.leaf.name, entry.place.source].add(entry.fact)
+    facts, asked = Counter[tuple[str, str]](), defaultdict[tuple[str, str], set[int]](set)
+    for entry in (entry for entry in entries if entry.facts):
+        asked[entry.place.leaf.name, entry.place.source].update(entry.facts)
     for place in pool.places:
         if place.source and place.text_id:
             facts[place.leaf.name, place.source] += place.facts

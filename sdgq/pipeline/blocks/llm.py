@@ -281,9 +281,15 @@ def _is_table(value: Any) -> bool:
 async def ask_for_text(
     job: Job, settings: Generation, messages: tuple[Message, ...], constraint: Constraint | None, *sample: object
 ) -> str:
+    return parsing.finished_text(await ask_past_thinking(job, settings, messages, constraint, *sample))
+
+
+async def ask_past_thinking(
+    job: Job, settings: Generation, messages: tuple[Message, ...], constraint: Constraint | None, *sample: object
+) -> Reply:
     reply = await job.ask(settings.request(messages, constraint=constraint), *sample)
     if reply.finish_reason == "length" and not without_thinking(reply.text):
         # The model has thought, whatever it was told, and spent the limit on that.
         roomy = settings.model_copy(update={"max_tokens": settings.max_tokens + _THINKING_TOKENS})
         reply = await job.ask(roomy.request(messages, constraint=constraint), *sample)
-    return parsing.finished_text(reply)
+    return reply

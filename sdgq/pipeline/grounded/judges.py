@@ -1,18 +1,57 @@
-"""Model checks that read one token's probability."""
+"""The teacher's yes or no, read from the probabilities of its tokens where it gives them."""
 
 import math
 from collections.abc import Iterable
-from typing import ClassVar, Literal
+from typing import ClassVar
 
-from pydantic import Field
-
+from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.base import Block
-from sdgq.pipeline.grounded import trials
-from sdgq.pipeline.grounded.case import case_of
-from sdgq.pipeline.job import SCORES, Job, Reject
+from sdgq.pipeline.job import SCORES, Job, Reject, together
 from sdgq.pipeline.prompt import Prompt
 from sdgq.records import Columns
-from sdgq.text import rules
+from sdgq.teachers.protocol import Constraint, Message, Request, Sampling
+from sdgq.teachers.reasoning import without_thinking
+
+ACCEPTS_FROM = 0.5
+_YES_OR_NO = Constraint(kind="regex", source=" ?(Yes|No|yes|no)")
+_PAIRS_A_REQUEST = 24
+_THINKING_TOKENS = 1024
+
+
+async def chance_of_yes(messages: tuple[Message, ...], job: Job) -> float:
+    reply = await job.ask(Request(prompt=messages, sampling=Sampling(max_tokens=1), constraint=_YES_OR_NO, logprobs=10))
+    if (odds := parsing.odds_of_yes(reply)) is not None:
+        return 1 / (1 + math.exp(-odds))
+    verdict = parsing.as_verdict(reply.text)
+    if verdict is None:  # An endpoint ignored the constraint. Let the model think or preface, and read the end.
+        reply = await job.ask(Request(prompt=messages, sampling=Sampling(max_tokens=_THINKING_TOKENS, end_loops=True)))
+        verdict = parsing.as_verdict(reply.text)
+    if verdict is None:
+        raise parsing.Unreadable(reply.text)
+    return float(verdict)
+
+
+async def verdicts(prompt: Prompt, pairs: list[Columns], job: Job) -> list[float | Reject]:
+    """For each pair, the chance of yes, or why there is none. An endpoint is sent the instruction once for many."""
+    size = _PAIRS_A_REQUEST if job.teacher.identity.is_endpoint else 1
+    batches = await together(_judged(prompt, pairs[at : at + size], job) for at in range(0, len(pairs), size))
+    return [score for batch in batches for score in batch]
+
+
+async def _judged(prompt: Prompt, pairs: list[Columns], job: Job) -> list[float | Reject]:
+    try:
+        messages = prompt.render({"pairs": pairs})
+        if len(pairs) == 1:
+            return [await job.guarded(chance_of_yes(messages, job))]
+        shape = Constraint(kind="regex", source=r"\n".join(rf"{n}\. (Yes|No)" for n in range(1, len(pairs) + 1)))
+        sampling = Sampling(max_tokens=_THINKING_TOKENS + 8 * len(pairs))
+        reply = await job.guarded(job.ask(Request(prompt=messages, sampling=sampling, constraint=shape)))
+        if said := parsing.as_verdicts(without_thinking(reply.text), len(pairs)):
+            return [float(verdict) for verdict in said]
+    except Reject as refusal:
+        if len(pairs) == 1:
+            return [refusal]
+    return [score for [score] in await together(_judged(prompt, [pair], job) for pair in pairs)]
 
 
 class JudgeBlock(Block):
@@ -21,8 +60,6 @@ class JudgeBlock(Block):
     prompt: Prompt
     reason: str
     """What a rejection is counted as."""
-    fallback: Literal["supported", "answered"] | None = None
-    """With either, a rule stands in for the judge on quoted rows where the model fails its trial."""
 
     def reads(self) -> Iterable[str]:
         return self.prompt.variables()
@@ -32,50 +69,11 @@ class JudgeBlock(Block):
 
     async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
         async def judge(row: Columns) -> list[Columns]:
-            threshold = await trials.threshold_of(self.prompt, job)
-            if threshold is None:
-                return [self._without_judge(row, job)]
-            score = 1 / (1 + math.exp(threshold - await trials.odds(self.prompt, row, job)))
+            score = await chance_of_yes(self.prompt.render(row), job)
             scored = row | {SCORES: row.get(SCORES, {}) | {job.stage: round(score, 3)}}
-            if score < 0.5:
+            if score < ACCEPTS_FROM:
                 job.reject(scored, self.reason)
                 return []
             return [scored]
 
         return await job.each(rows, judge)
-
-    def _without_judge(self, row: Columns, job: Job) -> Columns:
-        model = job.teacher.identity.name
-        job.notes.append(
-            f"The judge `{job.stage}` cannot tell right from wrong with {model}, so rows get only the other checks."
-        )
-        if (
-            self.fallback
-            and not row.get(trials.TRUSTED, True)
-            and (fault := rules.asks_in_source_words(case_of(row, job)))
-        ):
-            raise Reject(fault.reason, fault.detail)
-        return row
-
-
-class TrialBlock(Block):
-    """Tries judges on the model that writes. One that cannot tell a right answer is not trusted to word one."""
-
-    is_random: ClassVar[bool] = False
-
-    prompt_by_key: tuple[tuple[Prompt, str], ...] = Field(min_length=1)
-
-    def writes(self) -> Iterable[str]:
-        return (trials.TRUSTED,)
-
-    def adds(self) -> Iterable[str]:
-        return ()
-
-    def prompts(self) -> Iterable[Prompt]:
-        return [prompt for prompt, _ in self.prompt_by_key]
-
-    async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
-        # The trials go along with the rows, since a later stage may write with another model.
-        tried = {trials.TRIALS: [prompt.model_dump(mode="json") for prompt in self.prompts()]}
-        trusted = await trials.passes_trials(tried, job)
-        return [row | tried | {trials.TRUSTED: trusted} for row in rows]

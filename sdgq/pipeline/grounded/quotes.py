@@ -4,21 +4,40 @@ import re
 from collections.abc import Callable
 
 from sdgq.text.facts import Fact
-from sdgq.text.language import Language
 from sdgq.text.rules import Case
 from sdgq.text.sentences import sentences
-from sdgq.text.words import content
 
-_LONG_WORDS = 40
-
-
-def is_quoted_from(short: str, statement: str, language: Language) -> bool:
-    said = content(short, language)
-    return bool(said) and f" {' '.join(said)} " in f" {' '.join(content(statement, language))} "
+_LONG_WORDS, _SHORT_WORDS = 40, 12
+_LABEL = re.compile(r"\S+: ")
 
 
-def quoted_answer(case: Case, fact: Fact, short: str) -> str:
-    """The fact's whole statement, with what it takes to know whom it is about."""
+def short_answer(case: Case, fact: Fact) -> str | None:
+    """The longest stretch of the fact that the answer has and the question does not."""
+    if case.shape not in ("prose", "row"):
+        return None
+    asked, said = case.stems(case.question), case.stems(case.answer)
+    runs: list[list[str]] = [[]]
+    for word in (fact.text.split(": ", 1)[-1] if case.shape == "row" else fact.text).split():
+        stems = case.stems(word)
+        if stems and (stems <= asked or not stems <= said):
+            runs.append([])
+        elif stems or runs[-1]:
+            runs[-1].append(word)
+    best = max(runs, key=lambda run: len(case.stems(" ".join(run))))
+    while best and not case.stems(best[-1]):
+        best.pop()
+    return " ".join(best).strip(",;:") if 0 < len(best) <= _SHORT_WORDS else None
+
+
+def quoted_answer(case: Case, fact: Fact, short: str, entry: str) -> str:
+    """The fact's whole statement, under the option or function that it is about if it does not name that."""
+    quote = _quote(case, fact, short)
+    gap = ":\n" if case.shape not in ("prose", "row") else " " if _LABEL.match(quote) else ": "
+    return f"`{entry}`{gap}{quote}" if entry else quote
+
+
+def _quote(case: Case, fact: Fact, short: str) -> str:
+    """With what it takes to know whom it is about."""
     if case.shape != "prose":
         # A table's caption may hold the units.
         return f"{case.lead}\n{fact.statement}".strip() if case.shape == "row" else fact.statement

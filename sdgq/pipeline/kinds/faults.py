@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterable
 from functools import partial
 
+from pydantic import Field
+
 from sdgq.hashing import seed_from
 from sdgq.pipeline.blocks.base import Block
-from sdgq.pipeline.grounded.case import case_of
-from sdgq.pipeline.grounded.trials import odds, threshold_of
-from sdgq.pipeline.job import Job, Reject
+from sdgq.pipeline.grounded.candidates import case_of
+from sdgq.pipeline.grounded.judges import verdicts
+from sdgq.pipeline.job import SCORES, Job, Reject
 from sdgq.pipeline.kinds.lines import ask_for_line, require
-from sdgq.pipeline.prompt import Prompt
+from sdgq.pipeline.prompt import Prompt, built_in_prompt
 from sdgq.records import Columns
 from sdgq.text.rules import Case
 from sdgq.text.words import names, numbers
@@ -24,7 +26,7 @@ _LENGTH_SLACK = 0.12
 
 class FaultBlock(Block):
     prompt: Prompt
-    judge_prompt: Prompt | None = None
+    judge_prompt: Prompt = Field(default_factory=lambda: built_in_prompt("judge"))
 
     def reads(self) -> Iterable[str]:
         return {"question", "response", "short_answer", *self.prompt.variables()} - {"phrase"}
@@ -62,16 +64,25 @@ class FaultBlock(Block):
         case = case_of(row, job)
         messages = self.prompt.render(row | {"phrase": right})
         wrong = (await ask_for_line(job, messages, rf"[^\n]{{1,{2 * len(right) + 10}}}", attempt)).rstrip(".")
-        is_name = bool(names(f"a {right}", case.language)) and not case.answer.startswith(right)
+        # A sentence's first word has a capital anyway.
+        is_name = bool(names(right if case.answer.startswith(right) else f"a {right}", case.language))
         wrong = wrong if is_name else (str.upper if right[0].isupper() else str.lower)(wrong[:1]) + wrong[1:]
         new, lost = case.stems(wrong) - case.stems(case.source), case.stems(right) - case.stems(wrong)
         require(new and lost - case.stems(case.question), "the faulty answer may be right", wrong)
         spoiled = _with_fault(row, "wrong name" if is_name else "wrong detail", right, wrong)
         is_alike = abs(len(spoiled["rejected"]) - len(case.answer)) <= max(4, _LENGTH_SLACK * len(case.answer))
         require(is_alike, "the faulty answer has another length", wrong)
-        if self.judge_prompt and (line := await threshold_of(self.judge_prompt, job)) is not None:
-            verdict = await odds(self.judge_prompt, row | {"response": spoiled["rejected"]}, job)
-            require(verdict < line, "the faulty answer may be right", wrong)
+        shown = {
+            "title": case.topic,
+            "evidence": case.support,
+            "question": case.question,
+            "answer": spoiled["rejected"],
+        }
+        [score] = await verdicts(self.judge_prompt, [shown], job)
+        if isinstance(score, Reject):
+            raise score
+        # Judges lean to yes or to no, so it need only think less of this answer than of the right one.
+        require(round(score, 3) < row.get(SCORES, {}).get("supported", 1), "the faulty answer may be right", wrong)
         return spoiled
 
 

@@ -8,19 +8,17 @@ from pydantic import Field
 
 from sdgq.hashing import fraction
 from sdgq.pipeline.blocks.base import Block
-from sdgq.pipeline.grounded.case import case_of
-from sdgq.pipeline.grounded.trials import odds, threshold_of
+from sdgq.pipeline.grounded.candidates import case_of
+from sdgq.pipeline.grounded.judges import ACCEPTS_FROM, chance_of_yes
 from sdgq.pipeline.job import RANK, Job, pass_of
-from sdgq.pipeline.kinds.lines import ask_for_line, declining_part
+from sdgq.pipeline.kinds.lines import ask_for_line, declines
 from sdgq.pipeline.prompt import Prompt
 from sdgq.records import Columns
 from sdgq.text import rules
-from sdgq.text.search import Corpus
-from sdgq.text.sentences import sentences
+from sdgq.text.language import language
 from sdgq.text.words import names, numbers
 
 _SEARCHED = 4
-_ANSWERED = "the documents may answer it"
 _NO_EVIDENCE = ("evidence_start", "evidence_end")
 
 
@@ -37,7 +35,8 @@ class RefusalBlock(Block):
     """One is suggested for each question, so that they do not all ask for the price."""
 
     def reads(self) -> Iterable[str]:
-        return {"case", *self.prompt.variables(), *self.reply_prompt.variables()} - {"brief", "topic", "question"}
+        own = {"brief", "topic", "question", "written_in"}
+        return {"case", "language", *self.prompt.variables(), *self.reply_prompt.variables()} - own
 
     def writes(self) -> Iterable[str]:
         return ("question", "response", "case")
@@ -53,7 +52,7 @@ class RefusalBlock(Block):
             return [row]
         topic = self.topics[(row[RANK] + int(len(self.topics) * fraction(job.seed))) % len(self.topics)]
         row = {name: value for name, value in row.items() if name not in _NO_EVIDENCE}
-        row |= {"brief": job.brief, "topic": topic, "evidence": ""}
+        row |= {"brief": job.brief, "topic": topic, "evidence": "", "written_in": job.style.language or row["language"]}
         row["question"] = await ask_for_line(
             job, self.prompt.render(row), r"[^\n?？؟]{10,200}[?？؟]", pass_of(row), row[RANK]
         )
@@ -64,39 +63,19 @@ class RefusalBlock(Block):
 
     async def _reply(self, row: Columns, job: Job) -> rules.Fault | None:
         row["response"] = await ask_for_line(job, self.reply_prompt.render(row), r"[^\n\d]{15,300}", pass_of(row))
-        declined = declining_part(row["response"], case_of(row, job).language)
-        if not declined:
+        case = case_of(row, job)
+        if not declines(row["response"], language(job.style.language or row["language"])):
             return rules.Fault("the reply does not decline")
-        if await threshold_of(self.answered_prompt, job) is None:
-            # A weak model declines, and then answers all the same.
-            row["response"] = declined
-        return _invents_nothing(case_of(row, job), job.brief)
+        return rules.in_its_language(case) or (None if case.is_translated else _invents_nothing(case, job.brief))
 
     async def _answer_in_corpus(self, row: Columns, job: Job) -> rules.Fault | None:
         assert job.corpus
-        case, judge = case_of(row, job), await threshold_of(self.answered_prompt, job)
-        found = [job.corpus[n] for n in job.corpus.search(case.question, case.language, _SEARCHED)]
-        if fault := _answer_by_words(case, found, job.corpus, is_strict=judge is None):
-            return fault
-        if judge is None:
-            job.notes.append(f"{job.teacher.identity.name} cannot judge, so refusals are checked by their words alone.")
-            return None
-        for chunk in found:
-            if await odds(self.answered_prompt, row | {"passage": chunk}, job) >= judge:
-                return rules.Fault(_ANSWERED, chunk)
+        # A question in another language has few words to be searched by, so its own chunk may be all there is to read.
+        found = job.corpus.search(row["question"], language(row["language"]), _SEARCHED)
+        for chunk in [job.corpus[n] for n in found] or [job.unit.text]:
+            if await chance_of_yes(self.answered_prompt.render(row | {"passage": chunk}), job) >= ACCEPTS_FROM:
+                return rules.Fault("the documents may answer it", chunk)
         return None
-
-
-def _answer_by_words(case: rules.Case, chunks: list[str], corpus: Corpus, is_strict: bool) -> rules.Fault | None:
-    """With no judge to follow, a question must also have words that no document has."""
-    asked = case.stems(case.question) - case.stems(" ".join(case.language.asking))
-    for chunk in chunks:
-        headings, _, text = chunk.partition("\n\n")
-        own = asked - case.stems(headings.split(" > ")[0])
-        for sentence in sentences(text, case.language):
-            if len(own & case.stems(f"{headings} {sentence}")) >= len(own) * (0.5 if is_strict else 0.8):
-                return rules.Fault(_ANSWERED, sentence)
-    return rules.Fault(_ANSWERED, "they have all its words") if is_strict and all(map(corpus.has, asked)) else None
 
 
 def _invents_nothing(case: rules.Case, brief: str) -> rules.Fault | None:

@@ -2,19 +2,16 @@
 
 import json
 import random
-import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
-
-from pydantic import Field
 
 from sdgq.hashing import seed_from
 from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.blocks.llm import Generation, ask_for_text, literal
 from sdgq.pipeline.job import Job, Reject, pass_of
-from sdgq.pipeline.kinds.lines import ask_for_line, declining_part, require
+from sdgq.pipeline.kinds.lines import ask_for_line, declines, require
 from sdgq.pipeline.prompt import Prompt
 from sdgq.pipeline.schemas import as_json
 from sdgq.records import Columns
@@ -37,8 +34,6 @@ class ToolBlock(Block):
     reply_prompt: Prompt
     wishes: tuple[str, ...]
     """Sorts of thing to ask for where no tool fits."""
-    openings: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    """For a language, how a request may begin. Left free, a small model writes the assistant's reply instead."""
 
     def reads(self) -> Iterable[str]:
         return ("tool", "tools", "case")
@@ -74,9 +69,7 @@ class ToolBlock(Block):
         # A call may leave out every optional argument, which `as_json` would take for an empty reply.
         as_json(row["response"], row["own"]["parameters"] | ({} if arguments else {"properties": {}}))
         name = row["tool"]
-        # A tool's name mostly begins with a verb, with which a request can begin too.
-        shape = self._shape(row, *re.findall(r"^([a-z]+)[_A-Z]", name))
-        row["question"] = await ask_for_line(job, self.request_prompt.render(row), shape, pass_of(row))
+        row["question"] = await ask_for_line(job, self.request_prompt.render(row), _REQUEST, pass_of(row))
         require(name.isalpha() or name not in row["question"], "the request names the function")
         unsaid = list(_unsaid(arguments, row["question"], detect(row["question"])))
         require(not unsaid, "the request does not give an argument", ", ".join(unsaid))
@@ -86,7 +79,7 @@ class ToolBlock(Block):
     async def _decline(self, row: Columns, rng: random.Random, job: Job) -> None:
         row |= {"tool": "", "wish": rng.choice(self.wishes)}
         messages = self.unmet_prompt.render(row)
-        row["question"] = await ask_for_line(job, messages, self._shape(row), row["own"], pass_of(row))
+        row["question"] = await ask_for_line(job, messages, _REQUEST, row["own"], pass_of(row))
         language = detect(row["question"])
         asked = set(content(row["question"], language))
         for tool in row["tools"]:
@@ -95,15 +88,7 @@ class ToolBlock(Block):
         chosen = await self._choice(row, job)
         require(chosen == _NO_TOOL, "a tool may fit the request", chosen)
         row["response"] = await ask_for_line(job, self.reply_prompt.render(row), r"[^\n\d{}]{15,300}", pass_of(row))
-        declined = declining_part(row["response"], language)
-        require(declined, "the reply does not decline")
-        row["response"] = declined
-
-    def _shape(self, row: Columns, *verbs: str) -> str:
-        openings = self.openings.get(detect(row["brief"] or row["own"]["description"]).name)
-        if not openings:
-            return _REQUEST
-        return f"({'|'.join(map(literal, [*openings, *map(str.capitalize, verbs)]))}) {_REQUEST}"
+        require(declines(row["response"], language), "the reply does not decline")
 
     async def _choice(self, row: Columns, job: Job) -> str:
         """Which tool the model would take for the request, not knowing which it was written for."""

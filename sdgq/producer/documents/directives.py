@@ -13,6 +13,7 @@ _FENCE = re.compile(r"(?:[-*+] +|\d+[.)] +)?(`{3,}(?!.*`)|~{3,})(?:\{([\w:-]+)\}
 _COLONS = re.compile(r":{3,} *(?:\{[^}]*\}|[\w-]+)?(?:\{[^}]*\})? *\[?(.*?)\]?:*")
 _COLON_CODE = re.compile(r"(:{3,})\{(?:code|code-block|code-cell)\}(.*)")
 _INDENTING = re.compile(r'(?:!!!|\?\?\?\+?) +[\w -]+?(?: +"(.*)")?|===\+? +"(.*)"')
+_WARNING = re.compile(r"""(?i)(?:[:!?{<+ ]*|<\w+ type=["'])(warning|caution|danger|attention|important)\b""")
 _OPTION = re.compile(r":[\w-]+:(?: .*)?")
 _HIGHLIGHT = re.compile(r"\{[{%][<%]? *(?:/|end)?highlight\b *(\w*)[^{}]*\}\}?")
 _TAG_LINE = re.compile(
@@ -44,6 +45,14 @@ def unwrap_directives(text: str) -> str:
     if not ("```" in text or _MAY_BE_DIRECTIVE.search(f"\n{text}")):
         return text
     return "\n".join(map(_Unwrapper().line, text.split("\n")))
+
+
+def _titled(opening: str, title: str) -> str:
+    """A warning keeps its label, by which it is later tied to what it warns of."""
+    kind, title = _WARNING.match(opening), title.strip()
+    if not kind or title.lower().startswith(kind[1].lower()):
+        return title
+    return f"{kind[1].capitalize()}: {title}".removesuffix(": ")
 
 
 @dataclass
@@ -127,7 +136,11 @@ class _Unwrapper:
         self.expects_options = bool(directive)
         if directive and not _CODE_DIRECTIVE.fullmatch(directive):
             self.wrappers.append(fence)
-            return content[: found.start(1)] + ("" if directive in ("image", "figure") else argument.strip()) + "\n"
+            return (
+                content[: found.start(1)]
+                + _titled(directive, "" if directive in ("image", "figure") else argument)
+                + "\n"
+            )
         self.code_fence = fence
         return content[: found.end(1)] + argument.strip()
 
@@ -135,8 +148,8 @@ class _Unwrapper:
         """The words in a line that only opens or closes a wrapper. None for any other line."""
         if found := _COLONS.fullmatch(content):
             self.expects_options = True
-            return found[1]
+            return _titled(content, found[1])
         if found := _INDENTING.fullmatch(content):
             self.indents.append(indent)
-            return found[1] or found[2] or ""
-        return "" if _TAG_LINE.fullmatch(content) else None
+            return _titled(content, found[1] or found[2] or "")
+        return _titled(content, "") if _TAG_LINE.fullmatch(content) else None

@@ -13,6 +13,7 @@ from sdgq.text.blocks import Skipped
 
 _NO_TEXT = ("script", "style", "template", "iframe", "head", "title", "rp", "rt", "-comment")
 _TEMPLATE_TAG = re.compile(r"\{\{[<%][^{}]*[>%]\}\}|\{%[^{}]*%\}|\{[#:] ?[\w.#-][^{}]*\}$|^\[![A-Z]+\]")
+_ALERT = re.compile(r"^\[!(WARNING|CAUTION|DANGER|IMPORTANT)\]")
 _ROLE = re.compile(r"\{([\w:-]+)\}$")
 _LINK_ROLES = ("doc", "ref", "term", "numref", "download", "abbr")
 _DECORATION = re.compile(r"[¶#§↩↑^\ufe0e\s]+|\[\d{1,3}\]")
@@ -31,6 +32,7 @@ class Inline:
         for node in nodes:
             if node.is_text_node and node.mem_id not in self.page.reasons:
                 part = node.text_content or ""
+                part = _ALERT.sub(lambda alert: f"{alert[1].capitalize()}:", part) if "[!" in part else part
                 part = _TEMPLATE_TAG.sub("", part) if "{" in part or "[!" in part else part
             elif self.leaves_out(node):
                 continue

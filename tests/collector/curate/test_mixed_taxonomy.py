@@ -7,7 +7,7 @@ from itertools import count
 import pyarrow.parquet
 
 from tests.support.processes import data_files
-from tests.support.teachers import ScriptedTeacher, able, facts, passage
+from tests.support.teachers import ScriptedTeacher, able, facts, sentence
 
 WEIGHTS = {"knowledge/north": 3, "knowledge/south": 1, "compositional_skills/free": 2, "compositional_skills/text": 2}
 
@@ -15,7 +15,7 @@ WEIGHTS = {"knowledge/north": 3, "knowledge/south": 1, "compositional_skills/fre
 def script(calls):
     def reply(prompt):
         asks_for_text = prompt.startswith("Write a") or prompt.endswith("request.")
-        is_skill = not passage(prompt) and not prompt.endswith("?")
+        is_skill = not sentence(prompt) and not prompt.endswith("?")
         return f"{'Make' if asks_for_text else 'Made'} {next(calls)}." if is_skill else able()(prompt)
 
     return reply

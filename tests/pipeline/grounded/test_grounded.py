@@ -9,7 +9,7 @@ import pytest
 from sdgq.errors import SdgqError
 from sdgq.hashing import digest, fraction
 from sdgq.teachers.protocol import Reply
-from tests.support.teachers import ScriptedTeacher, able, facts, passage, quiz
+from tests.support.teachers import ENDPOINT, ScriptedTeacher, able, facts, sentence
 
 SKILL = "task_description: Name opposites.\nseed_examples:\n" + "".join(
     f"  - {{question: 'What is the opposite of {word}?', answer: {other}CONTEXT}}\n"
@@ -18,7 +18,7 @@ SKILL = "task_description: Name opposites.\nseed_examples:\n" + "".join(
 
 
 def numbered(prompt):
-    return re.search(r"(\w+ crate number \d+)", passage(prompt))[1]
+    return re.search(r"(\w+ crate number \d+)", sentence(prompt))[1]
 
 
 def crates(**scripts):
@@ -34,11 +34,11 @@ async def test_every_span_gives_a_row_with_its_exact_evidence(bench):
 
 async def test_a_target_is_met_though_the_checks_reject_many(bench):
     def question(prompt):
-        return "What does it hold?" if fraction(passage(prompt)) < 0.23 else f"What does {numbered(prompt)} hold?"
+        return "What does it hold?" if fraction(sentence(prompt)) < 0.23 else f"What does {numbered(prompt)} hold?"
 
     rows = await bench.run(able(question), bench.write("depot.md", facts(200, per_section=10)), rows=100)
     assert len({row["span_id"] for row in rows}) == len(rows) == 100
-    assert sum(rejection["stage"] == "quiz" for rejection in bench.rejections) > 20
+    assert sum(rejection["stage"] == "write" for rejection in bench.rejections) > 20
 
 
 async def test_a_shortfall_is_stated_with_its_cause(bench):
@@ -57,11 +57,11 @@ async def test_rows_come_from_each_document_in_proportion_and_from_end_to_end(be
 async def test_a_model_that_repeats_one_pair_gives_one_row(bench):
     text = "# Depot\n\n" + "\n\n".join(f"The Depot roof is {how} made of copper." for how in ("still", "now", "mostly"))
     rows = await bench.run(able(lambda _: "What is the Depot roof made of?"), bench.write("a.md", text))
-    assert len(rows) == 1 and sum(rejection["reason"] == "duplicate" for rejection in bench.rejections) == 2
+    assert len(rows) == 1 and {one["reason"] for one in bench.rejections} == {"a repeat of an earlier question"}
 
 
 async def test_a_model_that_ignores_the_format_stops_the_run_early(bench):
-    with pytest.raises(SdgqError, match=r"(?s)quiz.*not in the format.*I love crates"):
+    with pytest.raises(SdgqError, match=r"(?s)write.*not in the format.*I love crates"):
         await bench.run(able(lambda _: "I love crates."), bench.write("depot.md", facts(300)))
     assert bench.reader.progress().cancelled > 70
 
@@ -73,29 +73,35 @@ async def test_one_bad_document_of_ten_is_named_and_the_rest_are_kept(bench):
     assert len(rows) == 9 and any("Alpha.md" in warning for warning in bench.summary.warnings)
 
 
-async def test_of_a_reply_that_is_cut_off_or_loops_only_the_whole_pairs_count(bench):
+@pytest.mark.parametrize(
+    ("reason", "said"), [("length", "the reply was cut off by its limit"), ("loop", "a repetition loop")]
+)
+async def test_of_a_reply_that_is_cut_off_or_loops_only_the_whole_pairs_count(bench, reason, said):
     def script(prompt):
-        if not prompt.startswith("Topic"):
-            return crates()(prompt)
-        pairs = [(f"What does {numbered(prompt)} hold?", "copper bolts"), (f"What is in {numbered(prompt)}?", "cop")]
-        reason, first = {"0": ("length", 0), "1": ("length", 1), "2": ("loop", 1)}[numbered(prompt)[-1]]
-        return Reply(text=quiz(*pairs[first:]), finish_reason=reason)
+        return Reply(text=crates()(prompt)[:-9], finish_reason=reason)
 
-    assert [row["short_answer"] for row in await bench.run(script, bench.write("depot.md", facts(3)))] == [
-        "copper bolts"
-    ]
-    assert {r["reason"] for r in bench.rejections} >= {"the reply was cut off by its limit", "a repetition loop"}
+    rows = await bench.run(script, bench.write("depot.md", facts(3)), identity=ENDPOINT)
+    assert [row["answer"] for row in rows] == re.findall(r"Depot crate.*", facts(2))
+    assert [(one["reason"], one["evidence"][:20]) for one in bench.rejections] == [(said, "Depot crate number 2")] * 2
 
 
 async def test_thinking_labels_and_dressed_verdicts_are_read_as_meant(bench):
-    inner = able(
-        lambda p: f'Here you are.\n\n1. **Question:** "What does {numbered(p)} hold?"\n   **Answer:** copper bolts.',
-        lambda _: "Answer: It has 500 copper bolts in it.",
-        lambda _: "**YES.**",
+    dressed = (
+        'Here you are.\n\n1. **Question:** "What does {} hold?"\n   **Answer:** It has 500 copper bolts in it.\n\n---'
     )
+    inner = able(lambda p: dressed.format(numbered(p)), judge=lambda _: "**YES.**")
     [row] = await bench.run(lambda p: f"<think>Why not?</think>\n{inner(p)}", bench.write("depot.md", facts(1)))
-    assert (row["question"], row["short_answer"]) == ("What does Depot crate number 0 hold?", "copper bolts")
+    assert (row["question"], row["short_answer"]) == ("What does Depot crate number 0 hold?", "500 copper bolts")
     assert row["answer"] == "It has 500 copper bolts in it."
+
+
+async def test_an_endpoint_that_skips_a_fact_is_asked_for_that_one_again(bench):
+    def script(prompt):
+        return crates()(prompt if "rejected" in prompt else re.sub(r"Text: .*number 1 .*\n", "", prompt))
+
+    rows = await bench.run(script, bench.write("depot.md", facts(3)), identity=ENDPOINT)
+    assert [row["answer"] for row in rows] == [row["evidence"] for row in rows] and len(rows) == 3
+    assert [request.prompt[-1].content.count("Text: ") for request in bench.teacher.asked] == [3, 1]
 
 
 async def test_a_question_under_a_recurring_heading_must_name_its_agency(bench):
@@ -105,7 +111,7 @@ async def test_a_question_under_a_recurring_heading_must_name_its_agency(bench):
     )
 
     def question(prompt):
-        return "How many posts does the Budget fund" + (" for Parks?" if "Parks" in prompt else "?")
+        return "How many posts does the Budget fund" + (" for Parks?" if "6 posts" in prompt else "?")
 
     [row] = await bench.run(able(question), bench.write("budget.md", text))
     assert row["answer"] == "The Budget funds 6 posts."
@@ -113,8 +119,9 @@ async def test_a_question_under_a_recurring_heading_must_name_its_agency(bench):
 
 async def test_steps_in_directive_blocks_make_one_answer(bench):
     steps = "".join(f":::{{step}}\n{n}. Turn valve {n}.\n\n   ```\n   turn {n}\n   ```\n:::\n\n" for n in range(1, 8))
+    told = "\n".join(f"{n}. Run `turn {n}`." for n in range(1, 8))
     document = bench.write("pump.md", f"# Lumo\n\nTo drain the Lumo:\n\n{steps}")
-    [row] = await bench.run(able(lambda _: "How do you drain the Lumo?"), document)
+    [row] = await bench.run(able(lambda _: "How do you drain the Lumo?", lambda _: told), document)
     assert re.findall(r"turn (\d)", row["answer"]) == list("1234567")
 
 
@@ -128,7 +135,7 @@ async def test_steps_in_directive_blocks_make_one_answer(bench):
     ],
 )
 async def test_rows_are_asked_for_in_the_sources_language(bench, language, text, question):
-    script = able(lambda prompt: question if f"questions in {language}." in prompt else "What?")
+    script = able(lambda prompt: question if f"answer in {language}." in prompt else "What?")
     assert [row["question"] for row in await bench.run(script, bench.write("a.md", f"# Orsa\n\n{text}"))] == [question]
 
 
@@ -137,7 +144,7 @@ async def test_an_edit_pays_only_for_what_changed(bench):
     first = bench.reader.run
     rows = await bench.run(crates(), bench.write("depot.md", facts(300).replace("holds 650 copper", "holds 650 iron")))
     assert bench.reader.run != first and len(rows) == 300
-    assert bench.teacher.asked and all("650 iron" in request.prompt[-1].content for request in bench.teacher.asked)
+    assert bench.teacher.asked and all("650 iron" in request.prompt[-3].content for request in bench.teacher.asked)
 
 
 async def test_edited_seeds_are_not_answered_from_the_cache(bench):
@@ -145,14 +152,14 @@ async def test_edited_seeds_are_not_answered_from_the_cache(bench):
     for seed in ("Who owns the yard?", "Where is the gate?"):
         file = f"document: {{patterns: [depot.md]}}\nseed_examples:\n  - {{question: '{seed}', answer: Here.}}\n"
         await bench.run(crates(), bench.write("qna.yaml", file))
-        assert any(seed in request.prompt[-1].content for request in bench.teacher.asked)
+        assert any(seed in request.prompt[0].content for request in bench.teacher.asked)
 
 
 async def test_about_names_the_subject_in_place_of_the_title(bench):
     document = bench.write("a.md", facts(1))
-    for about, subject in (("", "Depot"), ("the Velden yard", "the Velden yard")):
+    for about, subject in (("", "Depot"), ("the Velden yard", "the Velden yard > Depot")):
         await bench.run(crates(), document, about=about)
-        assert any(request.prompt[-1].content.startswith(f"Topic: {subject}\n") for request in bench.teacher.asked)
+        assert any(f"# {subject} > " in request.prompt[-3].content for request in bench.teacher.asked)
 
 
 async def test_a_documents_braces_stay_text(bench):

@@ -1,4 +1,4 @@
-"""The two pipelines that build on the quiz: preference and retrieval."""
+"""The two pipelines that build on `grounded`: preference and retrieval."""
 
 import csv
 import json
@@ -7,27 +7,20 @@ import re
 import pytest
 
 from sdgq.errors import SdgqError
-from tests.support.teachers import able, facts, passage, quiz
+from tests.support.teachers import able, facts, sentence
 
 
-def crates(prompt):
-    found = re.search(r"(crate number \d+) holds (\d+)", passage(prompt))
-    return (
-        quiz((f"How many bolts does Depot {found[1]} hold?", found[2]))
-        if found and "Fact:" in prompt
-        else able()(prompt)
-    )
+def how_many(prompt):
+    found = re.search(r"crate number \d+", sentence(prompt))
+    return f"How many bolts does Depot {found[0]} hold?" if found else "What does the Depot have?"
+
+
+crates = able(how_many)
 
 
 def keeper(wrong):
-    def script(prompt):
-        if "\nRight: " in prompt:
-            return wrong
-        asks = "Fact:" in prompt
-        judge = able(judge=lambda prompt: "No" if "Holm" in prompt else "Yes")
-        return quiz(("Who lit the Skerrow lamp?", "Tomas Reyl")) if asks else judge(prompt)
-
-    return script
+    inner = able(lambda _: "Who lit the Skerrow lamp?", judge=lambda prompt: "No" if "Holm" in prompt else "Yes")
+    return lambda prompt: wrong if "\nRight: " in prompt else inner(prompt)
 
 
 async def test_a_rejected_answer_differs_only_in_the_number_that_was_asked_for(bench):
@@ -43,9 +36,9 @@ async def test_a_rejected_answer_differs_only_in_the_number_that_was_asked_for(b
 
 
 async def test_a_name_is_changed_by_the_model_and_checked(bench):
-    document = bench.write("light.md", "# Skerrow\n\nKeeper Tomas Reyl lit the Skerrow lamp on a stormy night.")
+    document = bench.write("light.md", "# Skerrow\n\nTomas Reyl lit the Skerrow lamp on a stormy night.")
     [row] = await bench.run(keeper("Ida Holm"), document, pipeline="preference")
-    assert row["rejected"][0]["content"] == "Keeper Ida Holm lit the Skerrow lamp on a stormy night."
+    assert row["rejected"][0]["content"] == "Ida Holm lit the Skerrow lamp on a stormy night."
     assert row["fault"] == "wrong name"
 
 
@@ -54,7 +47,7 @@ async def test_a_name_is_changed_by_the_model_and_checked(bench):
     [("Reyl", "may be right"), ("Thomas Rayl", "may be right"), ("Ida Holm of the far north", "length")],
 )
 async def test_a_faulty_answer_that_may_be_right_or_stands_out_is_no_row(bench, wrong, reason):
-    document = bench.write("light.md", "# Skerrow\n\nKeeper Tomas Reyl lit the Skerrow lamp on a stormy night.")
+    document = bench.write("light.md", "# Skerrow\n\nTomas Reyl lit the Skerrow lamp on a stormy night.")
     with pytest.raises(SdgqError, match=reason):
         await bench.run(keeper(wrong), document, pipeline="preference")
 

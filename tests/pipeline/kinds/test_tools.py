@@ -88,21 +88,6 @@ def test_every_faulty_tool_is_named(bench):
         read_tools(bench.write("t.json", tools))
 
 
-@pytest.mark.parametrize(
-    ("brief", "is_bound"), [("Cooks ask.", True), ("Es fragen Köche, die wenig Zeit haben.", False)]
-)
-async def test_a_request_in_english_cannot_begin_as_the_assistants_reply_would(bench, brief, is_bound):
-    brief = str(bench.write("brief.md", brief))
-    await bench.run(teacher(), EXAMPLES / "tools.json", pipeline="tools", rows=10, brief=brief)
-    shape = next(
-        one.constraint.source
-        for one in bench.teacher.asked
-        if "Function: set_timer" in one.prompt[-1].content and "Values" in one.prompt[-1].content
-    )
-    assert re.fullmatch(shape, "Set a timer for 5 minutes.") and re.fullmatch(shape, "I'd like a timer of 5 minutes.")
-    assert bool(re.fullmatch(shape, "Setting a timer for 5 minutes.")) != is_bound
-
-
 @pytest.mark.parametrize("dressed", ['{} Call it "tea"', '**Request:** {} Call it "tea"', 'Here it is:\n"{}"'])
 async def test_a_label_and_outer_quotes_go_and_inner_quotes_stay(bench, dressed):
     rows = await bench.run(teacher(dressed.format), EXAMPLES / "tools.json", pipeline="tools", rows=5)

@@ -1,0 +1,118 @@
+"""The one path from a section to its rows: write, check, judge, and try once more what failed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import ClassVar
+
+from pydantic import Field
+
+from sdgq.pipeline.blocks.base import Block
+from sdgq.pipeline.grounded import checks, writing
+from sdgq.pipeline.grounded.candidates import Candidate, candidate_of, case_of
+from sdgq.pipeline.grounded.repeats import repeat_in, share_row
+from sdgq.pipeline.grounded.targets import Target, targets_of
+from sdgq.pipeline.job import VARIANT, Job
+from sdgq.pipeline.prompt import Prompt, built_in_prompt
+from sdgq.records import Columns
+from sdgq.text.rules import Fault
+from sdgq.text.spans import SPAN_COLUMNS
+
+QUOTES_BELOW = 2.5e9
+"""In parameters. A smaller teacher's own answers are too often wrong for it to catch."""
+_TOO_SMALL = 1e9
+
+
+class QABlock(Block):
+    """Writes a question and its answer on every fact of each span."""
+
+    rows_from_each: ClassVar[int] = 2
+
+    prompt: Prompt
+    judge_prompt: Prompt = Field(default_factory=lambda: built_in_prompt("judge"))
+    tries: int = Field(2, ge=1)
+
+    def reads(self) -> Iterable[str]:
+        return {*SPAN_COLUMNS, "document", "about", *self.prompt.variables()} - writing.VARIABLES
+
+    def writes(self) -> Iterable[str]:
+        return ("question", "response", "short_answer")
+
+    def prompts(self) -> Iterable[Prompt]:
+        return (self.prompt,)
+
+    async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
+        return [candidate.row for candidate in await self.ask_in_turns(rows, job)]
+
+    def targets(self, row: Columns, wording: int, job: Job) -> list[Target]:
+        return targets_of(row, wording, job)
+
+    async def ask_in_turns(self, rows: list[Columns], job: Job) -> list[Candidate]:
+        """A fact has one wording a turn, so that each can be told of those before it."""
+        kept: list[Candidate] = []
+        for turn in _turns(rows, job.questions_per_span):
+            targets = [target for row, wording in turn for target in self.targets(row, wording, job)]
+            kept += await self.ask([_told_of(kept, target) for target in targets], kept, job)
+        return sorted(kept, key=lambda one: (one.target.span, one.row[VARIANT], one.target.place))
+
+    async def ask(self, targets: list[Target], earlier: list[Candidate], job: Job) -> list[Candidate]:
+        """The pairs that pass. Each that does not is a rejection, and its fact is tried again with the reason."""
+        kept: list[Candidate] = []
+        for _ in range(self.tries):
+            candidates, settled = await self._try(targets, earlier + kept, job)
+            kept += [one for one in candidates if not one.fault]
+            targets = []
+            for candidate in candidates:
+                if candidate.fault:
+                    job.reject(candidate.row, *candidate.fault)
+                    targets += [] if candidate.target.place in settled else [candidate.target.again(candidate.fault)]
+        return kept
+
+    async def _try(
+        self, targets: list[Target], earlier: list[Candidate], job: Job
+    ) -> tuple[list[Candidate], set[tuple[int, int]]]:
+        """A candidate for each target, and the facts that turned out to share another's row."""
+        is_quoted, candidates, twins = quotes_answers(job), list[Candidate](), []
+        for target, result in await writing.write(self.prompt, targets, job):
+            if isinstance(result, Fault):
+                candidates.append(Candidate(target, target.row, case_of(target.row, job), fault=result))
+                continue
+            candidate = candidate_of(target, result, job, is_quoted)
+            candidate.fault = checks.by_rules(candidate, is_quoted)
+            if not candidate.fault and (repeat := repeat_in(earlier + candidates, candidate)):
+                twin, candidate.fault = repeat
+                twins.append((twin, candidate))
+            candidates.append(candidate)
+        await checks.judge(self.judge_prompt, candidates, job)
+        return candidates, {candidate.target.place for twin, candidate in twins if share_row(twin, candidate)}
+
+
+def quotes_answers(job: Job) -> bool:
+    """A quote cannot be in another language than its source."""
+    model, style = job.teacher.identity, job.style
+    if style.answers or not model.parameters or model.parameters >= QUOTES_BELOW:
+        return style.answers == "quote"
+    if style.language not in ("", job.unit.language):
+        return False
+    size = (
+        "is too small to write good questions, and"
+        if model.parameters < _TOO_SMALL
+        else "has under 2.5B parameters, so"
+    )
+    job.notes.append(f"{model.name} {size} its answers quote the documents. --answers generate gives its own words.")
+    return True
+
+
+def _turns(rows: list[Columns], wordings: int) -> list[list[tuple[Columns, int]]]:
+    """Under a row target, a job may have several rounds of one span."""
+    turns, had = defaultdict(list), Counter[int]()
+    for row in sorted(rows, key=lambda row: row["evidence_start"]):
+        for wording in range(wordings):
+            turns[had[row["evidence_start"]]].append((row, wording))
+            had[row["evidence_start"]] += 1
+    return list(turns.values())
+
+
+def _told_of(kept: list[Candidate], target: Target) -> Target:
+    asked = (one.case.question for one in kept if one.target.place == target.place)
+    return replace(target, asked=(*target.asked, *asked))

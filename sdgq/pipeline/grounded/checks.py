@@ -1,0 +1,127 @@
+"""The rules and the judge, for the built-in path and for a pipeline of the user's own."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import ClassVar
+
+from pydantic import Field
+
+from sdgq.pipeline.blocks.base import Block
+from sdgq.pipeline.blocks.llm import Generation, ask_for_text
+from sdgq.pipeline.grounded.candidates import Candidate, candidate_of
+from sdgq.pipeline.grounded.judges import verdicts
+from sdgq.pipeline.grounded.targets import Target
+from sdgq.pipeline.job import SCORES, Job, Reject, together
+from sdgq.pipeline.prompt import Prompt, built_in_prompt
+from sdgq.records import Columns, Pair, estimate_tokens
+from sdgq.samples.chat import pair_of
+from sdgq.text import rules
+from sdgq.text.closeness import new_words, restates
+from sdgq.text.facts import Fact
+from sdgq.text.language import language
+from sdgq.text.rules import Fault
+from sdgq.text.spans import span_columns, with_spans
+from sdgq.text.words import content
+
+UNSUPPORTED = "the judge finds the answer unsupported, or beside the question"
+_DOUBTFUL, _SURE = 0.3, 0.95
+_FEW_WORDS = 1
+
+
+def by_rules(candidate: Candidate, is_quoted: bool = False) -> Fault | None:
+    target, case = candidate.target, candidate.case
+    if target.style or target.follows:
+        asking = rules.MESSAGE
+        case = replace(case, lead=f"{case.lead}\n{case.question}")  # The answer may take up what the customer said.
+    else:
+        # The rule knows a subject by its capitals or its title. A teacher that insists has seen one that it cannot.
+        asking = rules.QUESTION if target.attempt else (*rules.QUESTION, rules.names_a_name)
+    fault = rules.first_fault(candidate.case, asking) or rules.first_fault(case, rules.ANSWER)
+    if is_quoted and not fault:
+        return rules.quote_answers(replace(case, answer=candidate.row["response"]))
+    return fault
+
+
+async def judge(prompt: Prompt, candidates: list[Candidate], job: Job) -> None:
+    """Scores those that have no fault yet, and gives one to those that fail. The rest get their warnings."""
+    open_ = [one for one in candidates if not (one.fault or restates(one.case))]
+    shown = [
+        {
+            "title": one.case.topic,
+            "evidence": one.case.support,
+            "question": one.case.question,
+            "answer": one.case.answer,
+        }
+        for one in open_
+    ]
+    for candidate, score in zip(open_, await verdicts(prompt, shown, job), strict=True):
+        if isinstance(score, Reject):
+            candidate.fault = Fault(score.reason, score.detail, score.code)
+            continue
+        candidate.row[SCORES] = candidate.row.get(SCORES, {}) | {"supported": round(score, 3)}
+        candidate.fault = Fault(UNSUPPORTED) if score < _sureness_needed(candidate) else None
+    await together(_add_warnings(one, job) for one in candidates if one.warnings and not one.fault)
+
+
+def _sureness_needed(candidate: Candidate) -> float:
+    """A judge is firm against a contradiction, but only wavers over an addition, and as much over clumsy truths.
+
+    So wavering counts against an answer only if it brings words that the section lacks. A quote brings none.
+    """
+    is_taught = candidate.row["response"].startswith(candidate.case.answer)
+    return _SURE if is_taught and len(new_words(candidate.case)) > _FEW_WORDS else _DOUBTFUL
+
+
+async def _add_warnings(candidate: Candidate, job: Job) -> None:
+    """In the source's own words, so that none is softened."""
+    texts = [text.replace("\n\n", ": ", 1) if "\n\n" in text[:20] else text for text in candidate.warnings]
+    try:
+        if candidate.case.is_translated:
+            texts = await together(job.guarded(_translated(text, job)) for text in texts)
+    except Reject as refusal:
+        candidate.fault = Fault("its warning could not be translated", refusal.reason, refusal.code)
+    candidate.row["response"] = "\n\n".join([candidate.row["response"], *texts])
+
+
+async def _translated(text: str, job: Job) -> str:
+    messages = built_in_prompt("translate").render({"text": text, "language": job.style.language})
+    return await ask_for_text(job, Generation(max_tokens=60 + 4 * estimate_tokens(text)), messages, None)
+
+
+class CheckBlock(Block):
+    """Gives pairs that other blocks wrote their evidence, and rejects those that fail the rules or the judge."""
+
+    is_random: ClassVar[bool] = False
+
+    prompt: Prompt = Field(default_factory=lambda: built_in_prompt("judge"))
+
+    def reads(self) -> Iterable[str]:
+        return ("document", "question", "response")
+
+    def prompts(self) -> Iterable[Prompt]:
+        return (self.prompt,)
+
+    async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
+        job.unit = job.unit if job.unit.spans else with_spans(job.unit)[0]
+        candidates = []
+        for row in rows:
+            question, answer = pair_of(row)
+            if not (span := row if "statement" in row else _nearest_span(f"{question} {answer}", job)):
+                job.reject(row, "its chunk has no span to be its evidence")
+                continue
+            # There is no second try here, so no rule is stricter for the sake of one.
+            target = Target(row | span, Fact(span["statement"], span["statement"]), attempt=1)
+            candidates.append(candidate := candidate_of(target, Pair(question=question, answer=answer), job))
+            candidate.fault = by_rules(candidate)
+        await judge(self.prompt, candidates, job)
+        for candidate in candidates:
+            if candidate.fault:
+                job.reject(candidate.row, *candidate.fault)
+        return [candidate.row for candidate in candidates if not candidate.fault]
+
+
+def _nearest_span(said: str, job: Job) -> Columns | None:
+    words = language(job.unit.language)
+    stems = set(content(said, words))
+    best = max(job.unit.spans, key=lambda span: len(stems & set(content(span.statement, words))), default=None)
+    return span_columns(job.unit, best) if best else None

@@ -1,0 +1,57 @@
+"""What in a section an answer rests on, and what the section says must go with it."""
+
+from typing import NamedTuple
+
+from sdgq.records import Caution, Span, Unit
+from sdgq.text.commands import blocks_to_type, commands_in, gives, inline_code, squeezed
+from sdgq.text.rules import Case
+from sdgq.text.words import names, numbers
+
+_FEWEST_NEW_WORDS = 3
+
+
+class Evidence(NamedTuple):
+    start: int
+    end: int
+    others: list[str]
+    """The passages that it takes beside the span's own."""
+
+
+def evidence_for(case: Case, own: tuple[int, int], unit: Unit) -> Evidence:
+    """The span, and the fewest others that hold what else the answer says. Of two that do, the nearer."""
+    spans = sorted((span for span in unit.spans if span.start != own[0]), key=lambda span: abs(span.start - own[0]))
+    used = [span for span in spans if span.statement in case.lead and 0 < own[0] - span.start <= 2 * len(case.lead)]
+    exact = numbers(case.answer, case.language, spelled=False) | names(case.answer, case.language)
+    exact |= case.stems(" ".join(inline_code(case.answer)))
+    lacking = (exact if case.is_translated else case.stems(case.answer)) - case.stems(case.source)
+    others: list[Span] = []
+
+    def gain(span: Span) -> int:
+        new = lacking & case.stems(span.statement)
+        return len(new) + _FEWEST_NEW_WORDS * len(new & exact)
+
+    while (best := max(spans, key=gain, default=None)) and gain(best) >= _FEWEST_NEW_WORDS:
+        others.append(best)
+        lacking -= case.stems(best.passage)
+    places = [own, *((span.start, span.end) for span in used + others)]
+    passages = [span.passage for span in sorted(others, key=lambda span: span.start)]
+    return Evidence(min(start for start, _ in places), max(end for _, end in places), passages)
+
+
+def missing_code(case: Case) -> list[str]:
+    """The span's blocks of code that the answer does not give whole. To copy them is surer and cheaper than to ask."""
+    if case.shape != "code":
+        return []
+    said = squeezed(case.answer)
+    return [one for one in blocks_to_type(case.evidence) if any(squeezed(c) not in said for c in commands_in(one))]
+
+
+def warnings_for(said: str, span: int, unit: Unit) -> list[Caution]:
+    """Those of the commands that a pair gives, and those that stand beside the code or the steps that it is on."""
+    own = next((one for one in unit.spans if one.start == span and one.shape in ("code", "procedure")), None)
+    return [
+        caution
+        for caution in unit.cautions
+        if any(gives(said, key) for key in caution.commands)
+        or (own and any(start < own.end and own.start < end for start, end in caution.covers))
+    ]

@@ -1,0 +1,60 @@
+"""Two facts of a section may come to one question. They then share its row."""
+
+import re
+
+from sdgq.pipeline.grounded.candidates import Candidate
+from sdgq.pipeline.job import ALSO_FACTS, FACT, VARIANT
+from sdgq.text.rules import Fault
+from sdgq.text.words import names, numbers, words
+
+_MOSTLY = 0.7
+
+
+def repeat_in(earlier: list[Candidate], new: Candidate) -> tuple[Candidate, Fault] | None:
+    twin = next((one for one in earlier if not one.fault and _asks_the_same(one, new)), None)
+    return (twin, Fault("a repeat of an earlier question", twin.case.question, "repeat")) if twin else None
+
+
+def share_row(twin: Candidate, new: Candidate) -> bool:
+    """Counts the new one's fact as asked by its twin, if that answers with it."""
+    fact = new.case.stems(new.target.fact.text)
+    is_told = _overlap(fact, new.case.stems(f"{twin.case.question} {twin.case.answer}")) >= _MOSTLY
+    if twin.fault or not is_told or twin.target.span != new.target.span or twin.target.place == new.target.place:
+        return False
+    twin.row[ALSO_FACTS] = (*twin.row.get(ALSO_FACTS, ()), new.row.get(FACT, 0))
+    return True
+
+
+def _asks_the_same(old: Candidate, new: Candidate) -> bool:
+    first, second = words(old.case.question), words(new.case.question)
+    if first == second:
+        return True
+    if old.row[VARIANT] != new.row[VARIANT] or "row" in (old.case.shape, new.case.shape):
+        return False  # Another wording was asked for, and a table's questions differ in one word.
+    (asked_a, told_a), (asked_b, told_b) = map(_asked_and_told, (old, new))
+    if _values(old, asked_a) - asked_b and _values(new, asked_b) - asked_a:
+        return False
+    # "Who built it?" and "When was it built?" may have one answer, and each ask for a value that only its fact has.
+    wanted_a, wanted_b = (_values(one, one.case.stems(one.target.fact.text)) - asked_a - asked_b for one in (old, new))
+    if (wanted_a or wanted_b) and wanted_a != wanted_b and first[0] != second[0]:
+        return False
+    is_alike = len(asked_a & asked_b) >= len(asked_a | asked_b) / 2
+    return is_alike and _overlap(told_a, told_b) >= _MOSTLY
+
+
+def _asked_and_told(candidate: Candidate) -> tuple[set[str], set[str]]:
+    """The section's words that its question has, and those that its answer adds."""
+    case = candidate.case
+    asked, told = case.stems(case.question), case.stems(case.answer) - case.stems(case.question)
+    known = asked | told if case.is_translated else case.stems(case.chunk)
+    return asked & known, told & known
+
+
+def _values(candidate: Candidate, stems: set[str]) -> set[str]:
+    case = candidate.case
+    text = re.sub(r"(?m)^", "a ", case.support)
+    return stems & (numbers(text, case.language) | names(text, case.language))
+
+
+def _overlap(first: set[str], second: set[str]) -> float:
+    return len(first & second) / max(min(len(first), len(second)), 1)
