@@ -14,8 +14,8 @@ from sdgq.errors import InputError
 from sdgq.pipeline.job import Job, together
 from sdgq.pipeline.runner import Checkpoint, run_job
 from sdgq.planning.inputs import input_of
-from sdgq.planning.survey import corpus_of
-from sdgq.records import Attempt, JobResult, Unit, Usage
+from sdgq.planning.survey import corpus_of, whole
+from sdgq.records import Attempt, JobResult, Unit, Usage, estimate_tokens
 from sdgq.teachers.protocol import Meter
 from sdgq.worker.settings import Settings, open_teacher
 
@@ -55,7 +55,7 @@ class Preview:
 
 def preview(options: SubmitOptions, settings: Settings, redis_url: str | None = None) -> Preview:
     plan = make_plan(options, Errands(redis_url, settings).look)
-    samples = _sample(plan)
+    samples = _sample(plan, whole_chunks=bool(settings.endpoint_url))
     if not samples:
         raise InputError("The input has nothing to ask about. `sdgq validate` shows what was skipped.")
     results, timing = asyncio.run(_run(plan, samples, settings))
@@ -70,12 +70,14 @@ def preview(options: SubmitOptions, settings: Settings, redis_url: str | None = 
     return Preview(results, round(passes * rows), timing.of_run(passes), usage)
 
 
-def _sample(plan: Plan) -> list[Sample]:
-    """Single parts from all along the input."""
+def _sample(plan: Plan, whole_chunks: bool) -> list[Sample]:
+    """Single parts from all along the input. An endpoint is asked about a chunk's spans together, here as in a run."""
     sources = {leaf.name: input_of(plan.pipelines[leaf.kind]) for leaf in plan.spec.leaves}
 
     def parts() -> Iterator[tuple[Unit, tuple[Attempt, ...]]]:
-        return (part for unit in plan.units() for part in sources[unit.leaf].single_parts(unit))
+        for unit in plan.units():
+            is_whole = whole_chunks and unit.spans
+            yield from [(unit, whole(unit))] if is_whole else sources[unit.leaf].single_parts(unit)
 
     sizes = [sources[unit.leaf].size(unit, attempts) for unit, attempts in parts()]
     count = min(len(sizes), math.ceil(SAMPLE / max(source.rows_per_attempt(1) for source in sources.values())))
@@ -102,9 +104,20 @@ async def _run(plan: Plan, samples: list[Sample], settings: Settings) -> tuple[l
         results = await together(map(one, timed))
         seconds = time.perf_counter() - started
         busy = _in_full_batches(before, teacher.meter) or seconds
-        return warm_up + results, Timing(sum(sample.share for sample in timed), seconds, busy)
+        share = sum(sample.share for sample in timed)
+        if teacher.identity.parameters:
+            busy *= _share_that_recurs(plan, results, share)
+        return warm_up + results, Timing(share, seconds, busy)
     finally:
         await teacher.close()
+
+
+def _share_that_recurs(plan: Plan, results: list[tuple[Unit, JobResult]], share: float) -> float:
+    """A sampled span has paid for its whole chunk. In a run, a local model does that once for all its spans."""
+    paid = sum(map(estimate_tokens, {unit.text for unit, _ in results if unit.spans}))
+    due = share * sum(estimate_tokens(unit.text) for unit in plan.units() if unit.spans) if paid else 0
+    evaluated = sum(result.usage.evaluated for _, result in results)
+    return 1 - (paid - due) / evaluated if evaluated > paid else 1
 
 
 def _in_full_batches(before: Meter, after: Meter) -> float | None:

@@ -36,6 +36,7 @@ class Place:
     spans: tuple[tuple[str, slice], ...] = ()
     """The id of each, and its place in the text."""
     facts: int = 0
+    language: str = ""
     read_by: str = ""
     case: str = ""
 
@@ -98,7 +99,7 @@ class Pool:
         if unit.spans and self._first_cases.setdefault((id(run), leaf.name), unit.case) == unit.case:
             places = (slice(span.start, span.end) for span in unit.spans)
             place.spans = tuple((digest(unit.text[at]), at) for at in places)
-            place.facts = _count_facts(outcome)
+            place.facts, place.language = _count_facts(outcome), unit.language
             headings = "".join(f"{'#' * level} {heading}\n\n" for level, heading in enumerate(unit.headings[:6], 1))
             self.passages.append(self._entry(place, "", Row(type="text", columns={"text": headings + unit.text})))
         inputs = {number: as_given(row, unit.images) for number, row in enumerate(unit.rows, unit.first_row)}

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sdgq.text.commands import inline_code
-from sdgq.text.language import Language, detect
+from sdgq.text.language import Language
 from sdgq.text.words import content, names, numbers
 
 _LONGEST_QUESTION = 12
@@ -35,6 +35,7 @@ class Claim:
     leaf: str
     source: str
     section: str
+    language: Language
     evidence: str
     question: str = ""
     answer: str = ""
@@ -42,10 +43,6 @@ class Claim:
     @property
     def document(self) -> tuple[str, str]:
         return self.leaf, self.source
-
-    @cached_property
-    def language(self) -> Language:
-        return detect(self.evidence)
 
     @cached_property
     def asked(self) -> set[str]:
@@ -128,7 +125,7 @@ def _buckets(count: int, claim_at: Callable[[int], Claim]) -> Iterator[list[int]
 
 
 def _keys(claim: Claim) -> Iterator[int]:
-    stems = content(claim.evidence, claim.language)
+    stems = content(claim.evidence, claim.language) if claim.amounts else []
     for amount in claim.amounts:
         yield hash(tuple("" if stem == amount else stem for stem in stems))
     if claim.amounts:

@@ -25,6 +25,7 @@ class Language:
     numbers: dict[str, str]
     appendix: frozenset[str]
     asks_whether: re.Pattern[str]
+    asks_in_general: re.Pattern[str]
     negation: re.Pattern[str]
     declining: re.Pattern[str]
     backward: re.Pattern[str]
@@ -119,6 +120,7 @@ def language(name: str) -> Language:
         numbers={word: str(value) for value, word in enumerate(phrases("numbers"), 1)},
         appendix=frozenset(phrases("appendix")),
         asks_whether=pattern("asks_whether"),
+        asks_in_general=pattern("asks_in_general"),
         negation=pattern("negation"),
         declining=pattern("declining" if "declining" in entry else "negation"),
         backward=pattern("backward"),

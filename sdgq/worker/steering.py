@@ -9,6 +9,7 @@ from sdgq.planning import waves
 from sdgq.planning.survey import first_need, summarize
 from sdgq.records import JobResult, Row, Unit
 from sdgq.samples.conflicts import Claim, settle
+from sdgq.text.language import language
 from sdgq.worker.catalog import Run
 
 HOPELESS_AFTER = 40
@@ -40,11 +41,14 @@ def _settled(written: list[tuple[Unit, Row]], units: list[Unit]) -> list[Row]:
     if len({(unit.leaf, unit.source) for unit in units}) < 2:
         return rows
     spans = [(unit, Row(evidence=(span.start, span.end))) for unit in units for span in unit.spans]
-    claims = [
-        Claim(unit.leaf, unit.source, unit.section, unit.text[slice(*row.evidence or (0, 0))], row.question, row.answer)
-        for unit, row in written + spans
-    ]
-    found = settle(len(claims), claims.__getitem__)
+    said = written + spans
+
+    def claim_at(position: int) -> Claim:
+        unit, row = said[position]
+        evidence = unit.text[slice(*row.evidence or (0, 0))]
+        return Claim(unit.leaf, unit.source, unit.section, language(unit.language), evidence, row.question, row.answer)
+
+    found = settle(len(said), claim_at)
     for position, question in found.questions.items():
         rows[position] = rows[position].model_copy(update={"question": question})
     return [row for position, row in enumerate(rows) if position not in found.held_out]

@@ -4,6 +4,7 @@ from sdgq.collector.curate.drop import without
 from sdgq.collector.pool import Entry, Place, Pool
 from sdgq.records import Columns, Rejection, Row
 from sdgq.samples.conflicts import Claim, Conflict, settle
+from sdgq.text.language import language
 
 REASON = "two documents disagree"
 _MOST_SHOWN = 5
@@ -37,7 +38,8 @@ def resolve(pool: Pool, entries: list[Entry]) -> list[Entry]:
 
 def _claim(pool: Pool, place: Place, row: Row) -> Claim:
     evidence = pool.context(place, row)[slice(*row.evidence or (0, 0))]
-    return Claim(place.leaf.name, place.source, place.section, evidence, row.question, row.answer)
+    where = (place.leaf.name, place.source, place.section)
+    return Claim(*where, language(place.language), evidence, row.question, row.answer)
 
 
 def _described(conflict: Conflict) -> Columns:

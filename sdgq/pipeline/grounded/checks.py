@@ -21,6 +21,7 @@ from sdgq.text.facts import Fact
 from sdgq.text.language import language
 from sdgq.text.rules import Fault
 from sdgq.text.spans import span_columns, with_spans
+from sdgq.text.warnings import with_cautions
 from sdgq.text.words import content
 
 UNSUPPORTED = "the judge finds the answer unsupported, or beside the question"
@@ -102,7 +103,8 @@ class CheckBlock(Block):
         return (self.prompt,)
 
     async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
-        job.unit = job.unit if job.unit.spans else with_spans(job.unit)[0]
+        if not job.unit.spans:  # A pipeline that reads chunks is given none.
+            [job.unit] = with_cautions([with_spans(job.unit)[0]])
         candidates = []
         for row in rows:
             question, answer = pair_of(row)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sdgq.records import Caution, Span, Unit
-from sdgq.text.commands import blocks_to_type, commands_in, gives, inline_code, squeezed
+from sdgq.text.commands import blocks_to_type, code_blocks, commands_in, gives, inline_code, squeezed
 from sdgq.text.rules import Case
 from sdgq.text.words import names, numbers
 
@@ -42,8 +42,13 @@ def missing_code(case: Case) -> list[str]:
     """The span's blocks of code that the answer does not give whole. To copy them is surer and cheaper than to ask."""
     if case.shape != "code":
         return []
-    said = squeezed(case.answer)
-    return [one for one in blocks_to_type(case.evidence) if any(squeezed(c) not in said for c in commands_in(one))]
+    missing = []
+    for block in blocks_to_type(case.evidence):
+        lines = commands_in(block)
+        # Several lines that were run together in a sentence are no longer that code.
+        said = squeezed("".join(code_blocks(case.answer)) if len(lines) > 1 else case.answer)
+        missing += [block] if any(squeezed(line) not in said for line in lines) else []
+    return missing
 
 
 def warnings_for(said: str, span: int, unit: Unit) -> list[Caution]:

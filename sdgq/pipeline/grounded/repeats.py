@@ -33,11 +33,14 @@ def _asks_the_same(old: Candidate, new: Candidate) -> bool:
         return False  # Another wording was asked for, and a table's questions differ in one word.
     (asked_a, told_a), (asked_b, told_b) = map(_asked_and_told, (old, new))
     if _values(old, asked_a) - asked_b and _values(new, asked_b) - asked_a:
+        return False  # Each names something that the other does not.
+    # "Who built it?" and "When was it built?" may have one answer. "How?" and "What?" may well mean the same.
+    is_general = all(one.case.language.asks_in_general.match(one.case.question) for one in (old, new))
+    if first[0] != second[0] and not is_general:
         return False
-    # "Who built it?" and "When was it built?" may have one answer, and each ask for a value that only its fact has.
-    wanted_a, wanted_b = (_values(one, one.case.stems(one.target.fact.text)) - asked_a - asked_b for one in (old, new))
-    if (wanted_a or wanted_b) and wanted_a != wanted_b and first[0] != second[0]:
-        return False
+    said_a, said_b = (one.case.stems(one.case.answer) for one in (old, new))
+    if len(said_a & said_b) >= 0.85 * len(said_a | said_b) and _overlap(asked_a, asked_b) >= _MOSTLY:
+        return True
     is_alike = len(asked_a & asked_b) >= len(asked_a | asked_b) / 2
     return is_alike and _overlap(told_a, told_b) >= _MOSTLY
 

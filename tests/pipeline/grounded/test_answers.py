@@ -115,6 +115,12 @@ async def test_two_facts_that_come_to_one_question_share_its_row(bench):
     assert [one["reason"] for one in bench.rejections] == ["a repeat of an earlier question"]
 
 
+async def test_two_general_questions_with_one_answer_are_one_row(bench):
+    asked = {"Nora": "How was the Elm Mill opened?", "in 1": "When was the Elm Mill opened?"}
+    rows = await bench.run(able(lambda p: asked.get(part(p)[:4], "What opened the old Elm Mill?")), mill(bench))
+    assert [row["question"] for row in rows] == list(asked.values()) and counts(bench) == (3, 3)
+
+
 async def test_an_answer_that_draws_on_another_span_has_both_as_evidence_and_goes_with_either(bench):
     first, second, third = (
         "The Elm Mill grinds dark rye.",

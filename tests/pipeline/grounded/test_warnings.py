@@ -77,3 +77,9 @@ async def test_rows_in_another_language_get_it_translated(bench):
         brief=brief,
     )
     assert rows[0]["answer"].endswith("tessel wipe --all VOLUME\n```\n\nAchtung: Alles geht verloren.")
+
+
+async def test_lines_of_code_that_were_run_together_are_given_again_as_they_are(bench):
+    block = "```toml\n[volume]\nkeep = 0\n```"
+    rows = await bench.run(teacher("Add `[volume] keep = 0`."), manual(bench, f"To empty a volume, add:\n\n{block}"))
+    assert rows[0]["answer"] == f"Add `[volume] keep = 0`.\n\n{block}"
