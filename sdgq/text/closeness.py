@@ -6,9 +6,11 @@ from sdgq.text.words import content, names
 
 
 def new_words(case: Case) -> set[str]:
-    """Those of the answer that its section has in no form. They are a paraphrase, or else something made up."""
+    """Those of the answer that its evidence has in no form. They are a paraphrase, or else something made up."""
     said = case.stems(case.answer) - case.stems(" ".join(case.language.asking))
-    return set() if case.is_translated else unknown(said, case.stems(f"{case.source}\n{case.chunk}"))
+    # What the question takes from the section only places the fact.
+    said -= case.stems(case.question) & case.stems(case.chunk)
+    return set() if case.is_translated else unknown(said, case.stems(case.source))
 
 
 def restates(case: Case) -> bool:

@@ -28,10 +28,27 @@ def find_facts(statement: str, shape: str, language: Language) -> list[Fact]:
         return [Fact(cell, statement) for cell in cells[1 : MOST_FACTS + 1] or cells]
     if shape != "prose":
         return [Fact(_opening(statement), statement)]
-    found = [
-        Fact(text, sentence) for sentence in sentences(statement, language) for text in _clauses(sentence, language)
-    ]
+    found: list[Fact] = []
+    for first, *rest in _statements(statement, language):
+        whole = " ".join([first, *rest])
+        found += [Fact(whole, whole)] if rest else [Fact(text, first) for text in _clauses(first, language)]
     return found[:MOST_FACTS]
+
+
+def _statements(text: str, language: Language) -> list[list[str]]:
+    """Each sentence, with those that only explain it. Asked on their own, they give vague questions and near-copies."""
+    statements: list[list[str]] = []
+    for sentence in sentences(text, language):
+        explains = language.demonstratives.match(sentence) or language.explains.match(sentence)
+        if statements and explains and not _has_value(sentence) and len(_clauses(statements[-1][0], language)) < 3:
+            statements[-1].append(sentence)
+        else:
+            statements.append([sentence])
+    return statements
+
+
+def _has_value(text: str) -> bool:
+    return bool(_VALUE.search(re.sub("`.*?`", "", text)))
 
 
 def _opening(statement: str) -> str:
@@ -66,7 +83,9 @@ def _clauses(sentence: str, language: Language) -> list[str]:
 
 
 def _is_one_rule(head: str, tail: str, language: Language) -> bool:
-    """A condition and what follows from it are one fact, and so are a lead-in and its code."""
+    """A condition and what follows from it are one fact. So are a lead-in and its code, and a clause and its gloss."""
+    if language.explains.match(tail) and not _has_value(tail):
+        return True
     opens_with_condition = language.condition.search(head) and not _PAUSE.search(head.strip())
     after_opening = language.condition.match(head.partition(", ")[2]) and head.count(", ") <= 2
     return bool(opens_with_condition or after_opening or language.condition.match(tail) or tail.startswith("`"))
@@ -76,7 +95,7 @@ def _halves(clause: str, language: Language) -> list[str]:
     """A phrase with a number or a name in it, such as a date or a place, is a fact of its own."""
     for found in reversed(list(language.splits.finditer(clause))):
         head, tail = clause[: found.start()], clause[found.start() :]
-        stands = _VALUE.search(re.sub("`.*?`", "", tail)) and len(content(head, language)) > _FEWEST_WORDS
+        stands = _has_value(tail) and len(content(head, language)) > _FEWEST_WORDS
         if stands and _is_outside_brackets(clause, found.start()):
             return [head, tail]
     return [clause]

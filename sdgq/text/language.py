@@ -26,6 +26,7 @@ class Language:
     appendix: frozenset[str]
     asks_whether: re.Pattern[str]
     asks_in_general: re.Pattern[str]
+    explains: re.Pattern[str]
     negation: re.Pattern[str]
     declining: re.Pattern[str]
     backward: re.Pattern[str]
@@ -121,6 +122,7 @@ def language(name: str) -> Language:
         appendix=frozenset(phrases("appendix")),
         asks_whether=pattern("asks_whether"),
         asks_in_general=pattern("asks_in_general"),
+        explains=pattern("explains"),
         negation=pattern("negation"),
         declining=pattern("declining" if "declining" in entry else "negation"),
         backward=pattern("backward"),

@@ -5,6 +5,7 @@
 # asking:    words that a question may add, since they only say what sort of thing it asks for
 # asks_whether: words that begin a question of yes or no
 # asks_in_general: words that begin a question, and say nothing of the kind of answer
+# explains:  openings of a clause or a sentence that only explains what came before
 # negation:  words that turn a statement round
 # declining: what a reply that declines has in one sentence. Where it is not given, a negation does
 # backward:  words that lean on the sentence before
@@ -43,6 +44,7 @@ English:
     role effect goal function consist refer describe provide make get run main specific
   asks_whether: is are was were do does did can could may must should will would has have
   asks_in_general: what how(?!_(?:many|much|long|often|far))
+  explains: for_example for_instance e\.g that_is in_other_words notably such_as such_that like to which so regardless especially
   negation: not no never none neither nor cannot without unless except n't
   declining: >-
     \b(?:i|we|our|sorry|unfortunately)\b.*(?:n't|\b(?:not|no|cannot|unable|outside|beyond))

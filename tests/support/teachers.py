@@ -54,7 +54,7 @@ def field(label, prompt):
 
 def sentence(prompt):
     """The last text that a prompt asks for a pair on."""
-    return "".join(re.findall(r"^Text: (.*)", prompt, re.MULTILINE)[-1:]).removesuffix(" (and all that follows it)")
+    return "".join(re.findall(r"^Text: (.*?)(?: \(and (?:all|its) .*)?$", prompt, re.MULTILINE)[-1:])
 
 
 def part(prompt):

@@ -11,6 +11,7 @@ from sdgq.text.words import words
     "parts",
     [
         ["Owls hunt by day"],
+        ["The cache keeps built wheels, to make later installs much quicker"],
         ["If the heavy lid stays open, the small scale keeps beeping loudly"],
         ["The small scale keeps beeping loudly unless the heavy lid stays shut"],
         ["The young keeper counted forty seals in Velden"],
@@ -23,6 +24,11 @@ from sdgq.text.words import words
 )
 def test_a_sentence_is_cut_between_its_facts_only(parts):
     assert [fact.text for fact in find_facts(" ".join(parts) + ".", "prose", language("English"))] == parts
+
+
+@pytest.mark.parametrize(("second", "count"), [("This may slow large folders.", 1), ("This takes 40 seconds.", 2)])
+def test_a_sentence_that_only_explains_another_is_part_of_its_fact(second, count):
+    assert len(find_facts(f"Globs walk the whole disk. {second}", "prose", language("English"))) == count
 
 
 @given(

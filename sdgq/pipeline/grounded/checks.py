@@ -25,8 +25,8 @@ from sdgq.text.warnings import with_cautions
 from sdgq.text.words import content
 
 UNSUPPORTED = "the judge finds the answer unsupported, or beside the question"
-_DOUBTFUL, _SURE = 0.3, 0.95
-_FEW_WORDS = 1
+_SURENESS = (0.3, 0.9, 0.97)
+"""That an answer needs with no new word, with one, and with more."""
 
 
 def by_rules(candidate: Candidate, is_quoted: bool = False) -> Fault | None:
@@ -67,10 +67,10 @@ async def judge(prompt: Prompt, candidates: list[Candidate], job: Job) -> None:
 def _sureness_needed(candidate: Candidate) -> float:
     """A judge is firm against a contradiction, but only wavers over an addition, and as much over clumsy truths.
 
-    So wavering counts against an answer only if it brings words that the section lacks. A quote brings none.
+    So wavering counts against an answer only if it brings words that the evidence lacks. A quote brings none.
     """
     is_taught = candidate.row["response"].startswith(candidate.case.answer)
-    return _SURE if is_taught and len(new_words(candidate.case)) > _FEW_WORDS else _DOUBTFUL
+    return _SURENESS[min(len(new_words(candidate.case)), len(_SURENESS) - 1) if is_taught else 0]
 
 
 async def _add_warnings(candidate: Candidate, job: Job) -> None:

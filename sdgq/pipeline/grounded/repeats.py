@@ -4,6 +4,7 @@ import re
 
 from sdgq.pipeline.grounded.candidates import Candidate
 from sdgq.pipeline.job import ALSO_FACTS, FACT, VARIANT
+from sdgq.text.commands import inline_code
 from sdgq.text.rules import Fault
 from sdgq.text.words import names, numbers, words
 
@@ -31,6 +32,8 @@ def _asks_the_same(old: Candidate, new: Candidate) -> bool:
         return True
     if old.row[VARIANT] != new.row[VARIANT] or "row" in (old.case.shape, new.case.shape):
         return False  # Another wording was asked for, and a table's questions differ in one word.
+    if any(" " in code or code.startswith("-") for code in inline_code(new.case.answer) if code not in old.case.answer):
+        return False  # It gives a command or an option that the other does not.
     (asked_a, told_a), (asked_b, told_b) = map(_asked_and_told, (old, new))
     if _values(old, asked_a) - asked_b and _values(new, asked_b) - asked_a:
         return False  # Each names something that the other does not.

@@ -44,11 +44,10 @@ class Target:
     @property
     def text(self) -> str:
         """What a prompt quotes. Of a list, steps or code, the opening is enough to find them in the section."""
-        return (
-            self.fact.statement
-            if self.row["shape"] in ("prose", "row")
-            else f"{self.fact.text} (and all that follows it)"
-        )
+        if self.row["shape"] in ("prose", "row"):
+            return self.fact.statement
+        rest = "its code, which is shown after your answer: do not copy it" if self.row["shape"] == "code" else ""
+        return f"{self.fact.text} (and {rest or 'all that follows it'})"
 
     @property
     def part(self) -> str:

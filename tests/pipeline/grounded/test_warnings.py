@@ -79,7 +79,11 @@ async def test_rows_in_another_language_get_it_translated(bench):
     assert rows[0]["answer"].endswith("tessel wipe --all VOLUME\n```\n\nAchtung: Alles geht verloren.")
 
 
-async def test_lines_of_code_that_were_run_together_are_given_again_as_they_are(bench):
+async def test_lines_of_code_that_were_run_together_are_rejected(bench):
     block = "```toml\n[volume]\nkeep = 0\n```"
-    rows = await bench.run(teacher("Add `[volume] keep = 0`."), manual(bench, f"To empty a volume, add:\n\n{block}"))
-    assert rows[0]["answer"] == f"Add `[volume] keep = 0`.\n\n{block}"
+    script = able(
+        lambda _: "How do I empty a Tessel volume?", lambda p: "Add:" if "rejected" in p else "Add `[volume] keep = 0`."
+    )
+    rows = await bench.run(script, manual(bench, f"To empty a volume, add:\n\n{block}"))
+    assert [row["answer"] for row in rows] == [f"Add:\n\n{block}"]
+    assert [one["reason"] for one in bench.rejections] == ["code that the source lacks"]
