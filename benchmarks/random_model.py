@@ -7,7 +7,7 @@ import click
 import gguf
 import numpy as np
 
-from sdgq.teachers.llama.convert import quantize, write
+from sdgq.teachers.llama.convert import QUANTS, quantize, write
 
 CHATML = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
@@ -16,6 +16,8 @@ CHATML = (
 SPECIAL = ["<unk>", "<s>", "</s>", "<|im_start|>", "<|im_end|>", "<|eot_id|>"]
 SHAPES = {
     "1b": {"layers": 16, "width": 2048, "heads": 32, "kv_heads": 8, "hidden": 8192, "vocabulary": 49152},
+    # SmolLM3-3B's matrices.
+    "3b": {"layers": 36, "width": 2048, "heads": 16, "kv_heads": 4, "hidden": 11008, "vocabulary": 128256},
     # Qwen3-4B's matrices. Its heads are wider than width / heads.
     "4b": {"layers": 36, "width": 2560, "heads": 32, "kv_heads": 8, "hidden": 9728, "vocabulary": 151936, "head": 128},
     "7b": {"layers": 32, "width": 4096, "heads": 32, "kv_heads": 8, "hidden": 14336, "vocabulary": 32000},
@@ -122,12 +124,13 @@ def _tensors(arch, layers, width, heads, kv_heads, hidden, vocabulary, head):
 @click.argument("shape", type=click.Choice(list(SHAPES)))
 @click.argument("path", type=click.Path())
 @click.option("--trace", type=click.Path(exists=True), help="Give this trace's words tokens, as a real model has.")
-def main(shape, path, trace):
-    """Write a Q4_K_M model of this shape."""
+@click.option("--quant", type=click.Choice(QUANTS), default="Q4_K_M")
+def main(shape, path, trace, quant):
+    """Write a model of this shape."""
     from benchmarks import workloads
 
     words = sorted({word for call in workloads.trace(trace) for word in call.prompt.split()}) if trace else []
-    random_model(path, quant="Q4_K_M", words=[*workloads.WORDS, *words], **SHAPES[shape])
+    random_model(path, quant=quant, words=[*workloads.WORDS, *words], **SHAPES[shape])
 
 
 if __name__ == "__main__":

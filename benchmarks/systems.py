@@ -24,20 +24,26 @@ CONTEXT = 1024
 WARM_UP = "Hello there"
 
 
-def request_for(call, seed):
+def request_for(call, seed, constraint=None):
     sampling = Sampling(max_tokens=call.tokens, temperature=TEMPERATURE, seed=seed, ignore_eos=True)
-    return Request(prompt=call.prompt, sampling=sampling)
+    return Request(prompt=call.prompt, sampling=sampling, constraint=constraint)
 
 
 def sdgq_engine(file, calls, **wanted):
+    return sdgq_in_parts(file, calls, **wanted)[:2]
+
+
+def sdgq_in_parts(file, calls, constraint=None, **wanted):
+    """Also returns the seconds inside `llama_decode`."""
+
     async def run():
         teacher = load(file, plan(file, RequestedLayout(context=CONTEXT, **wanted)))
-        await teacher.complete(Request(prompt=WARM_UP, sampling=Sampling(max_tokens=2)))
-        started = time.perf_counter()
-        replies = await asyncio.gather(*(teacher.complete(request_for(c, n)) for n, c in enumerate(calls)))
+        await teacher.complete(Request(prompt=WARM_UP, sampling=Sampling(max_tokens=2), constraint=constraint))
+        teacher.context.decode_seconds, started = 0.0, time.perf_counter()
+        replies = await asyncio.gather(*(teacher.complete(request_for(c, n, constraint)) for n, c in enumerate(calls)))
         seconds = time.perf_counter() - started
         await teacher.close()
-        return seconds, sum(reply.usage.generated for reply in replies)
+        return seconds, sum(reply.usage.generated for reply in replies), teacher.context.decode_seconds
 
     return asyncio.run(run())
 
@@ -59,7 +65,7 @@ def create_completion(file, calls, flash_attention):
         return time.perf_counter() - started, generated
 
 
-def llama_server(file, calls, command):
+def llama_server(file, calls, command, grammar=""):
     """A slot shares no prefix with another. So each has a client of its own, whose calls have the most in common."""
     threads, slots = str(hardware.physical_cores()), int(command[command.index("-np") + 1])
     with serving([*command, "-m", file.parts[0], "-t", threads, "-tb", threads, "-c", str(CONTEXT * slots)]) as url:
@@ -67,7 +73,7 @@ def llama_server(file, calls, command):
         calls = _by_prefix(calls)
         for call, before in zip(calls, itertools.accumulate((c.tokens for c in calls), initial=0), strict=False):
             slot = int(before / share)
-            bodies[slot].append(_body(call) | {"id_slot": slot, "cache_prompt": True})
+            bodies[slot].append(_body(call) | {"id_slot": slot, "cache_prompt": True, "grammar": grammar})
         return timed_clients(url, slots, bodies)
 
 

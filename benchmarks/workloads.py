@@ -40,6 +40,16 @@ def one_head(tokenize, chunks=4):
     return [Call(head + text(TAIL_TOKENS), 48) for _ in range(chunks * REQUESTS_PER_CHUNK)]
 
 
+def pipeline(tokenize, chunks=25):
+    """The default pipeline's sizes: a head that all share, a section that ten share, a tail, and a longer reply."""
+    text = _writer(tokenize)
+    head, calls = text(350), []
+    for _ in range(chunks):
+        section = text(300)
+        calls += [Call(head + section + text(50), 150) for _ in range(10)]
+    return calls
+
+
 def trace(path):
     """Requests that `quality.py --trace` recorded."""
     return [Call(**json.loads(line)) for line in Path(path).read_text().splitlines()]
