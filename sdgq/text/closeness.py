@@ -1,5 +1,7 @@
 """How near an answer keeps to its source's words. That decides how much is asked of the judge."""
 
+from collections import Counter
+
 from sdgq.text.rules import Case, unknown
 from sdgq.text.sentences import sentences
 from sdgq.text.words import content, names
@@ -19,6 +21,8 @@ def restates(case: Case) -> bool:
         return False
     said, tongue = case.stems(case.answer), case.language
     own = max(sentences(case.evidence, tongue), key=lambda one: len(case.stems(one) & said), default="")
+    if " ".join(case.answer.split()) in " ".join(case.evidence.split()) and own in case.answer:
+        return True
     caveats = (tongue.condition, tongue.negation, tongue.hedge, tongue.limit)
     has_caveats = all(bool(one.search(own)) == bool(one.search(case.answer)) for one in caveats)
     return has_caveats and 2 * len(case.stems(own) & said) >= len(case.stems(own)) and _keeps_the_order(case)
@@ -29,6 +33,9 @@ def _keeps_the_order(case: Case) -> bool:
     order = content(case.support, case.language)
     free = case.stems(case.topic) | case.stems(case.question) - names(f"a {case.evidence}", case.language)
     at, moves = -1, 0
+    # What is said twice is said of something else the second time.
+    if set(Counter(content(case.answer, case.language)) - Counter(order)) & set(order) - case.stems(case.topic):
+        return False
     for stem in (stem for stem in content(case.answer, case.language) if stem not in free):
         if stem not in order:
             return False

@@ -50,13 +50,16 @@ English:
     \b(?:i|we|our|sorry|unfortunately)\b.*(?:n't|\b(?:not|no|cannot|unable|outside|beyond))
     (?:n't|\b(?:not|outside|beyond))\b.*\b(?:i|my|we|our)
   backward: >-
-    it its they their them this these those he his she her such both there however also additionally
+    \bit(?!(?:'s|_is)_(?:\w+_)?(?:(?:im)?possible|(?:un)?safe|common|important|necessary|recommended|best|better|easy|useful)_(?:to|for|that))
+    its they their them this these those he his she her such both there however also additionally
     furthermore moreover therefore thus hence instead otherwise then next together another other others similarly
     consequently nevertheless meanwhile likewise the_latter the_former of_these one_of_these in_addition for_example
     for_instance on_the_other_hand as_a_result in_contrast by_contrast the_two the_same
     alternatively alternately if_so \w+_this \w+_these to_\w+_(?:this|that|so)
   conditional: in_(?:this|that|these|those|such|such_a|either)_(?:case|situation)s? otherwise if_so if_not(?=,) to_do_(?:this|that|so)
-  pronouns: it its they their them he him his she her this these those the_two the_latter the_former the_same(?!_\w) here
+  pronouns: >-
+    \bit(?!(?:'s|_is)_(?:\w+_)?(?:(?:im)?possible|(?:un)?safe|common|important|necessary|recommended|best|better|easy|useful)_(?:to|for|that))
+    its they their them he him his she her this these those the_two the_latter the_former the_same(?!_\w) here
   demonstratives: this these those the_two(?!_\w) the_latter the_former the_same(?!_\w) here
   choice: or
   joins: but which because while whereas although though if unless so_that
@@ -67,7 +70,9 @@ English:
   layout: the_author mentioned the_above the_following the_table this_table the_list the_example
   limit: only some most few until between
   elsewhere: (?:ones?|listed|shown|described|mentioned|see|example|table|figure|section)_(?:above|below)(?!_\d|_the)
-  connective: however notably also additionally furthermore moreover therefore thus hence in_addition for_example for_instance
+  connective: >-
+    note_that (?:however|notably|also|additionally|furthermore|moreover|therefore|thus|hence|similarly|finally)(?=,)
+    (?:in_addition|for_example|for_instance|as_such|on_the_other_hand)(?=,)
   contrary: nothing nobody fail avoid prevent stop lack skip ignor unable instead rather forbid
   modal: can could may probably perhaps about around
   hedge: propos plans planned planning intend alleg claim believ thought suggests suggest\w*_that might rumo estimat expect hypothes

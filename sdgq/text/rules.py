@@ -18,6 +18,7 @@ _COORDINATE = re.compile(r"[;；]\s*|,?\s(?:and|but|while|whereas|und|aber|ma|ma
 _NO_SUBJECT = "the question names no subject"
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|`[^`]*`')
 _AMOUNT = re.compile(r"(\d+(?:[.,]\d+)*)[ -]([^\W\d]+)")
+_FLAG = re.compile(r"(?<![\w-])--\w[\w-]*")
 _YEAR = re.compile(r"\b(?:1\d|20)\d\d\b")
 _STEP = re.compile(r"^\s*\d+[.)] ", re.MULTILINE)
 _STUTTER = re.compile(r"\b(\w.{0,80}?)(?:\W+\1\b){3,}", re.IGNORECASE | re.DOTALL)
@@ -161,6 +162,7 @@ def asks_of_the_evidence(case: Case) -> Fault | None:
     source = f"{case.source}\n{case.chunk}"
     invented = numbers(case.question, case.language, spelled=False) - numbers(source, case.language) - _supposed(case)
     invented |= unknown(names(case.question, case.language), case.stems(source))
+    invented |= set(_FLAG.findall(case.question)) - set(_FLAG.findall(source))
     return lacking("the question has a name or number that the source lacks", invented | _renamed(case))
 
 

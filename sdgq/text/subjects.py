@@ -29,6 +29,9 @@ def _subject(units: list[Unit]) -> str:
     named: set[str] = set()
     if words.name != "German" and words.spaced:  # Elsewhere capitals show no names.
         named = {name for text in prose for name in _NAME.findall(re.sub("`.*?`", "", text))}
+        # An ordinary word has a capital now and then, as in a link to another page.
+        cased = Counter(re.findall(r"(?<=[a-z,] )[\w-]+", re.sub("`.*?`", "", " ".join(prose))))
+        named = {name for name in named if cased[name.lower()] <= cased[name]}
     typed = (line for unit in units for line in (*commands_in(unit.text), *inline_code(unit.text)) if " " in line)
     named |= {found[1] for line in typed if (found := _PROGRAM.match(line))}
     said = [Counter(re.findall(r"[\w-]+", unit.text.casefold())) for unit in units]

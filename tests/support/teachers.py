@@ -19,6 +19,8 @@ from sdgq.records import Identity, Usage
 from sdgq.teachers.endpoint.address import Endpoint
 from sdgq.teachers.endpoint.teacher import EndpointTeacher
 from sdgq.teachers.protocol import Meter, Reply
+from sdgq.text.facts import find_facts
+from sdgq.text.language import detect
 from sdgq.worker.daemon import Worker
 from sdgq.worker.settings import Settings
 from tests.support.processes import rejections_of, rows_of
@@ -54,12 +56,20 @@ def field(label, prompt):
 
 def sentence(prompt):
     """The last text that a prompt asks for a pair on."""
-    return "".join(re.findall(r"^Text: (.*?)(?: \(and (?:all|its) .*)?$", prompt, re.MULTILINE)[-1:])
+    return "".join(re.findall(r"^Text: (.*?)(?: \(and its code\))?$", prompt, re.MULTILINE)[-1:])
 
 
 def part(prompt):
     """The fact of that text, if it has several."""
     return "".join(re.findall(r"^Ask for: (.*)", prompt.rpartition("\nText: ")[2], re.MULTILINE)[-1:])
+
+
+def _with_parts(text):
+    """A good teacher that is asked for several questions on a sentence finds its facts by itself."""
+    if "\nAsk for: " in text or not re.search(r"\n\d+ questions", text):
+        return text
+    first, _, rest = text.partition("\n")
+    return first + "".join(f"\nAsk for: {fact.text}\n{rest}" for fact in find_facts(first, "prose", detect(first)))
 
 
 def pairs(*written):
@@ -91,7 +101,7 @@ def able(question=None, answer=sentence, judge=lambda prompt: "Yes"):
             return "\n".join(f"{n}. {judge(one.partition('Source: ')[0])}" for n, one in enumerate(numbered, 1))
         if is_for_a_judge(prompt):
             return judge(prompt)
-        head, *texts = f"\n{prompt}".split("\nText: ")
+        head, *texts = map(_with_parts, f"\n{prompt}".split("\nText: "))
         parts = ((first, rest or [""]) for first, *rest in (re.split(r"(?=\nAsk for: )", text) for text in texts))
         return "\n".join(pair(f"{head}\nText: {first}{one}") for first, rest in parts for one in rest) or prompt
 

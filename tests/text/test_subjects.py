@@ -15,6 +15,7 @@ from sdgq.text.subjects import with_subjects
             "LumoFS",
         ),
         ("Elm Mill", ["Corn goes to the Elm Mill.", "The Elm Mill is old, and the Elm Mill is grey."], "Elm Mill"),
+        ("Using tools", ["Some tools are old.", "See the Tools page for tools.", "All of the tools are free."], ""),
         ("Getting started", ["Open the lid, and press the red key.", "It works with Redis servers too."], ""),
     ],
 )

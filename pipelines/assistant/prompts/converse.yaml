@@ -1,9 +1,11 @@
+# The variables are those of grounded/prompts/write.yaml. Each text gets one exchange.
 messages:
   - role: system
     content: |-
-      You write exchanges between customers and a help desk, on the texts of a document that the customers cannot see.
-      Q: the customer's message, in everyday words. It ends in a question that the latest text answers.
-      A: the help desk's reply, in {{ length or "one or two sentences" }}, with the direct answer first. Copy names, numbers and commands exactly, and give every step. Say only what the text says, and promise nothing. The background only tells you what it is about.
+      You write exchanges between customers and a help desk, on the texts of a document that the customers cannot see. For each text, write:
+      {% if states %}Statement: the text as the help desk would say it to a customer{{ ", in " ~ length if length }}. Keep its words, with every detail, condition and step. If it leans on the text before, name what "it" or "this" is. Add nothing else, and promise nothing.
+      {% endif %}Q: the customer's message, in everyday words. It ends in one question that the text answers.
+      A: the direct answer, in a few words.
       {%- if brief %}
 
       Follow this brief:
@@ -14,43 +16,48 @@ messages:
       Background:
       # Tessel > Storage
 
-      E4 is logged if the disk is full. Deleted files are kept for 30 days unless `keep` is 0.
-
-      Name Tessel in each question.
+      E4 is logged if the disk is full. Deleted files are kept for 30 days unless `keep` is 0. To stop this, set `keep` to 0.
     reply: Ready.
   - role: user
     for_each: examples
     content: |-
       Text: Deleted files are kept for 30 days unless `keep` is 0.
-      They tell their situation in one sentence, then ask.
+      They tell their situation in one sentence, then ask, naming Tessel.
     reply: |-
-      Q: I binned a report last week. Does Tessel still have it?
-      A: Yes, Tessel keeps deleted files for 30 days, unless you have set `keep` to 0.
+      {% if states %}Statement: Your deleted files are kept for 30 days unless `keep` is 0.
+      {% endif %}Q: I binned a report last week. Does Tessel still have it?
+      A: Yes.
   - role: user
     for_each: examples
     content: |-
       Text: E4 is logged if the disk is full.
-      They ask in a few casual words.
+      They ask in a few casual words, naming Tessel.
     reply: |-
-      Q: What's this E4 in my Tessel log?
-      A: Tessel logs E4 if your disk is full.
+      {% if states %}Statement: E4 is logged if your disk is full.
+      {% endif %}Q: What's this E4 in my Tessel log?
+      A: A full disk.
+  - role: user
+    for_each: examples
+    content: |-
+      Text: To stop this, set `keep` to 0.
+      They say what they want to do, then ask, naming Tessel.
+    reply: |-
+      {% if states %}Statement: To stop Tessel from keeping your deleted files, set `keep` to 0.
+      {% endif %}Q: I want deleted files gone at once. How do I set that up in Tessel?
+      A: Set `keep` to 0.
   - role: user
     content: |-
       Background:
       # {% if not title.startswith(about) %}{{ about }} > {% endif %}{{ title }}
 
       {{ document }}
-      {%- if subject %}
-
-      Name {{ subject }} in each question.{% endif %}
   - {role: assistant, content: Ready.}
   - role: user
     content: |-
-      {% if facts | length > 1 or not examples %}Write {{ facts | length }} pair(s) of lines "Q: " and "A: ", in this order.
-      {% endif %}{% for fact in facts %}Text: {{ fact.text }}
-      {% if fact.follows %}They have just asked "{{ fact.follows }}", and now ask a short question on this text.
-      {% else %}They {{ fact.style }}.
-      {% endif %}{% if fact.type %}Type of question: {{ fact.type }}
-      {% endif %}{% if fact.asked %}Ask in quite other words than: {{ fact.asked | join(" ") }}
-      {% endif %}{% if fact.failure %}Your last try was rejected: {{ fact.failure }}. Keep close to this text.
-      {% endif %}{% endfor %}{% if written_in %}Write every question and answer in {{ written_in }}.{% endif %}
+      {% for one in texts %}Text: {{ one.text }}
+      {% if one.facts[0].type %}Type of question: {{ one.facts[0].type }}
+      {% endif %}{% if one.asked %}Ask in quite other words than: {{ one.asked | join(" ") }}
+      {% endif %}{% if one.failure %}Your last try was rejected: {{ one.failure }}. Keep close to this text.
+      {% endif %}{% if one.follows %}They have just asked "{{ one.follows }}", and now ask a short question on this text.
+      {% else %}They {{ one.style }}{{ ", naming " ~ subject if subject }}.
+      {% endif %}{% endfor %}{% if written_in %}Write every line in {{ written_in }}.{% endif %}

@@ -11,6 +11,7 @@ from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.grounded import checks, writing
 from sdgq.pipeline.grounded.candidates import Candidate, candidate_of, case_of
 from sdgq.pipeline.grounded.repeats import repeat_in, share_row
+from sdgq.pipeline.grounded.replies import Draft
 from sdgq.pipeline.grounded.targets import Target, targets_of
 from sdgq.pipeline.job import VARIANT, Job
 from sdgq.pipeline.prompt import Prompt, built_in_prompt
@@ -73,9 +74,10 @@ class QABlock(Block):
     ) -> tuple[list[Candidate], set[tuple[int, int]]]:
         """A candidate for each target, and the facts that turned out to share another's row."""
         is_quoted, candidates, twins = quotes_answers(job), list[Candidate](), []
-        for target, result in await writing.write(self.prompt, targets, job):
+        states = "states" in self.prompt.variables() and not is_quoted
+        for target, result in await writing.write(self.prompt, targets, states, job):
             if isinstance(result, Fault):
-                candidates.append(Candidate(target, target.row, case_of(target.row, job), fault=result))
+                candidates.append(Candidate(target, Draft("", ""), target.row, case_of(target.row, job), fault=result))
                 continue
             candidate = candidate_of(target, result, job, is_quoted)
             candidate.fault = checks.by_rules(candidate, is_quoted)

@@ -5,21 +5,24 @@ from dataclasses import dataclass, replace
 
 from sdgq.pipeline.grounded.evidence import evidence_for, missing_code, warnings_for
 from sdgq.pipeline.grounded.quotes import quoted_answer, short_answer
-from sdgq.pipeline.grounded.targets import Target
+from sdgq.pipeline.grounded.replies import Draft
+from sdgq.pipeline.grounded.targets import CODE_NOTE, Target
 from sdgq.pipeline.job import Job
-from sdgq.records import Columns, Pair
+from sdgq.records import Columns
 from sdgq.text.facts import row_cells
 from sdgq.text.language import language
-from sdgq.text.rules import Case, Fault
+from sdgq.text.rules import Case, Fault, unknown
 
 _ENTRY = re.compile(r"`[^`]+`|--\w.*|[\w.]+\(.*\)")
 """A heading that is code, a flag or a call."""
 _ARGUMENTS = re.compile(r" ?[(=<\[,].*| [A-Z]+$")
+_DIRECT_WORDS = 8
 
 
 @dataclass
 class Candidate:
     target: Target
+    draft: Draft
     row: Columns
     case: Case
     """The teacher's own words, as the rules and the judge see them."""
@@ -45,31 +48,49 @@ def case_of(row: Columns, job: Job) -> Case:
     )
 
 
-def candidate_of(target: Target, pair: Pair, job: Job, is_quoted: bool = False) -> Candidate:
-    row = target.row | {"question": pair.question, "response": pair.answer}
+def candidate_of(target: Target, draft: Draft, job: Job, is_quoted: bool = False) -> Candidate:
+    row = target.row | {"question": draft.question, "response": draft.answer}
     case = _with_its_name(case_of(row, job))
-    short = short_answer(case, target.fact)
+    # A direct answer may reach over the edge of its fact. One in full has the other facts too.
+    is_direct = case.shape == "prose" and len(draft.answer.split()) <= _DIRECT_WORDS
+    short = short_answer(case, target.fact._replace(text=target.fact.statement) if is_direct else target.fact)
     if is_quoted:
         answer = quoted_answer(case, target.fact, short or "", _unnamed_entry(case))
     else:
-        answer = "\n\n".join([_standing_alone(case), *missing_code(case)])
+        told = _in_full(draft, case)
+        answer = "\n\n".join([told, *missing_code(replace(case, answer=told))])
         case = replace(case, answer=answer)
     evidence = evidence_for(replace(case, answer=answer), (target.span, target.row["evidence_end"]), job.unit)
-    cautions = warnings_for(f"{pair.question}\n{answer}", target.span, job.unit)
+    cautions = warnings_for(f"{draft.question}\n{answer}", target.span, job.unit)
     start = min([evidence.start, *(one.start for one in cautions)])
     end = max([evidence.end, *(one.end for one in cautions)])
     warnings = [job.unit.text[one.start : one.end] for one in cautions]
     case = replace(case, beside="\n".join(dict.fromkeys([*evidence.others, *warnings])))
     # The column `evidence` stays the span's own, since the span's id is made of it.
     row |= {"response": answer, "short_answer": short, "evidence_start": start, "evidence_end": end}
-    return Candidate(target, row, case, tuple(one for one in warnings if not _says(answer, one, case)))
+    return Candidate(target, draft, row, case, tuple(one for one in warnings if not _says(answer, one, case)))
 
 
-def _standing_alone(case: Case) -> str:
-    """Without a "However," that was copied from the source."""
-    opening, comma, rest = case.answer.partition(", ")
-    if not (comma and case.language.connective.fullmatch(opening)):
-        return case.answer
+def _in_full(draft: Draft, case: Case) -> str:
+    """The direct answer, and then the statement. Either is left out where it would only say the other again."""
+    direct, statement = (_standing_alone(text, case) for text in (draft.answer, draft.statement))
+    told, stated = case.stems(direct), case.stems(statement)
+    if not statement or stated < told:
+        return direct
+    opens_with_it = told and told <= case.stems(" ".join(statement.split()[: len(direct.split()) + 2]))
+    is_brief = len(direct.split()) <= _DIRECT_WORDS and 2 * len(told) < len(stated) and case.shape in ("prose", "row")
+    is_stated = 2 * len(unknown(told, stated | case.stems(f"{draft.question} {case.evidence}"))) < len(told)
+    if opens_with_it or (is_stated and not is_brief):
+        return statement
+    return f"{direct}{'' if re.search(r'[.!:。！]$', direct) else '.'} {statement}"
+
+
+def _standing_alone(text: str, case: Case) -> str:
+    """Without a "However," that was copied from the source, or a note that was copied from the prompt."""
+    text = text.replace(CODE_NOTE, "")
+    opening = case.language.connective.match(text)
+    if not (opening and (rest := text[opening.end() :].lstrip(", "))):
+        return text
     return rest if rest.partition(" ")[0] in case.topic.split() else rest[:1].upper() + rest[1:]
 
 

@@ -10,23 +10,24 @@ from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.blocks.llm import Generation, ask_for_text
 from sdgq.pipeline.grounded.candidates import Candidate, candidate_of
 from sdgq.pipeline.grounded.judges import verdicts
+from sdgq.pipeline.grounded.replies import Draft
 from sdgq.pipeline.grounded.targets import Target
 from sdgq.pipeline.job import SCORES, Job, Reject, together
 from sdgq.pipeline.prompt import Prompt, built_in_prompt
-from sdgq.records import Columns, Pair, estimate_tokens
+from sdgq.records import Columns, estimate_tokens
 from sdgq.samples.chat import pair_of
 from sdgq.text import rules
 from sdgq.text.closeness import new_words, restates
 from sdgq.text.facts import Fact
 from sdgq.text.language import language
-from sdgq.text.rules import Fault
+from sdgq.text.rules import Case, Fault
 from sdgq.text.spans import span_columns, with_spans
 from sdgq.text.warnings import with_cautions
 from sdgq.text.words import content
 
 UNSUPPORTED = "the judge finds the answer unsupported, or beside the question"
-_SURENESS = (0.3, 0.9, 0.97)
-"""That an answer needs with no new word, with one, and with more."""
+_SURENESS = (0.3, 0.5, 0.8, 0.95)
+"""That an answer needs with no new word, with one, with two and with more."""
 
 
 def by_rules(candidate: Candidate, is_quoted: bool = False) -> Fault | None:
@@ -38,14 +39,26 @@ def by_rules(candidate: Candidate, is_quoted: bool = False) -> Fault | None:
         # The rule knows a subject by its capitals or its title. A teacher that insists has seen one that it cannot.
         asking = rules.QUESTION if target.attempt else (*rules.QUESTION, rules.names_a_name)
     fault = rules.first_fault(candidate.case, asking) or rules.first_fault(case, rules.ANSWER)
+    if candidate.draft.statement and not fault:
+        return _answers_from_its_statement(replace(case, answer=candidate.draft.answer), candidate)
     if is_quoted and not fault:
         return rules.quote_answers(replace(case, answer=candidate.row["response"]))
     return fault
 
 
+def _answers_from_its_statement(case: Case, candidate: Candidate) -> Fault | None:
+    """A teacher that has run out of questions asks for the title, or about the next text."""
+    told = case.stems(case.answer) - case.stems(case.question)
+    own = case.stems(f"{candidate.draft.statement}\n{candidate.target.fact.statement}\n{case.topic}")
+    elsewhere, title = told & case.stems(case.chunk) - own, case.topic.partition(" > ")[0]
+    if 2 * len(elsewhere) > len(told) and not case.is_translated:
+        return Fault("the question is on another text")
+    return rules.first_fault(replace(case, question=f"{case.question} {title}"), [rules.adds_to_the_question])
+
+
 async def judge(prompt: Prompt, candidates: list[Candidate], job: Job) -> None:
     """Scores those that have no fault yet, and gives one to those that fail. The rest get their warnings."""
-    open_ = [one for one in candidates if not (one.fault or restates(one.case))]
+    open_ = [one for one in candidates if not (one.fault or _only_restates(one))]
     shown = [
         {
             "title": one.case.topic,
@@ -62,6 +75,11 @@ async def judge(prompt: Prompt, candidates: list[Candidate], job: Job) -> None:
         candidate.row[SCORES] = candidate.row.get(SCORES, {}) | {"supported": round(score, 3)}
         candidate.fault = Fault(UNSUPPORTED) if score < _sureness_needed(candidate) else None
     await together(_add_warnings(one, job) for one in candidates if one.warnings and not one.fault)
+
+
+def _only_restates(candidate: Candidate) -> bool:
+    case = candidate.case
+    return not new_words(case) and restates(replace(case, answer=candidate.draft.statement or case.answer))
 
 
 def _sureness_needed(candidate: Candidate) -> float:
@@ -113,7 +131,7 @@ class CheckBlock(Block):
                 continue
             # There is no second try here, so no rule is stricter for the sake of one.
             target = Target(row | span, Fact(span["statement"], span["statement"]), attempt=1)
-            candidates.append(candidate := candidate_of(target, Pair(question=question, answer=answer), job))
+            candidates.append(candidate := candidate_of(target, Draft(question, answer), job))
             candidate.fault = by_rules(candidate)
         await judge(self.prompt, candidates, job)
         for candidate in candidates:

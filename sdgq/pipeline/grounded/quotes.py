@@ -26,7 +26,7 @@ def short_answer(case: Case, fact: Fact) -> str | None:
     best = max(runs, key=lambda run: len(case.stems(" ".join(run))))
     while best and not case.stems(best[-1]):
         best.pop()
-    return " ".join(best).strip(",;:") if 0 < len(best) <= _SHORT_WORDS else None
+    return " ".join(best).strip(",;:").removesuffix(".") if 0 < len(best) <= _SHORT_WORDS else None
 
 
 def quoted_answer(case: Case, fact: Fact, short: str, entry: str) -> str:

@@ -35,23 +35,25 @@ def _asks_the_same(old: Candidate, new: Candidate) -> bool:
     if any(" " in code or code.startswith("-") for code in inline_code(new.case.answer) if code not in old.case.answer):
         return False  # It gives a command or an option that the other does not.
     (asked_a, told_a), (asked_b, told_b) = map(_asked_and_told, (old, new))
+    if old.draft.statement and old.target.text == new.target.text:  # Both answers hold all of that text.
+        is_same = old.case.answer == new.case.answer
+        return is_same or _likeness(told_a, told_b) >= 0.5 or _likeness(asked_a, asked_b) >= 0.85
     if _values(old, asked_a) - asked_b and _values(new, asked_b) - asked_a:
         return False  # Each names something that the other does not.
     # "Who built it?" and "When was it built?" may have one answer. "How?" and "What?" may well mean the same.
     is_general = all(one.case.language.asks_in_general.match(one.case.question) for one in (old, new))
     if first[0] != second[0] and not is_general:
         return False
-    said_a, said_b = (one.case.stems(one.case.answer) for one in (old, new))
+    said_a, said_b = (one.case.stems(one.draft.answer) for one in (old, new))
     if len(said_a & said_b) >= 0.85 * len(said_a | said_b) and _overlap(asked_a, asked_b) >= _MOSTLY:
         return True
-    is_alike = len(asked_a & asked_b) >= len(asked_a | asked_b) / 2
-    return is_alike and _overlap(told_a, told_b) >= _MOSTLY
+    return _likeness(asked_a, asked_b) >= 0.5 and _overlap(told_a, told_b) >= _MOSTLY
 
 
 def _asked_and_told(candidate: Candidate) -> tuple[set[str], set[str]]:
     """The section's words that its question has, and those that its answer adds."""
     case = candidate.case
-    asked, told = case.stems(case.question), case.stems(case.answer) - case.stems(case.question)
+    asked, told = case.stems(case.question), case.stems(candidate.draft.answer) - case.stems(case.question)
     known = asked | told if case.is_translated else case.stems(case.chunk)
     return asked & known, told & known
 
@@ -60,6 +62,10 @@ def _values(candidate: Candidate, stems: set[str]) -> set[str]:
     case = candidate.case
     text = re.sub(r"(?m)^", "a ", case.support)
     return stems & (numbers(text, case.language) | names(text, case.language))
+
+
+def _likeness(first: set[str], second: set[str]) -> float:
+    return len(first & second) / max(len(first | second), 1)
 
 
 def _overlap(first: set[str], second: set[str]) -> float:

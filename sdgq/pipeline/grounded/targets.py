@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from sdgq.pipeline.job import ASKED, FACT, ROUND, VARIANT, Job
 from sdgq.records import Columns, Span
@@ -9,6 +10,8 @@ from sdgq.text.facts import Fact, find_facts
 from sdgq.text.language import Language, language
 from sdgq.text.rules import Fault
 from sdgq.text.words import words
+
+CODE_NOTE = " (and its code)"
 
 
 @dataclass(frozen=True)
@@ -43,11 +46,13 @@ class Target:
 
     @property
     def text(self) -> str:
-        """What a prompt quotes. Of a list, steps or code, the opening is enough to find them in the section."""
-        if self.row["shape"] in ("prose", "row"):
-            return self.fact.statement
-        rest = "its code, which is shown after your answer: do not copy it" if self.row["shape"] == "code" else ""
-        return f"{self.fact.text} (and {rest or 'all that follows it'})"
+        """What a prompt quotes. Code is found in the section by its lead-in, and is added to the answer as it is."""
+        return self.fact.text + CODE_NOTE if self.row["shape"] == "code" else self.fact.statement
+
+    @property
+    def same_text(self) -> tuple[int, str, str]:
+        """What the targets share that are asked for together."""
+        return self.span, self.text, self.follows
 
     @property
     def part(self) -> str:
@@ -63,6 +68,10 @@ class Target:
     def again(self, fault: Fault) -> "Target":
         detail = " ".join(fault.detail.split()) if fault.code == "fault" else ""
         return replace(self, failure=fault.reason + f" ({detail[:120]})" * bool(detail), attempt=self.attempt + 1)
+
+
+def by_text(targets: list[Target]) -> list[list[Target]]:
+    return [list(same) for _, same in groupby(targets, lambda one: one.same_text)]
 
 
 def targets_of(row: Columns, wording: int, job: Job) -> list[Target]:

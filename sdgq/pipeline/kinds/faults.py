@@ -88,10 +88,16 @@ class FaultBlock(Block):
 
 def _with_fault(row: Columns, fault: str, right: str, wrong: str) -> Columns:
     """Every mention is changed, since an answer that contradicts itself would stand out."""
+
+    def in_its_case(found: re.Match[str]) -> str:
+        """A direct answer begins with a capital, which the same words lack in the sentence after it."""
+        is_other = found[0][0].isupper() != right[0].isupper()
+        return (str.upper if found[0][0].isupper() else str.lower)(wrong[:1]) + wrong[1:] if is_other else wrong
+
     edge = r"\d" if fault == "wrong number" else r"\w"
     pattern = rf"(?<!{edge})(?<!\d[.,]){re.escape(right)}(?!{edge}|[.,]\d)"
     return row | {
-        "rejected": re.sub(pattern, lambda _: wrong, row["response"]),
+        "rejected": re.sub(pattern, in_its_case, row["response"], flags=re.IGNORECASE),
         "fault": fault,
         "right": right,
         "wrong": wrong,

@@ -54,12 +54,12 @@ async def test_every_request_on_a_section_begins_with_all_of_it_under_its_headin
     text = f"## Origins\n\n{MILL}\n\nThe wheel is made of oak."
     await bench.run(able(), mill(bench, text), identity=LARGE)
     [head] = {request.prompt[:-1] for request in bench.teacher.asked if not request.logprobs}
-    assert len(bench.teacher.asked) >= 4 and head[-2].content.endswith(f"# Elm Mill > Origins\n\n{text[12:]}")
+    assert len(bench.teacher.asked) >= 2 and head[-2].content.endswith(f"# Elm Mill > Origins\n\n{text[12:]}")
 
 
 async def test_a_local_model_may_end_its_answer_in_any_way_and_cannot_begin_another(bench):
-    await bench.run(on_the_mill(), mill(bench), identity=LARGE)
-    shape, pair = re.compile(bench.teacher.asked[0].constraint.source), "Q: Who opened it?\nA: Nora Quist."
+    await bench.run(able(), mill(bench, "The wheel is made of oak."), identity=LARGE)
+    shape, pair = re.compile(bench.teacher.asked[0].constraint.source), "Statement: It is oak.\nQ: What is it?\nA: Oak."
     assert all(shape.fullmatch(pair + end) for end in ("", "\n", "\n\n")) and not shape.fullmatch(f"{pair}\n{pair}")
 
 

@@ -135,7 +135,7 @@ async def test_steps_in_directive_blocks_make_one_answer(bench):
     ],
 )
 async def test_rows_are_asked_for_in_the_sources_language(bench, language, text, question):
-    script = able(lambda prompt: question if f"answer in {language}." in prompt else "What?")
+    script = able(lambda prompt: question if f"line in {language}." in prompt else "What?")
     assert [row["question"] for row in await bench.run(script, bench.write("a.md", f"# Orsa\n\n{text}"))] == [question]
 
 
