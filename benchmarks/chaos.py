@@ -143,7 +143,7 @@ def run_with_faults(folder, jobs, faults, seed=0):
         chaos = Chaos(sdgq, endpoint, rng)
         until(lambda: endpoint.bodies)
         for fault in chosen:
-            chaos.weather.allowed.release(max(1, 4 * jobs // faults))  # A job takes about four replies.
+            chaos.weather.allowed.release(max(1, jobs // faults))  # A job takes one reply.
             time.sleep(rng.uniform(0, 0.6))
             assert not is_over(run)
             chaos.restart_the_stopped()

@@ -65,7 +65,7 @@ def submit(
         schema: A file with a JSON schema for the replies to `prompt`.
         vary: A file with the values of `prompt`'s variables, for `rows` rows from no source.
         brief: A file that says who asks, what types of question, and the answers' tone, length and language.
-        answers: "generate" for the teacher's own words, or "quote" for the evidence. By default only a local
+        answers: "generate" for the teacher's own answer, or "quote" for the evidence. By default only a local
             teacher of under 2.5 billion parameters quotes.
         limit: Use only so many rows of `dataset`.
         documents: Read a knowledge file's documents in this folder, not from its repository.

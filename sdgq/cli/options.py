@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 import click
 
 from sdgq.collector.options import FILE_TYPES, FORMATS, SPLIT_BY
-from sdgq.records import ANSWERS
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -74,8 +73,8 @@ submit = together(
     _option(
         "--answers",
         None,
-        "The teacher's own words, or the evidence. Default: quote only with a local teacher under 2.5B.",
-        type=click.Choice(ANSWERS),
+        "The teacher's own answer, or the evidence. Default: quote only with a local teacher under 2.5B.",
+        type=click.Choice(["generate", "quote"]),
     ),
     _option("--questions-per-span", "N", "Different questions about each fact.", default=1, type=COUNT),
     flag("--mcq", "Also make a multiple-choice question of each knowledge row."),

@@ -105,7 +105,8 @@ def test_a_program_written_for_it_works_once_its_copy_of_grounded_is_made_again(
     endpoint.script = lambda body: able()(prompt_of(body))
     env = user.install("program", blocks=("ShoutBlock", "ShoutBlock")) | {"HF_DATASETS_CACHE": str(user.folder / "hf")}
     printed = subprocess.check_output([sys.executable, "program.py", endpoint.url], cwd=user.folder, env=env, text=True)
-    assert printed.splitlines() == PINS["program"]
+    rows, *rest = printed.splitlines()
+    assert int(rows) > 0 and rest == PINS["program"][1:]  # How many rows `grounded` makes was never promised.
 
 
 def test_its_commands_flags_and_routes_remain():

@@ -101,7 +101,7 @@ def quotes_answers(job: Job) -> bool:
         if model.parameters < _TOO_SMALL
         else "has under 2.5B parameters, so"
     )
-    job.notes.append(f"{model.name} {size} its answers quote the documents. --answers generate gives its own words.")
+    job.notes.append(f"{model.name} {size} its answers quote the documents. --answers generate lets it answer.")
     return True
 
 

@@ -52,7 +52,7 @@ def candidate_of(target: Target, draft: Draft, job: Job, is_quoted: bool = False
     row = target.row | {"question": draft.question, "response": draft.answer}
     case = _with_its_name(case_of(row, job))
     # A direct answer may reach over the edge of its fact. One in full has the other facts too.
-    is_direct = case.shape == "prose" and len(draft.answer.split()) <= _DIRECT_WORDS
+    is_direct = case.shape == "prose" and 2 * len(draft.answer.split()) <= len(target.fact.statement.split())
     short = short_answer(case, target.fact._replace(text=target.fact.statement) if is_direct else target.fact)
     if is_quoted:
         answer = quoted_answer(case, target.fact, short or "", _unnamed_entry(case))

@@ -37,7 +37,10 @@ def _asks_the_same(old: Candidate, new: Candidate) -> bool:
     (asked_a, told_a), (asked_b, told_b) = map(_asked_and_told, (old, new))
     if old.draft.statement and old.target.text == new.target.text:  # Both answers hold all of that text.
         is_same = old.case.answer == new.case.answer
-        return is_same or _likeness(told_a, told_b) >= 0.5 or _likeness(asked_a, asked_b) >= 0.85
+        is_reworded = (
+            first[0] == second[0] and _likeness(*(one.case.stems(one.case.question) for one in (old, new))) > 0.8
+        )
+        return is_same or is_reworded or _likeness(told_a, told_b) >= 0.5
     if _values(old, asked_a) - asked_b and _values(new, asked_b) - asked_a:
         return False  # Each names something that the other does not.
     # "Who built it?" and "When was it built?" may have one answer. "How?" and "What?" may well mean the same.
