@@ -7,6 +7,8 @@ _FENCED = re.compile(r"(?ms)^[ \t]*(?:[-*] )?(`{3,})[^\n]*\n(.*?)^[ \t]*\1")
 _INLINE = re.compile(r"`([^`\n]+)`")
 _PROMPT = re.compile(r"(?:\$|PS\b[^>\n]*>|>>>|[\w.-]+@[\w.-]+\S*[$#]) +")
 _SUBCOMMAND = re.compile(r"[a-z][a-z-]+")
+_DRY_RUN = re.compile(r"(?m)`[^`\n]*--dry-run[^`\n]*`|^[^`\n]*--dry-run[^`\n]*$")
+"""A command that only says what it would do."""
 _TOKEN = re.compile(r"[\w./:@-]*[\w/]")
 
 
@@ -58,7 +60,7 @@ def key_of(command: str) -> str:
 
 def gives(text: str, key: str) -> bool:
     """Whether the text has the command: by all of its key's words, or as code without its program."""
-    wanted = _TOKEN.findall(key)
+    wanted, text = _TOKEN.findall(key), text if _DRY_RUN.search(key) else _DRY_RUN.sub("", text)
     if len(wanted) > 1 and any(set(wanted) <= set(_TOKEN.findall(line)) for line in _lines(text, wanted)):
         return True
     short = wanted[1:] if len(wanted) > 1 and _SUBCOMMAND.fullmatch(wanted[1]) else wanted

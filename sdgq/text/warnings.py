@@ -54,10 +54,23 @@ def _cautions(unit: Unit) -> Iterator[Caution]:
         after = [one for one in paragraphs if one.start >= end]
         lead = unit.text[paragraph.start : start]
         named = inline_code(lead)[-1:] or inline_code(unit.text[start:end])[:1]
-        near = _neighbours(before, after, is_labelled)
+        near = _neighbours(before, after, is_labelled and not _has_its_own_case(unit.text[start:end], words))
         lines = [line for one in near for line in commands_in(one.text) or inline_code(one.text)[-1:]]
         covers = tuple((one.start, one.end) for one in (*near, paragraph))
-        yield Caution(start=start, end=end, commands=tuple(dict.fromkeys(map(key_of, named + lines))), covers=covers)
+        keys = (_key(line, unit) for line in named + lines)
+        yield Caution(start=start, end=end, commands=tuple(dict.fromkeys(keys)), covers=covers)
+
+
+def _key(command: str, unit: Unit) -> str:
+    """Prose may leave out the program, and the first of two subcommands would then pass for it."""
+    whole = f"{unit.subject.lower()} {command}"
+    return whole if unit.subject and any(line.startswith(whole) for line in commands_in(unit.text)) else key_of(command)
+
+
+def _has_its_own_case(warning: str, words: Language) -> bool:
+    """As in "If you suspect a hardware fault, ...". It is about no command further off."""
+    clause = re.sub(rf"(?i)^\W*(?:{words.warning.pattern})\W*", "", warning).partition(",")[0]
+    return bool(words.condition.match(clause)) and not words.pronouns.search(clause)
 
 
 def _warning_at(paragraphs: list[_Paragraph], index: int, words: Language) -> tuple[int, int, bool] | None:
@@ -73,9 +86,12 @@ def _warning_at(paragraphs: list[_Paragraph], index: int, words: Language) -> tu
         return paragraph.start + label.start(), _end_of(paragraphs, index), True
     if paragraph.text.startswith("|"):  # A table's row is a span of its own, and keeps what it says.
         return None
-    harmful = [(a, b) for a, b in sentence_ranges(paragraph.text, words) if words.harm.search(paragraph.text[a:b])]
+    ranges = list(sentence_ranges(paragraph.text, words))
+    harmful = [(a, b) for a, b in ranges if words.harm.search(paragraph.text[a:b])]
     if not harmful:
         return None
+    if words.explains.match(paragraph.text, harmful[0][0]):  # "That is, ..." means nothing after another answer.
+        harmful.insert(0, ranges[max(ranges.index(harmful[0]) - 1, 0)])
     # In a short paragraph, the sentences after it say what is lost or what to do first.
     end = paragraph.end if len(paragraph.text) - harmful[0][0] <= _SHORT_WARNING else paragraph.start + harmful[-1][1]
     return paragraph.start + harmful[0][0], end, False

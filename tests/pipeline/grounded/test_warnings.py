@@ -87,3 +87,22 @@ async def test_lines_of_code_that_were_run_together_are_rejected(bench):
     rows = await bench.run(script, manual(bench, f"To empty a volume, add:\n\n{block}"))
     assert [row["answer"] for row in rows] == [f"Add:\n\n{block}"]
     assert [one["reason"] for one in bench.rejections] == ["code that the source lacks"]
+
+
+async def test_no_warning_goes_with_a_dry_run_or_with_a_word_of_its_command(bench):
+    warned = "The `wipe copies` command drops old copies. That is, it leads to data loss."
+    others = [
+        "Try `tessel wipe copies --dry-run` to see a list.",
+        "The `copies` folder of Tessel is small.",
+        "A nightly `wipe copies` keeps Tessel quick.",
+    ]
+    parts = [warned, "To do so, run:\n\n```\ntessel wipe copies\n```", "## Tips", *others]
+    rows = await bench.run(teacher(), manual(bench, "Run `tessel list` first, since Tessel may be busy.", *parts))
+    assert [row["answer"] for row in rows[-3:]] == [*others[:2], f"{others[2]}\n\n{warned}"]
+
+
+@pytest.mark.parametrize(("condition", "is_tied"), [("you run it twice", True), ("a disk is failing", False)])
+async def test_a_warning_with_a_case_of_its_own_is_not_about_the_command_before(bench, condition, is_tied):
+    fact, warning = "Tessel frees space with `tessel trim`.", f"**Warning:** If {condition}, call for help."
+    rows = await bench.run(teacher(), manual(bench, fact, warning))
+    assert rows[0]["answer"].startswith(fact) and ("call for help" in rows[0]["answer"]) == is_tied
