@@ -38,6 +38,8 @@ def by_rules(candidate: Candidate, is_quoted: bool = False) -> Fault | None:
     else:
         # The rule knows a subject by its capitals or its title. A teacher that insists has seen one that it cannot.
         asking = rules.QUESTION if target.attempt else (*rules.QUESTION, rules.names_a_name)
+    if target.follows and case.stems(case.question) <= case.stems(target.follows):
+        return Fault("the follow-up asks the first question again")
     fault = rules.first_fault(candidate.case, asking) or rules.first_fault(case, rules.ANSWER)
     if candidate.draft.statement and not fault:
         return _answers_from_its_statement(replace(case, answer=candidate.draft.answer), candidate)

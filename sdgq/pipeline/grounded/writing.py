@@ -6,7 +6,7 @@ from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.llm import Generation, ask_past_thinking
 from sdgq.pipeline.grounded.replies import Draft, assigned, drafts_in
 from sdgq.pipeline.grounded.shapes import shape_of
-from sdgq.pipeline.grounded.targets import Target, by_text
+from sdgq.pipeline.grounded.targets import CODE_NOTE, Target, by_text
 from sdgq.pipeline.job import VARIANT, Job, Reject, pass_of, together
 from sdgq.pipeline.prompt import Prompt
 from sdgq.records import LENGTHS, Columns, estimate_tokens
@@ -75,7 +75,8 @@ async def _ask(prompt: Prompt, targets: list[Target], states: bool, job: Job) ->
 def _variables(targets: list[Target], job: Job) -> Columns:
     texts = [
         {
-            "text": same[0].text,
+            # A note that was translated with its text could not be taken out of the statement again.
+            "text": same[0].text.removesuffix(CODE_NOTE if job.style.language else ""),
             "facts": [{"part": one.part, "type": _TYPES.get(one.type, "")} for one in same],
             "asked": list(dict.fromkeys(question for one in same for question in one.asked)),
             "failure": "; ".join(dict.fromkeys(one.failure for one in same if one.failure)),

@@ -79,3 +79,14 @@ async def test_what_another_chunk_answers_is_never_refused(bench):
 )
 def test_a_refusal_is_the_speakers_own_and_comes_at_once(reply, is_one):
     assert declines(reply, language("English")) == is_one
+
+
+async def test_a_follow_up_that_asks_the_first_question_again_is_left_out(bench):
+    inner = teacher()
+
+    def script(prompt):
+        first = re.search(r'just asked "(.*)"', prompt)
+        return able(lambda _: first[1])(prompt) if first else inner(prompt)
+
+    assert {len(row["messages"]) for row in await run(bench, script, rows=24)} == {2}
+    assert "the follow-up asks the first question again" in {one["reason"] for one in bench.rejections}
