@@ -1,6 +1,7 @@
 """Every built-in pipeline gets all its rows from every service, strict as each is."""
 
 import json
+import re
 
 import pytest
 
@@ -42,7 +43,7 @@ def model(body):
         return "Other words"
     if prompt.startswith("Write a"):
         return f"Turn {body['seed']} round."
-    if ("\nText: " in prompt and " pair(s) " in prompt) or is_for_a_judge(prompt):
+    if re.search(r"\n\d+ questions?\b", prompt) or is_for_a_judge(prompt):
         return able()(prompt)
     return "Give the opposite." if prompt.endswith("request.") else f"Not {digest(prompt)}."
 
