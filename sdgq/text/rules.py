@@ -255,9 +255,11 @@ def keeps_code(case: Case) -> Fault | None:
         pieces = (piece for piece in re.findall(r"[\w./:@-]*[\w/]", code) if piece not in source)
         if squeezed(code) not in squeezed(source) and (changed := next(pieces, None)):
             return Fault("code that the source lacks", changed)
+    if case.shape != "code" or len(commands_in(case.evidence)) <= 1:
+        return None
     # But a block of several lines means something else in one, or with a piece left out.
     lines = [squeezed(line) for line in without_code_blocks(source).splitlines() + commands_in(source)]
-    for code in inline_code(case.answer) if case.shape == "code" and len(commands_in(case.evidence)) > 1 else ():
+    for code in inline_code(case.answer):
         if not any(squeezed(code) in line for line in lines):
             return Fault("code that the source lacks", code)
     return None

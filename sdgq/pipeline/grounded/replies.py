@@ -56,15 +56,16 @@ def assigned(drafts: list[Draft], targets: list[Target]) -> dict[int, Draft]:
     """
     is_in_order = len(drafts) == len(targets) or len(targets) == 1
     stems = partial(_stems, words=language(targets[0].row["language"]))
+    stated = [(stems(target.text), stems(target.fact.text)) for target in targets]
     fits = []
     for number, draft in enumerate(drafts[: len(targets)] if is_in_order else drafts):
         said, told = stems(" ".join(draft)), stems(draft.answer) - stems(draft.question)
-        for position, target in enumerate(targets):
-            text = stems(target.text)
-            share = len(said & text) / max(len(said | text), 1)
+        for position, (text, fact) in enumerate(stated):
             if is_in_order:
-                share = float(target.same_text == targets[number].same_text)
-            is_elsewhere = len(stems(target.fact.text) & told) <= 0.7 * len(told & text)
+                share = float(targets[position].same_text == targets[number].same_text)
+            else:
+                share = len(said & text) / max(len(said | text), 1)
+            is_elsewhere = len(fact & told) <= 0.7 * len(told & text)
             fits += [(-share, is_elsewhere, number, position)] if share else []
     taken: dict[int, int] = {}
     for *_, number, position in sorted(fits):
