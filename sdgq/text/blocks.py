@@ -42,9 +42,12 @@ class Code(Block):
 class Table(Block):
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
+    units: tuple[str, ...] = ()
+    """One for each column, where a row under the header gives them."""
 
     def render(self) -> str:
-        return "\n".join(map(render_row, [self.header, ("---",) * len(self.header), *self.rows]))
+        rule = ("---",) * len(self.header)
+        return "\n".join(map(render_row, filter(None, [self.header, rule, self.units, *self.rows])))
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,52 @@ class List(Block):
         first, *rest = self.items[index]
         text = first.render() + "".join(_gap_before(block) + block.render() for block in rest)
         return marker + re.sub(r"\n(?=[^\n])", "\n" + " " * len(marker), text)
+
+
+@dataclass(frozen=True)
+class Group(Block):
+    """Blocks that must not be read without their label."""
+
+    label: str
+    blocks: tuple[Block, ...]
+
+    @property
+    def opening(self) -> str:
+        return self.label if self.label.endswith((":", "：", "?")) else f"{self.label}:"
+
+    def render(self) -> str:
+        match self.blocks:
+            case (Paragraph(text),):
+                return List(((Paragraph(f"{self.opening} {text}"),),)).render()
+        return List(((Paragraph(self.opening), *self.blocks),)).render()
+
+
+@dataclass(frozen=True)
+class Qualified(Group):
+    """What holds only for a version, a platform or a tab: "Deprecated since 2.4", "Only on Windows", "Team plan"."""
+
+
+@dataclass(frozen=True)
+class Admonition(Group):
+    """A note, a tip or a warning. Its label is the kind, and then any title: "Warning: Deleted files"."""
+
+
+@dataclass(frozen=True)
+class Definition(Group):
+    """A setting, an option, a function or a field. Its label is its name or signature, and its blocks describe it."""
+
+    type: str = ""
+    default: str = ""
+    required: bool = False
+
+    @property
+    def details(self) -> list[str]:
+        named = (("type", self.type), ("default", self.default), ("required", "yes" * self.required))
+        return [f"{name}: {value}" for name, value in named if value]
+
+    @property
+    def opening(self) -> str:
+        return f"{self.label} ({'; '.join(self.details)}):" if self.details else super().opening
 
 
 @dataclass

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sdgq.files.inert import inert
 from sdgq.sensitive.masking import Change, Masking, is_telling
-from sdgq.text.blocks import Block, Code, Document, Heading, List, Paragraph, Skipped, Table
+from sdgq.text.blocks import Block, Code, Definition, Document, Group, Heading, List, Paragraph, Skipped, Table
 
 
 def cleaned(document: Document, masking: Masking) -> tuple[Document, Counter[str]]:
@@ -23,6 +23,11 @@ def _in_block(block: Block, change: Change) -> Block:
             return block if (text := change(block.text, "")) == block.text else replace(block, text=text)
         case List():
             return replace(block, items=tuple(tuple(_in_block(one, change) for one in item) for item in block.items))
+        case Group():
+            block = replace(block, label=change(block.label, ""))
+            if isinstance(block, Definition):
+                block = replace(block, type=change(block.type, ""), default=change(block.default, block.label))
+            return replace(block, blocks=tuple(_in_block(one, change) for one in block.blocks))
         case Table():
             header = _in_row(block.header, (), change)
             return replace(block, header=header, rows=tuple(_in_row(row, block.header, change) for row in block.rows))

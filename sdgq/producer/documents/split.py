@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from sdgq.producer.documents.cuts import partition
-from sdgq.text.blocks import Block, Code, List, Paragraph, Table, render_row
+from sdgq.text.blocks import Block, Code, Group, List, Paragraph, Table, render_row
 
 PROCEDURE_ALLOWANCE = 4
 """A numbered procedure may be this many times the chunk size, since half a procedure teaches a wrong one."""
@@ -33,6 +33,11 @@ def split_block(block: Block, max_bytes: int) -> list[Block]:
         return [replace(block, text=text.strip("\n")) for text in texts if text.strip()]
     if isinstance(block, Table):
         return _split_table(block, max_bytes)
+    if isinstance(block, Group):
+        room = max(max_bytes - size(block.opening), max_bytes // 2)
+        inner = [small for one in block.blocks for small in split_block(one, room)]
+        parts = partition([one.render() for one in inner], room, 4)
+        return [replace(block, blocks=tuple(inner[part])) for part in parts] or [block]
     assert isinstance(block, List)
     return _split_list(block, max_bytes)
 

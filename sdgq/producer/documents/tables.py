@@ -1,6 +1,8 @@
 """A grid of cells as a table under its real header. A row of data that is taken for one falsifies all the others."""
 
 import re
+from dataclasses import replace
+from itertools import dropwhile
 
 from sdgq.text.blocks import Block, Paragraph, Table
 
@@ -13,8 +15,11 @@ _NUMBER = re.compile(r"[-−]?\d[\d., ]*")
 _NO_VALUE = re.compile(r"(?i)|[-–—?]|n/?a|nan|-?inf(inity)?|#[a-z/0]+[!?]?")
 
 
-def table_of(rows: list[list[str]], page: int | None = None, headed: bool | None = None) -> list[Block]:
-    """`headed` is what the markup says of the first row, if anything. Title rows above become paragraphs."""
+def table_of(rows: list[list[str]], page: int | None = None, headed: int | None = None) -> list[Block]:
+    """`headed` is how many rows the markup gives the header, if it says. Title rows above become paragraphs.
+
+    A merged cell has its text in each place that it covers.
+    """
     rows = [row for row in rows if any(row)]
     width = max(map(len, rows), default=0)
     rows = [row + [""] * (width - len(row)) for row in rows]
@@ -25,8 +30,20 @@ def table_of(rows: list[list[str]], page: int | None = None, headed: bool | None
     titles: list[Block] = []
     while len(cells) > 2 and len(titles) < 3 and _is_title(cells):
         titles.append(Paragraph(next(filter(None, cells.pop(0))), page=page))
-    header = cells.pop(0) if headed is not False and _has_header(cells, bool(headed)) else ("",) * len(used)
-    return [*titles, Table(header, tuple(cells), page=page)]
+    if headed == 0 or not _has_header(cells, bool(headed)):
+        return [*titles, Table(("",) * len(used), tuple(cells), page=page)]
+    height = max(1, min((headed or 1) - len(titles), len(cells) - 1))
+    header = tuple(" ".join(dict.fromkeys(filter(None, column))) for column in zip(*cells[:height], strict=True))
+    return [*titles, Table(header, tuple(cells[height:]), page=page)]
+
+
+def continued(table: Table, rows: list[list[str]], page: int | None) -> Table:
+    """The next page's rows of a table, which has as many columns there. They may begin with its header again."""
+
+    def is_header(row: Cells) -> bool:
+        return row == table.units or all(f" {a} " in f" {b} " for a, b in zip(row, table.header, strict=True) if a)
+
+    return replace(table, rows=tuple(dropwhile(is_header, (tuple(row) for row in rows if any(row)))), page=page)
 
 
 def _is_title(cells: list[Cells]) -> bool:
