@@ -7,7 +7,6 @@ from sdgq.text.language import Language
 from sdgq.text.sentences import sentences
 from sdgq.text.words import content
 
-MOST_FACTS = 12
 _FEWEST_WORDS = 3
 _PAUSE = re.compile(r"(?<=[,;:،]) |(?<=[、，；])")
 _BETWEEN_NAMES = re.compile(r"(?:[A-Z]\S*|\d{1,2}|\w), (?:[A-Z\d]\S*|and|or)|[a-z-]+, [a-z-]+,")
@@ -25,14 +24,14 @@ class Fact(NamedTuple):
 def find_facts(statement: str, shape: str, language: Language) -> list[Fact]:
     if shape == "row":
         cells = row_cells(statement)
-        return [Fact(cell, statement) for cell in cells[1 : MOST_FACTS + 1] or cells]
+        return [Fact(cell, statement) for cell in cells[1:] or cells]
     if shape != "prose":
         return [Fact(_opening(statement), statement)]
     found: list[Fact] = []
     for first, *rest in _statements(statement, language):
         whole = " ".join([first, *rest])
         found += [Fact(whole, whole)] if rest else [Fact(text, first) for text in _clauses(first, language)]
-    return found[:MOST_FACTS]
+    return found
 
 
 def _statements(text: str, language: Language) -> list[list[str]]:

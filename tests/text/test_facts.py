@@ -49,3 +49,9 @@ def test_no_word_is_lost(text):
 )
 def test_a_language_is_told_and_a_table_is_taken_for_english(text, name):
     assert detect(text).name == name
+
+
+def test_a_wide_row_gives_a_fact_for_every_cell():
+    cells = [f"Month {number}: {number * 7}" for number in range(1, 21)]
+    facts = find_facts(f"Port: Askel; {'; '.join(cells)}.", "row", language("English"))
+    assert [fact.text for fact in facts] == cells
