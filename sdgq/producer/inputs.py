@@ -194,8 +194,7 @@ class _Reader:
         self.read.update(path.resolve() for path in files)
 
         def read(path: Path) -> SourceRead:
-            name = printable(path.relative_to(root))
-            return read_source(path, name, leaf.name, self.chunk_tokens, self.has_spans, self.masking)
+            return read_source(path, root, leaf.name, self.chunk_tokens, self.has_spans, self.masking)
 
         with ThreadPoolExecutor(PROCESSES) as threads:
             found = dict(zip(files, threads.map(read, files), strict=True))

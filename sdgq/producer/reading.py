@@ -19,6 +19,7 @@ from sdgq.files.text import MB
 from sdgq.hashing import digest
 from sdgq.producer.documents.chunks import Chunk, chunk_document
 from sdgq.producer.documents.cleaning import cleaned
+from sdgq.producer.documents.markup.includes import File, are_unchanged
 from sdgq.producer.documents.pandoc import find_pandoc
 from sdgq.producer.documents.read import read_document
 from sdgq.producer.isolation import PROCESSES, isolated
@@ -34,7 +35,7 @@ _SECONDS_TO_COMPILE = 600
 _BATCH = 250
 """Chunks whose spans are cut in one call."""
 _LIBRARIES = ["chardet", "firecrawl-anydoc", "py3langid", "pypdfium2", "pyromark", "selectolax", "sentencex"]
-_LIBRARIES += ["kingfisher-secret-scanner", "phonenumberslite"]
+_LIBRARIES += ["kingfisher-secret-scanner", "phonenumberslite", "docutils"]
 
 
 class Reading(NamedTuple):
@@ -49,43 +50,50 @@ class _Batches(NamedTuple):
     pickled: list[bytes]
     warning: str
     sensitive: Counter[str]
+    opened: dict[str, str]
+    """The other files that it needed."""
 
 
-def read(data: bytes, sha256: str, name: str, leaf: str, chunk_tokens: int, masking: Masking) -> Reading:
+def read(data: bytes, sha256: str, file: File, leaf: str, chunk_tokens: int, masking: Masking) -> Reading:
     pandoc = find_pandoc()
-    key = (sha256, name, leaf, chunk_tokens, repr(masking), pandoc and Path(pandoc).stat().st_mtime)
-    made = remembered(key, lambda: _read_afresh(data, name, leaf, chunk_tokens, masking, pandoc))
+    key = (sha256, file.name, leaf, chunk_tokens, repr(masking), pandoc and Path(pandoc).stat().st_mtime)
+    made = remembered(
+        key,
+        lambda: _read_afresh(data, file, leaf, chunk_tokens, masking, pandoc),
+        holds=lambda made: are_unchanged(file.root, made.opened),
+    )
     return Reading([chunk for batch in made.pickled for chunk in pickle.loads(batch)], made.warning, made.sensitive)
 
 
-def remembered(key: tuple[object, ...], make: Callable[[], T]) -> T:
+def remembered(key: tuple[object, ...], make: Callable[[], T], holds: Callable[[T], bool] = lambda found: True) -> T:
     found: T | None = None
     # The cache only saves time, so one that cannot be written, as in a container, is no reason to stop.
     with suppress(OSError, sqlite3.Error), diskcache.Cache(paths.cache() / "documents") as cache:
-        if (found := cache.get(name := digest(key, _readers(), length=32))) is None:
+        stored = cache.get(name := digest(key, _readers(), length=32))
+        if (found := stored if stored is not None and holds(stored) else None) is None:
             found = cache[name] = make()
     return make() if found is None else found
 
 
 def _read_afresh(
-    data: bytes, name: str, leaf: str, chunk_tokens: int, masking: Masking, pandoc: str | None
+    data: bytes, file: File, leaf: str, chunk_tokens: int, masking: Masking, pandoc: str | None
 ) -> _Batches:
     if not masking.keep_secrets:  # Its first start on a machine must not count against the file's time.
         isolated(_SECONDS_TO_COMPILE, _load_scanner)
     seconds = SECONDS + SECONDS_A_MB * len(data) / MB
     with ThreadPoolExecutor(PROCESSES) as threads:
-        chunking = threads.submit(isolated, seconds, _chunked, data, name, leaf, chunk_tokens, masking, pandoc)
+        chunking = threads.submit(isolated, seconds, _chunked, data, file, leaf, chunk_tokens, masking, pandoc)
         for _ in range(PROCESSES - 1 if len(data) > MB else 0):  # The other processes get ready meanwhile.
             threads.submit(isolated, seconds, _warm_up)
         made = chunking.result()
         return made._replace(pickled=list(threads.map(functools.partial(isolated, seconds, _with_spans), made.pickled)))
 
 
-def _chunked(data: bytes, name: str, leaf: str, chunk_tokens: int, masking: Masking, pandoc: str | None) -> _Batches:
-    document, sensitive = cleaned(read_document(data, name, pandoc), masking)
-    chunks = chunk_document(document, leaf=leaf, source=name, chunk_tokens=chunk_tokens)
+def _chunked(data: bytes, file: File, leaf: str, chunk_tokens: int, masking: Masking, pandoc: str | None) -> _Batches:
+    document, sensitive = cleaned(read_document(data, file.name, pandoc, file), masking)
+    chunks = chunk_document(document, leaf=leaf, source=file.name, chunk_tokens=chunk_tokens)
     pickled = [pickle.dumps(chunks[start : start + _BATCH]) for start in range(0, len(chunks), _BATCH)]
-    return _Batches(pickled, document.warning, sensitive)
+    return _Batches(pickled, document.warning, sensitive, file.opened)
 
 
 def _load_scanner() -> None:

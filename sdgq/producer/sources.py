@@ -12,6 +12,7 @@ from sdgq.files.text import printable, read_bytes
 from sdgq.producer import reading
 from sdgq.producer.documents.chunks import Chunk
 from sdgq.producer.documents.formats import FORMATS, has_document_suffix
+from sdgq.producer.documents.markup.includes import File
 from sdgq.producer.folders import without_outputs
 from sdgq.producer.losses import warning_for
 from sdgq.producer.patterns import Narrowing, is_inside, matching_files
@@ -62,13 +63,14 @@ def some_names(files: list[Path]) -> str:
     return ", ".join(printable(path.name) for path in files[:_NAMES_SHOWN]) + more
 
 
-def read_source(path: Path, name: str, leaf: str, chunk_tokens: int, has_spans: bool, masking: Masking) -> SourceRead:
+def read_source(path: Path, root: Path, leaf: str, chunk_tokens: int, has_spans: bool, masking: Masking) -> SourceRead:
     """A file that cannot be read has no chunks. Without `has_spans`, a model is given whole chunks."""
+    name = printable(path.relative_to(root))
     source = Source(leaf=leaf, path=name, sha256="", skipped={"unreadable": 1})
     try:
         data = read_bytes(path)
         source = source.model_copy(update={"sha256": hashlib.sha256(data).hexdigest()})
-        chunks, warning, sensitive = reading.read(data, source.sha256, name, leaf, chunk_tokens, masking)
+        chunks, warning, sensitive = reading.read(data, source.sha256, File(name, root), leaf, chunk_tokens, masking)
     except InputError as error:
         return SourceRead(source, [], [problem.message for problem in error.problems], Counter())
     found = summarized(source, chunks, has_spans)

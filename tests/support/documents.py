@@ -1,9 +1,16 @@
 """Reading a document that a test holds in memory."""
 
+import subprocess
+
+import pytest
+
 from sdgq.producer.documents.chunks import chunk_document
 from sdgq.producer.documents.pandoc import find_pandoc
 from sdgq.producer.documents.read import read_document
 from sdgq.text.spans import find_spans
+
+_FORMATS = subprocess.check_output([find_pandoc(), "--list-input-formats"], text=True) if find_pandoc() else ""
+needs_asciidoc = pytest.mark.skipif("asciidoc" not in _FORMATS, reason="needs pandoc 3.8.3")
 
 
 def read(content, name="a.md", tokens=500):

@@ -7,15 +7,27 @@ from dataclasses import replace
 from selectolax.lexbor import LexborNode as Node
 
 from sdgq.errors import InputError
+from sdgq.producer.documents import groups, variables
 from sdgq.producer.documents.footnotes import place_notes
 from sdgq.producer.documents.grid import grid_of, is_layout, number
-from sdgq.producer.documents.inline import Inline
+from sdgq.producer.documents.inline import Inline, all_text
 from sdgq.producer.documents.markdown import plain_to_html
 from sdgq.producer.documents.numbering import marker
 from sdgq.producer.documents.page import BLOCK_TAGS, HEADING_TAGS, Page
 from sdgq.producer.documents.prose import is_prose, one_line, paragraphs, without_citations
 from sdgq.producer.documents.tables import table_of
-from sdgq.text.blocks import Block, Code, Document, Heading, Item, List, Paragraph
+from sdgq.text.blocks import (
+    Admonition,
+    Block,
+    Code,
+    Document,
+    Group,
+    Heading,
+    Item,
+    List,
+    Paragraph,
+    Qualified,
+)
 from sdgq.text.language import is_appendix
 
 MAX_LIST_DEPTH = 32
@@ -36,6 +48,8 @@ class _Reader:
         """Of lists."""
         self.last: Block | None = None
         """The latest paragraph or heading, which may say what a list or a quote is."""
+        self.lost = ""
+        """The sentence just before, if it was skipped for an unknown variable."""
 
     def inside(self, node: Node) -> list[Block]:
         blocks: list[Block] = []
@@ -44,6 +58,7 @@ class _Reader:
             if child.tag in BLOCK_TAGS or child.mem_id in self.page.wrappers:
                 blocks += self._paragraphs(run)
                 blocks += [] if self.inline.leaves_out(child) else self._block(child)
+                groups.tie_version_note(blocks, in_definition=node.tag == "dd")
                 blocks += self._skipped()
                 run = []
             elif run or not child.is_empty_text_node:
@@ -58,13 +73,18 @@ class _Reader:
         return [*skipped]
 
     def _block(self, node: Node) -> list[Block]:
+        if self.lost.endswith((":", "：")) and node.tag in ("ul", "ol", "dl", "table", "pre"):
+            return self._without_value(node)  # Its lead-in may have forbidden it.
         if label := self.page.labels.get(node.mem_id):
-            if node.css_first(", ".join(HEADING_TAGS[:3])):  # Whole sections are better kept as sections.
-                return [Paragraph(label), *self.inside(node)]
-            return [List((_labelled(label, self._item(node)),))]
+            return self._group(Qualified, label, node)
         match node.tag:
+            case "div" | "aside" if marked := groups.marked_group(node):
+                kind, word, title = marked
+                label = self._line(title).rstrip(":.") if title else ""
+                self.page.moved |= {title.mem_id} if title else set()
+                return self._group(kind, groups.admonition_label(word, label) if kind is Admonition else label, node)
             case str(tag) if tag in HEADING_TAGS and not self.depth:
-                self.last = Heading(text := self._line(node), int(tag[1]))
+                self.last, self.lost = Heading(text := self._blanked(self._line(node)), int(tag[1])), ""
                 return [self.last] if text else []
             case "ul" | "ol" | "menu":
                 return self._list(node)
@@ -81,12 +101,40 @@ class _Reader:
                 return [List(tuple((block,) for block in quoted))] if is_text else list(quoted)
         return self.inside(node)
 
+    def _group(self, kind: type[Group], label: str, node: Node) -> list[Block]:
+        if variables.has_unknown(label):
+            return self._without_value(node, label)
+        if kind is Qualified and not self.depth and node.css_first(", ".join(HEADING_TAGS[:3])):
+            return groups.by_section(label, self.inside(node))
+        blocks = self._item(node)
+        if not blocks and not groups.is_version_note(label):
+            self.inline.skip(label, "label with no text")
+            return []
+        return [kind(label, blocks)] if label else list(blocks)
+
+    def _without_value(self, node: Node, label: str = "") -> list[Block]:
+        self.inline.skip(f"{label} {all_text(node)}", variables.REASON)
+        self.lost = ""
+        return []
+
+    def _blanked(self, text: str) -> str:
+        if variables.has_unknown(text):
+            self.inline.skip(text, variables.REASON)
+        return variables.blanked(text)
+
+    def _known(self, paragraph: str) -> str:
+        known, gone = variables.split_known(paragraph, bool(self.lost))
+        for sentence in gone:
+            self.inline.skip(sentence, variables.REASON)
+        self.lost = gone[-1] if gone and paragraph.endswith(gone[-1]) else ""
+        return known
+
     def _line(self, node: Node) -> str:
         return place_notes(without_citations(one_line(self.inline.inside(node))))
 
     def _paragraphs(self, run: list[Node]) -> list[Block]:
         texts = [place_notes(without_citations(text)) for text in paragraphs(self.inline.text(run))] if run else []
-        if not any(texts):
+        if not any(texts := [self._known(text) for text in texts if text]):
             return []
         if not (self.depth or texts[-1].endswith((".", "!", "?")) or self._leads_in()) and _is_only_links(run):
             self.inline.skip(" ".join(texts), "navigation")
@@ -108,8 +156,8 @@ class _Reader:
 
     def _items(self, node: Node) -> Iterator[tuple[Node, Item]]:
         for child in node.iter(include_text=True):
-            if not (child.is_empty_text_node or child.is_comment_node or self.inline.leaves_out(child)):
-                yield child, (Paragraph(one_line(child.text())),) if child.is_text_node else self._item(child)
+            if not (child.is_empty_text_node or self.inline.leaves_out(child)):
+                yield child, tuple(self._paragraphs([child])) if child.is_text_node else self._item(child)
 
     def _list(self, node: Node) -> list[Block]:
         if not self.depth and self._is_navigation(node):
@@ -122,9 +170,10 @@ class _Reader:
         for child, item in self._items(node):
             if child.tag != "li" and items:  # A sublist that stands beside its item.
                 items[-1] += item
-            elif item:
-                counts.append(count := number(child, "value", count + 1) if child.tag == "li" else count + 1)
-                items.append(item)
+            elif item or variables.has_unknown(child.text()):  # A step that is skipped keeps its number.
+                count = number(child, "value", count + 1) if child.tag == "li" else count + 1
+                counts += [count] * bool(item)
+                items += [item] * bool(item)
         if not style or (style == "1" and counts == list(range(start, start + len(items)))):
             return [List(tuple(items), start if style else None)] if items else []
         # Other clauses refer to these by their letters or numbers.
@@ -139,31 +188,31 @@ class _Reader:
         return is_unexplained or all(link.attrs.sget("href").startswith("#") for link in node.css("a"))
 
     def _definitions(self, node: Node) -> list[Block]:
-        items: list[Item] = []
-        terms: list[str] = []
         for group in [child for child in node.iter() if child.tag == "div"]:
             group.unwrap()
-        for child, item in self._items(node):
-            if child.tag == "dt":
-                terms += [block.render() for block in item]
-            elif terms or not items:
-                items += [_labelled(", ".join(terms), item)] if item or terms else []
-                terms = []
+        found = []
+        for terms, parts in groups.entries(child for child in node.iter() if not self.inline.leaves_out(child)):
+            name = ", ".join(filter(None, map(self._term, terms)))
+            if variables.has_unknown(name):
+                self.inline.skip(" ".join([name, *map(all_text, parts)]), variables.REASON)
             else:
-                items[-1] += item
-        items += [(Paragraph(", ".join(terms)),)] if terms else []
-        return [List(tuple(items))] if items else []
+                found.append(groups.definition(name, [block for part in parts for block in self._item(part)]))
+        return groups.tidied(found)
+
+    def _term(self, term: Node) -> str:
+        text = self._line(term).rstrip(":")
+        return f"`{text.replace('`', '')}`" if "sig" in term.attrs.sget("class").split() else text
 
     def _table(self, node: Node) -> list[Block]:
-        captions = [Paragraph(text) for child in node.iter() if child.tag == "caption" and (text := self._line(child))]
+        captions = [self._blanked(self._line(child)) for child in node.iter() if child.tag == "caption"]
         rows, headed = grid_of(node, self._line, self.inline.leaves_out)
-        return [*captions, *table_of(rows, headed=headed)]
-
-
-def _labelled(label: str, item: Item) -> Item:
-    """As a list's item, so that each span of it gets the label."""
-    label = label if label.endswith((":", "?")) else f"{label}:"
-    return item if label == ":" and item else _prefixed(label, item) if len(item) == 1 else (Paragraph(label), *item)
+        rows[:1] = [list(map(self._blanked, row)) for row in rows[:1]] if headed else rows[:1]
+        for row in (lost := [row for row in rows if any(map(variables.has_unknown, row))]):
+            self.inline.skip(" | ".join(row), variables.REASON)
+        rows = [row for row in rows if row not in lost]
+        # A header whose rows are all gone would be read as a row.
+        rows = [] if lost and headed and len(rows) == 1 else rows
+        return [*map(Paragraph, filter(None, captions)), *table_of(rows, headed=headed)]
 
 
 def _prefixed(prefix: str, item: Item) -> Item:
@@ -175,7 +224,7 @@ def _prefixed(prefix: str, item: Item) -> Item:
 def _preformatted(node: Node) -> list[Block]:
     for line_break in node.css("br"):
         line_break.replace_with("\n")
-    text, code = node.text().strip("\n"), node.css_first("code")
+    text, code = variables.as_written(node.text()).strip("\n"), node.css_first("code")
     if not code and is_prose(text):
         return read_html(plain_to_html(text)).blocks
     language = re.search(r"language-([\w+#-]*)|sourceCode (\w+)", (code or node).attrs.sget("class"))

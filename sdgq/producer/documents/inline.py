@@ -9,13 +9,12 @@ from sdgq.producer.documents.footnotes import footnote
 from sdgq.producer.documents.formulas import formula
 from sdgq.producer.documents.page import BLOCK_TAGS, Page
 from sdgq.producer.documents.prose import BREAK, one_line, subscript, superscript
+from sdgq.producer.documents.variables import as_written
 from sdgq.text.blocks import Skipped
 
-_NO_TEXT = ("script", "style", "template", "iframe", "head", "title", "rp", "rt", "-comment")
-_TEMPLATE_TAG = re.compile(r"\{\{[<%][^{}]*[>%]\}\}|\{%[^{}]*%\}|\{[#:] ?[\w.#-][^{}]*\}$|^\[![A-Z]+\]")
-_ALERT = re.compile(r"^\[!(WARNING|CAUTION|DANGER|IMPORTANT)\]")
-_ROLE = re.compile(r"\{([\w:-]+)\}$")
-_LINK_ROLES = ("doc", "ref", "term", "numref", "download", "abbr")
+_NO_TEXT = ("script", "style", "template", "iframe", "head", "title", "rp", "rt")
+_ROLE = re.compile(r"\{([\w:+-]+)\}$")
+_WORD_ROLES = re.compile(r"doc|ref|term|numref|download|abbr|dfn|guilabel|menuselection|emphasis|strong|title.*|index")
 _DECORATION = re.compile(r"[¶#§↩↑^\ufe0e\s]+|\[\d{1,3}\]")
 
 
@@ -32,12 +31,13 @@ class Inline:
         for node in nodes:
             if node.is_text_node and node.mem_id not in self.page.reasons:
                 part = node.text_content or ""
-                part = _ALERT.sub(lambda alert: f"{alert[1].capitalize()}:", part) if "[!" in part else part
-                part = _TEMPLATE_TAG.sub("", part) if "{" in part or "[!" in part else part
             elif self.leaves_out(node):
                 continue
             elif node.tag == "code" and (role := _ROLE.search(parts[-1][-40:])):
-                parts[-1], part = parts[-1].removesuffix(role[0]), _role(role[1], node.text())
+                parts[-1], part = (
+                    parts[-1].removesuffix(role[0]),
+                    _role(role[1], node.text(), parts[-1].removesuffix(role[0])),
+                )
             else:
                 part = self._element(node, parts[-1])
             if part:
@@ -50,13 +50,17 @@ class Inline:
     def leaves_out(self, node: Node) -> bool:
         if node.mem_id in self.page.moved:
             return True
+        if node.is_comment_node:
+            text = node.comment_content or ""
+            self.skip("" if text.startswith("[") else text, "comment")  # Those in brackets are for old browsers.
+            return True
         if reason := self.page.reasons.get(node.mem_id):
-            self.skip(_all_text(node), reason)
+            self.skip(all_text(node), reason)
         return bool(reason)
 
     def skip(self, text: str, reason: str) -> None:
         if any(map(str.isalnum, text)):
-            self.skipped.append(Skipped(one_line(text), reason))
+            self.skipped.append(Skipped(one_line(as_written(text)), reason))
 
     def _element(self, node: Node, before: str) -> str:
         tag = node.tag
@@ -72,7 +76,7 @@ class Inline:
             return self._raised(node, before)
         text = self.inside(node, before)
         if tag == "code":
-            return _code(text)
+            return _role(role, text, before) if (role := node.attrs.sget("role")) else _code(as_written(text))
         if tag == "sub":
             return subscript(text, before)
         return f"{BREAK}{text}{BREAK}" if tag == "br" or tag in BLOCK_TAGS else text
@@ -105,15 +109,21 @@ def _code(text: str) -> str:
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`" if text.strip() else text
 
 
-def _role(name: str, text: str) -> str:
-    """Sphinx's {doc}`words <target>` is a link."""
-    if name in ("sup", "superscript"):
-        return superscript(text, "")
-    words = re.sub(r"(?<=\S)\s+<[^<>]*>$", "", text)
-    return f"${text}$" if name == "math" else words if name in _LINK_ROLES else _code(words)
+def _role(name: str, text: str, before: str) -> str:
+    """Sphinx's {doc}`words <target>` is a link. The signs before a name say how to show it."""
+    if script := {"sup": superscript, "sub": subscript}.get(name.removesuffix("erscript").removesuffix("script")):
+        return script(text, before)
+    if name in ("math", "code", "literal", "samp", "file", "kbd"):
+        return f"${text}$" if name == "math" else _code(text)
+    words = re.sub(r"(?<=\S)\s*<[^<>]*>$", "", text)
+    if name in ("pep", "rfc") and words == text:
+        return f"{name.upper()} {text}"
+    if _WORD_ROLES.fullmatch(name.rpartition(":")[2]):
+        return words.replace("-->", ">")
+    return _code(re.sub(r"^[~!]\.?", "", words))
 
 
-def _all_text(node: Node) -> str:
+def all_text(node: Node) -> str:
     if node.is_text_node:
         return node.text_content or ""
     nodes = node.traverse(include_text=True)

@@ -19,7 +19,8 @@ BLOCK_TAGS = {
     *("table", "caption", "tr", "td", "th"),
 }
 _BY_MARKUP = {
-    "navigation": "nav, [role=navigation], [role=banner], [role=contentinfo], body > footer, [role=doc-toc]",
+    "navigation": "nav, [role=navigation], [role=banner], [role=contentinfo], body > footer, [role=doc-toc], "
+    ".toctree-wrapper, .viewcode-link",
     "struck text": "del, s, strike",
     "hidden text": "[hidden]:not([hidden=until-found]), [aria-hidden=true], noscript",
     "form": "select, textarea",
@@ -128,7 +129,7 @@ class Page:
                     self.reasons[note.mem_id] = "references"
                 else:
                     self.notes[link.mem_id] = note
-                    self.moved.add(note.mem_id)
+                    self.moved |= {one.mem_id for one in (note, *note.css("aside > .label"))}
 
     def _is_mark(self, link: Node) -> bool:
         """Not the number in "see clause 3", which is a part of its sentence."""

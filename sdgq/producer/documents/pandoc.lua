@@ -17,6 +17,7 @@ end
 
 function RawBlock(raw)
   if raw.format ~= "latex" and raw.format ~= "tex" then return nil end
+  if raw.text:match("^\\input") or raw.text:match("^\\include{") then return pandoc.Para(skipped(raw.text, "included file")) end
   local is_read, inner = pcall(pandoc.read, raw.text, "latex")
   local has_text = is_read and #inner.blocks > 0 and raw.text:match("^\\begin")
   return has_text and inner.blocks or pandoc.Para(skipped(raw.text, "LaTeX command"))
@@ -24,12 +25,6 @@ end
 
 function Cite(cite)
   return skipped(table.concat(cite.citations:map(function(one) return one.id end), ", "), "references")
-end
-
--- Sphinx's :ref:`words <target>` is a link.
-function Code(code)
-  local words = code.attributes.role and code.text:match("^(.-)%s+<[^<>]*>$")
-  return words and pandoc.Str(words)
 end
 
 -- A title and an abstract are metadata, which a fragment of HTML does not have.

@@ -1,4 +1,4 @@
-"""reStructuredText, AsciiDoc and LaTeX, as HTML, through pandoc."""
+"""AsciiDoc and LaTeX, as HTML, through pandoc."""
 
 import html
 import os

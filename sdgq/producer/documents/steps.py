@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from sdgq.text.blocks import Block, Code, Heading, Item, List, Paragraph
+from sdgq.text.blocks import Admonition, Block, Code, Heading, Item, List, Paragraph
 
 _STEP = re.compile(r"(?:Step|Schritt|Étape|Paso|Passo) ([0-9]{1,3})(?:[.:)]| [-–—]|$) *(.*)", re.IGNORECASE)
 _MAX_BLOCKS_BETWEEN = 8
@@ -31,7 +31,7 @@ def _procedure(first: List, blocks: list[Block], index: int) -> tuple[List, int]
         items[-1] += tuple(blocks[index:position])
         items += latest.items
         index = position + 1
-    while index < len(blocks) and isinstance(blocks[index], Code):
+    while index < len(blocks) and isinstance(blocks[index], Code | Admonition):
         items[-1] += (blocks[index],)
         index += 1
     return replace(first, items=tuple(items)), index

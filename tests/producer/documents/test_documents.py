@@ -38,7 +38,7 @@ def test_a_folder_of_every_type_needs_no_yaml_and_outlives_bad_files(tmp_path):
     ("markdown", "expected"),
     [
         ("A **big**\n[mill](x).[1] Use `a[1]` \\*", "A big mill. Use `a[1]` *"),
-        ("10<sup>8</sup>, 2*3*4, argv[1], {{ x }}", "10^8, 2*3*4, argv[1], {{ x }}"),
+        ("10<sup>8</sup>, 2*3*4, argv[1], {x}", "10^8, 2*3*4, argv[1], {x}"),
         ("<ol start=²><li>Oil<li>Turn</ol>", "1. Oil\n2. Turn"),
         ("水車は\n回る。", "水車は回る。"),
         ("- [Home](a)\n- [Shop](b)\n\nRye.", "Rye."),
@@ -65,9 +65,9 @@ def test_markup_is_reduced_to_canonical_text(markdown, expected):
 )
 def test_steps_in_directives_stay_one_list_in_one_chunk(wrapped):
     steps = "".join(f"{n}. Do it.\n\n{wrapped}\n\n" for n in range(1, 8))
-    (unit,) = chunks(f"---\ntitle: Mill\n---\n{steps}", tokens=20)
+    (unit,) = chunks(f"---\ntitle: Mill\n---\n{steps}", tokens=30)
     assert unit.headings == ("Mill",)
-    assert unit.text == "\n".join(f"{n}. Do it.\n\n   ```sh\n   oil\n   ```" for n in range(1, 8))
+    assert re.findall(r"(?m)^(\d)\. Do it\.\n\n(?:   .*\n\n)? +```sh\n +oil\n", unit.text) == list("1234567")
 
 
 def test_a_recurring_heading_is_nested():

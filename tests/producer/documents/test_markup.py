@@ -183,9 +183,8 @@ def test_latex_keeps_an_unknown_command_and_includes_no_file(tmp_path):
     assert "other.tex" in str(skipped(content, "a.tex"))
 
 
-def test_without_pandoc_rst_is_text_and_latex_says_what_to_install():
-    document = read_document(b"Rye is dark.", "a.rst", None)
-    assert document.blocks[0].text == "Rye is dark." and "conda install" in document.warning
+def test_without_pandoc_rst_is_read_and_latex_says_what_to_install():
+    assert read_document(b"Rye is *dark*.", "a.rst", None).blocks[0].text == "Rye is dark."
     with pytest.raises(InputError, match=r"needs pandoc.*conda install"):
         read_document(b"Rye is dark.", "a.tex", None)
 

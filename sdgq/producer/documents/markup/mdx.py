@@ -1,0 +1,107 @@
+"""MDX's components, expressions, imports and exports. No JavaScript is run."""
+
+import re
+from dataclasses import replace
+
+import pyromark
+
+from sdgq.producer.documents.markup import jsx
+from sdgq.producer.documents.markup.directives import Directive, escaped, pieces_of, skipped, wrapped
+from sdgq.producer.documents.markup.scanning import (
+    MARGIN,
+    Found,
+    Included,
+    Rule,
+    Scope,
+    before,
+    body_of,
+    closer,
+    included,
+    is_alone,
+)
+from sdgq.producer.documents.markup.sites import under
+from sdgq.producer.documents.page import BLOCK_TAGS
+from sdgq.producer.documents.variables import unknown
+
+STATEMENT = r"""import (?:[\w\s,*{}]+ from )?['"].+['"];?[ \t]*$|export (?:const|let|function|default|\{)"""
+_BLOCK_TAGS = {*BLOCK_TAGS, "thead", "tbody", "tfoot"}
+_BLOCK_COMPONENT = re.compile(
+    r"Tab\w*|Steps?|\w*Field|Accordion|Card|Update|Note|Tip|Info|Warning|Danger|Callout|Check"
+)
+
+
+def _statement(found: re.Match[str], scope: Scope) -> Found:
+    if not scope.is_mdx or before(found):
+        return None
+    statement = found.string[found.start() : jsx.end_of_statement(found.string, found.start())]
+    scope.with_imports(statement)
+    return [skipped(statement, "import or export")], found.start() + len(statement)
+
+
+def _expression(found: re.Match[str], scope: Scope) -> Found:
+    if not (scope.is_mdx and (end := jsx.end_of_braces(found.string, found.start()))):
+        return None
+    braces = found.string[found.start() : end]
+    value = jsx.value_of(braces, scope.names)
+    return (Included(value, scope) if re.match(r"\{\s*<", braces) else escaped(value)), end
+
+
+def _element(opening: re.Match[str], scope: Scope) -> Found:
+    text, name = opening.string, opening[1]
+    if not (tag := jsx.read_tag(text, opening.end(), scope.names)):
+        return None
+    is_component = bool(re.match("[A-Z]" if scope.is_mdx else "[A-Z][a-z]", name))
+    if not (is_component or scope.is_mdx or "markdown" in tag.attributes):
+        return None
+    body, end = "", tag.end
+    if not tag.is_empty and (closing := _closing(text, tag.end, name, scope)):
+        first, _, rest = text[tag.end : closing.start()].partition("\n")
+        body, end = f"{first.strip()}\n{body_of(opening, rest)}".strip(), closing.end()
+    elif is_component and not tag.is_empty:
+        return None  # A placeholder, such as <Your Name>.
+    if is_component:
+        return _component(opening, tag, body, end, scope)
+    attributes = "".join(f' {key.lower()}="{escaped(value)}"' for key, value in tag.attributes.items() if key)
+    if name in _BLOCK_TAGS and "|" not in before(opening) and (body or tag.is_empty):
+        return wrapped(name + attributes, body), end
+    return f"<{name}{attributes}>" + f"</{name}>" * (tag.is_empty and name != "br"), tag.end
+
+
+def _closing(text: str, start: int, name: str, scope: Scope) -> re.Match[str] | None:
+    opens = rf"<{re.escape(name)}(?=[\s>])(?!(?:[^<>]|=>)*/>)"
+    return closer(text, start, opens, rf"</{re.escape(name)}\s*>", scope) if f"</{name}" in text else None
+
+
+def _component(opening: re.Match[str], tag: jsx.Tag, body: str, end: int, scope: Scope) -> Found:
+    name, attributes, source = opening[1], tag.attributes, opening.string[opening.start() : end]
+    if target := scope.snippets.get(name) or (name == "Snippet" and f"/snippets/{attributes.get('file')}"):
+        names = attributes | under("", attributes, "props.") | {"props.children": body}
+        own = replace(scope, names=names, snippets={})
+        found = scope.file.include(target)
+        return (included(found, target, own) if found or is_alone(opening, end) else unknown(source)), end
+    opens_block = _BLOCK_COMPONENT.fullmatch(name) or is_alone(opening, tag.end)
+    if opens_block and (MARGIN.fullmatch(before(opening)) or before(opening).rstrip().endswith(">")):
+        return pieces_of(Directive(name.lower(), "", body, attributes), scope.file), end
+    if "Icon" in name:
+        return skipped(attributes.get("icon", name), "image", "span"), end
+    tip = skipped(attributes["tip"], "tooltip", "span") if "tip" in attributes else ""
+    # With nothing in it, it makes words of its own.
+    return (Included(body + tip, scope) if body else unknown(source)), end
+
+
+def without_indented_code(text: str) -> str:
+    """MDX has none, so that its authors may indent as they like."""
+    while "\n    " in (text := text.expandtabs(4)):
+        data = text.encode()
+        events = pyromark.events_with_range(text)
+        for place in reversed([place for event, place in events if event == {"Start": {"CodeBlock": "Indented"}}]):
+            start = data.rfind(b"\n", 0, place["start"]) + 1
+            data = data[:start] + re.sub(rb"(?m)^    ", b"", data[start : place["end"]]) + data[place["end"] :]
+        if data.decode() == text:
+            break
+        text = data.decode()
+    return text
+
+
+BLOCKS: dict[str, Rule] = {STATEMENT: _statement}
+INLINE: dict[str, Rule] = {r"<([a-zA-Z][\w.-]*)(?=[\s/>])": _element, r"\{": _expression}
