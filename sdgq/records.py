@@ -138,6 +138,8 @@ class Span:
     """The evidence as a reader needs it: for a table's row, with its headers."""
     lead: str = ""
     """What it needs to be understood: the sentences before, or a caption."""
+    label: str = ""
+    """What the statement begins with, and each of its facts needs: a setting's name, a version, "Warning: "."""
 
     @property
     def passage(self) -> str:
@@ -150,7 +152,7 @@ class Caution(Record):
     start: int
     end: int
     commands: tuple[str, ...] = ()
-    """Each without its arguments."""
+    """As the chunk has them, until a run is planned. Then each is without its arguments."""
     covers: tuple[tuple[int, int], ...] = ()
     """The stretches of the chunk that it stands beside."""
 

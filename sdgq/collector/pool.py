@@ -18,7 +18,7 @@ from sdgq.records import Columns, Leaf, Outcome, Rejection, Row, StoredRun
 from sdgq.samples import find_repeats, row_type, type_name
 from sdgq.samples.base import RowType, Sample, strings
 from sdgq.samples.paraphrases import Embed, find_paraphrases
-from sdgq.text.facts import find_facts
+from sdgq.text.facts import facts_in
 from sdgq.text.language import language
 
 SAMPLES_PER_REASON = 200
@@ -253,7 +253,7 @@ def _count_facts(outcome: Outcome) -> int:
     unit, highest = outcome.unit, Counter[str]()
     for row in (row for result in outcome.results for row in result.rows):
         highest[row.span_id] = max(highest[row.span_id], row.fact)
-    found = (len(find_facts(span.statement, span.shape, language(unit.language))) for span in unit.spans)
+    found = (len(facts_in(span, language(unit.language))) for span in unit.spans)
     return sum(map(max, found, (highest[digest(unit.text[span.start : span.end])] for span in unit.spans)))
 
 

@@ -36,7 +36,9 @@ class InputType:
     def with_parts(self, leaf: Leaf, unit: Unit, must_name: tuple[str, ...]) -> Unit:
         """The unit as it is stored."""
         parts = -(-(self.pipeline.input.rows or 1) // max(1, len(leaf.seeds)))
-        return unit.model_copy(update={"parts": parts, "spans": (), "language": ""})
+        needs_spans = any(stage.block.needs_spans for stage in self.pipeline.stages)
+        unused = {} if needs_spans else {"spans": (), "cautions": (), "language": ""}
+        return unit.model_copy(update={"parts": parts, **unused})
 
     def first_rows(self, leaf: Leaf, unit: Unit, attempts: Sequence[Attempt]) -> list[Columns]:
         rows, made = self.unit_rows(leaf, unit), []

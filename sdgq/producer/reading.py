@@ -17,7 +17,7 @@ import diskcache
 from sdgq import paths
 from sdgq.files.text import MB
 from sdgq.hashing import digest
-from sdgq.producer.documents.chunks import Chunk, chunk_document
+from sdgq.producer.documents.chunks import Chunk, chunk_of, parts_of
 from sdgq.producer.documents.cleaning import cleaned
 from sdgq.producer.documents.markup.includes import File, are_unchanged
 from sdgq.producer.documents.pandoc import find_pandoc
@@ -26,7 +26,6 @@ from sdgq.producer.isolation import PROCESSES, isolated
 from sdgq.sensitive import credentials
 from sdgq.sensitive.masking import Masking
 from sdgq.text.language import detect
-from sdgq.text.spans import with_spans
 
 T = TypeVar("T")
 
@@ -86,13 +85,16 @@ def _read_afresh(
         for _ in range(PROCESSES - 1 if len(data) > MB else 0):  # The other processes get ready meanwhile.
             threads.submit(isolated, seconds, _warm_up)
         made = chunking.result()
-        return made._replace(pickled=list(threads.map(functools.partial(isolated, seconds, _with_spans), made.pickled)))
+        rest = threads.map(functools.partial(isolated, seconds, _cut, leaf, file.name), made.pickled[1:])
+        return made._replace(pickled=[*made.pickled[:1], *rest])
 
 
 def _chunked(data: bytes, file: File, leaf: str, chunk_tokens: int, masking: Masking, pandoc: str | None) -> _Batches:
     document, sensitive = cleaned(read_document(data, file.name, pandoc, file), masking)
-    chunks = chunk_document(document, leaf=leaf, source=file.name, chunk_tokens=chunk_tokens)
-    pickled = [pickle.dumps(chunks[start : start + _BATCH]) for start in range(0, len(chunks), _BATCH)]
+    parts = list(parts_of(document, file.name, chunk_tokens))
+    # Most files are one batch, which is cut here. Other processes share the rest of a long one.
+    pickled = [pickle.dumps([chunk_of(part, leaf, file.name) for part in parts[:_BATCH]])]
+    pickled += (pickle.dumps(parts[start : start + _BATCH]) for start in range(_BATCH, len(parts), _BATCH))
     return _Batches(pickled, document.warning, sensitive, file.opened)
 
 
@@ -104,12 +106,8 @@ def _warm_up() -> None:
     detect("")
 
 
-def _with_spans(batch: bytes) -> bytes:
-    chunks = []
-    for chunk in pickle.loads(batch):
-        unit, unasked = with_spans(chunk.unit)
-        chunks.append(Chunk(unit, chunk.skipped, unasked))
-    return pickle.dumps(chunks)
+def _cut(leaf: str, name: str, batch: bytes) -> bytes:
+    return pickle.dumps([chunk_of(part, leaf, name) for part in pickle.loads(batch)])
 
 
 @functools.cache

@@ -17,7 +17,6 @@ from sdgq.producer.pictures import Picture, pictures_in
 from sdgq.producer.sources import SourceRead, summarized
 from sdgq.sensitive.masking import Masking
 from sdgq.text.blocks import Document
-from sdgq.text.spans import with_spans
 
 log = logging.getLogger(__name__)
 
@@ -98,11 +97,8 @@ class Vision:
         document.title = next((chunk.unit.headings[0] for chunk in file.read.chunks), "")
         document, sensitive = cleaned(document, self.masking)
         file.read.sensitive.update(sensitive)
-        made = []
-        for chunk in chunk_document(document, leaf=source.leaf, source=source.path, chunk_tokens=self.chunk_tokens):
-            unit, unasked = with_spans(chunk.unit.model_copy(update={"read_by": Path(reader).name}))
-            made.append(Chunk(unit, chunk.skipped, unasked))
-        return made
+        chunks = chunk_document(document, leaf=source.leaf, source=source.path, chunk_tokens=self.chunk_tokens)
+        return [one._replace(unit=one.unit.model_copy(update={"read_by": Path(reader).name})) for one in chunks]
 
 
 def _recognized(picture: Picture) -> list[ocr.Word]:

@@ -1,8 +1,9 @@
-"""A document as plain blocks, and the one way in which they are written as text."""
+"""A document as a tree of blocks, and the one way in which they are written as text."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -10,7 +11,7 @@ class Block:
     page: int | None = None
 
     def render(self) -> str:
-        raise NotImplementedError
+        return write([self])[0]
 
 
 @dataclass(frozen=True)
@@ -67,15 +68,6 @@ class List(Block):
     start: int | None = None
     """The first item's number, or None for bullets."""
 
-    def render(self) -> str:
-        return "\n".join(self.render_item(index) for index in range(len(self.items)))
-
-    def render_item(self, index: int) -> str:
-        marker = "- " if self.start is None else f"{self.start + index}. "
-        first, *rest = self.items[index]
-        text = first.render() + "".join(_gap_before(block) + block.render() for block in rest)
-        return marker + re.sub(r"\n(?=[^\n])", "\n" + " " * len(marker), text)
-
 
 @dataclass(frozen=True)
 class Group(Block):
@@ -85,14 +77,14 @@ class Group(Block):
     blocks: tuple[Block, ...]
 
     @property
-    def opening(self) -> str:
+    def prefix(self) -> str:
+        """What each of its spans begins with."""
         return self.label if self.label.endswith((":", "：", "?")) else f"{self.label}:"
 
-    def render(self) -> str:
-        match self.blocks:
-            case (Paragraph(text),):
-                return List(((Paragraph(f"{self.opening} {text}"),),)).render()
-        return List(((Paragraph(self.opening), *self.blocks),)).render()
+    @property
+    def opening(self) -> str:
+        """What stands before its blocks in a chunk."""
+        return self.prefix
 
 
 @dataclass(frozen=True)
@@ -120,7 +112,7 @@ class Definition(Group):
 
     @property
     def opening(self) -> str:
-        return f"{self.label} ({'; '.join(self.details)}):" if self.details else super().opening
+        return f"{self.label} ({'; '.join(self.details)}):" if self.details else self.prefix
 
 
 @dataclass
@@ -131,6 +123,25 @@ class Document:
     warning: str = ""
 
 
+class Placed(NamedTuple):
+    """Where a block stands in the text that was written."""
+
+    block: Block
+    start: int
+    end: int
+    margin: str
+    """The indent of its lines after the first."""
+    parts: list[list["Placed"]]
+    """The blocks of each of a list's items, or of a group."""
+
+
+def write(blocks: Iterable[Block]) -> tuple[str, list[Placed]]:
+    """As Markdown. That is for a model to read, and is never parsed again."""
+    writer = _Writer()
+    placed = writer.blocks(blocks, "")
+    return "".join(writer.pieces), placed
+
+
 def render(blocks: Iterable[Block]) -> str:
     return "\n\n".join(block.render() for block in blocks)
 
@@ -139,6 +150,44 @@ def render_row(cells: Iterable[str]) -> str:
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
-def _gap_before(block: Block) -> str:
-    """In Markdown, only a list that starts from the top may follow a line with no blank between."""
-    return "\n" if isinstance(block, List) and block.start in (None, 1) else "\n\n"
+class _Writer:
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self.at = 0
+
+    def add(self, text: str) -> None:
+        self.pieces.append(text)
+        self.at += len(text)
+
+    def blocks(self, blocks: Iterable[Block], margin: str) -> list[Placed]:
+        placed: list[Placed] = []
+        for block in blocks:
+            if placed:
+                self.add(_gap_before(block, margin))
+            placed.append(self.block(block, margin))
+        return placed
+
+    def block(self, block: Block, margin: str) -> Placed:
+        start, parts = self.at, list[list[Placed]]()
+        if isinstance(block, List):
+            for number, item in enumerate(block.items, block.start or 0):
+                marker = "- " if block.start is None else f"{number}. "
+                self.add(f"\n{margin}{marker}" if parts else marker)
+                parts.append(self.blocks(item, margin + " " * len(marker)))
+        elif isinstance(block, Group):
+            # A bullet shows where a group ends, which a note of one paragraph does not need.
+            is_line = isinstance(block, Admonition) and [type(one) for one in block.blocks] == [Paragraph]
+            marker = "" if is_line else "- "
+            start, inner = start + len(marker), margin + " " * len(marker)
+            self.add(marker + block.opening)
+            for first in block.blocks[:1]:
+                self.add(" " if isinstance(first, Paragraph) else _gap_before(first, inner))
+            parts.append(self.blocks(block.blocks, inner))
+        else:
+            self.add(re.sub(r"\n(?=[^\n])", f"\n{margin}", block.render()) if margin else block.render())
+        return Placed(block, start, self.at, margin, parts)
+
+
+def _gap_before(block: Block, margin: str) -> str:
+    """Inside an item, only a list that starts from the top may follow a line with no blank between."""
+    return ("\n" if margin and isinstance(block, List) and block.start in (None, 1) else "\n\n") + margin

@@ -2,7 +2,7 @@
 
 import re
 
-from sdgq.text.blocks import Block, List
+from sdgq.text.blocks import Block, List, render
 from sdgq.text.language import is_appendix
 
 _IDENTIFIER = re.compile(
@@ -37,6 +37,6 @@ def is_citation(text: str, expected: bool = False) -> bool:
 def is_bibliography(heading: str, block: Block) -> bool:
     if not is_appendix(heading):
         return False
-    entries = map(block.render_item, range(len(block.items))) if isinstance(block, List) else [block.render()]
+    entries = map(render, block.items) if isinstance(block, List) else [block.render()]
     cited = [is_citation(entry, expected=True) for entry in entries]
     return sum(cited) * 2 >= len(cited)

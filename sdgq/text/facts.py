@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from sdgq.records import Span
 from sdgq.text.language import Language
 from sdgq.text.sentences import sentences
 from sdgq.text.words import content
@@ -21,17 +22,27 @@ class Fact(NamedTuple):
     """All that it takes to state it: its sentence, or its table's whole row."""
 
 
-def find_facts(statement: str, shape: str, language: Language) -> list[Fact]:
+def find_facts(statement: str, shape: str, language: Language, label: str = "") -> list[Fact]:
+    """The `label` that the statement begins with is no fact, but each of them needs it."""
+    own = statement.removeprefix(label)
     if shape == "row":
-        cells = row_cells(statement)
+        cells = row_cells(own)
         return [Fact(cell, statement) for cell in cells[1:] or cells]
     if shape != "prose":
         return [Fact(_opening(statement), statement)]
     found: list[Fact] = []
-    for first, *rest in _statements(statement, language):
-        whole = " ".join([first, *rest])
-        found += [Fact(whole, whole)] if rest else [Fact(text, first) for text in _clauses(first, language)]
+    label, whole = statement.removesuffix(own), ""
+    for first, *rest in _statements(own, language):
+        said = " ".join([first, *rest])
+        # Behind a label, it would no longer show that "Otherwise" needs the sentence before.
+        whole = f"{whole} {said}" if label and whole and language.leans(said) else label + said
+        opening, *others = [said] if rest else _clauses(first, language)
+        found += [Fact(text, whole) for text in (label + opening if whole == label + said else opening, *others)]
     return found
+
+
+def facts_in(span: Span, language: Language) -> list[Fact]:
+    return find_facts(span.statement, span.shape, language, span.label)
 
 
 def _statements(text: str, language: Language) -> list[list[str]]:

@@ -100,6 +100,16 @@ def is_appendix(heading: str) -> bool:
     return any(title in language(name).appendix for name in _table())
 
 
+def is_admonition(label: str) -> bool:
+    """As "Note" or "WARNING!", in any language."""
+    return len(label) < 20 and re.sub(r"^\W+|\W+$", "", label).lower() in _admonitions()
+
+
+@cache
+def _admonitions() -> set[str]:
+    return {word for entry in _table().values() for key in ("warning", "note") for word in entry.get(key, "").split()}
+
+
 @cache
 def language(name: str) -> Language:
     entry = _table().get(name, {})

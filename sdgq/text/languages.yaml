@@ -24,6 +24,7 @@
 # hedge:     beginnings of words that mark a plan, a claim or a guess
 # condition: words that begin a condition
 # warning:   labels of a warning
+# note:      labels of any other aside
 # harm:      beginnings of phrases that speak of lasting harm, and so warn with no label
 # how-to, why, what-if, comparison, troubleshooting: what a text says that can answer that type of question.
 #            Where they are not given, the teacher decides
@@ -79,6 +80,7 @@ English:
     possibl probabl likely reportedly opin suspect
   condition: if unless when whenever in_case provided_that as_long_as
   warning: warning caution danger attention important
+  note: note tip hint notice info remark
   harm: >-
     can(?:not|'t|_not)_be_(?:undone|reversed|reverted|recovered|restored) irreversib unrecoverab data_loss loss_of_data
     (?:lose|losing)_(?:all|any|data|your) (?:will|may|can|are|is)(?:_be)?_lost permanently_(?:delet|remov|eras|destroy|lost)
@@ -110,6 +112,7 @@ German:
   hedge: vorschl vorgeschl plant geplant beabsicht angeblich vermut könnte schätz
   condition: wenn falls sofern
   warning: warnung achtung vorsicht gefahr wichtig
+  note: hinweis tipp anmerkung
   harm: unwiderruflich datenverlust nicht_rückgängig endgültig_gelöscht
   numbers: eins zwei drei vier fünf sechs sieben acht neun zehn elf zwölf
   appendix: literatur einzelnachweise weblinks siehe_auch quellen inhaltsverzeichnis
@@ -130,6 +133,7 @@ Italian:
   hedge: propon propost intend presunt potrebb stima probabil
   condition: se quando qualora
   warning: attenzione avvertenza pericolo importante
+  note: nota suggerimento
   harm: irreversibil perdita_d\w+_dati
   numbers: uno due tre quattro cinque sei sette otto nove dieci undici dodici
   appendix: bibliografia voci_correlate collegamenti_esterni indice riferimenti
@@ -150,6 +154,7 @@ French:
   hedge: propos prévoi prévu envisag prétend pourrai estim probabl
   condition: si lorsque quand
   warning: attention avertissement danger important
+  note: remarque note astuce conseil
   harm: irréversib perte_de_données
   numbers: un deux trois quatre cinq six sept huit neuf dix onze douze
   appendix: références voir_aussi liens_externes bibliographie sommaire table_des_matières
@@ -170,6 +175,7 @@ Spanish:
   hedge: propon propuest planea prevé supuest podría estim probabl
   condition: si cuando a_menos_que
   warning: advertencia atención precaución peligro importante
+  note: nota consejo aviso
   harm: irreversib pérdida_de_datos no_se_puede_deshacer
   numbers: uno dos tres cuatro cinco seis siete ocho nueve diez once doce
   appendix: referencias véase_también enlaces_externos bibliografía índice
@@ -182,6 +188,7 @@ Japanese:
   source: 本文 文章 文書 上記
   hedge: 提案 予定 計画 かもしれ とされ 推定
   warning: 警告 注意 危険 重要
+  note: 注記 メモ ヒント
   harm: 元に戻せ 復元でき
   appendix: 脚注 参考文献 関連項目 外部リンク 目次 出典
 Chinese:
@@ -193,5 +200,6 @@ Chinese:
   source: 文中 本文 这段 上述
   hedge: 提议 计划 可能 据称 估计
   warning: 警告 注意 危险 重要
+  note: 说明 提示 备注
   harm: 不可逆 无法恢复 永久删除
   appendix: 参考文献 参考资料 参见 外部链接 目录

@@ -10,7 +10,7 @@ from sdgq.text.language import Language
 
 _NOTES = re.compile(r"\s*(?:\((?:[^()]|\([^()]*\))*[.!?。]\)(?: |$))+")
 """Whole sentences in brackets, as a footnote is written."""
-_LABEL = re.compile(r"(?:\w+\.? |§ ?)?\d+(?:\.\d+)*\.")
+NUMBERING = re.compile(r"(?:\w+\.? |§ ?)?\d+(?:\.\d+)*\.")
 _THAI_SENTENCE = re.compile(r".{120,}?[\u0e00-\u0eff] (?=[\u0e00-\u0eff].{40})")
 """Thai and Lao end a sentence or a clause with a space, so only a long text is cut."""
 
@@ -21,7 +21,7 @@ def sentence_ranges(text: str, language: Language) -> Iterator[tuple[int, int]]:
     for found in get_sentence_boundaries(language.code, text)[1:]:
         start = found["start_index"]
         start = notes.end() if (notes := _NOTES.match(text, start)) else start
-        if start > starts[-1] and not (start < 20 and _LABEL.fullmatch(text[:start].strip())):
+        if start > starts[-1] and not (start < 20 and NUMBERING.fullmatch(text[:start].strip())):
             starts.append(start)
     if language.name in ("Thai", "Lao"):
         starts = sorted({*starts, *(found.end() for found in _THAI_SENTENCE.finditer(text))})

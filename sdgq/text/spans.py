@@ -1,55 +1,34 @@
-"""A chunk cut into spans: the passages that each get a question."""
+"""A chunk's blocks cut into spans: the passages that each get a question."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
-
-import pyromark
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Literal, NamedTuple
 
 from sdgq.records import Columns, Span, Unit, estimate_tokens
 from sdgq.text import tables
-from sdgq.text.blocks import Skipped
-from sdgq.text.citations import is_citation
-from sdgq.text.language import Language, detect
+from sdgq.text.blocks import Admonition, Code, Definition, Group, List, Paragraph, Placed, Skipped, Table
+from sdgq.text.language import Language
 from sdgq.text.sentences import sentence_ranges, sentences
+from sdgq.text.statements import ASKS, LEADS_IN, NO_STATEMENT, flaw, is_short, is_stray, run_in_label
 from sdgq.text.words import content, words
 
 SPAN_COLUMNS = ("evidence", "evidence_start", "evidence_end", "statement", "lead", "passage", "shape", "language")
 """What a pipeline is given of a span."""
-_FEWEST_WORDS = 3
 _GROUP_TOKENS = 80
 """Sentences that lean on each other share a span up to this size."""
 _CAPTION_TOKENS = 30
-_MOST_TOKENS = 2000
 _LONG_ITEM_WORDS = 7
-_MARKER = len("- ")
-_SENTENCE_END = re.compile(r"""[.!?。！？:;।؟۔։።။។]["'”’)\]」`]*$|: `[^`]+`$""")
-_DIGIT = re.compile(r"\d")
-_LEADER = re.compile(r"(?:\. ?){5}\s*\d")
-_ASKS, _LEADS_IN = ("?", "？", "؟"), (":", "：")
-_KINDS = {"Paragraph": "paragraph", "BlockQuote": "paragraph", "CodeBlock": "code", "Table": "table"}
-_INERT = bytes.maketrans(b"<[", b"xx")
+
+_Range = tuple[int, int]
 
 
-@dataclass
-class Spans:
-    language: Language
-    found: list[Span] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
+class _Scope(NamedTuple):
+    """What the groups and the list's item round some blocks say of them."""
 
-
-class _Block(NamedTuple):
-    kind: str
-    start: int
-    end: int
-    items: list[tuple[int, int]]
-
-
-def with_spans(unit: Unit) -> tuple[Unit, tuple[Skipped, ...]]:
-    spans = find_spans(unit.text, unit.headings)
-    cut = {"spans": tuple(spans.found), "parts": len(spans.found), "language": spans.language.name}
-    return unit.model_copy(update=cut), tuple(spans.skipped)
+    label: str = ""
+    lead: str = ""
 
 
 def span_columns(unit: Unit, span: Span) -> Columns:
@@ -57,198 +36,187 @@ def span_columns(unit: Unit, span: Span) -> Columns:
     return dict(zip(SPAN_COLUMNS, (unit.text[span.start : span.end], *own), strict=True))
 
 
-def find_spans(text: str, headings: tuple[str, ...] = ()) -> Spans:
-    spans = Spans(detect(text))
+def find_spans(
+    text: str, blocks: Sequence[Placed], language: Language, heading: str = ""
+) -> tuple[tuple[Span, ...], tuple[Skipped, ...]]:
+    """The spans, and all the text that is in none of them."""
+    cutter = _Cutter(text, language)
     # As in an FAQ, where the heading asks and the text answers.
-    opening = headings[-1] if headings and headings[-1].endswith(_ASKS) else ""
-    asked: Span | None = None
-    for span in _walk(text, spans.language):
-        if isinstance(span, Span) and span.shape == "prose" and (opening or asked):
-            span = _as_answer(span, asked.statement if asked else opening, spans.language)
-        elif asked:
-            spans.skipped.append(Skipped(asked.statement, "no statement"))
-        opening, asked = "", None
-        if isinstance(span, Skipped):
-            spans.skipped.append(span)
-        elif span.shape == "prose" and span.statement.endswith(_ASKS + _LEADS_IN):
-            asked = span
-        elif reason := _flaw(span, spans.language):
-            spans.skipped.append(Skipped(span.statement, reason))
+    cutter.keep(cutter.walk(blocks, _Scope()), _Scope(), heading if heading.endswith(ASKS) else "")
+    said = "\n".join(span.passage for span in cutter.found) if cutter.aids else ""
+    unused = (Skipped(aid, NO_STATEMENT) for aid in dict.fromkeys(cutter.aids) if aid not in said)
+    return tuple(cutter.found), (*cutter.skipped, *unused)
+
+
+class _Cutter:
+    def __init__(self, text: str, language: Language) -> None:
+        self.text, self.language = text, language
+        self.found: list[Span] = []
+        self.skipped: list[Skipped] = []
+        self.aids: list[str] = []
+        """Lead-ins, labels and headers. They state nothing alone, so one that no span takes up is skipped."""
+
+    def keep(self, spans: Iterable[Span], scope: _Scope, asked: str = "", opening: int | None = None) -> None:
+        """Keeps those that state something, under their label. The one that starts at `opening` completes it."""
+        for span in spans:
+            is_whole = span.start == opening
+            if asked and span.shape == "prose":
+                span = self._as_answer(span, asked)
+                is_whole = span.statement.startswith(asked)
+            asked = ""
+            if span.shape == "prose" and span.statement.endswith(ASKS + LEADS_IN):
+                self.aids.append(asked := span.statement)
+            elif reason := flaw(span, self.language, bool(scope.label or span.label), is_whole):
+                self.skipped.append(Skipped(span.statement, reason))
+            else:
+                self.found.append(_labelled(span, scope) if scope.label or span.label else span)
+
+    def _as_answer(self, span: Span, asked: str) -> Span:
+        """What follows a question or a lead-in. "No." and "5 V" state nothing alone, so there that is part of it."""
+        text, reason = span.statement, flaw(span, self.language)
+        if asked.endswith(ASKS):
+            is_part = bool(reason) or is_short(text, self.language) or len(words(text.partition(",")[0])) < 2
         else:
-            spans.found.append(span)
-    spans.skipped += [Skipped(asked.statement, "no statement")] if asked else []
-    return spans
+            is_value = any(map(str.isalpha, text)) and not text.endswith(ASKS + LEADS_IN)
+            is_part = reason == NO_STATEMENT and is_value and estimate_tokens(asked + text) <= _CAPTION_TOKENS
+        if is_part:
+            return replace(span, statement=f"{asked} {text}", lead="", label="")
+        return replace(span, lead=asked)
 
+    def walk(self, blocks: Sequence[Placed], scope: _Scope, before: str = "") -> Iterator[Span]:
+        """A group keeps its own spans. `before` is the last sentence of the paragraph before."""
+        opening: _Range | None = None
+        title = ""
+        for placed, following, third in zip_longest(blocks, blocks[1:], blocks[2:]):
+            if third and isinstance(third.block, Table) and self._is_caption(placed) and self._is_caption(following):
+                self.aids.append(title := self.text[placed.start : placed.end])  # With a line of units under it.
+                continue
+            if isinstance(placed.block, Paragraph):
+                own = self.text[placed.start : placed.end]
+                ranges = [(placed.start + a, placed.start + b) for a, b in sentence_ranges(own, self.language)]
+                is_last = not following or isinstance(following.block, Paragraph)
+                opening = None if is_last or not ranges or not self._introduces(ranges[-1]) else ranges.pop()
+                self.aids += [self.text[slice(*opening)]] if opening else []
+                yield from _under_label(self._prose(ranges, before), run_in_label(own))
+                before = before if is_stray(own) else self.text[slice(*ranges[-1])] if ranges else ""
+                continue
+            lead_in = self.text[slice(*opening)] if opening else ""
+            if isinstance(placed.block, Group):
+                self._group(placed, placed.block, _Scope(scope.label, lead_in or scope.lead), before)
+                # A lead-in is for all the tabs or entries that follow it, and it reaches past a note.
+                if isinstance(placed.block, Admonition) or (following and isinstance(following.block, Group)):
+                    continue
+            elif isinstance(placed.block, Table):
+                caption = lead_in or (before if estimate_tokens(before) <= _CAPTION_TOKENS else "")
+                yield from self._rows(placed, placed.block, f"{title} {caption}".strip())
+            else:
+                yield from self._structure(placed, opening, scope, before)
+            opening, before, title = None, "", ""
 
-def _as_answer(span: Span, question: str, language: Language) -> Span:
-    """What follows a question or a lead-in. "No." states nothing alone, so there the question is part of it."""
-    if question.endswith(_ASKS) and (_flaw(span, language) or len(words(span.statement.partition(",")[0])) < 2):
-        return replace(span, statement=f"{question} {span.statement}", lead="")
-    return replace(span, lead=question)
+    def _introduces(self, sentence: _Range) -> bool:
+        """Whether a paragraph's last sentence is a lead-in or a caption."""
+        last = self.text[slice(*sentence)]
+        return not (last.endswith((".", "。", "!")) or is_stray(last))
 
+    def _is_caption(self, placed: Placed) -> bool:
+        is_line = isinstance(placed.block, Paragraph) and estimate_tokens(placed.block.text) <= _CAPTION_TOKENS
+        return is_line and self._introduces((placed.start, placed.end))
 
-def _flaw(span: Span, language: Language) -> str | None:
-    text = span.statement
-    has_digits = _DIGIT.search(text)
-    if has_digits and is_citation(text):
-        return "references"
-    if has_digits and _LEADER.search(text):
-        return "table of contents"
-    if estimate_tokens(text) > _MOST_TOKENS:
-        return "too long"
-    if span.shape != "prose":
-        return None
-    if has_digits and tables.is_run_together(text) and not language.function.intersection(words(text)):
-        return "garbled table"
-    is_answer = any(map(text.__contains__, _ASKS))
-    if (_is_short(text, language) and not is_answer) or not (
-        text.endswith(".") or _SENTENCE_END.search(text[-200:]) or _is_clause(text, language)
-    ):
-        return "no statement"
-    if not (span.lead or is_answer) and language.pronouns.match(text) and not text.startswith(("This", "These")):
-        return "subject unknown"
-    return None
-
-
-def _is_short(text: str, language: Language) -> bool:
-    # Plain words settle it for most sentences, and to stem them all would double the time that a book takes.
-    plain = [word for word in text[:70].lower().split() if word not in language.function and word.isalpha()]
-    return (len(plain) < _FEWEST_WORDS or not language.spaced) and len(content(text, language)) < _FEWEST_WORDS
-
-
-def _is_clause(text: str, language: Language) -> bool:
-    """With no full stop, as against a title or a label."""
-    size, digits, parts = len(content(text, language)), len(re.findall(r"\b\d", text)), text.split()
-    lower = [word for word in parts if word.islower()]
-    is_worded = len(parts) >= 5 and len(lower) >= 3 and bool(language.function.intersection(words(text)))
-    return (size >= 8 or is_worded) and digits <= size / 3
-
-
-def _walk(text: str, language: Language) -> Iterator[Span | Skipped]:
-    blocks, before = _blocks(text), ""
-    opening: int | None = None
-    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
-        if block.kind == "paragraph":
-            ranges = _sentences(text, block, language)
-            if following and following.kind != "paragraph" and _introduces(text, ranges):
-                opening, _ = ranges.pop()
-            yield from _prose(text, ranges, language, before)
-            before = text[slice(*ranges[-1])] if ranges else ""
-            continue
-        start, opening = block.start if opening is None else opening, None
-        lead_in = text[start : block.start].strip()
-        if block.kind == "table":
-            yield from _rows(text, block, lead_in or (before if estimate_tokens(before) <= _CAPTION_TOKENS else ""))
-        else:
-            yield from _structure(text, block, start, lead_in, before, language)
-        before = ""
-
-
-def _blocks(text: str) -> list[_Block]:
-    # One byte for each character, so that the parser's offsets are ours, and nothing that could open HTML or a link.
-    source = text.encode("ascii", "replace").translate(_INERT).decode()
-    events: Any = pyromark.events_with_range(source, options=pyromark.Options.ENABLE_TABLES)
-    blocks: list[_Block] = []
-    depth = 0
-    for event, place in events:
-        opens = event.get("Start") if isinstance(event, dict) else None
-        if opens and depth < 2:
-            start = text.rfind("\n", 0, place["start"]) + 1
-            end = start + len(text[start : place["end"]].rstrip())
-            name, detail = (opens, None) if isinstance(opens, str) else next(iter(opens.items()))
-            if name == "Item":
-                blocks[-1].items.append((start, end))
-            elif not depth and name != "Heading":
-                blocks.append(
-                    _Block(_KINDS.get(name, "bullet_list" if detail is None else "ordered_list"), start, end, [])
-                )
-                if name == "List" and detail not in (None, 1):
-                    _rejoin_steps(blocks, end)
-        depth += bool(opens) - (isinstance(event, dict) and "End" in event)
-    return blocks
-
-
-def _rejoin_steps(blocks: list[_Block], end: int) -> None:
-    """A list that goes on counting continues the last one, and what lies between belongs to the step before."""
-    earlier = [n for n, block in enumerate(blocks[:-1]) if block.kind == "ordered_list"]
-    if earlier:
-        blocks[earlier[-1] :] = [blocks[earlier[-1]]._replace(end=end)]
-
-
-def _sentences(text: str, block: _Block, language: Language) -> list[tuple[int, int]]:
-    return [(block.start + a, block.start + b) for a, b in sentence_ranges(text[block.start : block.end], language)]
-
-
-def _introduces(text: str, ranges: list[tuple[int, int]]) -> bool:
-    """Whether a paragraph's last sentence is a lead-in or a caption."""
-    last = text[slice(*ranges[-1])] if ranges else "."
-    return last.endswith((":", "：")) or not last.endswith((".", "。", "!"))
-
-
-def _prose(text: str, ranges: list[tuple[int, int]], language: Language, before: str) -> Iterator[Span]:
-    current: Span | None = None
-    for start, end in ranges:
-        sentence = text[start:end]
-        leans = language.leans(sentence)
-        fits = current is not None and estimate_tokens(text[current.start : end]) <= _GROUP_TOKENS
-        if current and fits and not sentence.endswith(_ASKS) and (leans or _is_short(sentence, language)):
-            current = replace(current, end=end, statement=text[current.start : end])
-            continue
+    def _prose(self, ranges: list[_Range], before: str) -> Iterator[Span]:
+        text, current = self.text, None
+        for start, end in ranges:
+            sentence = text[start:end]
+            leans = self.language.leans(sentence)
+            fits = current is not None and estimate_tokens(text[current.start : end]) <= _GROUP_TOKENS
+            if current and fits and not sentence.endswith(ASKS) and (leans or is_short(sentence, self.language)):
+                current = Span(current.start, end, "prose", text[current.start : end], current.lead)
+                continue
+            if current:
+                yield current
+                # A chain of sentences that lean on each other keeps the one that named the subject.
+                before = f"{current.lead} {current.statement}".strip() if leans else ""
+                if estimate_tokens(before) > 3 * _GROUP_TOKENS:
+                    before = current.statement
+            current = Span(start, end, "prose", sentence, before if leans else "")
         if current:
             yield current
-            # A chain of sentences that lean on each other keeps the one that named the subject.
-            before = f"{current.lead} {current.statement}".strip() if leans else ""
-            if estimate_tokens(before) > 3 * _GROUP_TOKENS:
-                before = current.statement
-        current = Span(start, end, "prose", sentence, before if leans else "")
-    if current:
-        yield current
 
+    def _group(self, placed: Placed, group: Group, outer: _Scope, before: str) -> None:
+        [blocks], details = placed.parts, group.details if isinstance(group, Definition) else []
+        label = (placed.start, placed.start + len(group.opening))
+        if details:
+            self.keep([Span(*label, "row", "; ".join([f"Name: {group.label}", *details]) + ".", outer.lead)], outer)
+        elif not blocks:
+            self.keep([Span(*label, "prose", f"{group.label.rstrip('.:')}.", outer.lead)], outer)
+        if not blocks:
+            return
+        self.aids.append(group.label)
+        scope, first = outer._replace(label=f"{outer.label}{group.prefix} "), len(self.found)
+        self.keep(self.walk(blocks, scope, before), scope, opening=blocks[0].start)
+        # The evidence takes the label in, so that two entries with one description are not taken for one span.
+        for span in self.found[first : first + 1]:
+            if span.start == blocks[0].start and span.shape != "row" and not details:
+                self.found[first] = replace(span, start=placed.start)
 
-def _rows(text: str, block: _Block, caption: str) -> Iterator[Span | Skipped]:
-    lines = [line.span() for line in re.compile(r".+").finditer(text, block.start, block.end)]
-    del lines[1]  # The rule under the header.
-    rows = [tables.cells(text[start:end]) for start, end in lines]
-    names, taken = tables.headers(rows)
-    group = ""
-    for (start, end), row in list(zip(lines, rows, strict=True))[taken:]:
-        if row[0] and not any(row[1:]):
-            group = row[0]  # A row with only a label is a heading for the rows under it.
-        elif statement := tables.describe(names, row):
-            yield Span(start, end, "row", statement, f"{caption} {group}".strip())
+    def _rows(self, placed: Placed, table: Table, caption: str) -> Iterator[Span]:
+        lines = [line.span() for line in re.compile(r"\|.*").finditer(self.text, placed.start, placed.end)]
+        self.aids += filter(None, (*table.header, *table.units))
+        group = ""
+        for (start, end), row in zip(lines[len(lines) - len(table.rows) :], table.rows, strict=True):
+            if tables.is_label(row):
+                self.aids.append(group := row[0])
+            elif statement := tables.describe(table, row):
+                yield Span(start, end, "row", statement, f"{caption} {group}".strip())
+            else:
+                self.skipped.append(Skipped(self.text[start:end], "garbled table"))
+
+    def _structure(self, placed: Placed, opening: _Range | None, scope: _Scope, before: str) -> Iterator[Span]:
+        """A list or code with its lead-in, whole. Only bullets that each say much get a span each."""
+        block, lead_in = placed.block, self.text[slice(*opening)] if opening else ""
+        shape: Literal["code", "list", "procedure"] = "code"
+        if isinstance(block, List):
+            shape = "list" if block.start is None else "procedure"
+        if shape == "list" and self._says_much(placed):
+            for item in placed.parts:
+                yield from self._item(item, placed.margin, lead_in, scope)
+            return
+        start, statement = placed.start, self._own(placed.start, placed.end, placed.margin)
+        if opening and not self.text[opening[1] : start].strip():
+            start, statement = opening[0], self._own(opening[0], placed.end, placed.margin)
+        elif introduction := lead_in or (scope.lead if scope.label and scope.lead.endswith(LEADS_IN) else ""):
+            statement, lead_in = f"{introduction}\n\n{statement}", introduction  # A note or a tab's label is between.
+        if isinstance(block, Code) and not (lead_in or before or scope.label):
+            self.skipped.append(Skipped(statement, "code with no explanation"))
         else:
-            yield Skipped(text[start:end], "garbled table")
+            yield Span(start, placed.end, shape, statement, "" if lead_in else before)
+
+    def _says_much(self, bullets: Placed) -> bool:
+        size = sum(len(content(self.text[item[0].start : item[-1].end], self.language)) for item in bullets.parts)
+        return size >= _LONG_ITEM_WORDS * len(bullets.parts)
+
+    def _item(self, blocks: list[Placed], margin: str, lead_in: str, scope: _Scope) -> Iterator[Span]:
+        """A bullet with paragraphs or code is cut as a chunk is, and its first sentence says what they are about."""
+        start, end = blocks[0].start, blocks[-1].end
+        own = self._own(start, end, margin)
+        if "\n\n" not in own and isinstance(blocks[0].block, Paragraph):
+            yield Span(start, end, "prose", own, lead_in, run_in_label(own))
+            return
+        opening = "".join(sentences(own.partition("\n")[0], self.language)[:1])
+        is_named = isinstance(blocks[0].block, Paragraph)
+        for span in self.walk(blocks, scope._replace(lead=opening if is_named else lead_in)):
+            yield replace(span, lead=span.lead or (opening if span.start > start else lead_in))
+
+    def _own(self, start: int, end: int, margin: str) -> str:
+        return self.text[start:end].replace(f"\n{margin}", "\n")
 
 
-def _structure(
-    text: str, block: _Block, start: int, lead_in: str, before: str, language: Language
-) -> Iterator[Span | Skipped]:
-    """A list or code with its lead-in, whole. Only bullets that each say much get a span each."""
-    lengths = [len(content(text[a:b], language)) for a, b in block.items]
-    lead = "" if lead_in else before
-    if block.kind == "bullet_list" and sum(lengths) >= _LONG_ITEM_WORDS * len(lengths):
-        for item_start, item_end in block.items:
-            yield from _item(text[item_start + _MARKER : item_end], item_start + _MARKER, lead_in, language)
-    elif block.kind == "ordered_list":
-        yield Span(start, block.end, "procedure", text[start : block.end], lead)
-    elif block.kind == "bullet_list":
-        yield Span(start, block.end, "list", text[start : block.end], lead)
-    elif lead_in or before:
-        yield Span(start, block.end, "code", text[start : block.end], lead)
-    else:
-        yield Skipped(text[start : block.end], "code with no explanation")
+def _under_label(spans: Iterator[Span], label: str) -> Iterator[Span]:
+    return (replace(span, label=label) for span in spans) if label else spans
 
 
-def _item(text: str, offset: int, lead_in: str, language: Language) -> Iterator[Span | Skipped]:
-    """A bullet with paragraphs or code in it is cut as a chunk is, and its first sentence says what they are about."""
-    if not re.search(r"\n\s*(\n|```)", text):
-        yield Span(offset, offset + len(text), "prose", text, lead_in)
-        return
-    opening = "".join(sentences(text.partition("\n")[0], language)[:1])
-    for span in _walk(text, language):
-        if isinstance(span, Skipped):
-            yield span
-            continue
-        statement = span.statement.replace("\n" + " " * _MARKER, "\n")
-        lead = span.lead or (opening if span.start else lead_in)
-        yield Span(offset + span.start, offset + span.end, span.shape, statement, lead)
+def _labelled(span: Span, scope: _Scope) -> Span:
+    """Answers are made from the statement, and one that holds only on Windows would be false without its label."""
+    label, own = scope.label + span.label, span.statement.removeprefix(span.label)
+    starts_a_line = span.shape not in ("prose", "row") and re.match(r"```|- |\d+\. ", own)
+    lead = span.lead or ("" if scope.lead in own else scope.lead)
+    return replace(span, statement=f"{label.rstrip()}\n{own}" if starts_a_line else label + own, lead=lead, label=label)

@@ -7,7 +7,6 @@ import pytest
 from sdgq.producer.documents.chunks import chunk_document
 from sdgq.producer.documents.pandoc import find_pandoc
 from sdgq.producer.documents.read import read_document
-from sdgq.text.spans import find_spans
 
 _FORMATS = subprocess.check_output([find_pandoc(), "--list-input-formats"], text=True) if find_pandoc() else ""
 needs_asciidoc = pytest.mark.skipif("asciidoc" not in _FORMATS, reason="needs pandoc 3.8.3")
@@ -32,4 +31,13 @@ def skipped(content, name="a.md"):
 
 def passages(content, name="a.md"):
     """The spans, each with its lead."""
-    return [span.passage for unit in chunks(content, name) for span in find_spans(unit.text, unit.headings).found]
+    return [span.passage for unit in chunks(content, name) for span in unit.spans]
+
+
+def spans(content, name="a.md", tokens=500):
+    return [span for unit in chunks(content, name, tokens) for span in unit.spans]
+
+
+def unasked(content, name="a.md"):
+    """What is in a chunk and in no span."""
+    return [(passage.text, passage.reason) for chunk in read(content, name) for passage in chunk.unasked]

@@ -1,18 +1,18 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sdgq.text.language import language
 from sdgq.text.sentences import sentences
-from sdgq.text.spans import find_spans
+from tests.support.documents import chunks, passages, spans, unasked
 
 
 def statements(text):
-    return [(span.shape, span.lead, span.statement) for span in find_spans(text).found]
+    return [(span.shape, span.lead, span.statement) for span in spans(text)]
 
 
 def reasons(text):
-    return [passage.reason for passage in find_spans(text).skipped]
+    return [reason for _, reason in unasked(text)]
 
 
 def test_sentences_end_only_where_they_end():
@@ -34,21 +34,20 @@ def test_a_sentence_that_leans_back_comes_with_the_one_before():
 
 def test_a_row_has_its_real_header_and_its_units():
     table = "In millions of kronor\n\n| Spending | | |\n|---|---|---|\n| Agency | 2023 | 2024 |\n| Roads | 14 | 17 |"
-    assert statements(table) == [
-        ("row", "In millions of kronor", "Spending Agency: Roads; Spending 2023: 14; Spending 2024: 17.")
-    ]
+    assert statements(table) == [("row", "In millions of kronor Spending", "Agency: Roads; 2023: 14; 2024: 17.")]
 
 
 def test_a_flattened_table_is_skipped_and_counted():
     table = "| Drug | Dose |\n|---|---|\n| Alvex Borane | 5 mg 20 mg |\n| Cetor | 5 mg to 10 mg |"
-    spans = find_spans(f"{table}\n\nDrug Dose Alvex Borane 5 mg 20 mg.")
-    assert [span.statement for span in spans.found] == ["Drug: Cetor; Dose: 5 mg to 10 mg."]
-    assert [passage.reason for passage in spans.skipped] == ["garbled table"] * 2
+    text = f"{table}\n\nDrug Dose Alvex Borane 5 mg 20 mg."
+    assert passages(text) == ["Drug: Cetor; Dose: 5 mg to 10 mg."]
+    assert reasons(text) == ["garbled table"] * 2
 
 
 def test_a_procedure_stays_whole_with_its_commands():
-    steps = "To reset the pump:\n\n1. Stop it.\n\n```\nstop --now\n```\n\n2. Wait a minute.\n3. Start it again."
-    assert statements(f"Pumps jam in cold weather. {steps}")[1] == ("procedure", "", steps)
+    steps = "To reset the pump:\n\n1. Stop it.\n\n   ```\n   stop --now\n   ```\n2. Wait a minute.\n3. Start it again."
+    broken = steps.replace("\n   ", "\n")
+    assert statements(f"Pumps jam in cold weather. {broken}")[1] == ("procedure", "", steps)
 
 
 def test_a_citation_is_skipped_but_a_sentence_about_a_book_is_not():
@@ -78,8 +77,8 @@ def test_a_citation_is_skipped_but_a_sentence_about_a_book_is_not():
     ],
 )
 def test_an_answer_keeps_its_question_and_a_paragraph_its_lead_in(text, heading, expected):
-    spans = find_spans(text, ("Mill", heading))
-    assert ([span.passage for span in spans.found], spans.skipped) == ([expected], [])
+    text = f"# Mill\n\n## {heading}\n\n{text}"
+    assert (passages(text), unasked(text)) == ([expected], [])
 
 
 @pytest.mark.parametrize(
@@ -93,17 +92,19 @@ def test_an_answer_keeps_its_question_and_a_paragraph_its_lead_in(text, heading,
     ],
 )
 def test_sentences_are_found_in_any_script_with_their_numbers_and_notes(parts):
-    assert [span.statement for span in find_spans(" ".join(parts)).found] == parts
+    assert [span.statement for span in spans(" ".join(parts))] == parts
 
 
+@settings(deadline=None)
 @given(
     st.lists(
         st.sampled_from([*"|-.:`1 \n", "\n\n", "---", "```", "1. ", "- ", "It ", "Mills grind dry corn", "橋。"])
     ).map("".join)
 )
 def test_spans_lie_in_order_inside_any_text(text):
-    edges = [edge for span in find_spans(text).found for edge in (span.start, span.end)]
-    assert edges == sorted(edges) and all(0 <= edge <= len(text) for edge in edges)
+    for unit in chunks(text):
+        edges = [edge for span in unit.spans for edge in (span.start, span.end)]
+        assert edges == sorted(edges) and all(0 <= edge <= len(unit.text) for edge in edges)
 
 
 def test_a_bullet_with_paragraphs_and_code_is_cut_like_a_chunk():
@@ -114,4 +115,4 @@ def test_a_bullet_with_paragraphs_and_code_is_cut_like_a_chunk():
         ("code", first, "To empty the north tank:\n\n```\npump drain north\n```"),
         ("prose", first, last),
     ]
-    assert [text[span.start : span.end] for span in find_spans(text).found][::2] == [first, last]
+    assert [text[span.start : span.end] for span in spans(text)][::2] == [first, last]

@@ -1,8 +1,7 @@
 import pytest
 
-from sdgq.records import Unit
-from sdgq.text.spans import with_spans
 from sdgq.text.subjects import with_subjects
+from tests.support.documents import chunks
 
 
 @pytest.mark.parametrize(
@@ -20,5 +19,5 @@ from sdgq.text.subjects import with_subjects
     ],
 )
 def test_a_documents_subject_is_the_name_that_runs_through_it(title, texts, subject):
-    units = [with_spans(Unit(leaf="a", source="a.md", headings=(title,), text=text))[0] for text in texts]
+    units = [unit for text in texts for unit in chunks(f"# {title}\n\n{text}")]
     assert {unit.subject for unit in with_subjects(units)} == {subject}

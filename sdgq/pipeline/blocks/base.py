@@ -21,6 +21,8 @@ class Block(Record):
     """What its model must be able to do."""
     searches: ClassVar[bool] = False
     """Whether it needs `job.corpus`."""
+    needs_spans: ClassVar[bool] = False
+    """Whether it needs its chunk's spans, even in a pipeline that reads chunks."""
 
     @property
     def calls_model(self) -> bool:

@@ -97,7 +97,7 @@ def _standing_alone(text: str, case: Case) -> str:
 def _with_its_name(case: Case) -> Case:
     """A question on a table would fit every row but for its first cell, and one on an option every other option."""
     if case.shape == "row":
-        return replace(case, must_name=(row_cells(case.evidence)[0].split(": ", 1)[-1],))
+        return replace(case, must_name=(row_cells(case.evidence)[0].rpartition(": ")[2],))
     entry = _unnamed_entry(case)
     return replace(case, must_name=(entry,)) if entry and not case.must_name else case
 

@@ -21,8 +21,7 @@ from sdgq.text.closeness import new_words, restates
 from sdgq.text.facts import Fact
 from sdgq.text.language import language
 from sdgq.text.rules import Case, Fault
-from sdgq.text.spans import span_columns, with_spans
-from sdgq.text.warnings import with_cautions
+from sdgq.text.spans import span_columns
 from sdgq.text.words import content
 
 UNSUPPORTED = "the judge finds the answer unsupported, or beside the question"
@@ -114,6 +113,7 @@ class CheckBlock(Block):
     """Gives pairs that other blocks wrote their evidence, and rejects those that fail the rules or the judge."""
 
     is_random: ClassVar[bool] = False
+    needs_spans: ClassVar[bool] = True
 
     prompt: Prompt = Field(default_factory=lambda: built_in_prompt("judge"))
 
@@ -124,8 +124,6 @@ class CheckBlock(Block):
         return (self.prompt,)
 
     async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
-        if not job.unit.spans:  # A pipeline that reads chunks is given none.
-            [job.unit] = with_cautions([with_spans(job.unit)[0]])
         candidates = []
         for row in rows:
             question, answer = pair_of(row)

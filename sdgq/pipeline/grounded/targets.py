@@ -6,7 +6,7 @@ from itertools import groupby
 
 from sdgq.pipeline.job import ASKED, FACT, ROUND, VARIANT, Job
 from sdgq.records import Columns, Span
-from sdgq.text.facts import Fact, find_facts
+from sdgq.text.facts import Fact, facts_in, find_facts
 from sdgq.text.language import Language, language
 from sdgq.text.rules import Fault
 from sdgq.text.words import words
@@ -77,6 +77,7 @@ def by_text(targets: list[Target]) -> list[list[Target]]:
 def targets_of(row: Columns, wording: int, job: Job) -> list[Target]:
     variant = row[ROUND] * job.questions_per_span + wording
     types = question_types(job, variant)
+    label = next((span.label for span in job.unit.spans if span.start == row["evidence_start"]), "")
     return [
         Target(
             row | {FACT: number, VARIANT: variant},
@@ -84,7 +85,7 @@ def targets_of(row: Columns, wording: int, job: Job) -> list[Target]:
             types.get((row["evidence_start"], number), ""),
             tuple(question for of, question in row.get(ASKED, ()) if of == number),
         )
-        for number, fact in enumerate(find_facts(row["statement"], row["shape"], language(row["language"])), 1)
+        for number, fact in enumerate(find_facts(row["statement"], row["shape"], language(row["language"]), label), 1)
     ]
 
 
@@ -99,7 +100,7 @@ def question_types(job: Job, variant: int) -> dict[tuple[int, int], str]:
     fitting = {
         (span.start, number): [name for name in shares if _can_answer(name, span, fact, tongue)]
         for span in job.unit.spans
-        for number, fact in enumerate(find_facts(span.statement, span.shape, tongue), 1)
+        for number, fact in enumerate(facts_in(span, tongue), 1)
     }
     dealt, types = Counter[str](), {}
     for _ in range(1 + variant % len(shares)):  # A later wording goes on dealing, and so gets another type.

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 from itertools import groupby
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -12,7 +11,10 @@ from sdgq.producer.documents.cuts import partition
 from sdgq.producer.documents.sections import sections_of
 from sdgq.producer.documents.split import size, split_block
 from sdgq.records import Unit
-from sdgq.text.blocks import Block, Document, Paragraph, Skipped, Table, render
+from sdgq.text.blocks import Admonition, Block, Document, Paragraph, Skipped, Table, render, write
+from sdgq.text.language import detect, is_admonition, language
+from sdgq.text.spans import find_spans
+from sdgq.text.warnings import find_cautions
 
 _BYTES_PER_TOKEN = 4
 """As in `estimate_tokens`. Sizes are summed in bytes, since rounded token counts do not add up."""
@@ -28,26 +30,60 @@ class Chunk(NamedTuple):
     """What is in the chunk, but in none of its spans."""
 
 
+class Part(NamedTuple):
+    """The blocks of one chunk."""
+
+    headings: tuple[str, ...]
+    page: int | None
+    blocks: list[Block]
+    skipped: tuple[Skipped, ...]
+
+
 def chunk_document(document: Document, *, leaf: str, source: str, chunk_tokens: int) -> list[Chunk]:
-    chunks = []
+    return [chunk_of(part, leaf, source) for part in parts_of(document, source, chunk_tokens)]
+
+
+def parts_of(document: Document, source: str, chunk_tokens: int) -> Iterator[Part]:
     for section in sections_of(document, inert(PurePosixPath(source).stem)):
-        place, skipped = partial(Unit, leaf=leaf, source=source, headings=section.headings), defaultdict(list)
+        skipped = defaultdict(list)
         for passage in section.skipped:
             skipped[passage.page].append(passage)
         for page, blocks in groupby(section.blocks, lambda block: block.page):
-            for text in _chunks(list(blocks), chunk_tokens * _BYTES_PER_TOKEN):
-                chunks.append(Chunk(place(page=page, text=text), tuple(skipped.pop(page, ()))))
-        chunks += (Chunk(place(page=page), tuple(passages)) for page, passages in skipped.items())
-    return chunks
+            for own in _parted(list(blocks), chunk_tokens * _BYTES_PER_TOKEN):
+                yield Part(section.headings, page, own, tuple(skipped.pop(page, ())))
+        yield from (Part(section.headings, page, [], tuple(passages)) for page, passages in skipped.items())
 
 
-def _chunks(blocks: list[Block], max_bytes: int) -> list[str]:
-    texts = [text for text in map(render, _passages(blocks, max_bytes)) if text]
+def chunk_of(part: Part, leaf: str, source: str) -> Chunk:
+    text, placed = write(part.blocks)
+    words = detect(text) if text else language("")
+    spans, unasked = find_spans(text, placed, words, part.headings[-1])
+    cautions = tuple(find_cautions(text, placed, words)) if spans else ()
+    unit = Unit(
+        leaf=leaf,
+        source=source,
+        headings=part.headings,
+        page=part.page,
+        text=text,
+        parts=len(spans),
+        spans=spans,
+        cautions=cautions,
+        language=words.name,
+    )
+    return Chunk(unit, part.skipped, unasked)
 
-    def strands_a_line(index: int) -> bool:
-        return min(size(texts[index - 1]), size(texts[index])) < max_bytes // 16
 
-    return ["\n\n".join(texts[part]) for part in partition(texts, max_bytes, 2, strands_a_line)]
+def _parted(blocks: list[Block], max_bytes: int) -> list[list[Block]]:
+    passages = [(text, passage) for passage in _passages(blocks, max_bytes) if (text := render(passage))]
+    texts = [text for text, _ in passages]
+
+    def is_poor_cut(index: int) -> bool:
+        """It would strand a line, or part a note or a warning from what it is about."""
+        is_aside = isinstance(passages[index][1][0], Admonition) or is_admonition(texts[index][:20].partition(":")[0])
+        return is_aside or min(size(texts[index - 1]), size(texts[index])) < max_bytes // 16
+
+    parts = partition(texts, max_bytes, 2, is_poor_cut)
+    return [[block for _, passage in passages[part] for block in passage] for part in parts]
 
 
 def _passages(blocks: list[Block], max_bytes: int) -> Iterator[list[Block]]:

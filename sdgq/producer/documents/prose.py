@@ -18,7 +18,7 @@ _NAMED_MARK = re.compile(
     r" ?\[(?:\^[\w-]{1,40}|(?:note|nb) \d+|edit|edit source|(?:citation|clarification|page) needed)\]"
 )
 _AFTER_PUNCTUATION = re.compile(
-    rf"(?:(?<=[.,;:!?\"”。、])|(?<=[.!?]) (?!{_NUMBERS} [a-z]))(?:{_NUMBERS})+|(?<=[a-z]) \[[1-9]\d?\](?=[.,])"
+    rf"(?:(?<=[.,;:!?”。、])|(?<=[\w.,!?]\")|(?<=[.!?]) (?!{_NUMBERS} [a-z]))(?:{_NUMBERS})+"
 )
 _ANY_MARK = re.compile(rf" ?\[[1-9]\d{{0,2}}\]|(?<! ){_NUMBERS}")
 _MANY_CITATIONS = 3

@@ -1,12 +1,11 @@
 """Groups a document's blocks under their heading paths."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from itertools import groupby
+from dataclasses import dataclass, field
 
+from sdgq.producer.documents.outline import outline_of
 from sdgq.producer.documents.steps import join_steps
-from sdgq.text.blocks import Block, Document, Group, Heading, Skipped
+from sdgq.text.blocks import Block, Document, Heading, Skipped
 from sdgq.text.citations import is_bibliography
 
 
@@ -18,7 +17,7 @@ class Section:
 
 
 def sections_of(document: Document, fallback_title: str) -> list[Section]:
-    outline = list(_lifted(document.blocks))
+    outline = outline_of(document.blocks)
     blocks = join_steps([block for block in outline if not isinstance(block, Skipped)])
     headings = [block for block in blocks if isinstance(block, Heading)]
     title = _title(blocks, headings) or document.title or fallback_title
@@ -42,19 +41,6 @@ def sections_of(document: Document, fallback_title: str) -> list[Section]:
             section.skipped.append(block)
     _note_empty_sections(list(opened.values()), paths)
     return [section for section in (first, *opened.values()) if section.blocks or section.skipped]
-
-
-def _lifted(blocks: Iterable[Block]) -> Iterator[Block]:
-    """Headings and skipped text come out of their groups. A group goes on under a heading, with the same label."""
-    for block in blocks:
-        if not isinstance(block, Group) or not block.blocks:
-            yield block
-            continue
-        for is_heading, run in groupby(_lifted(block.blocks), lambda one: isinstance(one, Heading)):
-            inner = list(run)
-            if not is_heading:
-                yield replace(block, blocks=tuple(one for one in inner if not isinstance(one, Skipped)))
-            yield from (one for one in inner if isinstance(one, Heading | Skipped))
 
 
 def _note_empty_sections(sections: list[Section], paths: list[tuple[int, ...]]) -> None:

@@ -1,15 +1,19 @@
 """Splits a block that is too long for a chunk into smaller blocks of its own kind."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 
 from sdgq.producer.documents.cuts import partition
-from sdgq.text.blocks import Block, Code, Group, List, Paragraph, Table, render_row
+from sdgq.text.blocks import Block, Code, Definition, Group, List, Paragraph, Table, render_row
+from sdgq.text.language import detect
+from sdgq.text.sentences import sentence_ranges
+from sdgq.text.tables import going_on
 
 PROCEDURE_ALLOWANCE = 4
 """A numbered procedure may be this many times the chunk size, since half a procedure teaches a wrong one."""
 
-_AFTER_SENTENCE = re.compile(r"(?<=[^\s.]{2}[.!?] )(?![a-z0-9])|(?<=[.!?][\"”)] )|(?<=[。！？।])(?![」』])")
 _AFTER_CLAUSE = re.compile(r"(?<=[,;:] )|(?<=[、，；])")
 _AFTER_WORD = re.compile("(?<= )")
 _AFTER_LINE = re.compile("(?<=\n)")
@@ -25,31 +29,34 @@ def split_block(block: Block, max_bytes: int) -> list[Block]:
     if size(block.render()) <= max_bytes * (PROCEDURE_ALLOWANCE if is_procedure else 1):
         return [block]
     if isinstance(block, Paragraph):
-        texts = _split_text(block.text, max_bytes, [_AFTER_SENTENCE, _AFTER_CLAUSE, _AFTER_WORD])
+        texts = _split_text(block.text, max_bytes, [_sentences, _AFTER_CLAUSE.split, _AFTER_WORD.split])
         return [replace(block, text=text.strip()) for text in texts if text.strip()]
     if isinstance(block, Code):
         fences = size(block.render()) - size(block.text)
-        texts = _split_text(block.text, max(max_bytes - fences, 16), [_AFTER_LINE, _AFTER_WORD])
+        texts = _split_text(block.text, max(max_bytes - fences, 16), [_AFTER_LINE.split, _AFTER_WORD.split])
         return [replace(block, text=text.strip("\n")) for text in texts if text.strip()]
     if isinstance(block, Table):
         return _split_table(block, max_bytes)
     if isinstance(block, Group):
-        room = max(max_bytes - size(block.opening), max_bytes // 2)
-        inner = [small for one in block.blocks for small in split_block(one, room)]
-        parts = partition([one.render() for one in inner], room, 4)
-        return [replace(block, blocks=tuple(inner[part])) for part in parts] or [block]
+        return _split_group(block, max_bytes)
     assert isinstance(block, List)
     return _split_list(block, max_bytes)
 
 
-def _split_text(text: str, max_bytes: int, boundaries: list[re.Pattern[str]]) -> list[str]:
+def _sentences(text: str) -> list[str]:
+    """Each with the space after it."""
+    starts = [start for start, _ in sentence_ranges(text, detect(text))]
+    return [text[start:end] for start, end in pairwise([0, *starts[1:], len(text)])]
+
+
+def _split_text(text: str, max_bytes: int, boundaries: list[Callable[[str], list[str]]]) -> list[str]:
     """At the first kind of boundary, and at the next kind only inside what is still too long."""
     if size(text) <= max_bytes:
         return [text]
     if not boundaries:
         step = max(1, max_bytes // size(max(text)))
         return [text[start : start + step] for start in range(0, len(text), step)]
-    pieces = boundaries[0].split(text)
+    pieces = boundaries[0](text)
     parts = partition(pieces, max_bytes, 0, lambda index: bool(_REFERS_BACK.match(pieces[index])))
     return [small for part in parts for small in _split_text("".join(pieces[part]), max_bytes, boundaries[1:])]
 
@@ -61,18 +68,29 @@ def _split_table(table: Table, max_bytes: int) -> list[Block]:
     for part in partition(lines, room, 1):
         rows = table.rows[part]
         if size(render_row(table.header) + lines[part.start]) <= max_bytes * PROCEDURE_ALLOWANCE:
-            blocks.append(replace(table, rows=rows))
+            blocks.append(
+                going_on(blocks[-1], rows) if blocks and isinstance(blocks[-1], Table) else replace(table, rows=rows)
+            )
         else:
             # Cells this long are prose that was laid out in a table.
-            cells = (f"{name}: {cell}" for row in rows for name, cell in zip(table.header, row, strict=True))
-            blocks += (b for cell in cells for b in split_block(Paragraph(cell, page=table.page), max_bytes))
+            cells = (pair for row in rows for pair in zip(table.header, row, strict=True))
+            texts = (f"{name}: {cell}" if name else cell for name, cell in cells)
+            blocks += (small for text in texts for small in split_block(Paragraph(text, page=table.page), max_bytes))
     return blocks
+
+
+def _split_group(group: Group, max_bytes: int) -> list[Block]:
+    """Each part has the label. A definition's type and default are said once."""
+    room = max(max_bytes - size(group.opening), max_bytes // 2)
+    inner = [small for one in group.blocks for small in split_block(one, room)]
+    parts = partition([one.render() for one in inner], room, 4, lambda index: not isinstance(inner[index], Paragraph))
+    later = Definition(group.label, (), page=group.page) if isinstance(group, Definition) else group
+    return [replace(later if part.start else group, blocks=tuple(inner[part])) for part in parts] or [group]
 
 
 def _split_list(whole: List, max_bytes: int) -> list[Block]:
     # Numbers are left out of the texts that decide the cuts, so that a new step moves none.
-    unnumbered = replace(whole, start=None)
-    texts = [unnumbered.render_item(index) for index in range(len(whole.items))]
+    texts = [List((item,)).render() for item in whole.items]
     blocks: list[Block] = []
     for part in partition(texts, max_bytes, 1 if whole.start is None else 4):
         start = None if whole.start is None else whole.start + part.start

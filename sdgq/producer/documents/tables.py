@@ -1,17 +1,22 @@
 """A grid of cells as a table under its real header. A row of data that is taken for one falsifies all the others."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import dropwhile
+from itertools import accumulate, dropwhile, zip_longest
 
-from sdgq.text.blocks import Block, Paragraph, Table
+from sdgq.text.blocks import Block, List, Paragraph, Table
+from sdgq.text.tables import going_on
 
 Cells = tuple[str, ...]
 
 _YEAR = re.compile(r"(FY ?)?(19|20)\d\d\b.*")
 _QUANTITY = re.compile(r"[-−+<>≤≥~±$€£ ]*\d")
 _NUMBER = re.compile(r"[-−]?\d[\d., ]*")
-
+_BULLETS = set("•·▪■●◦‣.")
+_UNIT = r"[pnuµμmckMGT]?(?:m[23²³]?|g|s|[lL]|A|V|Wh?|Ah|Hz|Ω|Ω|ohms?|F|H|N|Nm|Pa|J|K|i?B|bit|bps|mol|bar)"
+_UNIT += r"|[°º][CF]?|%|‰|ppm|dB[Am]?|rpm|psi|min|h|hours?|days?|years?|sec|t|lbs?|oz|ft|mph|pcs|[$€£¥]|USD|EUR|GBP|CHF"
+_UNITS = re.compile(rf"(?:{_UNIT})(?:[/·](?:{_UNIT}))*|[(\[][^\d()\[\]][^()\[\]]{{,15}}[)\]]")
 _NO_VALUE = re.compile(r"(?i)|[-–—?]|n/?a|nan|-?inf(inity)?|#[a-z/0]+[!?]?")
 
 
@@ -30,20 +35,66 @@ def table_of(rows: list[list[str]], page: int | None = None, headed: int | None 
     titles: list[Block] = []
     while len(cells) > 2 and len(titles) < 3 and _is_title(cells):
         titles.append(Paragraph(next(filter(None, cells.pop(0))), page=page))
-    if headed == 0 or not _has_header(cells, bool(headed)):
+    if {row[0] for row in cells} - {""} <= _BULLETS and not headed:  # A list that was laid out in a table.
+        rest = table_of([list(row[1:]) for row in cells], page, headed)
+        return [*titles, *rest] if len(used) > 2 else [*titles, List(tuple((one,) for one in rest), page=page)]
+    if not _has_units(cells) and (headed == 0 or not _has_header(cells, bool(headed))):
         return [*titles, Table(("",) * len(used), tuple(cells), page=page)]
-    height = max(1, min((headed or 1) - len(titles), len(cells) - 1))
-    header = tuple(" ".join(dict.fromkeys(filter(None, column))) for column in zip(*cells[:height], strict=True))
-    return [*titles, Table(header, tuple(cells[height:]), page=page)]
+    for _ in range(min((headed or 1) - len(titles), len(cells) - 1) - 1):
+        cells = cells if _has_units(cells) else [_joined(cells[0], cells[1]), *cells[2:]]
+    while not _has_units(cells) and (header := _with_second_row(cells)):
+        cells = [header, *cells[2:]]
+    if _has_units(cells):
+        units = tuple(unit if _UNITS.fullmatch(unit) else "" for unit in cells[1])
+        return [*titles, Table(cells[0], tuple(cells[2:]), units, page=page)]
+    return [*titles, Table(cells[0], tuple(cells[1:]), page=page)]
 
 
 def continued(table: Table, rows: list[list[str]], page: int | None) -> Table:
     """The next page's rows of a table, which has as many columns there. They may begin with its header again."""
 
     def is_header(row: Cells) -> bool:
-        return row == table.units or all(f" {a} " in f" {b} " for a, b in zip(row, table.header, strict=True) if a)
+        columns = zip_longest(row, table.header, table.units, fillvalue="")
+        return all(f" {cell} " in f" {name} {unit} " for cell, name, unit in columns if cell)
 
-    return replace(table, rows=tuple(dropwhile(is_header, (tuple(row) for row in rows if any(row)))), page=page)
+    return replace(going_on(table, tuple(dropwhile(is_header, map(tuple, filter(any, rows))))), page=page)
+
+
+def _joined(above: Iterable[str], below: Cells) -> Cells:
+    """A cell that is merged downwards is said once."""
+    return tuple(a if f" {a}".endswith(f" {b}") else f"{a} {b}".strip() for a, b in zip(above, below, strict=True))
+
+
+def _with_second_row(cells: list[Cells]) -> Cells | None:
+    """The header, if its first row only names groups of columns and the next tells more of them apart."""
+    if len(cells) < 3 or _names(cells[0]) == len(cells[0]) or any(map(_is_value, cells[1])):
+        return None
+    # In Markdown, a cell that reaches over several columns is followed by blank ones.
+    groups = list(accumulate(cells[0], _or_left))
+    # A row of data would tell them apart too, but it also fills the columns that have a name already.
+    for name, cell in zip(groups, cells[1], strict=True):
+        if name and groups.count(name) == 1 and cell not in ("", name) and not _UNITS.fullmatch(cell):
+            return None
+    header = _joined(groups, cells[1])
+    return header if _names(header) > _names(cells[0]) else None
+
+
+def _or_left(left: str, own: str) -> str:
+    return own or left
+
+
+def _names(header: Cells) -> int:
+    """How many columns it tells apart. A blank corner counts."""
+    return len({header[0], *filter(None, header[1:])})
+
+
+def _has_units(cells: list[Cells]) -> bool:
+    """Whether the second row gives only units, each above figures."""
+    if len(cells) < 3 or any(map(_is_value, cells[0])):
+        return False
+    columns = [column[1:] for column in zip(*cells[:12], strict=True) if column[1] not in ("", "-", "–", column[0])]
+    units = [(unit, below) for unit, *below in columns if unit.lower() not in ("unit", "units")]
+    return bool(units) and all(_UNITS.fullmatch(unit) and any(map(_is_value, below)) for unit, below in units)
 
 
 def _is_title(cells: list[Cells]) -> bool:

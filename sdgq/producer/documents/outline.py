@@ -1,0 +1,62 @@
+"""Brings a reader's tree into the shape that is cut: headings and skipped text at the top, and no label alone."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from sdgq.producer.documents.steps import join_steps
+from sdgq.text.blocks import Admonition, Block, Definition, Group, Heading, List, Paragraph, Skipped
+from sdgq.text.language import is_admonition
+
+
+def outline_of(blocks: Sequence[Block]) -> list[Block]:
+    outline: list[Block] = []
+    for block in blocks:
+        if isinstance(block, Group) and block.blocks:
+            outline += _opened_group(block)
+        elif isinstance(block, List) and any(len(item) != 1 or type(item[0]) is not Paragraph for item in block.items):
+            outline += _opened_list(block)
+        else:
+            outline.append(block)
+    return _with_admonitions(outline) if any(map(_as_label, outline)) else outline
+
+
+def _opened_group(group: Group) -> Iterator[Block]:
+    """Under a heading, it goes on with the same label."""
+    for is_heading, run in groupby(outline_of(group.blocks), lambda one: isinstance(one, Heading)):
+        inner = list(run)
+        own = [one for one in inner if not isinstance(one, Heading | Skipped)]
+        if own or (not is_heading and isinstance(group, Definition) and group.details):
+            yield replace(group, blocks=tuple(join_steps(own)))
+        elif isinstance(inner[0], Skipped):
+            yield replace(inner[0], text=group.label)
+        yield from (one for one in inner if isinstance(one, Heading | Skipped))
+
+
+def _opened_list(whole: List) -> Iterator[Block]:
+    items = [outline_of([Paragraph(b.text) if isinstance(b, Heading) else b for b in item]) for item in whole.items]
+    kept = (tuple(one for one in item if not isinstance(one, Heading | Skipped)) for item in items)
+    if own := tuple(filter(None, kept)):
+        yield replace(whole, items=own)
+    yield from (one for item in items for one in item if isinstance(one, Heading | Skipped))
+
+
+def _as_label(block: Block) -> str:
+    """On a page, a bold "Note" looks like a heading. In markup, a heading is meant as one."""
+    if isinstance(block, Paragraph) or (isinstance(block, Heading) and block.page is not None):
+        return block.text.rstrip("!:： ") if is_admonition(block.text) else ""
+    return ""
+
+
+def _with_admonitions(blocks: list[Block]) -> list[Block]:
+    """A label on a line of its own takes the next block, and what that leads in to."""
+    waiting, joined = blocks[::-1], list[Block]()
+    while waiting:
+        block = waiting.pop()
+        if (label := _as_label(block)) and waiting and not isinstance(waiting[-1], Heading | Skipped):
+            own = [waiting.pop()]
+            if own[0].render().endswith((":", "：")) and waiting and not isinstance(waiting[-1], Heading | Skipped):
+                own.append(waiting.pop())
+            block = Admonition(label, tuple(own), page=block.page)
+        joined.append(block)
+    return joined
