@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from sdgq.sensitive import plain_words
+
 _PASSWORD = (
     r"pass(?:word|wd|[ _-]?phrase|code|wort)|_pass|-pass|pwd|kennwort|wachtwoord|mot de passe|contraseña|senha|hasło"
     r"|пароль|密码|密碼|パスワード|비밀번호"
@@ -53,7 +55,7 @@ def find(text: str) -> Iterator[tuple[int, int]]:
         value = found["quoted"] or _without_what_follows(found["bare"])
         start = found.start("quoted" if found["quoted"] else "bare")
         may_be_short = re.fullmatch(_PASSWORD, name[0]) or _is_client_secret(name, found)
-        if _is_password(value, found) if may_be_short else is_key(value):
+        if (_is_password(value, found) or _is_told_word(value, name, found)) if may_be_short else is_key(value):
             yield start, start + len(value)
     yield from (found.span(1) for found in _MYSQL.finditer(text) if not is_placeholder(found[1]))
 
@@ -84,8 +86,12 @@ def _is_client_secret(name: re.Match[str], found: re.Match[str]) -> bool:
     return name[0] == "secret" and bool(found["assigned"]) and is_no_word(found["quoted"] or found["bare"])
 
 
+def _may_be_password(value: str) -> bool:
+    return len(value) >= 4 and not (_is_something_else(value) or _DESCRIPTION.fullmatch(value))
+
+
 def _is_password(value: str, found: re.Match[str]) -> bool:
-    if len(value) < 4 or _is_something_else(value) or _DESCRIPTION.fullmatch(value):
+    if not _may_be_password(value):
         return False
     if len(value) >= 6 and " " not in value and is_no_word(value):
         return True
@@ -97,6 +103,15 @@ def _is_password(value: str, found: re.Match[str]) -> bool:
             return True
     is_odd = re.fullmatch(r"\d+|\w*[a-z][A-Z]\w*|\w+(?:-\w+){3,}", value) or is_no_word(value)
     return bool(found["told"] or found["assigned"]) and bool(is_odd or (found["told"] and found["quoted"]))
+
+
+def _is_told_word(value: str, name: re.Match[str], found: re.Match[str]) -> bool:
+    is_sentence = found["bare"] and (not found["assigned"] or found["bare"].endswith("."))
+    if not is_sentence or name[0].endswith(("pass", "pwd")) or not _may_be_password(value):
+        return False
+    text, end = found.string, found.start("bare") + len(value)
+    before = text[max(0, name.start() - 80) : name.start()]
+    return plain_words.is_password(value.strip("*"), before, (found["told"] or found["assigned"] or "").lower(), text[end : end + 16])
 
 
 def _without_what_follows(value: str) -> str:
