@@ -10,22 +10,19 @@ from sdgq.files.arrow_values import decoded
 from sdgq.hashing import digest
 from sdgq.records import Columns
 
-_PORTABLE_ID = re.compile(r"[A-Za-z0-9]{9}")
-"""Mistral's templates raise on any other."""
 
-
-def with_ids(turns: list[Columns], fits: Callable[[str], object] = bool) -> list[Columns]:
-    """A call whose id does not fit gets a new one, and so does its result."""
+def with_ids(turns: list[Columns]) -> list[Columns]:
+    """A call without a portable id gets a new one, and so does its result."""
     done: list[Columns] = []
     waiting: list[tuple[object, str]] = []
     for turn in turns:
         if calls := _calls(turn):
             given = [call.get("id") for call in calls]
-            ids = [id if id and fits(str(id)) else digest(done, n, length=9) for n, id in enumerate(given)]
-            waiting = list(zip(given, ids, strict=True))
+            ids = [id if _is_portable(id) else digest(done, n, length=9) for n, id in enumerate(given)]
+            waiting = [*zip(given, ids, strict=True), *waiting]
             turn = turn | {"tool_calls": [call | {"id": id} for call, id in zip(calls, ids, strict=True)]}
         elif turn["role"] == "tool" and waiting:
-            # A result that names no call answers the first that has none yet.
+            # A result that names no call answers the latest turn's first that has none yet.
             position = next((n for n, (old, _) in enumerate(waiting) if old == turn.get("tool_call_id")), 0)
             turn = turn | {"tool_call_id": waiting.pop(position)[1]}
         done.append(turn)
@@ -34,11 +31,16 @@ def with_ids(turns: list[Columns], fits: Callable[[str], object] = bool) -> list
 
 def for_templates(turns: list[Columns]) -> list[Columns]:
     """A chat template encodes the arguments itself."""
-    return _with_arguments(with_ids(turns, _PORTABLE_ID.fullmatch), decoded)
+    return _with_arguments(turns, decoded)
 
 
 def for_openai(turns: list[Columns]) -> list[Columns]:
     return _with_arguments(turns, partial(json.dumps, ensure_ascii=False))
+
+
+def _is_portable(id: object) -> bool:
+    """Mistral's templates raise on any other."""
+    return isinstance(id, str) and bool(re.fullmatch("[A-Za-z0-9]{9}", id))
 
 
 def _with_arguments(turns: list[Columns], convert: Callable[[Any], object]) -> list[Columns]:

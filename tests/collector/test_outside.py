@@ -8,11 +8,11 @@ from tests.collector.runs import data, gather, of_rows, read, taxonomy
 
 
 def conversation(name, arguments):
-    call = {"id": "c1", "type": "function", "function": {"name": name, "arguments": arguments}}
+    call = {"id": "c1c2c3c4c", "type": "function", "function": {"name": name, "arguments": arguments}}
     turns = [
         {"role": "user", "content": f"Use {name}."},
         {"role": "assistant", "content": None, "tool_calls": [call]},
-        {"role": "tool", "content": "4", "tool_call_id": "c1"},
+        {"role": "tool", "content": "4", "tool_call_id": "c1c2c3c4c"},
         {"role": "assistant", "content": "It is 4."},
     ]
     return {"messages": turns, "tools": [{"name": name, "parameters": {"properties": {name: {}}}}]}

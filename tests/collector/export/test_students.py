@@ -85,7 +85,8 @@ def test_a_call_has_an_id_that_mistral_takes_and_only_openai_gets_its_arguments_
     assert made["function"]["arguments"] == ('{"city": "Orla"}' if format == "openai" else {"city": "Orla"})
 
 
-@pytest.mark.parametrize(("format", "ids"), [("mlx", ["call_1", "call_2"]), ("mlx", []), ("messages", [])])
+@pytest.mark.parametrize("format", ["messages", "raft", "mlx", "openai"])
+@pytest.mark.parametrize("ids", [["call_1", "call_2"], [123456789, 2], []])
 def test_an_outside_calls_result_follows_its_new_id(out, file, format, ids):
     calls = [{"type": "function", "function": {"name": "rain", "arguments": f'{{"day": {n}}}'}} for n in (1, 2)]
     results = [{"role": "tool", "content": f"{n} mm"} for n in (1, 2)]
