@@ -6,7 +6,6 @@ from sdgq.broker.connection import Client, Link
 
 KEEP_DAYS = 30.0
 _PREFIX = "sdgq:reply:"
-_SERVERS = "sdgq:servers"
 
 
 class RedisReplies:
@@ -20,12 +19,6 @@ class RedisReplies:
 
     async def put(self, key: str, value: bytes) -> None:
         await self._link.call(self._link.redis.set, _PREFIX + key, value, ex=self._seconds)
-
-    async def first_server(self, fingerprint: str, server: str) -> str:
-        """The first server that came with a model of this name. It is `server`, if none has."""
-        while (first := await self._link.call(self._link.redis.hget, _SERVERS, fingerprint)) is None:
-            await self._link.call(self._link.redis.hsetnx, _SERVERS, fingerprint, server)
-        return str(first, "utf-8")
 
 
 def size(redis: Client) -> tuple[int, int]:

@@ -13,9 +13,10 @@ from sdgq.broker.connection import Link
 from sdgq.broker.jobs import LEASE_SECONDS, Claim, Jobs
 from sdgq.broker.mail import Mailbox
 from sdgq.broker.replies import RedisReplies
+from sdgq.records import RunSpec
 from sdgq.routing import Work, WorkerStatus
 from sdgq.teachers.cache import CachedTeacher
-from sdgq.teachers.protocol import OwnedTeacher
+from sdgq.teachers.protocol import OwnedTeacher, Teacher
 from sdgq.worker.chooser import Chooser
 from sdgq.worker.execution import Execution, WorkerContext
 from sdgq.worker.gateway_handler import GatewayHandler
@@ -41,8 +42,9 @@ class Worker:
         self._changed = asyncio.Event()
         self._mailbox = Mailbox(link, self.name)
         self._gateway = GatewayHandler(self._mailbox, teacher, self._changed.set)
-        cached = teacher if settings.occasion else CachedTeacher(teacher, RedisReplies(link, settings.cache_days))
-        self._context = WorkerContext(link, self._jobs, cached, self.status, self._chooser.others, self._changed.set)
+        self._context = WorkerContext(
+            link, self._jobs, self._teacher_for, self.status, self._chooser.others, self._changed.set
+        )
         self._draining = self._stopping = self._clearing = False
         self._failure: BaseException | None = None
         self._finished = self._failed = 0
@@ -57,6 +59,11 @@ class Worker:
         """End now, and hand the jobs back."""
         self._stopping = True
         self.drain()
+
+    def _teacher_for(self, spec: RunSpec) -> Teacher:
+        """Replies from before format 3 may be any server's, so they serve only the runs of their time."""
+        store = RedisReplies(self._link, self._settings.cache_days)
+        return self._teacher if self._settings.occasion else CachedTeacher(self._teacher, store, spec.format < 3)
 
     def status(self) -> WorkerStatus:
         backlog = Work()

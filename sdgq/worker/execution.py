@@ -15,7 +15,7 @@ from sdgq.pipeline.job import Job
 from sdgq.pipeline.runner import Checkpoint, HandOver, run_job
 from sdgq.planning.inputs import input_of
 from sdgq.planning.survey import group_of, whole
-from sdgq.records import JobResult
+from sdgq.records import JobResult, RunSpec
 from sdgq.routing import Need, Work, WorkerStatus, obstacle
 from sdgq.teachers.protocol import Teacher, TeacherBroken
 from sdgq.worker.catalog import Run
@@ -30,7 +30,7 @@ class WorkerContext:
 
     link: Link
     jobs: Jobs
-    teacher: Teacher
+    teacher_for: Callable[[RunSpec], Teacher]
     status: Callable[[], WorkerStatus]
     fleet: Callable[[], list[WorkerStatus]]
     wake: Callable[[], None]
@@ -87,7 +87,7 @@ class Execution:
         unit = claim.unit
         if unit.images:
             unit = await context.link.call(with_images, context.link.redis, claim.run, unit)
-        self.job = Job(context.teacher, unit, *limits, self._fits_elsewhere, context.wake)
+        self.job = Job(context.teacher_for(spec), unit, *limits, self._fits_elsewhere, context.wake)
         self.job.brief, self.job.style, self.job.is_last_try = spec.brief, spec.style, claim.is_last_try
         if pipeline.searches:
             self.job.corpus = await self._run.corpus(context.link, claim.run)
@@ -113,7 +113,7 @@ class Execution:
 
     def _fits_elsewhere(self, tokens: int) -> bool:
         need = need_of(self.claim.run, self._run.spec, QueueKey(context=tokens))
-        own = self._context.teacher.identity
+        own = self._context.status().identity
         model = own.server if need.model == own.server else own.fingerprint
         need = need.model_copy(update={"model": model, "not_models": ()})
         return any(one.only_run in (None, need.run) and not obstacle(one, need) for one in self._context.fleet())

@@ -46,6 +46,8 @@ class Settings(Record):
     only_run: str | None = None
     occasion: str = ""
     """Makes an endpoint's model one that was never met before, and whose replies are not kept."""
+    weights: str | None = None
+    """What the endpoint tells of them. A command asks once, so that its workers agree with it."""
 
     @property
     def endpoint(self) -> Endpoint:
@@ -55,11 +57,15 @@ class Settings(Record):
 def prepare(settings: Settings, workers: int = 1, abilities: Sequence[str] = ()) -> tuple[Settings, Identity]:
     """Fetch the model, and settle each of `workers`' share of this machine. A bad choice fails here, once."""
     if settings.endpoint_url:
+        from sdgq.teachers.endpoint.listing import weights_of
+
         settings.endpoint.key()
+        if settings.weights is None:
+            settings = settings.model_copy(update={"weights": weights_of(settings.model, settings.endpoint)})
         return settings, Identity(
             name=settings.model,
             fingerprint=endpoint_fingerprint(settings.model),
-            server=digest(settings.model, settings.endpoint.digest(), settings.occasion),
+            server=digest(settings.model, settings.endpoint.digest(), settings.weights, settings.occasion),
             context=settings.ctx,
             deterministic=settings.deterministic,
         )
@@ -80,10 +86,10 @@ def settings_for_second(model: str, first: Settings | None) -> Settings:
     if first is None:
         return Settings(model=model)
     if first.endpoint_url and not Path(model).expanduser().exists():
-        from sdgq.teachers.endpoint.transport import models_on
+        from sdgq.teachers.endpoint.listing import models_on
 
         if "/" not in model or model in models_on(first.endpoint):
-            return first.model_copy(update={"model": model, "ctx": None})
+            return first.model_copy(update={"model": model, "ctx": None, "weights": None})
     return Settings(model=model, **first.model_dump(include={"threads", "gpu_layers", "deterministic", "cache_days"}))
 
 
@@ -91,7 +97,7 @@ async def open_teacher(settings: Settings) -> OwnedTeacher:
     if settings.endpoint_url:
         from sdgq.teachers.endpoint.teacher import EndpointTeacher
 
-        _, identity = prepare(settings)
+        _, identity = await asyncio.to_thread(prepare, settings)
         remote = EndpointTeacher(settings.endpoint, identity, settings.concurrency or _ENDPOINT_CONCURRENCY)
         await remote.check()
         log.info("Model: %s. %s, %d requests at once.", identity.name, remote.place, remote.concurrency)

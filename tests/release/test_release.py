@@ -56,13 +56,13 @@ def test_its_unfinished_runs_of_grounded_give_the_rows_that_they_have(user, stor
     assert len(kept) == run["rows"] > 0 and set(kept) <= set(RUNS[name]["rows"])
 
 
-def test_the_same_inputs_are_the_same_runs_and_its_cached_replies_serve_them(user, stored, endpoint):
+def test_the_same_inputs_are_the_same_runs_and_a_new_one_gets_no_reply_of_an_unknown_server(user, stored, endpoint):
     user("rm", "labels")
     user("submit", *RUNS["labels"]["arguments"].split(), "--name", "labels")
     user("rm", "titles")
     user("worker", *endpoint.flags, "--burst")
     user("collect", "--recipe", "recipe.yaml", "--test-size", 0.3, "-o", "again")
-    assert not endpoint.bodies
+    assert len(endpoint.bodies) == len(RUNS["labels"]["rows"])
     assert_has_all_of(user.folder / "again", RELEASE / "output")
     for pinned in (pinned for pinned in RUNS.values() if "grounded" not in pinned["arguments"]):
         assert user("submit", *pinned["arguments"].split()).stdout.strip() == pinned["id"]

@@ -47,7 +47,7 @@ class ScriptedEndpoint(ThreadingHTTPServer):
     def __init__(self, script=lambda body: f"Reply to {prompt_of(body)}", tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.bodies, self.key, self.streams = script, [], None, True
-        self.paths, self.heads, self.embed = [], [], None
+        self.paths, self.heads, self.embed, self.pages = [], [], None, {}
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/v1"
@@ -77,7 +77,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.heads.append(self.headers)
-        self._send(404, {"error": {"message": "No list of models here."}})
+        if self.path in self.server.pages:
+            return self._send(200, self.server.pages[self.path])
+        return self._send(404, {"error": {"message": "No list of models here."}})
 
     def do_POST(self):
         self.server.heads.append(self.headers)

@@ -3,7 +3,7 @@
 import pytest
 
 from sdgq.teachers.endpoint.address import Endpoint
-from sdgq.teachers.endpoint.transport import models_on
+from sdgq.teachers.endpoint.listing import models_on
 from sdgq.teachers.protocol import Message, Request, TeacherBroken
 from tests.support.teachers import teacher_at
 

@@ -1,4 +1,4 @@
-"""Two servers may each have a model of one name."""
+"""Two servers may each have a model of one name, and one server may get new weights under an old name."""
 
 import pytest
 
@@ -13,6 +13,7 @@ from sdgq.broker.replies import RedisReplies
 from sdgq.teachers.cache import CachedTeacher
 from sdgq.teachers.protocol import Message, Request
 from sdgq.worker.settings import Settings, prepare
+from tests.support.processes import rows_of
 from tests.support.teachers import ScriptedTeacher
 
 FIRST = "http://me:old@first.example:8000/v1?key=old"
@@ -20,7 +21,7 @@ FIRST = "http://me:old@first.example:8000/v1?key=old"
 
 def behind(url, reply, **changed):
     """The address is only hashed."""
-    _, identity = prepare(Settings(model="tuned", endpoint_url=url))
+    _, identity = prepare(Settings(model="tuned", endpoint_url=url, weights=""))
     return ScriptedTeacher(lambda prompt: reply, **identity.model_dump() | changed)
 
 
@@ -44,9 +45,47 @@ async def test_a_reply_is_kept_for_its_server_whatever_the_key(bench, url, reply
     assert await ask(bench, behind(FIRST, "Paid again")) == "First"
 
 
-async def test_replies_that_were_kept_by_name_alone_serve_one_server(bench):
-    await ask(bench, behind(FIRST, "Old", server=""))
-    assert [await ask(bench, behind(url, "New")) for url in (FIRST, "http://second.example/v1")] == ["Old", "New"]
+def ollama(weights, now):
+    card, other = {"id": "tuned:latest", "created": now, "owned_by": "library"}, {"name": "a:3b", "digest": str(now)}
+    tags = [other, {"name": "tuned:latest", "digest": weights}]
+    return {"/v1/models": {"data": [{"id": "a:3b"}, card]}, "/api/tags": {"models": tags}}
+
+
+def llama_server(weights, now):
+    card = {"id": "alias", "created": now, "owned_by": "llamacpp", "meta": {"n_params": 9, "size": 5, "n_ctx": now}}
+    return {"/v1/models": {"data": [card]}, "/props": {"model_path": f"{weights}.gguf"}}
+
+
+def vllm(weights, now):
+    adapter = {"id": "tuned", "created": now, "owned_by": "vllm", "root": f"/adapters/{weights}"}
+    return {"/v1/models": {"data": [{"id": "base", "root": "org/base"}, adapter]}}
+
+
+def server_of(endpoint, pages):
+    endpoint.pages = pages
+    return prepare(Settings(model="tuned", endpoint_url=endpoint.url))[1].server
+
+
+@pytest.mark.parametrize("pages", [ollama, llama_server, vllm])
+def test_other_weights_are_another_model_and_a_restart_is_not(endpoint, pages):
+    first, restarted, retrained = (server_of(endpoint, pages(*one)) for one in [("a", 1), ("a", 2), ("b", 1)])
+    assert first == restarted != retrained
+
+
+@pytest.mark.parametrize(
+    "listing", [[], "tuned", {"data": 3}, {"data": ["tuned"]}, {"data": [{"id": "tuned", "root": "tuned"}]}]
+)
+def test_a_list_that_tells_nothing_is_as_good_as_none(endpoint, listing):
+    assert server_of(endpoint, {"/v1/models": listing}) == server_of(endpoint, {})
+
+
+def test_run_asks_again_once_the_model_is_trained_again(sdgq, endpoint):
+    def replies(weights, reply):
+        endpoint.pages, endpoint.script = ollama(weights, 1), lambda body: reply
+        sdgq("run", *sdgq.numbers(2), "--endpoint-url", endpoint.url, "--model", "tuned", "-o", "out")
+        return {row["output"] for row in rows_of(sdgq.folder / "out")}
+
+    assert [replies("a", "Old"), replies("b", "New"), replies("a", "Paid again")] == [{"Old"}, {"New"}, {"Old"}]
 
 
 async def test_a_run_that_was_begun_on_one_server_is_left_to_it(bench):

@@ -73,12 +73,12 @@ class Transport:
             raise Trouble(Kind.ERROR, "broke off its reply.")
 
 
-def models_on(endpoint: Endpoint) -> list[str]:
-    """None, if it will not say."""
+def get(endpoint: Endpoint, url: str) -> Json:
+    """What the server says there, at once. Empty, if it will not say."""
     client = openai.OpenAI(http_client=openai.DefaultHttpxClient(**_http_options(endpoint)), **_options(endpoint))
-    with client, suppress(openai.APIError, AttributeError, TypeError):
-        return [model.id for model in client.models.list(timeout=10).data]
-    return []
+    with client, suppress(openai.APIError, ValueError, TypeError):
+        return dict(client.get(url, cast_to=httpx2.Response, options={"timeout": 10}).json())
+    return {}
 
 
 def _http_options(endpoint: Endpoint) -> Json:
