@@ -53,7 +53,7 @@ class Identity(Record):
     projector: str = ""
     """The fingerprint of a vision model's second file. Only replies about images depend on it."""
     server: str = ""
-    """Of an endpoint's model: a hash of its name, its address and what it tells of its weights. The fingerprint has only the name."""
+    """Of an endpoint's model: a hash of its name, address and weights. The fingerprint has only the name."""
 
     @property
     def is_endpoint(self) -> bool:

@@ -63,5 +63,6 @@ def _with_wordings_to_hold_out(plan: Plan, collecting: CollectOptions, has_mcq: 
 
 def _making_up_for_drops(plan: Plan, output: Path) -> Plan:
     """That is another run, but the reply cache has all that the earlier one made."""
-    dropped = sorted(id for id, verdict in verdicts.read(output / verdicts.FILE).items() if verdict.verdict == "drop")
+    given = verdicts.latest(verdicts.read(output / verdicts.FILE), {})
+    dropped = sorted(id for id, verdict in given.items() if verdict.verdict == "drop")
     return replace(plan, spec=plan.spec.model_copy(update={"dropped": tuple(dropped)})) if plan.spec.quotas else plan

@@ -124,11 +124,11 @@ def _write(
     with TemporaryFile(dir=draft) as spool, (draft / "rejected.jsonl").open("wb") as rejected:
         pool = Pool(spool, rejected, embed=embed)
         listed = drop.read_ids(options.exclude) if options.exclude else {}
-        inputs.follow_old_ids(final, listed)
+        inherited, own = inputs.inherited_verdicts(final), verdicts.read(final / verdicts.FILE)
+        inputs.follow_old_ids(final, {*listed, *(verdict.id for verdict in inherited + own)})
         listed = {inputs.renamed.get(id, id): line for id, line in listed.items()}
         inputs.runs = excluded.without_spans(inputs.runs, set(listed), inputs.removed)
-        inherited = inputs.inherited_verdicts(final)
-        pool.verdicts = inherited | verdicts.read(final / verdicts.FILE, inputs.renamed)
+        pool.verdicts = verdicts.latest(inherited + own, inputs.renamed)
         failed = _gather(pool, inputs, draft)
         entries, warnings = _choose(pool, inputs, listed, options)
         options = replace(options, test_size=split.hold_out(pool, entries, options))
@@ -137,7 +137,7 @@ def _write(
         configurations = files.write(draft, final, pool, entries + passages, options)
         if queries := [entry for entry in entries if row_type(entry.type).negatives]:
             beir.write(draft / "beir", pool, queries, negatives.chunks_of(pool, inputs.removed))
-        inputs.save(draft, final, inherited)
+        inputs.save(draft, final, verdicts.latest(inherited, inputs.renamed))
         index.write(draft, pool, entries)
         warnings = [*failed, *warnings, *about_mix, *(warning for one in configurations for warning in one.warnings)]
         facts = manifest.describe(pool, inputs, entries, options, warnings)

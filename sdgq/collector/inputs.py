@@ -56,18 +56,16 @@ class Inputs:
         if self.recipe:
             (draft / RECIPE_FILE).write_text(self.recipe.dump(self.part_runs), encoding="utf-8")
 
-    def inherited_verdicts(self, output: Path) -> dict[str, verdicts.Verdict]:
+    def inherited_verdicts(self, output: Path) -> list[verdicts.Verdict]:
         """Those of the folders that are read, but for the output's own file, which stays the user's to change."""
-        found: dict[str, verdicts.Verdict] = {}
-        for folder in self.folders:
-            found |= verdicts.read(folder / verdicts.INHERITED, self.renamed)
-            found |= verdicts.read(folder / verdicts.FILE, self.renamed) if folder.resolve() != output else {}
+        found = []
+        for one in self.folders:
+            found += verdicts.read(one / verdicts.INHERITED) if one.resolve() == output else verdicts.of_folder(one)
         return found
 
-    def follow_old_ids(self, output: Path, listed: Collection[str]) -> None:
-        """Fills `renamed`, for the ids that are `listed` and all that the folders hold."""
-        folders, runs = [*self.folders, output], list(self.runs.values())
-        ids = {*listed, *self.removed, *(id for folder in folders for id in verdicts.of_folder(folder))}
+    def follow_old_ids(self, output: Path, named: Collection[str]) -> None:
+        """Fills `renamed`, for the ids that are `named` and those that the folders have removed."""
+        folders, runs, ids = [*self.folders, output], list(self.runs.values()), {*named, *self.removed}
         self.renamed = {old: new for folder in folders for old, new in renamed.read(folder).items()}
         self.renamed |= renamed.find(runs, ids)
         if (manifest := read_manifest(output)) and manifest["format_version"] < 3:

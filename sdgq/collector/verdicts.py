@@ -1,6 +1,6 @@
 """A folder's `review.jsonl`: a verdict a line, of which the last for an id holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
@@ -37,50 +37,52 @@ class Verdict(Record):
         return self.model_dump_json(exclude_none=True)
 
 
-def read(path: Path, renamed: dict[str, str] | None = None) -> dict[str, Verdict]:
-    """`renamed` has today's id for those that an earlier release gave."""
-    return {verdict.id: verdict for _, verdict in _lines(path, renamed or {}) if verdict}
+def read(path: Path) -> list[Verdict]:
+    return [verdict for _, verdict in _lines(path) if verdict]
 
 
-def of_folder(folder: Path, renamed: dict[str, str] | None = None) -> dict[str, Verdict]:
-    return read(folder / INHERITED, renamed) | read(folder / FILE, renamed)
+def of_folder(folder: Path) -> list[Verdict]:
+    return read(folder / INHERITED) + read(folder / FILE)
+
+
+def latest(given: Iterable[Verdict], renamed: dict[str, str]) -> dict[str, Verdict]:
+    """By id. `renamed` has today's id for those that an earlier release gave."""
+    current = (one.model_copy(update={"id": renamed[one.id]}) if one.id in renamed else one for one in given)
+    return {verdict.id: verdict for verdict in current}
 
 
 def add(folder: Path, verdict: Verdict) -> None:
-    with _editing(folder, {}) as lines:
+    with _editing(folder) as lines:
         lines.append((verdict.line(), verdict))
 
 
 def take_back(folder: Path, id: str, renamed: dict[str, str]) -> None:
     """Removes the row's last line, so that the one before it holds again."""
-    with _editing(folder, renamed) as lines:
-        for number in [n for n, (_, verdict) in enumerate(lines) if verdict and verdict.id == id][-1:]:
+    with _editing(folder) as lines:
+        for number in [n for n, (_, one) in enumerate(lines) if one and renamed.get(one.id, one.id) == id][-1:]:
             del lines[number]
 
 
 @contextmanager
-def _editing(folder: Path, renamed: dict[str, str]) -> Iterator[list[tuple[str, Verdict | None]]]:
+def _editing(folder: Path) -> Iterator[list[tuple[str, Verdict | None]]]:
     """Saves all at once: a person may have saved it in any encoding, and a kill must not leave half a line.
 
     Under a lock, since several pages may be open on one folder.
     """
     path = (folder / FILE).resolve()
     with FileLock(folder / HIDDEN / "review.lock"):
-        yield (lines := _lines(path, renamed))
+        yield (lines := _lines(path))
         draft = path.with_name(f".{path.name}.draft")
         draft.write_text("".join(f"{line}\n" for line, _ in lines), encoding="utf-8")
         replace(draft, path)
 
 
-def _lines(path: Path, renamed: dict[str, str]) -> list[tuple[str, Verdict | None]]:
+def _lines(path: Path) -> list[tuple[str, Verdict | None]]:
     lines, problems = list[tuple[str, Verdict | None]](), []
     text = read_text(path).rstrip() if path.exists() and path.stat().st_size else ""
     for number, line in enumerate(text.split("\n") if text else (), 1):
         try:
-            verdict = Verdict.model_validate_json(line) if line.strip() else None
-            if verdict and verdict.id in renamed:
-                verdict = verdict.model_copy(update={"id": renamed[verdict.id]})
-            lines.append((line, verdict))
+            lines.append((line, Verdict.model_validate_json(line) if line.strip() else None))
         except ValidationError as error:
             fault = error.errors()[0]
             what = f"`{fault['loc'][0]}`: {fault['msg']}" if fault["loc"] else "is not a JSON object"

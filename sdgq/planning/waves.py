@@ -4,11 +4,13 @@ import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from sdgq.hashing import fraction
 from sdgq.records import Attempt, Quota, Row
 from sdgq.samples import find_repeats, row_type, type_name
+
+T = TypeVar("T")
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _ATTEMPTS_PER_JOB = 24
@@ -54,14 +56,9 @@ def next_wave(
     asked = defaultdict(list)
     for row in sorted((row for row in distinct if row.fact), key=lambda row: (row.rank, row.variant, row.fact)):
         asked[part_of.get(row.rank)].append((row.fact, row.question))
-    counted = defaultdict(list)
-    for summary in summaries:
-        for source in {"", summary.source}:
-            counted[summary.case, source].append(summary)
     wave: dict[int, list[Attempt]] = defaultdict(list)
     rank = max(part_of, default=0)
-    for quota in quotas:
-        own = [one for one in counted[quota.case, quota.source] if one.leaf in quota.leaves and one.parts]
+    for quota, own in by_quota(quotas, ((one, one.leaf, one.case, one.source) for one in summaries if one.parts)):
         parts = _seeded_order(own, seed)
         have, spent = sum(yields[part] for part in parts), sum(tries[part] for part in parts)
         if have >= quota.rows or not parts:
@@ -73,6 +70,15 @@ def next_wave(
         for (unit, part), round in _choose(parts, count, tries, fruitful):
             wave[unit].append(Attempt(part, round, rank := rank + 1, tuple(asked[unit, part][-_QUESTIONS_SHOWN:])))
     return dict(wave)
+
+
+def by_quota(quotas: Iterable[Quota], items: Iterable[tuple[T, str, str, str]]) -> list[tuple[Quota, list[T]]]:
+    """Each quota, with the items that count towards it. An item comes with its leaf, its case and its document."""
+    counted = defaultdict(list)
+    for item, leaf, case, document in items:
+        for source in {"", document}:
+            counted[case, source].append((item, leaf))
+    return [(one, [item for item, leaf in counted[one.case, one.source] if leaf in one.leaves]) for one in quotas]
 
 
 def _choose(

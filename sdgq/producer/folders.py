@@ -1,13 +1,10 @@
 """What a folder holds: taxonomy files, documents that belong to none of them, and outputs of sdgq's own."""
 
-import json
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
-from sdgq.errors import InputError
-from sdgq.files.text import read_bytes
+from sdgq.files import manifests
 from sdgq.producer.documents.formats import has_document_suffix
 
 TOP_FOLDERS = ("knowledge", "compositional_skills", "foundational_skills")
@@ -16,11 +13,7 @@ _PAPERS = re.compile(r"(?i)readme|licen[cs]e|notice|contribut\w+|changelog|code.
 
 def written_in(folder: Path) -> set[Path]:
     """The files that sdgq wrote there, if it is an output folder."""
-    with suppress(InputError, ValueError, LookupError, TypeError):
-        manifest = json.loads(read_bytes(folder / "manifest.json"))
-        if manifest["generator"] == "sdgq":
-            return {folder / name for name in manifest["files"]}
-    return set()
+    return {folder / name for name in (manifests.read(folder) or {}).get("files", ())}
 
 
 def is_output(path: Path) -> bool:

@@ -71,7 +71,7 @@ class Rows:
         return _shown(found, self._verdicts().get(id))
 
     def _verdicts(self) -> dict[str, Verdict]:
-        return verdicts.of_folder(self.folder, self._renamed())
+        return verdicts.latest(verdicts.of_folder(self.folder), self._renamed())
 
     def _renamed(self) -> dict[str, str]:
         """Those of the folder that the index is in, whose ids the page shows."""

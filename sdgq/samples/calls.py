@@ -18,7 +18,7 @@ def with_ids(turns: list[Columns]) -> list[Columns]:
     for turn in turns:
         if calls := _calls(turn):
             given = [call.get("id") for call in calls]
-            ids = [id if _is_portable(id) else digest(done, n, length=9) for n, id in enumerate(given)]
+            ids = [str(id) if _is_portable(id) else digest(done, n, length=9) for n, id in enumerate(given)]
             waiting = [*zip(given, ids, strict=True), *waiting]
             turn = turn | {"tool_calls": [call | {"id": id} for call, id in zip(calls, ids, strict=True)]}
         elif turn["role"] == "tool" and waiting:

@@ -110,8 +110,8 @@ def _is_told_word(value: str, name: re.Match[str], found: re.Match[str]) -> bool
     if not is_sentence or name[0].endswith(("pass", "pwd")) or not _may_be_password(value):
         return False
     text, end = found.string, found.start("bare") + len(value)
-    before = text[max(0, name.start() - 80) : name.start()]
-    return plain_words.is_password(value.strip("*"), before, (found["told"] or found["assigned"] or "").lower(), text[end : end + 16])
+    before, link = text[max(0, name.start() - 80) : name.start()], found["told"] or found["assigned"] or ""
+    return plain_words.is_password(value.strip("*"), before, link.lower(), text[end : end + 16])
 
 
 def _without_what_follows(value: str) -> str:

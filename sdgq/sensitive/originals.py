@@ -10,6 +10,7 @@ from typing import IO
 
 from sdgq import paths
 from sdgq.errors import SdgqError
+from sdgq.files import replacing
 from sdgq.records import Outcome, StoredRun, Unit
 
 
@@ -26,9 +27,7 @@ def keep(run: str, lines: IO[bytes]) -> None:
     draft = _file(run).with_suffix(f".{os.getpid()}")
     with draft.open("wb") as file:
         shutil.copyfileobj(lines, file)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(_file(run))
+    replacing.replace(draft, _file(run))
 
 
 def forget(run: str) -> None:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from sdgq.collector import findings
 from sdgq.collector.curate.drop import without
 from sdgq.collector.pool import Entry, Pool
+from sdgq.planning.waves import by_quota
 from sdgq.records import Quota, StoredRun
 
 
@@ -13,16 +14,12 @@ def trim(pool: Pool, entries: list[Entry], runs: list[StoredRun]) -> tuple[list[
         row = pool.row(entry)
         return not pool.is_kept(entry.id), row.rank, row.variant
 
-    counted = defaultdict(list)
-    for entry in entries:
-        for source in {"", entry.place.source}:
-            counted[id(entry.place.run), entry.place.case, source].append(entry)
     surplus: list[Entry] = []
     warnings = []
     for run in runs:
         filled: dict[tuple[str, ...], list[tuple[Quota, int]]] = defaultdict(list)
-        for quota in run.spec.quotas:
-            members = [one for one in counted[id(run), quota.case, quota.source] if one.place.leaf.name in quota.leaves]
+        placed = ((one, at.leaf.name, at.case, at.source) for one in entries if (at := one.place).run is run)
+        for quota, members in by_quota(run.spec.quotas, placed):
             filled[quota.leaves].append((quota, min(len(members), quota.rows)))
             surplus += without(members, sorted(members, key=order)[: quota.rows])
         short = (own for own in filled.values() if any(count < quota.rows for quota, count in own))

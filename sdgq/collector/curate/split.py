@@ -42,9 +42,14 @@ def hold_out(pool: Pool, entries: list[Entry], options: CollectOptions) -> float
 def _size_for(count: int, wanted: Iterable[float], draws: Collection[float]) -> float:
     """The least size that holds out so many `wanted` draws. It is 0 if that leaves too few of all for training."""
     lowest = sorted(wanted)[:count]
-    size = (math.floor(100 * lowest[-1]) + 1) / 100 if len(lowest) == count else _NEVER
+    size = _size_above(lowest[-1]) if len(lowest) == count else _NEVER
     left = sum(draw >= size for draw in draws)
     return size if size < _NEVER and left >= max(len(draws) / 2, 2 * count) else 0.0
+
+
+def _size_above(draw: float) -> float:
+    """The least size, in whole per cents, that holds the draw out."""
+    return (math.floor(100 * draw) + 1) / 100
 
 
 def _draws(pool: Pool, entries: list[Entry], options: CollectOptions) -> dict[Entry, float]:
@@ -116,7 +121,7 @@ def missed(pool: Pool, entries: list[Entry], options: CollectOptions) -> list[st
     if not options.test_size or any(entry.test for entry in entries):
         return []
     draws = _draws(pool, entries, options).values()
-    size = (math.floor(100 * min(draws)) + 1) / 100
+    size = _size_above(min(draws))
     if size < _NEVER and size <= max(draws):
         remedy = f"--test-size {size} holds one out."
     elif options.split_by == "question":

@@ -19,17 +19,17 @@ from typing import Any
 from filelock import FileLock
 
 from sdgq.errors import InputError, SdgqError
+from sdgq.files import manifests
 from sdgq.files.replacing import copy_access, sync
 from sdgq.hashing import digest
 
 log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 3
-GENERATOR = "sdgq"
 HIDDEN = ".sdgq"
 """`datasets` does not look into hidden folders."""
 _DRAFT, _READY, _LOCK = (f"{HIDDEN}/{name}" for name in ("draft", "ready", "lock"))
-_MANIFEST, _CARD = "manifest.json", "README.md"
+_CARD = "README.md"
 _HELD_OUT = re.compile(r"(^|/)(test|valid)[^/]*$")
 
 
@@ -38,25 +38,13 @@ def read_manifest(output: Path) -> dict[str, Any] | None:
     if os.path.isdir(output / _READY):  # noqa: PTH112 - `Path.is_dir` raises on a name that is too long
         with FileLock(output / _LOCK):
             _move_in(output)
-    return _manifest(output)
-
-
-def _manifest(folder: Path) -> dict[str, Any] | None:
-    try:
-        manifest = json.loads((folder / _MANIFEST).read_bytes())
-    except (OSError, ValueError):
-        return None
-    ours = isinstance(manifest, dict) and manifest.get("generator") == GENERATOR
-    if not (ours and {"format_version", "files"} <= set(manifest)):
-        return None
-    inside = [name for name in manifest["files"] if not Path(name).is_absolute() and ".." not in Path(name).parts]
-    return dict(manifest, files=inside)
+    return manifests.read(output)
 
 
 def write_manifest(draft: Path, facts: dict[str, Any]) -> None:
     hashes = {name: sha256(draft / name) for name in files_in(draft)}
-    listed = facts | {"files": [*hashes, _MANIFEST], "sha256": hashes}
-    (draft / _MANIFEST).write_text(json.dumps(listed, indent=2) + "\n", encoding="utf-8")
+    listed = facts | {"files": [*hashes, manifests.FILE], "sha256": hashes}
+    (draft / manifests.FILE).write_text(json.dumps(listed, indent=2) + "\n", encoding="utf-8")
 
 
 def checksum(folder: Path, names: list[str]) -> str:
@@ -166,7 +154,7 @@ def replacing(output: Path, overwrite: bool) -> Iterator[Path]:
 
 def _commit(draft: Path, output: Path, overwrite: bool) -> None:
     check(output, overwrite)
-    ours = set((_manifest(output) or {}).get("files", ()))
+    ours = set((manifests.read(output) or {}).get("files", ()))
     for name in files_in(draft):
         target, parent = output / name, nearest((output / name).parent)
         check_writable(parent, target)
@@ -182,10 +170,10 @@ def _commit(draft: Path, output: Path, overwrite: bool) -> None:
 
 def _move_in(output: Path) -> None:
     """Safe to repeat from any point, since the old manifest stays until the last step."""
-    ready, old = output / _READY, _manifest(output) or {"files": []}
+    ready, old = output / _READY, manifests.read(output) or {"files": []}
     try:
-        if new := _manifest(ready):
-            waiting = [name for name in files_in(ready) if name != _MANIFEST]
+        if new := manifests.read(ready):
+            waiting = [name for name in files_in(ready) if name != manifests.FILE]
             stale = sorted({*old["files"]} - {*new["files"]})
             papers = [name for name in (*waiting, *stale) if not _has_rows(name) and not name.startswith(HIDDEN)]
             edited = _edited(output, old, papers)
@@ -199,7 +187,7 @@ def _move_in(output: Path) -> None:
             for name in (name for name in stale if name not in edited and not (output / name).is_dir()):
                 (output / name).unlink(missing_ok=True)
                 _prune((output / name).parent, output)
-            (ready / _MANIFEST).replace(output / _MANIFEST)
+            (ready / manifests.FILE).replace(output / manifests.FILE)
     except OSError as error:
         remedy = "The new rows are safe: remove the cause, and repeat the command."
         raise SdgqError(f"Could not put the new files of {output} in place: {error}. {remedy}") from error

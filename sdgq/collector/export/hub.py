@@ -9,9 +9,9 @@ from huggingface_hub.errors import HFValidationError
 from huggingface_hub.utils._validators import validate_repo_id
 
 from sdgq.collector.export.files import Configuration
-from sdgq.collector.export.folder import GENERATOR
 from sdgq.collector.options import CollectOptions
 from sdgq.errors import InputError, SdgqError
+from sdgq.files.manifests import GENERATOR
 
 log = logging.getLogger(__name__)
 

@@ -6,10 +6,11 @@ from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 
-from sdgq.collector.export.folder import FORMAT_VERSION, GENERATOR
+from sdgq.collector.export.folder import FORMAT_VERSION
 from sdgq.collector.inputs import RECIPE_FILE, Inputs, what_is_missing
 from sdgq.collector.options import SPLIT_BY, SPLITS, CollectOptions
 from sdgq.collector.pool import Entry, Pool
+from sdgq.files.manifests import GENERATOR
 from sdgq.records import Columns, StoredRun, Usage
 from sdgq.routing import Need, lack
 
