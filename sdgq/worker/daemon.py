@@ -110,7 +110,8 @@ class Worker:
             self._changed.clear()
             if self._has_room() and await self._claim():
                 continue
-            if not (self.held or self._draining):
+            # A job that ended during the look was seen running, and would pass for another worker's.
+            if not (self.held or self._draining or self._changed.is_set()):
                 self._journal.idle("RQ's workers are suspended" if self._presence.suspended else self._chooser.why_idle)
             if self._settings.burst and not (self.held or self._chooser.unfinished):
                 return
