@@ -17,7 +17,7 @@ from sdgq.producer.brief import Brief, read_brief
 from sdgq.producer.inputs import is_pipeline_file
 from sdgq.records import ANSWERS, RunSpec, Sensitive, Unit
 from sdgq.samples import row_type
-from sdgq.sensitive.masking import Masking
+from sdgq.sensitive.masking import Change, Masking, in_json
 
 T = TypeVar("T")
 
@@ -123,9 +123,11 @@ def spec_of(options: SubmitOptions, pipeline: str, sensitive: Sequence[Sensitive
     return RunSpec(command=options.command(), paths=options.paths(), **copied, **more)
 
 
-def masked_file(options: SubmitOptions, content: T, path: object) -> tuple[T, list[Sensitive]]:
+def masked_file(
+    options: SubmitOptions, content: T, path: object, walk: Callable[[T, Change], T] = in_json
+) -> tuple[T, list[Sensitive]]:
     """For what is read whole: a brief, a prompt, some tools."""
-    masked, found = options.masking.apply(content) if content else (content, Counter[str]())
+    masked, found = options.masking.apply(content, walk) if content else (content, Counter[str]())
     return masked, [Sensitive(path=printable(Path(str(path)).name), **found)] if found else []
 
 

@@ -1,10 +1,11 @@
 """What a user asks for, read and checked: all of a run that is known before Redis is touched."""
 
 import logging
+import re
 from pathlib import Path
 from typing import Any
 
-from sdgq.api.order import Plan, SubmitOptions, check_steering, checked, if_it_fits, spec_of
+from sdgq.api.order import Plan, SubmitOptions, check_steering, checked, if_it_fits, masked_file, spec_of
 from sdgq.api.table_plans import dataset_plan, varied_plan
 from sdgq.errors import InputError
 from sdgq.files.text import printable
@@ -16,9 +17,12 @@ from sdgq.planning.inputs import input_of
 from sdgq.producer.inputs import Inputs, read_inputs
 from sdgq.producer.vision import Look, Vision
 from sdgq.records import Leaf, Quota, Unit
+from sdgq.sensitive.masking import Change, in_json
 from sdgq.sensitive.summary import sentences
 
 log = logging.getLogger(__name__)
+
+_PROMPT = re.compile(r"prompt$|_by_key$")
 
 
 def make_plan(options: SubmitOptions, look: Look | None = None) -> Plan:
@@ -31,10 +35,26 @@ def make_plan(options: SubmitOptions, look: Look | None = None) -> Plan:
         for warning in inputs.warnings:
             log.warning("%s", warning)
         plan = taxonomy_plan(options, inputs)
+    plan = plan if options.prompt else _with_masked_prompts(options, plan)
     check_steering(options, plan)
     for sentence in sentences(plan.spec.sensitive, options.redact):
         log.warning("%s", sentence)
     return plan
+
+
+def _with_masked_prompts(options: SubmitOptions, plan: Plan) -> Plan:
+    contents, found = masked_file(options, plan.spec.pipelines, plan.spec.pipeline, _in_prompts)
+    if not found:
+        return plan
+    spec = plan.spec.model_copy(update={"pipelines": contents, "sensitive": (*plan.spec.sensitive, *found)})
+    return Plan(spec, {kind: load.build(content, kind) for kind, content in contents.items()}, plan.units)
+
+
+def _in_prompts(value: Any, change: Change) -> Any:
+    """A pipeline's other texts are names, and `password: hint` may only rename a column."""
+    if isinstance(value, dict):
+        return {key: (in_json if _PROMPT.search(key) else _in_prompts)(item, change) for key, item in value.items()}
+    return [_in_prompts(item, change) for item in value] if isinstance(value, list) else value
 
 
 def read(options: SubmitOptions, with_documents: bool = True, look: Look | None = None) -> Inputs:

@@ -18,7 +18,7 @@ from sdgq.planning.combinations import combinations
 from sdgq.planning.inputs import Rows, column_aliases
 from sdgq.producer.datasets import MaskedUnits, slice_table, slice_with_images
 from sdgq.producer.tools import read_tools, tool_units
-from sdgq.producer.variations import read_variables
+from sdgq.producer.variations import in_values, read_variables
 from sdgq.records import Leaf, Quota, Sensitive, Unit
 from sdgq.samples import row_type
 
@@ -90,7 +90,8 @@ def _tools_plan(options: SubmitOptions, file: load.PipelineFile) -> Plan:
 
 
 def varied_plan(options: SubmitOptions) -> Plan:
-    variables, rows = read_variables(Path(options.vary)) if options.vary else {}, options.rows or 0
+    given, rows = read_variables(Path(options.vary)) if options.vary else {}, options.rows or 0
+    variables, sensitive = masked_file(options, given, options.vary, in_values)
     if rows > MOST_ROWS:
         raise InputError(f"--vary makes up to {MOST_ROWS:,} rows in a run. Make several, each with its own --seed.")
     file = _pipeline(options)
@@ -110,7 +111,7 @@ def varied_plan(options: SubmitOptions) -> Plan:
         units.append(Unit(leaf=leaf.name, first_row=len(units), rows=(row,), parts=parts, case=case))
         quotas.append(Quota(leaves=(leaf.name,), rows=count, case=case))
     own = {"pipelines": {leaf.kind: file.content}, "leaves": [leaf], "quotas": quotas, "columns": tuple(variables)}
-    return Plan(spec_of(options, file.path.stem, (), **own), {leaf.kind: file.pipeline}, lambda: units)
+    return Plan(spec_of(options, file.path.stem, sensitive, **own), {leaf.kind: file.pipeline}, lambda: units)
 
 
 def _pipeline(options: SubmitOptions) -> load.PipelineFile:

@@ -2,16 +2,20 @@
 
 import math
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from sdgq.errors import InputError, Problem
 from sdgq.files.yaml import Mapping, load_yaml
+from sdgq.sensitive.masking import Change, in_json
+
+Variables = dict[str, list[tuple[Any, float]]]
 
 _EXAMPLE = "Write a list, as [English, German], or weights, as {billing: 0.5, bug: 0.5}."
 
 
-def read_variables(path: Path) -> dict[str, list[tuple[Any, float]]]:
+def read_variables(path: Path) -> Variables:
     """For each variable, its values with their weights."""
     given = load_yaml(path, typed=True)
     if not isinstance(given, Mapping) or not given:
@@ -27,6 +31,14 @@ def read_variables(path: Path) -> dict[str, list[tuple[Any, float]]]:
     return variables
 
 
+def in_values(variables: Variables, change: Change) -> Variables:
+    """A variable's name is no label: `password: [forgotten, stolen]` has no secret."""
+    return {
+        name: _summed((in_json(value, change), weight) for value, weight in values)
+        for name, values in variables.items()
+    }
+
+
 def _weighted(values: Any) -> list[tuple[Any, float]]:
     if isinstance(values, dict):
         pairs = [(value, _weight(value, weight)) for value, weight in values.items()]
@@ -36,12 +48,16 @@ def _weighted(values: Any) -> list[tuple[Any, float]]:
         raise ValueError("needs values that are texts or numbers")
     if isinstance(values, str) and "," in values:
         raise ValueError("may be one value or several")
-    # A column has one type, and a value that is listed twice has twice the share.
+    # A column has one type.
     is_mixed = len({type(value) if not isinstance(value, float) else int for value, _ in pairs}) > 1
+    return _summed((str(value) if is_mixed else value, weight) for value, weight in pairs)
+
+
+def _summed(pairs: Iterable[tuple[Any, float]]) -> list[tuple[Any, float]]:
+    """A value that is there twice has both shares."""
     weights: dict[Any, float] = {}
     for value, weight in pairs:
-        key = str(value) if is_mixed else value
-        weights[key] = weights.get(key, 0) + weight
+        weights[value] = weights.get(value, 0) + weight
     return list(weights.items())
 
 

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from sdgq.hashing import digest
 from sdgq.records import Identity, Usage
+from sdgq.sensitive import credentials
 from sdgq.teachers.protocol import Negotiator, OnText, Reply, Request, Teacher
 
 REPLY_FORMAT = 1
@@ -52,7 +53,7 @@ class CachedTeacher:
             if isinstance(teacher, Negotiator)
             else teacher.complete(request, on_text)
         )
-        if not reply.usage.from_cache and _is_whole(request, reply):
+        if not reply.usage.from_cache and _is_whole(request, reply) and not await _shows_secret(request, reply):
             key, value = reply_key(self._owner, request, reply.lacks), reply.model_dump_json(exclude_defaults=True)
             # The reply is paid for: store it even if its job is being cancelled.
             await asyncio.shield(self._store.put(key, value.encode()))
@@ -63,3 +64,8 @@ def _is_whole(request: Request, reply: Reply) -> bool:
     """Not an empty reply, nor one that a model with more context would have finished."""
     is_cut_early = reply.finish_reason == "length" and reply.usage.generated < request.sampling.max_tokens
     return not (reply.is_empty or is_cut_early)
+
+
+async def _shows_secret(request: Request, reply: Reply) -> bool:
+    """A text is masked before it is sent. A picture cannot be, and what is read from it must not outlive its run."""
+    return bool(request.images and await asyncio.to_thread(credentials.find, reply.text))

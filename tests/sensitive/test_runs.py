@@ -8,6 +8,7 @@ from PIL import Image
 
 from sdgq.api.order import SubmitOptions
 from sdgq.api.plan import make_plan
+from sdgq.broker import replies
 from sdgq.collector.collect import collect
 from sdgq.collector.options import CollectOptions
 from sdgq.errors import SdgqError
@@ -153,3 +154,32 @@ def test_what_a_model_reads_from_a_picture_is_masked(bench):
     plan = make_plan(options, lambda model, pictures: [f"The screen shows the key {KEY} in red."])
     assert [unit.text for unit in plan.units()] == ["The screen shows the key [secret] in red."]
     assert [one.credentials for one in plan.spec.sensitive] == [1]
+
+
+async def test_a_credential_that_is_read_from_a_picture_is_not_cached(bench):
+    Image.new("RGB", (200, 200), "red").save(bench.folder / "screen.png")
+    table, prompt = bench.dataset([{"image": "screen.png"}]), str(bench.write("p.txt", "Read {{ image }}"))
+    options = {"dataset": table, "prompt": prompt, "identity": {"abilities": ("generate", "images")}}
+    for seed, (text, cached) in enumerate([(f"It shows {KEY}.", 0), ("It shows a gate.", 1)]):
+        [row] = await bench.run(lambda _, text=text: text, seed=seed, **options)
+        assert row["output"] == text and replies.size(bench.redis)[0] == cached
+
+
+async def test_a_pipelines_prompts_are_masked_and_its_names_are_not(bench, caplog):
+    ask = {"prompt": {"generation": f"With {KEY}, look up {{{{ hint }}}}"}, "output_cols": ["output"]}
+    blocks = [
+        {"name": "copy", "type": "DuplicateColumnsBlock", "config": {"columns_map": {"password": "hint"}}},
+        {"name": "ask", "type": "LLMBlock", "config": ask},
+    ]
+    [row] = await bench.run(
+        str, bench.write("own.yaml", {"blocks": blocks}), dataset=bench.dataset([{"password": "-"}])
+    )
+    assert row["output"] == "With [secret], look up -" and seen(KEY, bench) == []
+    assert "Masked 1 credential in own" in caplog.text
+
+
+def test_the_values_to_vary_are_masked_and_keep_their_shares(bench):
+    vary = bench.write("v.yaml", {"password": ["forgotten", KEY, CLOUD]})
+    plan = make_plan(SubmitOptions(prompt=str(bench.write("p.txt", "{{ password }}")), vary=str(vary), rows=6))
+    assert [unit.rows[0]["password"] for unit in plan.units()] == ["forgotten", "[secret]"]
+    assert [quota.rows for quota in plan.spec.quotas] == [2, 4] and KEY not in plan.spec.model_dump_json()
