@@ -149,7 +149,7 @@ class _Reader:
     def _item(self, node: Node) -> Item:
         if self.depth >= MAX_LIST_DEPTH:
             raise InputError(f"has lists nested more than {MAX_LIST_DEPTH} deep. Flatten them.")
-        self.depth += 1
+        self.depth, self.lost = self.depth + 1, ""
         blocks = self.inside(node) if node.tag not in ("ul", "ol") else self._list(node)
         self.depth -= 1
         return tuple(blocks)

@@ -77,6 +77,8 @@ class Inline:
         text = self.inside(node, before)
         if tag == "code":
             return _role(role, text, before) if (role := node.attrs.sget("role")) else _code(as_written(text))
+        if tag == "span" and node.attrs.get("class") == "classifier":  # Only a style sheet parts it from its term.
+            return f" ({text})"
         if tag == "sub":
             return subscript(text, before)
         return f"{BREAK}{text}{BREAK}" if tag == "br" or tag in BLOCK_TAGS else text

@@ -37,7 +37,7 @@ function Pandoc(document)
     top:insert(pandoc.Header(1, pandoc.utils.stringify(meta.title)))
     document = document:walk({ Header = function(header) header.level = math.min(header.level + 1, 6) return header end })
   end
-  for _, name in ipairs({ "subtitle", "author", "date" }) do
+  for _, name in ipairs({ "subtitle", "author", "version", "date" }) do
     if meta[name] then top:insert(pandoc.Para(skipped(pandoc.utils.stringify(meta[name]), "front matter"))) end
   end
   if meta.abstract then top:extend(blocks(meta.abstract)) end

@@ -61,6 +61,25 @@ def test_fields_nest_and_say_whether_they_are_required():
     assert field == Definition("`weir`", (Definition("`type`", SAID, "list<Gate>"),), required=True)
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "term"),
+    [
+        ("a.rst", f"gap : int\n   {FACT}", "gap (int)"),
+        ("a.rst", f".. glossary::\n\n   gap\n   slot\n      {FACT}", "gap, slot"),
+        ("a.md", f"*[GAP]: {FACT}", "GAP"),
+        ("a.html", f"<dl><div><dt>gap<dt>slot<dd>{FACT}</div></dl>", "gap, slot"),
+        adoc(f"gap:: {FACT}", "gap"),
+    ],
+)
+def test_a_term_is_a_definition(name, content, term):
+    assert blocks(content, name) == [Definition(term, SAID)]
+
+
+def test_an_icon_alone_in_a_cell_is_its_value():
+    [table] = blocks('| Gate | Oiled |\n|-|-|\n| Old | <Icon icon="check" /> |', "a.mdx")
+    assert table.rows == (("Old", "check"),)
+
+
 def test_each_option_has_its_own_text():
     content = f".. option:: --gap <n>\n\n   {FACT}\n\n.. envvar:: WEIR\n\n   It names the weir."
     assert [block.label for block in blocks(content, "a.rst")] == ["`--gap <n>`", "`WEIR`"]
@@ -144,6 +163,8 @@ def test_code_keeps_its_title(content):
         ),
         adoc(f"WARNING: {FACT}", "Warning"),
         adoc(f"[WARNING]\n{FACT}", "Warning"),
+        adoc(f"[WARNING]\n--\n{FACT}\n--", "Warning"),
+        ("a.mdx", f'<Aside type="caution" title="Ice">{FACT}</Aside>', "Caution: Ice"),
         adoc(f"[CAUTION]\n.Ice\n====\n{FACT}\n====", "Caution: Ice"),
     ],
 )
@@ -166,6 +187,7 @@ def test_an_admonition_has_its_kind_and_title(name, content, label):
         ("a.mdx", f"export const Old = () => {{\n  const a = '}}';\n\n  return <p>Once nine.</p>;\n}};\n\n{FACT}"),
         ("a.md", f"import Old from './Once nine.js';\n\n{FACT}"),
         ("a.html", f"<p>{FACT}<!-- Once nine. -->"),
+        adoc(f"[comment]\nOnce nine.\n\n{FACT}"),
         adoc(f"// Once nine.\n{FACT}"),
         adoc(f"{FACT}\n\n////\nOnce nine.\n\n== Old\n////"),
         adoc(f"ifdef::old[]\nOnce nine.\nendif::[]\nifndef::old[{FACT}]"),

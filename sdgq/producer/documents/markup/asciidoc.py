@@ -15,6 +15,7 @@ _CONDITION = re.compile(r"if(def|ndef|eval)::(\S*?)\[(.*)\]")
 _ATTRIBUTE = re.compile(r":(!?)(\w[\w-]*)(!?):(?: +(.*))?")
 _REFERENCE = re.compile(r"\\\{|(?<![\w+])(\+{1,3})\S.*?(?<!\s)\1(?!\w)|pass:\[.*?\]|\{(?P<name>\w[\w:-]*)\}")
 _ADDRESS = re.compile(r"(?:link:)?X\ufdd3\w+\ufdd4[^\s\[]*\[(?=[^\]])")
+_ADMONITION = r"\[(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]"
 _VERBATIM = re.compile(r"-{4,}|\.{4,}|\+{4,}|```")
 _RESOURCE = re.compile(r"(?:([\w-]+):)?(partial|example|page)\$(.*)")
 _SIGNS = {
@@ -40,7 +41,9 @@ def _for_pandoc(prose: str) -> str:
     prose = re.sub(r"(?m)^((?:\[.*\]\n)*==+ \S)", r"\n\1", prose)
     prose = re.sub(r"(?m)^\[source, +", "[source,", prose)
     prose = re.sub(r"(?m)^\[.*\]$", lambda line: re.sub(r'(="[^"]*") +(?=\w+=)', r"\1,", line[0]), prose)
-    prose = re.sub(r"(?m)^\[(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]\n(?![=.\[-])", r"\1: ", prose)
+    prose = re.sub(rf"(?ms)^({_ADMONITION}\n)--$(.*?)^--$", r"\1========\3========", prose)
+    prose = re.sub(rf"(?m)^{_ADMONITION}\n(?![=.\[-])", r"\1: ", prose)
+    prose = re.sub(r"(?m)(?<=\|) *icon:([\w-]+)\[.*?\](?= *(?:\||$))", r"\1", prose)
     prose = re.sub(r"(?m)^<(\d+)> ", r"* (\1) ", prose)
     # A link's words are known though its address is not.
     return _ADDRESS.sub("link:unknown[", prose)
@@ -73,8 +76,12 @@ class _Preprocessor:
     def document(self, text: str) -> Iterator[str]:
         lines, prose = self._lines(text, self.file, 0), list[str]()
         for line in lines:
-            if re.fullmatch("/{4,}", line):
-                self.skipped.append(skipped("\n".join(takewhile(line.__ne__, lines)), "comment"))
+            if re.fullmatch("/{4,}", line) or line == "[comment]":
+                first = next(lines, "") if line == "[comment]" else line
+                closing = first if re.fullmatch("/{4,}|--", first) else ""
+                self.skipped.append(
+                    skipped("\n".join([first, *takewhile(closing.__ne__, lines)]).lstrip("/-"), "comment")
+                )
             elif re.match("//(?!/)", line):
                 self.skipped.append(skipped(line[2:], "comment"))
                 prose += ["//"] * (line in ("//", "//-"))  # It parts two lists.

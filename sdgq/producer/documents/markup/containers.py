@@ -84,13 +84,19 @@ def _myst(name: str, argument: str, body: str, scope: Scope) -> Included | Piece
 def _colons(opening: re.Match[str], scope: Scope) -> Found:
     """`:::note[Title]`, `:::{note}`, `::: {.note}` and `/// note | Title`."""
     text, sign, kind = opening.string, opening[1][0], _CONTAINER.match(opening[2])
-    closing = closer(text, opening.start(2), rf"^[ \t>]*{sign}{{3,}}(?= *[{{\w])", rf"{sign}{{3,}}[ \t]*$", scope)
-    if not kind or (sign == "/" and not closing):
+    if not kind:
         return None
-    if "." in (kind["plain"] or "") or (not closing and opening[0][3] == " "):  # mkdocstrings names what to document.
+    opens, closes = rf"^[ \t>]*{sign}{{3,}}(?= *(?:\{{|[\w-]++(?!\.)))", rf"{sign}{{3,}}[ \t]*$"
+    may_close = "." not in (kind["plain"] or "") and re.compile(rf"{sign * 3}[ \t]*$", re.M).search(
+        text, opening.start(2)
+    )
+    closing = closer(text, opening.start(2), opens, closes, scope) if may_close else None
+    if not closing and sign == "/":
+        return None
+    if not closing and opening[0][3] == " ":  # So mkdocstrings names what it is to document.
         end = _end_of_indent(opening)
         return [skipped(text[opening.start(2) : end], "made from code")], end
-    closing = closing or re.compile(r"^(?=#)|\Z", re.MULTILINE).search(text, opening.end())
+    closing = closing or re.compile(r"^(?=#|:::)|\Z", re.MULTILINE).search(text, opening.end())
     assert closing
     argument, _, body = text[opening.start(2) + kind.end() : closing.start()].partition("\n")
     if kind["myst"]:
@@ -159,6 +165,10 @@ def _snippets(found: re.Match[str], scope: Scope) -> Found:
     return [f'--8<-- "{line.strip()}"' for line in found[1].splitlines() if line.strip()], found.end()
 
 
+def _abbreviation(found: re.Match[str], scope: Scope) -> Found:
+    return wrapped("dl", *wrapped("dt", found[1]), *wrapped("dd", found[2])), found.end()
+
+
 def _formula(found: re.Match[str], scope: Scope) -> Found:
     return code(found[0], "math"), found.end()
 
@@ -174,6 +184,7 @@ BLOCKS: dict[str, Rule] = {
     r"\[!(\w+)\][+-]? *(.*)": _alert,
     rf"{_FIELD}.*(?:\n(?:[ \t]+\S.*|{_FIELD}.*))*": _fields,
     r"\\begin\{(\w+\*?)\}(?:.|\n(?!\n))*?\\end\{\1\}": _formula,
+    r"\*\[(.+?)\]: +(.+)": _abbreviation,
     _SNIPPET: _snippet,
     r"--8<--\n((?:.*\n)+?)[ \t]*--8<--$": _snippets,
     r"(?:\([\w.:/ -]+\)=|\[TOC\]|:{3,}|--8<-- \[.*\])[ \t]*$": _markup,

@@ -22,7 +22,7 @@ from sdgq.producer.documents.markup.scanning import (
 )
 
 _START = re.compile(
-    r"[`{<\\$%]|~~~|:::|///|!!!|\?\?\?|===|--8<|\[(?:!|TOC|//|comment|[^][]+\]\[)|:[prt]|^[(ie]", re.MULTILINE
+    r"[`{<\\$%]|~~~|:::|///|!!!|\?\?\?|===|--8<|\*\[|\[(?:!|TOC|//|comment|[^][]+\]\[)|:[prt]|^[(ie]", re.MULTILINE
 )
 _MATH = r"\$\$[^$]+\$\$|\$[^\s${][^$\n]*(?<!\s)\$(?!\d)|\\\(.*?\\\)"
 _ATTRIBUTES = r"""\{:? *(?:(?:(?:[#.]|data-)[a-zA-Z][\w.:-]*+(?!=)|[\w-]+=(?:"[^"\n]*"|'[^'\n]*'|[^\s{}]+)) *)++\}"""

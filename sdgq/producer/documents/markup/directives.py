@@ -28,7 +28,7 @@ _DEFINITION = re.compile(
     r"|decorator|(?:cmd)?option|envvar|confval|describe|object|\w*field|param"
 )
 _CODE = re.compile(
-    r"code|code-block|code-cell|sourcecode|parsed-literal|doctest|testcode|testoutput|ipython|prompt|console|math"
+    r"code|code-block|code-cell|sourcecode|parsed-literal|doctest|testcode|testoutput|ipython|console|math"
     r"|productionlist|mermaid|graphviz|digraph|uml|plot|bash|julia|python|r|sh|sql"
 )
 _SKIPPED = {
@@ -107,9 +107,11 @@ def definition(names: list[str], body: str, details: Mapping[str, str]) -> Piece
 def pieces_of(directive: Directive, file: File) -> Pieces:
     name, argument, body, options = directive.name, directive.argument, directive.body, directive.options
     if reason := next((reason for reason, names in _SKIPPED.items() if names.fullmatch(name)), None):
-        # A module's directive may hold its description.
-        return [skipped(argument, reason), body] if "module" in name else [skipped(f"{argument} {body}", reason)]
-    if name in ADMONITIONS or name in ("admonition", "callout"):
+        if "module" not in name:
+            return [skipped(f"{argument} {body}", reason)]
+        platform = f"{only_for(options['platform'])}." if "platform" in options else ""
+        return [skipped(argument, reason), options.get("synopsis", ""), platform, body]
+    if name in ADMONITIONS or name in ("admonition", "callout", "aside"):
         kind = f"admonition {escaped(options.get('class') or options.get('type', ''))} {name}"
         return _group(kind, directive.title, body) if body.strip() else _group(kind, "", directive.title)
     if label := _VERSIONS.get(name.replace("-", "")):
@@ -171,7 +173,7 @@ def only_for(condition: str) -> str:
     words = [_PLATFORMS.get(word.lower(), word) for word in condition.split()]
     if len(words) == 2 and words[0] == "not":
         return f"Not {'on' if words[1] in _PLATFORMS.values() else 'for'} {words[1]}"
-    return f"Only {'on' if set(words) & set(_PLATFORMS.values()) else 'for'} {' '.join(words)}"
+    return f"Only {'on' if any(word.strip(',') in _PLATFORMS.values() for word in words) else 'for'} {' '.join(words)}"
 
 
 def _joined(opening: str, body: str) -> str:
@@ -185,7 +187,7 @@ def _definition(directive: Directive) -> Pieces:
     method = directive.name.removeprefix("http:").upper() + " " if directive.name.startswith("http:") else ""
     details = {
         "Type": options.get("type", ""),
-        "Default": options.get("default", ""),
+        "Default": options["default"] or '""' if "default" in options else "",
         "Value": options.get("value", ""),
         **{flag.title(): "yes" for flag in ("required", "deprecated") if options.get(flag, "false") != "false"},
     }

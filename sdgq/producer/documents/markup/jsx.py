@@ -65,8 +65,8 @@ def value_of(braces: str, values: Mapping[str, str]) -> str:
         return values[expression]
     if expression.startswith("<"):
         return expression.removeprefix("<>").removesuffix("</>")
-    is_list = expression.startswith("[") and not re.sub(rf"{_LITERAL}|[\s,\[\]]", "", expression)
-    return expression if is_list else unknown(braces)
+    is_data = expression.startswith(("[", "{")) and not re.sub(rf"{_LITERAL}|\w+:|[\s,:\[\]{{}}]", "", expression)
+    return expression if is_data else unknown(braces)
 
 
 def _literal(expression: str) -> str | None:

@@ -24,6 +24,7 @@ from sdgq.producer.documents.page import BLOCK_TAGS
 from sdgq.producer.documents.variables import unknown
 
 STATEMENT = r"""import (?:[\w\s,*{}]+ from )?['"].+['"];?[ \t]*$|export (?:const|let|function|default|\{)"""
+_END_OF_CELL = re.compile(r" *\|")
 _BLOCK_TAGS = {*BLOCK_TAGS, "thead", "tbody", "tfoot"}
 _BLOCK_COMPONENT = re.compile(
     r"Tab\w*|Steps?|\w*Field|Accordion|Card|Update|Note|Tip|Info|Warning|Danger|Callout|Check"
@@ -54,7 +55,7 @@ def _element(opening: re.Match[str], scope: Scope) -> Found:
     if not (is_component or scope.is_mdx or "markdown" in tag.attributes):
         return None
     body, end = "", tag.end
-    if not tag.is_empty and (closing := _closing(text, tag.end, name, scope)):
+    if not tag.is_empty and (closing := _closing(opening, tag.end, scope)):
         first, _, rest = text[tag.end : closing.start()].partition("\n")
         body, end = f"{first.strip()}\n{body_of(opening, rest)}".strip(), closing.end()
     elif is_component and not tag.is_empty:
@@ -67,9 +68,16 @@ def _element(opening: re.Match[str], scope: Scope) -> Found:
     return f"<{name}{attributes}>" + f"</{name}>" * (tag.is_empty and name != "br"), tag.end
 
 
-def _closing(text: str, start: int, name: str, scope: Scope) -> re.Match[str] | None:
-    opens = rf"<{re.escape(name)}(?=[\s>])(?!(?:[^<>]|=>)*/>)"
-    return closer(text, start, opens, rf"</{re.escape(name)}\s*>", scope) if f"</{name}" in text else None
+def _closing(opening: re.Match[str], start: int, scope: Scope) -> re.Match[str] | None:
+    """One that opens in a sentence must close in its paragraph, or it is a placeholder."""
+    text, name = opening.string, re.escape(opening[1])
+    opens, closes = rf"<{name}(?=[\s>])(?!(?:[^<>]|=>)*/>)", rf"</{name}\s*>"
+    first = re.compile(closes if _opens_line(opening) else rf"{closes}|\n\n").search(text, start)
+    return closer(text, start, opens, closes, scope) if first and first[0].strip() else None
+
+
+def _opens_line(opening: re.Match[str]) -> bool:
+    return bool(MARGIN.fullmatch(line := before(opening))) or line.rstrip().endswith(">")
 
 
 def _component(opening: re.Match[str], tag: jsx.Tag, body: str, end: int, scope: Scope) -> Found:
@@ -79,11 +87,15 @@ def _component(opening: re.Match[str], tag: jsx.Tag, body: str, end: int, scope:
         own = replace(scope, names=names, snippets={})
         found = scope.file.include(target)
         return (included(found, target, own) if found or is_alone(opening, end) else unknown(source)), end
-    opens_block = _BLOCK_COMPONENT.fullmatch(name) or is_alone(opening, tag.end)
-    if opens_block and (MARGIN.fullmatch(before(opening)) or before(opening).rstrip().endswith(">")):
+    has_title = is_alone(opening, end) and attributes.keys() & {"title", "label", "type"}
+    opens_block = _BLOCK_COMPONENT.fullmatch(name) or is_alone(opening, tag.end) or has_title
+    if opens_block and _opens_line(opening):
         return pieces_of(Directive(name.lower(), "", body, attributes), scope.file), end
     if "Icon" in name:
-        return skipped(attributes.get("icon", name), "image", "span"), end
+        # Alone in a cell, a tick or a cross is a value.
+        is_value = before(opening).rstrip().endswith("|") and _END_OF_CELL.match(opening.string, end)
+        icon = attributes.get("icon", name)
+        return (escaped(icon) if is_value else skipped(icon, "image", "span")), end
     tip = skipped(attributes["tip"], "tooltip", "span") if "tip" in attributes else ""
     # With nothing in it, it makes words of its own.
     return (Included(body + tip, scope) if body else unknown(source)), end

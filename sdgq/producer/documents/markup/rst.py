@@ -94,6 +94,8 @@ class _AnyDirective(rst.Directive):
         name = self.name.lower()
         first, _, rest = self.block_text.partition("\n")
         argument, rest = re.split(r"::(?=\s|$)", first, maxsplit=1)[-1].strip(), textwrap.dedent(rest)
+        if name == "glossary":  # Several terms may share a definition.
+            rest = re.sub(r"(?m)^([^\s:.].*)\n(?=\S)", r"\1, ", rest)
         if name in ADMONITIONS or name in ("todo", "epigraph"):  # These have text where others have an argument.
             options, body = split_options(rest)
             return Directive(name, "", f"{argument}\n{body}", options)

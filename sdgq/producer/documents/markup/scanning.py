@@ -15,6 +15,7 @@ FENCE = r"(`{3,}+(?!.*`)|~{3,}+)(.*)\n?"
 CODE_SPAN = r"(?P<ticks>`++)(?:(?!\n[ \t]*(?:\n|```))[\s\S])+?(?<!`)(?P=ticks)(?!`)"
 MARGIN = re.compile(r"(?:[ \t>]|[-*+:] |\d+[.)] )*")
 """All that may stand before a block on its line."""
+_FAR = 400
 _FRONT_MATTER = re.compile(
     r"\A\s*(---|\+\+\+)[ \t]*\n(\s*[\w\"#-]+[ \t]*[:= ].*?\n)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL
 )
@@ -77,8 +78,8 @@ def included(found: tuple[File, str] | None, target: str, scope: Scope) -> Inclu
 
 
 def before(found: re.Match[str]) -> str:
-    """The start of its line."""
-    return found.string[found.string.rfind("\n", 0, found.start()) + 1 : found.start()]
+    """The start of its line, within reason."""
+    return found.string[max(0, found.start() - _FAR) : found.start()].rpartition("\n")[2]
 
 
 def is_alone(found: re.Match[str], end: int | None = None) -> bool:

@@ -26,7 +26,8 @@ def _variable(found: re.Match[str], scope: Scope) -> Found:
 def _tag(opening: re.Match[str], scope: Scope) -> Found:
     text, name = opening.string, opening[1]
     opens, closes = (rf"{_OPEN}{end}{name}\b{_REST}{_CLOSE}" for end in ("", "(?:end|/ *)"))
-    closing = closer(text, opening.end(), opens, closes, scope)
+    is_paired = any(f"{end}{name}" in text for end in ("end", "/", "/ "))
+    closing = closer(text, opening.end(), opens, closes, scope) if is_paired else None
     if closing and name in ("raw", "comment"):
         body = text[opening.end() : closing.start()]
         return (skipped(body, "comment", "span") if name == "comment" else body), closing.end()
