@@ -99,7 +99,7 @@ def tidied(fields: list[Definition]) -> list[Block]:
             blocks.append(replace(field, label=f"`{found[2]}`", type=kind))
         elif not field.label:
             blocks += field.blocks
-        elif field not in types.values() and (field.blocks or field.label not in ("Type", "Default", "Value")):
+        elif field not in types.values():
             blocks.append(replace(field, label=_FIELD_NAMES.get(field.label, field.label)))
     return blocks
 

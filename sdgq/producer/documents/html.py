@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode as Node
 from sdgq.errors import InputError
 from sdgq.producer.documents import groups, variables
 from sdgq.producer.documents.footnotes import place_notes
+from sdgq.producer.documents.formulas import formula
 from sdgq.producer.documents.grid import grid_of, is_layout, number
 from sdgq.producer.documents.inline import Inline, all_text
 from sdgq.producer.documents.markdown import plain_to_html
@@ -92,6 +93,8 @@ class _Reader:
                 return self._definitions(node)
             case "table" if not is_layout(node):
                 return self._table(node)
+            case "div" if tex := formula(node):
+                return [Code(tex.strip("$"), "math")]
             case "pre":
                 return _preformatted(node)
             case "blockquote" if self._leads_in():
@@ -195,8 +198,10 @@ class _Reader:
             name = ", ".join(filter(None, map(self._term, terms)))
             if variables.has_unknown(name):
                 self.inline.skip(" ".join([name, *map(all_text, parts)]), variables.REASON)
+            elif (blocks := [block for part in parts for block in self._item(part)]) or not parts or "`" in name:
+                found.append(groups.definition(name, blocks))
             else:
-                found.append(groups.definition(name, [block for part in parts for block in self._item(part)]))
+                self.inline.skip(name, "label with no text")
         return groups.tidied(found)
 
     def _term(self, term: Node) -> str:
@@ -224,6 +229,8 @@ def _prefixed(prefix: str, item: Item) -> Item:
 def _preformatted(node: Node) -> list[Block]:
     for line_break in node.css("br"):
         line_break.replace_with("\n")
+    for line_number in node.css(".linenos, .lineno"):
+        line_number.decompose()
     text, code = variables.as_written(node.text()).strip("\n"), node.css_first("code")
     if not code and is_prose(text):
         return read_html(plain_to_html(text)).blocks

@@ -15,6 +15,7 @@ from sdgq.text.blocks import Skipped
 _NO_TEXT = ("script", "style", "template", "iframe", "head", "title", "rp", "rt")
 _ROLE = re.compile(r"\{([\w:+-]+)\}$")
 _WORD_ROLES = re.compile(r"doc|ref|term|numref|download|abbr|dfn|guilabel|menuselection|emphasis|strong|title.*|index")
+_NUMBERED = {"pep": "PEP ", "rfc": "RFC ", "issue": "#", "pr": "#", "pull": "#", "ticket": "#"}
 _DECORATION = re.compile(r"[¶#§↩↑^\ufe0e\s]+|\[\d{1,3}\]")
 
 
@@ -118,8 +119,8 @@ def _role(name: str, text: str, before: str) -> str:
     if name in ("math", "code", "literal", "samp", "file", "kbd"):
         return f"${text}$" if name == "math" else _code(text)
     words = re.sub(r"(?<=\S)\s*<[^<>]*>$", "", text)
-    if name in ("pep", "rfc") and words == text:
-        return f"{name.upper()} {text}"
+    if name in _NUMBERED and text[:1].isdigit() and words == text:
+        return _NUMBERED[name] + text
     if _WORD_ROLES.fullmatch(name.rpartition(":")[2]):
         return words.replace("-->", ">")
     return _code(re.sub(r"^[~!]\.?", "", words))

@@ -32,4 +32,10 @@ def convert(text: str, reader: str, program: str | None) -> str:
     if done.returncode:
         raise InputError(f"could not be read by pandoc ({' '.join(done.stderr.split())[:200]}). Correct it there.")
     included = (f'<p data-skipped="included file">{html.escape(name)}</p>' for name in _INCLUDE.findall(done.stderr))
-    return done.stdout + "".join(included)
+    return (_mended(done.stdout) if reader == "asciidoc" else done.stdout) + "".join(included)
+
+
+def _mended(page: str) -> str:
+    """The AsciiDoc reader parts a piece of code at each space, and gives some references no words."""
+    page = re.sub(r"</code>(\s)<code>", r"\1", page)
+    return re.sub(r'<a href="#([^"]*)" class="cross-reference"></a>', r"\1", page)

@@ -285,6 +285,13 @@ def test_braces_in_plain_text_and_in_code_are_text(name, text):
             '<Steps>\n<Step title="Oil">Use tallow.</Step>\n<Step title="Turn" />\n</Steps>',
             "1. Oil\n\n   Use tallow.\n2. Turn",
         ),
+        adoc("Run `lift --by 3` now.", "Run `lift --by 3` now."),
+        ("a.rst", "It was mended in :pr:`2006`.", "It was mended in #2006."),
+        ("a.md", "Lift :material-arrow-up:{ .big } the gate.", "Lift the gate."),
+        adoc("[[gap]]Rye is dark. See <<gap>> too.", "Rye is dark. See gap too."),
+        ("a.md", ":material-close: It runs on Windows.", "✗ It runs on Windows."),
+        ("a.html", '<pre><span class="linenos">1</span>0 gates</pre>', "```\n0 gates\n```"),
+        ("a.html", '<div class="math nohighlight">\\[a^2\\]</div>', "```math\na^2\n```"),
         adoc("See {docs-url}/gates[the guide] for \\{id}.", "See the guide for {id}."),
     ],
 )

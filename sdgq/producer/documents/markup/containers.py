@@ -52,7 +52,7 @@ def _fence(opening: re.Match[str], scope: Scope) -> Found:
         return opening[0], opening.end()
     if closing[0] and not (titled or scope.is_mdx or re.search(_SNIPPET, body, re.MULTILINE)):
         return opening.string[opening.start() : end], end
-    language, _, rest = info.lstrip("{ .").partition(" ")
+    language, _, rest = ("" if re.match(r"\w+=", info) else info).lstrip("{ .").partition(" ")
     title = titled[1] or titled[2] if titled else _CODE_OPTIONS.sub("", rest).strip() if scope.is_mdx else ""
     missing: Pieces = []
 

@@ -18,11 +18,12 @@ from sdgq.producer.documents.markup.scanning import (
     Scope,
     before,
     end_of_fence,
+    icon,
     is_alone,
 )
 
 _START = re.compile(
-    r"[`{<\\$%]|~~~|:::|///|!!!|\?\?\?|===|--8<|\*\[|\[(?:!|TOC|//|comment|[^][]+\]\[)|:[prt]|^[(ie]", re.MULTILINE
+    r"[`{<\\$%]|~~~|:::|///|!!!|\?\?\?|===|--8<|\*\[|\[(?:!|TOC|//|comment|[^][]+\]\[)|:[fmoprst]|^[(ie]", re.MULTILINE
 )
 _MATH = r"\$\$[^$]+\$\$|\$[^\s${][^$\n]*(?<!\s)\$(?!\d)|\\\(.*?\\\)"
 _ATTRIBUTES = r"""\{:? *(?:(?:(?:[#.]|data-)[a-zA-Z][\w.:-]*+(?!=)|[\w-]+=(?:"[^"\n]*"|'[^'\n]*'|[^\s{}]+)) *)++\}"""
@@ -57,6 +58,10 @@ def _attributes(found: re.Match[str], scope: Scope) -> Found:
     return ("", found.end()) if is_markup else None
 
 
+def _icon(found: re.Match[str], scope: Scope) -> Found:
+    return icon(found, found.end(), found[1])
+
+
 def _reference(found: re.Match[str], scope: Scope) -> Found:
     """A link to an object of the code, whose address MkDocs finds only when the site is built."""
     return Included(found[1] or found[2], scope), found.end()
@@ -74,6 +79,7 @@ _INLINE: dict[str, Rule] = {
     r"(?s)\{\s*/\*(.*?)\*/\s*\}": _comment,
     r"(?s)\{#-?\s(.*?)#\}": _comment,
     _ATTRIBUTES: _attributes,
+    r":(?:material|octicons|fontawesome|simple)-([\w-]+):(?:\{[^{}]*\})?": _icon,
     r"(?<![\w\]!])\[(?:([^][]+)\]\[\w+\.[\w.-]+|(`[^][]+`)\]\[[\w .-]*)\]": _reference,
     **templates.INLINE,
     **mdx.INLINE,

@@ -16,6 +16,7 @@ from sdgq.producer.documents.markup.scanning import (
     before,
     body_of,
     closer,
+    icon,
     included,
     is_alone,
 )
@@ -24,7 +25,6 @@ from sdgq.producer.documents.page import BLOCK_TAGS
 from sdgq.producer.documents.variables import unknown
 
 STATEMENT = r"""import (?:[\w\s,*{}]+ from )?['"].+['"];?[ \t]*$|export (?:const|let|function|default|\{)"""
-_END_OF_CELL = re.compile(r" *\|")
 _BLOCK_TAGS = {*BLOCK_TAGS, "thead", "tbody", "tfoot"}
 _BLOCK_COMPONENT = re.compile(
     r"Tab\w*|Steps?|\w*Field|Accordion|Card|Update|Note|Tip|Info|Warning|Danger|Callout|Check"
@@ -92,10 +92,7 @@ def _component(opening: re.Match[str], tag: jsx.Tag, body: str, end: int, scope:
     if opens_block and _opens_line(opening):
         return pieces_of(Directive(name.lower(), "", body, attributes), scope.file), end
     if "Icon" in name:
-        # Alone in a cell, a tick or a cross is a value.
-        is_value = before(opening).rstrip().endswith("|") and _END_OF_CELL.match(opening.string, end)
-        icon = attributes.get("icon", name)
-        return (escaped(icon) if is_value else skipped(icon, "image", "span")), end
+        return icon(opening, end, attributes.get("icon", name))
     tip = skipped(attributes["tip"], "tooltip", "span") if "tip" in attributes else ""
     # With nothing in it, it makes words of its own.
     return (Included(body + tip, scope) if body else unknown(source)), end

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from sdgq.producer.documents.markup import jsx
-from sdgq.producer.documents.markup.directives import Pieces, skipped
+from sdgq.producer.documents.markup.directives import Pieces, escaped, skipped
 from sdgq.producer.documents.markup.includes import File
 from sdgq.producer.documents.markup.sites import Values, markdown_values, under, yaml_values
 
@@ -15,6 +15,7 @@ FENCE = r"(`{3,}+(?!.*`)|~{3,}+)(.*)\n?"
 CODE_SPAN = r"(?P<ticks>`++)(?:(?!\n[ \t]*(?:\n|```))[\s\S])+?(?<!`)(?P=ticks)(?!`)"
 MARGIN = re.compile(r"(?:[ \t>]|[-*+:] |\d+[.)] )*")
 """All that may stand before a block on its line."""
+_SIGNS = {"check": "✓", "close": "✗", "xmark": "✗", "x": "✗"}
 _FAR = 400
 _FRONT_MATTER = re.compile(
     r"\A\s*(---|\+\+\+)[ \t]*\n(\s*[\w\"#-]+[ \t]*[:= ].*?\n)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL
@@ -86,6 +87,13 @@ def is_alone(found: re.Match[str], end: int | None = None) -> bool:
     """Whether it has its lines to itself."""
     rest = re.compile(r"[ \t]*(?:\n|\Z)").match(found.string, end or found.end())
     return bool(rest and MARGIN.fullmatch(before(found)))
+
+
+def icon(found: re.Match[str], end: int, name: str) -> Found:
+    """Alone in a table's cell it is a value, and a tick or a cross says yes or no wherever it is."""
+    if before(found).rstrip().endswith("|") and re.compile(r" *\|").match(found.string, end):
+        return escaped(name), end
+    return next((_SIGNS[word] for word in name.split("-") if word in _SIGNS), skipped(name, "image", "span")), end
 
 
 def body_of(opening: re.Match[str], text: str) -> str:
