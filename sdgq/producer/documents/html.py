@@ -7,7 +7,7 @@ from dataclasses import replace
 from selectolax.lexbor import LexborNode as Node
 
 from sdgq.errors import InputError
-from sdgq.producer.documents import groups, variables
+from sdgq.producer.documents import groups
 from sdgq.producer.documents.footnotes import place_notes
 from sdgq.producer.documents.formulas import formula
 from sdgq.producer.documents.grid import grid_of, is_layout, number
@@ -17,18 +17,8 @@ from sdgq.producer.documents.numbering import marker
 from sdgq.producer.documents.page import BLOCK_TAGS, HEADING_TAGS, Page
 from sdgq.producer.documents.prose import is_prose, one_line, paragraphs, without_citations
 from sdgq.producer.documents.tables import table_of
-from sdgq.text.blocks import (
-    Admonition,
-    Block,
-    Code,
-    Document,
-    Group,
-    Heading,
-    Item,
-    List,
-    Paragraph,
-    Qualified,
-)
+from sdgq.producer.documents.variables import Gaps, as_written, has_unknown
+from sdgq.text.blocks import Admonition, Block, Code, Document, Group, Heading, Item, List, Paragraph, Qualified
 from sdgq.text.language import is_appendix
 
 MAX_LIST_DEPTH = 32
@@ -49,8 +39,7 @@ class _Reader:
         """Of lists."""
         self.last: Block | None = None
         """The latest paragraph or heading, which may say what a list or a quote is."""
-        self.lost = ""
-        """The sentence just before, if it was skipped for an unknown variable."""
+        self.gaps = Gaps(self.inline.skip)
 
     def inside(self, node: Node) -> list[Block]:
         blocks: list[Block] = []
@@ -58,7 +47,7 @@ class _Reader:
         for child in node.iter(include_text=True):
             if child.tag in BLOCK_TAGS or child.mem_id in self.page.wrappers:
                 blocks += self._paragraphs(run)
-                blocks += [] if self.inline.leaves_out(child) else self._block(child)
+                blocks += [] if self.inline.leaves_out(child) or self._lacks_lead_in(child) else self._block(child)
                 groups.tie_version_note(blocks, in_definition=node.tag == "dd")
                 blocks += self._skipped()
                 run = []
@@ -73,9 +62,13 @@ class _Reader:
         skipped, self.inline.skipped = self.inline.skipped, []
         return [*skipped]
 
+    def _lacks_lead_in(self, node: Node) -> bool:
+        """It cannot stand without one that was skipped, which may have forbidden what it says."""
+        if lacks := self.gaps.lost.endswith((":", "：")) and node.tag not in ("p", *HEADING_TAGS):
+            self.gaps.skip(all_text(node))
+        return lacks
+
     def _block(self, node: Node) -> list[Block]:
-        if self.lost.endswith((":", "：")) and node.tag in ("ul", "ol", "dl", "table", "pre"):
-            return self._without_value(node)  # Its lead-in may have forbidden it.
         if label := self.page.labels.get(node.mem_id):
             return self._group(Qualified, label, node)
         match node.tag:
@@ -85,7 +78,7 @@ class _Reader:
                 self.page.moved |= {title.mem_id} if title else set()
                 return self._group(kind, groups.admonition_label(word, label) if kind is Admonition else label, node)
             case str(tag) if tag in HEADING_TAGS and not self.depth:
-                self.last, self.lost = Heading(text := self._blanked(self._line(node)), int(tag[1])), ""
+                self.last, self.gaps.lost = Heading(text := self.gaps.blanked(self._line(node)), int(tag[1])), ""
                 return [self.last] if text else []
             case "ul" | "ol" | "menu":
                 return self._list(node)
@@ -105,8 +98,9 @@ class _Reader:
         return self.inside(node)
 
     def _group(self, kind: type[Group], label: str, node: Node) -> list[Block]:
-        if variables.has_unknown(label):
-            return self._without_value(node, label)
+        if has_unknown(label):
+            self.gaps.skip(f"{label} {all_text(node)}")
+            return []
         if kind is Qualified and not self.depth and node.css_first(", ".join(HEADING_TAGS[:3])):
             return groups.by_section(label, self.inside(node))
         blocks = self._item(node)
@@ -115,29 +109,12 @@ class _Reader:
             return []
         return [kind(label, blocks)] if label else list(blocks)
 
-    def _without_value(self, node: Node, label: str = "") -> list[Block]:
-        self.inline.skip(f"{label} {all_text(node)}", variables.REASON)
-        self.lost = ""
-        return []
-
-    def _blanked(self, text: str) -> str:
-        if variables.has_unknown(text):
-            self.inline.skip(text, variables.REASON)
-        return variables.blanked(text)
-
-    def _known(self, paragraph: str) -> str:
-        known, gone = variables.split_known(paragraph, bool(self.lost))
-        for sentence in gone:
-            self.inline.skip(sentence, variables.REASON)
-        self.lost = gone[-1] if gone and paragraph.endswith(gone[-1]) else ""
-        return known
-
     def _line(self, node: Node) -> str:
         return place_notes(without_citations(one_line(self.inline.inside(node))))
 
     def _paragraphs(self, run: list[Node]) -> list[Block]:
         texts = [place_notes(without_citations(text)) for text in paragraphs(self.inline.text(run))] if run else []
-        if not any(texts := [self._known(text) for text in texts if text]):
+        if not any(texts := [self.gaps.known(text) for text in texts if text]):
             return []
         if not (self.depth or texts[-1].endswith((".", "!", "?")) or self._leads_in()) and _is_only_links(run):
             self.inline.skip(" ".join(texts), "navigation")
@@ -152,7 +129,7 @@ class _Reader:
     def _item(self, node: Node) -> Item:
         if self.depth >= MAX_LIST_DEPTH:
             raise InputError(f"has lists nested more than {MAX_LIST_DEPTH} deep. Flatten them.")
-        self.depth, self.lost = self.depth + 1, ""
+        self.depth, self.gaps.lost = self.depth + 1, ""
         blocks = self.inside(node) if node.tag not in ("ul", "ol") else self._list(node)
         self.depth -= 1
         return tuple(blocks)
@@ -173,7 +150,7 @@ class _Reader:
         for child, item in self._items(node):
             if child.tag != "li" and items:  # A sublist that stands beside its item.
                 items[-1] += item
-            elif item or variables.has_unknown(child.text()):  # A step that is skipped keeps its number.
+            elif item or has_unknown(child.text()):  # A step that is skipped keeps its number.
                 count = number(child, "value", count + 1) if child.tag == "li" else count + 1
                 counts += [count] * bool(item)
                 items += [item] * bool(item)
@@ -196,8 +173,8 @@ class _Reader:
         found = []
         for terms, parts in groups.entries(child for child in node.iter() if not self.inline.leaves_out(child)):
             name = ", ".join(filter(None, map(self._term, terms)))
-            if variables.has_unknown(name):
-                self.inline.skip(" ".join([name, *map(all_text, parts)]), variables.REASON)
+            if has_unknown(name):
+                self.gaps.skip(" ".join([name, *map(all_text, parts)]))
             elif (blocks := [block for part in parts for block in self._item(part)]) or not parts or "`" in name:
                 found.append(groups.definition(name, blocks))
             else:
@@ -209,15 +186,12 @@ class _Reader:
         return f"`{text.replace('`', '')}`" if "sig" in term.attrs.sget("class").split() else text
 
     def _table(self, node: Node) -> list[Block]:
-        captions = [self._blanked(self._line(child)) for child in node.iter() if child.tag == "caption"]
+        captions = [self.gaps.blanked(self._line(child)) for child in node.iter() if child.tag == "caption"]
         rows, headed = grid_of(node, self._line, self.inline.leaves_out)
-        rows[:1] = [list(map(self._blanked, row)) for row in rows[:1]] if headed else rows[:1]
-        for row in (lost := [row for row in rows if any(map(variables.has_unknown, row))]):
-            self.inline.skip(" | ".join(row), variables.REASON)
-        rows = [row for row in rows if row not in lost]
-        # A header whose rows are all gone would be read as a row.
-        rows = [] if lost and headed and len(rows) == 1 else rows
-        return [*map(Paragraph, filter(None, captions)), *table_of(rows, headed=headed)]
+        return [
+            *map(Paragraph, filter(None, captions)),
+            *table_of(self.gaps.known_rows(rows, int(headed or 0)), headed=headed),
+        ]
 
 
 def _prefixed(prefix: str, item: Item) -> Item:
@@ -230,8 +204,8 @@ def _preformatted(node: Node) -> list[Block]:
     for line_break in node.css("br"):
         line_break.replace_with("\n")
     for line_number in node.css(".linenos, .lineno"):
-        line_number.decompose()
-    text, code = variables.as_written(node.text()).strip("\n"), node.css_first("code")
+        line_number.replace_with("")
+    text, code = as_written(node.text()).strip("\n"), node.css_first("code")
     if not code and is_prose(text):
         return read_html(plain_to_html(text)).blocks
     language = re.search(r"language-([\w+#-]*)|sourceCode (\w+)", (code or node).attrs.sget("class"))

@@ -1,6 +1,7 @@
 """A variable whose value is unknown. Its sentence is no fact, with the variable's name in it or without."""
 
 import re
+from collections.abc import Callable
 
 from sdgq.text.language import detect
 from sdgq.text.sentences import sentence_ranges
@@ -28,13 +29,43 @@ def blanked(text: str) -> str:
     return _UNKNOWN.sub("…", text)
 
 
-def split_known(paragraph: str, follows_one: bool) -> tuple[str, list[str]]:
-    """What is left of it, and the sentences that go. One that leans on these would seem to speak of another thing."""
-    if not (follows_one or has_unknown(paragraph)):
-        return paragraph, []
-    language, kept, gone, goes = detect(blanked(paragraph)), list[str](), list[str](), follows_one
-    for start, end in sentence_ranges(paragraph, language):
-        sentence = paragraph[start:end]
-        goes = has_unknown(sentence) or (goes and language.leans(sentence))
-        (gone if goes else kept).append(sentence)
-    return " ".join(kept) if gone else paragraph, gone
+class Gaps:
+    """Takes out of a document, in reading order, whatever has such a variable in it."""
+
+    def __init__(self, skip: Callable[[str, str], None]) -> None:
+        self._skip = skip
+        self.lost = ""
+        """The sentence just before, if it was taken out."""
+
+    def skip(self, text: str) -> None:
+        self._skip(text, REASON)
+        self.lost = ""
+
+    def blanked(self, text: str) -> str:
+        if has_unknown(text):
+            self.skip(text)
+        return blanked(text)
+
+    def known(self, paragraph: str) -> str:
+        """A sentence that leans on a lost one goes too, since it would seem to speak of another thing."""
+        if not (self.lost or has_unknown(paragraph)):
+            return paragraph
+        language, kept = detect(blanked(paragraph)), []
+        for start, end in sentence_ranges(paragraph, language):
+            if has_unknown(sentence := paragraph[start:end]) or (self.lost and language.leans(sentence)):
+                self.skip(sentence)
+                self.lost = sentence
+            else:
+                kept.append(sentence)
+                self.lost = ""
+        return " ".join(kept)
+
+    def known_rows(self, rows: list[list[str]], header_rows: int) -> list[list[str]]:
+        header, kept = [list(map(self.blanked, row)) for row in rows[:header_rows]], []
+        for row in rows[header_rows:]:
+            if any(map(has_unknown, row)):
+                self.skip(" | ".join(row))
+            else:
+                kept.append(row)
+        # A header whose rows are all gone would be read as a row.
+        return header + kept if kept or len(rows) == header_rows else []

@@ -221,6 +221,7 @@ def test_an_unknown_variable_costs_its_sentence_and_those_that_lean_on_it(name, 
     ("content", "expected"),
     [
         ("On {{ os }}, never run:\n\n```\ndrain\n```\n\nRye is dark.", "Rye is dark."),
+        ('On {{ os }}, never run:\n\n```sh title="a"\ndrain\n```\n\nRye is dark.', "Rye is dark."),
         ("1. Oil it.\n2. Set it to {{ n }}.\n3. Turn it.", "- (1) Oil it.\n- (3) Turn it."),
         ("| Gate | Gap |\n|-|-|\n| Old | {{ n }} |\n| New | 4 |", "| Gate | Gap |\n| --- | --- |\n| New | 4 |"),
         ('=== "{{ os }}"\n\n    Rye is pale.\n\nRye is dark.', "Rye is dark."),
