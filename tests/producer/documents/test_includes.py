@@ -49,10 +49,10 @@ def test_an_include_inside_the_folder_is_followed(site, name, form):
 
 
 @pytest.mark.parametrize(("name", "form"), FORMS)
-def test_an_include_that_leaves_the_folder_is_counted(site, name, form):
-    write(site, {"../b.md": FACT, ".git/b.md": FACT})
+def test_an_include_that_leaves_the_folder_or_is_hidden_is_counted(site, name, form):
+    write(site, {"../b.md": FACT, ".ssh/b.md": FACT})
     (site / "link.md").symlink_to(site.parent / "b.md")
-    for target in ("../b.md", site.parent / "b.md", "link.md", ".git/b.md", "missing.md"):
+    for target in ("../b.md", site.parent / "b.md", "link.md", ".ssh/b.md", "missing.md"):
         blocks, reasons = read(site, {name: f"{form.format(target)}\n\n{OWN}"})
         assert blocks == [Paragraph(OWN)] and reasons.count("included file") == 1
 

@@ -51,9 +51,11 @@ def are_unchanged(root: Path | None, opened: Mapping[str, str]) -> bool:
 
 
 def _content(root: Path | None, name: str) -> bytes | None:
+    """Hidden files are never read, as in a folder: a page must not pull in .git or .ssh."""
     with suppress(InputError, ValueError):
-        if root and is_inside(path := root / name, root) and ".git" not in path.resolve().parts:
-            return read_bytes(path)
+        if root and is_inside(path := root / name, root):
+            parts = path.resolve().relative_to(root.resolve()).parts
+            return None if any(part.startswith(".") for part in parts) else read_bytes(path)
     return None
 
 
