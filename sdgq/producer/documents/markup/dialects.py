@@ -21,6 +21,7 @@ from sdgq.producer.documents.markup.scanning import (
     icon,
     is_alone,
 )
+from sdgq.producer.documents.markup.sites import under, yaml_values
 
 _START = re.compile(
     r"[`{<\\$%]|~~~|:::|///|!!!|\?\?\?|===|--8<|\*\[|\[(?:!|TOC|//|comment|[^][]+\]\[)|:[fmoprst]|^[(ie]", re.MULTILINE
@@ -93,7 +94,8 @@ def to_plain_markdown(text: str, file: File, front_matter: str = "") -> str:
     scope = Scope(file, front_matter, is_mdx, bool(_MYST.search(text)))
     if not is_mdx:
         return _expanded(text, scope)
-    scope.with_imports("")
+    if "frontMatter." in text:
+        scope.names.update(under("", yaml_values(front_matter), "frontMatter."))
     # Such a fence hides markup from other tools, and may open what a later one closes.
     return mdx.without_indented_code(_expanded(_MDX_BLOCK.sub(r"\2", text), scope))
 

@@ -35,7 +35,7 @@ def _statement(found: re.Match[str], scope: Scope) -> Found:
     if not scope.is_mdx or before(found):
         return None
     statement = found.string[found.start() : jsx.end_of_statement(found.string, found.start())]
-    scope.with_imports(statement)
+    scope.declare(statement)
     return [skipped(statement, "import or export")], found.start() + len(statement)
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from sdgq.producer.documents.markup import jsx
 from sdgq.producer.documents.markup.directives import Pieces, escaped, skipped
 from sdgq.producer.documents.markup.includes import File
-from sdgq.producer.documents.markup.sites import Values, markdown_values, under, yaml_values
+from sdgq.producer.documents.markup.sites import Values, markdown_values, under
 
 FENCE = r"(`{3,}+(?!.*`)|~{3,}+)(.*)\n?"
 CODE_SPAN = r"(?P<ticks>`++)(?:(?!\n[ \t]*(?:\n|```))[\s\S])+?(?<!`)(?P=ticks)(?!`)"
@@ -41,8 +41,9 @@ class Scope:
     def values(self) -> Values:
         return markdown_values(self.file, self.front_matter)
 
-    def with_imports(self, statement: str) -> None:
-        self.names.update(under("", yaml_values(self.front_matter), "frontMatter.") | jsx.exported(statement))
+    def declare(self, statement: str) -> None:
+        """Takes in the names that an import or an export gives."""
+        self.names.update(jsx.exported(statement))
         for name, there, path in jsx.imported(statement):
             if not there and path.endswith((".md", ".mdx")):
                 self.snippets[name] = path
