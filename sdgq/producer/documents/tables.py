@@ -45,7 +45,7 @@ def table_of(rows: list[list[str]], page: int | None = None, headed: int | None 
     while not _has_units(cells) and (header := _with_second_row(cells)):
         cells = [header, *cells[2:]]
     if _has_units(cells):
-        units = tuple(unit if _UNITS.fullmatch(unit) else "" for unit in cells[1])
+        units = tuple("" if _is_no_unit(unit, name) else unit for name, unit in zip(*cells[:2], strict=True))
         return [*titles, Table(cells[0], tuple(cells[2:]), units, page=page)]
     return [*titles, Table(cells[0], tuple(cells[1:]), page=page)]
 
@@ -92,9 +92,16 @@ def _has_units(cells: list[Cells]) -> bool:
     """Whether the second row gives only units, each above figures."""
     if len(cells) < 3 or any(map(_is_value, cells[0])):
         return False
-    columns = [column[1:] for column in zip(*cells[:12], strict=True) if column[1] not in ("", "-", "–", column[0])]
-    units = [(unit, below) for unit, *below in columns if unit.lower() not in ("unit", "units")]
-    return bool(units) and all(_UNITS.fullmatch(unit) and any(map(_is_value, below)) for unit, below in units)
+    units = [(unit, below) for name, unit, *below in zip(*cells[:12], strict=True) if not _is_no_unit(unit, name)]
+    # No list has every unit, so known ones vouch for short words beside them, unless those tell columns apart.
+    are_short = all(_UNITS.fullmatch(unit) or re.fullmatch(r"(1/)?[^\s\d]\S{0,7}", unit) for unit, _ in units)
+    is_known = 3 * sum(bool(_UNITS.fullmatch(unit)) for unit, _ in units) >= len(units) > 0
+    is_known = is_known and (len(set(cells[0])) == len(cells[0]) or all(_UNITS.fullmatch(unit) for unit, _ in units))
+    return is_known and are_short and all(any(map(_is_value, below)) for _, below in units)
+
+
+def _is_no_unit(cell: str, name: str) -> bool:
+    return cell.lower() in ("", "-", "–", "unit", "units", name.lower())
 
 
 def _is_title(cells: list[Cells]) -> bool:
