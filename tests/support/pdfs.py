@@ -4,6 +4,7 @@ import re
 
 _HEBREW = "אבגדהוזחטיךכלםמןנסעףפץצקרשת"
 _FONTS = {"$": "Courier", "!": "Helvetica-Bold", "": "Helvetica"}
+_SIGN_FONTS = ["Symbol", "ABCDEF+SymbolMT", "Wingdings-Regular", "CIDFont+F3"]
 _GLYPHS = [*_HEBREW, "س", "م", "لا"]
 """Right-to-left glyphs, by their codes from 192. The last is a ligature."""
 
@@ -14,9 +15,10 @@ def pdf(*pages, turn=0, annotations=""):
     Words that begin with $ are set in Courier, and with ! in bold. What stands in {braces} is raised.
     Glyphs are drawn from left to right, whatever their script.
     """
-    kids = " ".join(f"{5 + 2 * n} 0 R" for n in range(len(pages)))
+    kids = " ".join(f"{6 + 2 * n} 0 R" for n in range(len(pages)))
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>", _stream(_cmap())]
     objects.append(_stream("BT /Helvetica 10 Tf 2 4 Td (Ada Marsh) Tj ET\n", f"/BBox[0 0 90 16]{_resources()}"))
+    objects.append(_stream("begincmap 1 beginbfrange <20> <FF> <F020> endbfrange endcmap\n"))
     for lines in pages:
         page = f"/MediaBox[0 0 600 800]/Rotate {turn}/Contents {len(objects) + 2} 0 R/Annots[{annotations}]"
         text = "".join(f"{line}\n" if isinstance(line, str) else _text(*line) for line in lines)
@@ -55,7 +57,9 @@ def _text(x, y, size, words):
 def _resources():
     fonts = "".join(f"/{name}<</Type/Font/Subtype/Type1/BaseFont/{name}>>" for name in _FONTS.values())
     eastern = "/Eastern<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding/ToUnicode 3 0 R>>"
-    return f"/Resources<</Font<<{fonts}{eastern}>>>>"
+    # As Word writes them: each glyph's meaning is given as its code, plus 0xF000.
+    signs = "".join(f"/{name}<</Type/Font/Subtype/Type1/BaseFont/{name}/ToUnicode 5 0 R>>" for name in _SIGN_FONTS)
+    return f"/Resources<</Font<<{fonts}{eastern}{signs}>>>>"
 
 
 def _cmap():

@@ -24,7 +24,7 @@ def place_notes(paragraph: str) -> str:
     for before, note in zip(parts[::2], parts[1::2], strict=False):
         mark += len(before)
         notes.append((next((end for end in ends if end >= mark), len(text)), note.strip()))
-    for end, note in reversed(notes):
+    for end, note in reversed(dict.fromkeys(notes)):
         # A lead-in must still end in its colon.
         at = end - text[:end].endswith((":", "："))
         text = f"{text[:at]} ({note}){text[at:]}" if note else text

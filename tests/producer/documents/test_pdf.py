@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sdgq.errors import InputError
 from sdgq.producer.documents.pdf.read import read_pdf
 from sdgq.text.blocks import Heading, Skipped, Table
-from tests.support.documents import chunks
+from tests.support.documents import chunks, passages
 from tests.support.pdfs import filled_field, grid, lines, pdf
 
 OPENING = "The leat leaves the river at the weir above the town, and it runs along the side of"
@@ -109,6 +109,30 @@ class TestProse:
     def test_a_bullet_may_be_a_shape(self):
         assert texts(["62 601 4 4 re f 62 589 4 4 re f", *lines(600, "Rye", "oats")]) == ["- Rye\n- oats"]
 
+    def test_a_bullet_is_under_the_one_that_is_less_indented(self):
+        page = [(72, 600, 10, "- Noise:"), (90, 588, 10, "$o"), (104, 588, 10, "40 dB at rest"), (72, 576, 10, "- Oak")]
+        assert texts(page) == ["- Noise:\n  - 40 dB at rest\n- Oak"]
+
+    def test_columns_whose_lines_are_not_level_are_no_table(self):
+        left = [f"- Feature {n} is one that the mill has" for n in range(8)]
+        right = [
+            "The leat leaves the river at the weir and",
+            *["runs on along the side of the valley and"] * 7,
+            "ends.",
+        ]
+        page = [*lines(600, *left), *lines(596, *right, x=300)]
+        assert texts(sorted(page, key=lambda line: -line[1])) == ["\n".join(left), " ".join(right)]
+
+    def test_a_sections_number_gives_its_depth_and_plain_type_of_its_size_is_text(self):
+        page = [
+            (72, 700, 12, "!7"),
+            (100, 700, 12, "!Limits"),
+            (72, 670, 12, "!7.1 Speed"),
+            (72, 640, 12, "Never above 9"),
+        ]
+        (chunk,) = chunks(pdf([*page, *lines(600, OPENING, ENDING)]), "a.pdf")
+        assert (chunk.headings, chunk.text[:13]) == (("7 Limits", "7.1 Speed"), "Never above 9")
+
     def test_a_hyphen_at_a_line_end_goes_only_from_a_broken_word(self):
         page = lines(600, "The wheel of the mill is turned by wa-", "ter, and it takes the miller about 2-", "4 hours.")
         assert texts(page) == ["The wheel of the mill is turned by water, and it takes the miller about 2-4 hours."]
@@ -153,6 +177,24 @@ class TestRaisedText:
     def test_a_headings_note_follows_the_heading(self):
         page = [(72, 630, 16, "The fire of 1820{1}"), (72, 600, 10, OPENING), self.NOTE]
         assert texts(page) == ["# The fire of 1820", "(The date is a guess.)", OPENING]
+
+    def test_a_note_that_two_names_share_is_said_once(self):
+        page = [(72, 600, 10, "By Ada Marsh{1} and Bea Holt{1} of Wick."), self.NOTE]
+        assert texts(page) == ["By Ada Marsh and Bea Holt of Wick. (The date is a guess.)"]
+
+    def test_each_table_has_its_own_first_note(self):
+        page = []
+        for y, name in ((700, "Wick"), (600, "Holt"), (500, "Lea")):
+            page += [*grid(y, "!Mill|!Built", f"{name}|1820{{(1)}}"), (72, y - 40, 7, f"(1) So they say in {name}.")]
+        assert [table[1] for table in tables(page)] == [
+            f"{n}|1820 (So they say in {n}.)" for n in ("Wick", "Holt", "Lea")
+        ]
+
+    def test_a_long_note_stays_under_its_table_and_its_mark_is_no_exponent(self):
+        note = lines(90, f"1 {OPENING}", OPENING.lower(), OPENING.lower(), ENDING, size=7)
+        page = [*grid(600, "!Mill|!Built", "Upper Wick|1820{1}", "Nether Wick|1790"), *note]
+        assert tables(page)[0][1] == "Upper Wick|1820 (note 1)"
+        assert texts(page)[-1].endswith(ENDING)
 
     def test_a_cells_note_is_in_the_cell(self):
         page = [*grid(600, "!Mill|!Built", "Upper Wick|1820{1}", "Nether Wick|1790"), self.NOTE]
@@ -211,6 +253,54 @@ class TestTables:
         assert tables(page) == [[self.HEADER, "Wick|rye|2", "Holt|oats|3"]]
 
 
+class TestSymbolFonts:
+    @pytest.mark.parametrize(
+        ("font", "codes", "signs"),
+        [
+            *((font, "-\xb1\xa3\xb0mW", "−±≤°µΩ") for font in ("Symbol", "ABCDEF+SymbolMT", "CIDFont+F3")),
+            ("Symbol", "jV\xb6\xdb", "ϕς∂⇔"),
+            ("Wingdings-Regular", "\xfc\xfb\xe0\x81", "✓✗→①"),
+            ("Wingdings-Regular", "6", "\ufffd"),
+        ],
+    )
+    def test_a_sign_is_read_as_it_is_shown(self, font, codes, signs):
+        page = [f"BT 72 600 Td /Helvetica 10 Tf (It is 3) Tj /{font} 10 Tf ({codes}) Tj /Helvetica 10 Tf (A.) Tj ET"]
+        assert texts(page) == [f"It is 3{signs}A."]
+
+    @pytest.mark.parametrize(("font", "code"), [("Symbol", "\xb7"), *(("Wingdings-Regular", c) for c in "nv6\xa7")])
+    def test_a_sign_before_an_item_is_its_bullet(self, font, code):
+        assert texts([f"BT 60 600 Td /{font} 10 Tf ({code}) Tj ET", (72, 600, 10, "Rye")]) == ["- Rye"]
+
+
+class TestContents:
+    NAMES = ("Setting up", "Daily care", "Spare parts")
+
+    def pages(self, numbers, leader, title=()):
+        entries = [
+            part
+            for index, (name, number) in enumerate(zip(self.NAMES, numbers, strict=True))
+            for y in [600 - 16 * index]
+            for part in ((72, y, 10, f"{name} {leader}"), (400, y, 10, str(number)))
+        ]
+        return [[*title, *entries], *([(72, 600, 14, name), (72, 570, 10, ENDING)] for name in self.NAMES)]
+
+    @pytest.mark.parametrize("leader", ["", "." * 90, ". " * 40])
+    @pytest.mark.parametrize("numbers", [(2, 3, 4), (1, 2, 3)])
+    def test_entries_that_lead_to_their_pages_are_counted(self, numbers, leader):
+        pages = self.pages(numbers, leader)
+        assert passages(pdf(*pages), "a.pdf") == [ENDING] * 3
+        assert [(reason, text.split()[0], text[-1]) for text, reason, _ in skips(*pages)] == [
+            ("table of contents", "Setting", str(numbers[-1]))
+        ]
+
+    def test_an_excerpts_contents_are_known_by_their_title(self):
+        first, *_ = self.pages((12, 30, 41), "." * 90, title=[(72, 640, 14, "Contents")])
+        assert texts([*first, (72, 400, 10, ENDING)]) == [ENDING]
+
+    def test_a_price_list_with_leaders_is_kept(self):
+        assert "Daily care … | 30" in texts(*self.pages((12, 30, 41), "." * 90))[0]
+
+
 class TestRightToLeft:
     @pytest.mark.parametrize(
         ("shown", "read"),
@@ -219,6 +309,8 @@ class TestRightToLeft:
             (".(1820 תנשמ) הנשי הנחטה", "הטחנה ישנה (משנת 1820)."),
             ("The miller calls it חמק תנחט in his letters.", "The miller calls it טחנת קמח in his letters."),
             ("ملاس", "سلام"),
+            (".דואמ ( 1820 תנשמ ) הנשי הנחטה", "הטחנה ישנה (משנת 1820) מאוד."),
+            (".דואמ ) 1820 תנשמ ( הנשי הנחטה", "הטחנה ישנה (משנת 1820) מאוד."),
         ],
     )
     def test_it_comes_in_reading_order(self, shown, read):
@@ -232,6 +324,26 @@ class TestSkipped:
         ]
         assert texts(*pages) == ["Stone 1 is new.", "Stone 2 is new."]
         assert skips(*pages)[2:] == [("Mill guide", "running header", 2), ("8", "page number", 2)]
+
+    @pytest.mark.parametrize("box", ["", "60 735 480 45 re S 300 735 m 300 780 l S 420 735 m 420 780 l S"])
+    def test_a_running_header_may_be_large_or_boxed(self, box):
+        header = [box, (72, 750, 16, "Mill guide"), (310, 750, 10, "Wick Press"), (430, 750, 10, "Issue B")]
+        pages = [[*header, (72, 700, 10, f"Stone {n} is new.")] for n in range(3)]
+        assert texts(*pages) == [f"Stone {n} is new." for n in range(3)]
+        assert skips(*pages) == [("Mill guide Wick Press Issue B", "running header", page) for page in (1, 2, 3)]
+
+    def test_a_title_that_a_few_slides_share_is_no_running_header(self):
+        names = ["Costs"] * 3 + ["Rye", "Oats", "Wheat", "Spelt", "Millet"]
+        assert texts(*([(72, 750, 20, name), (72, 600, 10, ENDING)] for name in names))[::2] == [
+            f"# {n}" for n in names
+        ]
+
+    def test_a_diagrams_labels_are_counted_and_the_text_round_it_is_kept(self):
+        boxes = [f"{x} 500 60 40 re S {x + 60} 520 m {x + 80} 530 l S" for x in (100, 180, 260)]
+        labels = [(110, 515, 10, "Weir"), (190, 505, 10, "Leat"), (270, 525, 10, "Pond"), (345, 535, 10, "12")]
+        page = [*lines(600, OPENING, ENDING), *boxes, *labels, (100, 485, 10, "Figure 1: The course")]
+        assert texts(page) == [f"{OPENING} {ENDING}", "Figure 1: The course"]
+        assert {word for text, _, _ in skips(page) for word in text.split()} == {"Weir", "Leat", "Pond", "12"}
 
     def test_a_footer_close_under_two_columns_is_no_row_of_a_table(self):
         left, right = "The leat leaves the river at the weir and", "runs along the side of the valley."

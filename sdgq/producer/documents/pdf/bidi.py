@@ -37,7 +37,13 @@ def reading_order(glyphs: list[str], backward: bool) -> list[int]:
 def with_brackets_facing(text: str) -> str:
     """Some writers record a mirrored bracket's shape and some its meaning. Its spaces show which it is."""
     text = re.sub(r"(?<!\S)[)\]}](?=\w)", lambda found: _OPENING[_CLOSING.index(found[0])], text)
-    return re.sub(r"(?<=\S)[(\[{](?![^\s.,:;!?،؛؟])", lambda found: _CLOSING[_OPENING.index(found[0])], text)
+    text = re.sub(r"(?<=\S)[(\[{](?![^\s.,:;!?،؛؟])", lambda found: _CLOSING[_OPENING.index(found[0])], text)
+    for opening, closing in zip(_OPENING, _CLOSING, strict=True):
+        # A bracket that is measured by its ink seems to have a space on both sides. Then the first of two opens.
+        either = re.escape(opening + closing)
+        pair = rf"(?<!\S)[{either}] ?([^{either}]+?) ?[{either}](?![^\s.,:;!?،؛؟])"
+        text = re.sub(pair, rf"{opening}\1{closing}", text)
+    return text
 
 
 def _kind(glyph: str) -> str:

@@ -1,27 +1,26 @@
 """The passages and tables of a PDF's pages as one stream of blocks, in which no sentence is interrupted."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import TypeGuard
 
 from sdgq.producer.documents.footnotes import place_notes
-from sdgq.producer.documents.pdf.drawing import Box
 from sdgq.producer.documents.pdf.grids import Grid
-from sdgq.producer.documents.pdf.layout import SENTENCE_END, Part, Passage, box_of
-from sdgq.producer.documents.pdf.lines import BULLET, Line, same_size, text_of
+from sdgq.producer.documents.pdf.layout import NUMBERED, SENTENCE_END, Part, Passage
+from sdgq.producer.documents.pdf.lines import BULLET, CAPTION, Line, same_size, text_of
 from sdgq.producer.documents.pdf.tables import Tables
 from sdgq.producer.documents.pdf.text import Cleaner
 from sdgq.text.blocks import Block, Code, Heading, List, Paragraph, Skipped
 
 _ITEM = re.compile(rf"{BULLET.pattern} ?|[-–*] |([0-9]{{1,3}})[.)] ")
-_CLAUSE = re.compile(r"\(?(?:[a-z]|[ivx]+|\d+)\) |[a-z]\. |\d+(?:\.\d+)+\.? [A-Z]|\[\d+\] ")
-_CAPTION = re.compile(r"(?i)(?:fig(?:ure|\.)|table|listing|abbildung|tabelle) ?\d+[\d.]*[.:]")
+_CLAUSE = re.compile(r"\(?(?:[a-z]|[ivx]+|\d+)\) |[a-z]\. |\d+(?:\.\d+)+\.? [A-Z]|\[\d+\] |Notes?\b")
 _CONTINUED = re.compile(r"(?i)\bcont(?:inued\b|['’]?d\b|\.)")
+_FORMULA = re.compile(r"\ufffd|\(\^|\^\(| = ")
 _HEADING_CHARACTERS = 150
 _BOLD_HEADING_CHARACTERS = 90
 _LINE_CHARACTERS = 60
 _COLUMN_CHARACTERS = 35
-_SCRAP_WORDS = 3
 
 
 @dataclass
@@ -44,15 +43,17 @@ class Flow:
         self.tables = Tables(self._text)
         self.blocks: list[Block] = []
         self.running: _Running | None = None
+        self.numbered_sizes: set[int] = set()
+        """Of the numbered headings in bold. Plain text of such a size is only in another font."""
+        self.indents: list[float] = []
+        """Of the latest bullet, and of those that it is under."""
 
-    def add(self, part: Part, page: int, figures: list[Box]) -> None:
+    def add(self, part: Part, page: int) -> None:
         if isinstance(part, Grid):
             self.hold(*self.tables.blocks_of(part, page))
             return
         text = text_of(part.lines)
-        if self._is_scrap(part, text, figures):
-            self.hold(Skipped(self._text(part.lines), "text in a figure", page=page))
-        elif text and not part.is_code and not any(map(str.isalnum, text)):
+        if text and not part.is_code and not any(map(str.isalnum, text)):
             self.hold(Skipped(self._text(part.lines), "stray symbols", page=page))
         else:
             self._add_passage(part, text, page)
@@ -78,35 +79,38 @@ class Flow:
     def close(self) -> None:
         if running := self.running:
             self.running = None
-            for block in [*self._prose(running.lines, running.page), *running.held]:
-                self._append(block)
+            for block in self._prose(running.lines, running.page):
+                self._append(block, running.lines[0])
+            self.blocks += running.held
 
-    def _append(self, block: Block) -> None:
-        last = self.blocks[-1] if self.blocks else None
-        if isinstance(block, List) and isinstance(last, List) and block.start is last.start is None:
-            self.blocks[-1] = List(last.items + block.items, page=last.page)
+    def _append(self, block: Block, start: Line) -> None:
+        """A bullet joins the list before it, under the latest one that is less indented."""
+        at = next((at for at in reversed(range(len(self.blocks))) if not isinstance(self.blocks[at], Skipped)), None)
+        last = None if at is None else self.blocks[at]
+        indent = -start.right if start.is_backward else start.left
+        # Further in than a few letters is another column.
+        outer = [other for other in self.indents if indent - 12 * start.size < other < indent - 0.5 * start.size]
+        if at is not None and _is_bullets(block) and _is_bullets(last) and (outer or last.page == block.page):
+            self.blocks[at] = _with_item(last, block, len(outer))
+            self.indents = [*outer, indent]
         else:
             self.blocks.append(block)
-
-    def _is_scrap(self, passage: Passage, text: str, figures: list[Box]) -> bool:
-        if len(text.split()) > _SCRAP_WORDS or passage.size > 0.93 * self.body_size or SENTENCE_END.search(text):
-            return False
-        if any(word.note for line in passage.lines for word in line.words):
-            return False
-        box = box_of(passage)
-        return any(figure.holds(box.left, box.top) and figure.holds(box.right, box.bottom) for figure in figures)
+            self.indents = [indent]
 
     def _is_heading(self, passage: Passage, text: str) -> bool:
-        if not re.search(r"[^\W\d]{2}", text) or _CAPTION.match(text) or BULLET.match(text):
+        if not re.search(r"[^\W\d]{2}", text) or CAPTION.match(text) or _FORMULA.search(text):
             return False
+        is_bold = all(line.is_bold for line in passage.lines)
         if passage.size > 1.12 * self.body_size:
+            if not is_bold and (BULLET.match(text) or round(passage.size) in self.numbered_sizes):
+                return False
             return len(text) < (_LINE_CHARACTERS if text.endswith(".") else _HEADING_CHARACTERS)
-        is_bold = passage.size > 0.95 * self.body_size and all(line.is_bold for line in passage.lines)
+        is_bold = is_bold and passage.size > 0.95 * self.body_size and not BULLET.match(text)
         return is_bold and len(text) < _BOLD_HEADING_CHARACTERS and not text.endswith((".", ":", ",", ";"))
 
     def _is_aside(self, passage: Passage, text: str) -> bool:
         """A caption or a box waits for the text around it, which may not have ended."""
-        if _CAPTION.match(text):
+        if CAPTION.match(text):
             return True
         if not self.running or not same_size((last := self.running.lines[-1]).size, self.body_size):
             return False
@@ -124,7 +128,8 @@ class Flow:
         if text[:1].islower():
             return is_cut_off or (is_elsewhere and not running.headings and not _ITEM.match(running.lines[0].text))
         is_headed = any(at == page and heading.overlaps(first) for at, heading in running.headings)
-        return is_cut_off and is_elsewhere and not is_headed and not _is_label(passage, text)
+        is_item = len(running.lines) == 1 and _ITEM.match(last.text)
+        return is_cut_off and is_elsewhere and not (is_headed or is_item or _is_label(passage, text))
 
     def _go_on(self, running: _Running, passage: Passage, page: int) -> None:
         running.lines += passage.lines
@@ -133,14 +138,17 @@ class Flow:
         running.held = [Paragraph(b.text, page=b.page) if isinstance(b, Heading) else b for b in running.held]
 
     def _add_heading(self, passage: Passage, page: int) -> None:
-        """Larger type is a higher level. A heading's notes follow it."""
+        """A heading's notes follow it."""
         notes = [word for line in passage.lines for word in line.words if word.note]
         texts = [place_notes(word.note or "") for word in notes]
         for word in notes:
             word.note = ""
+        if NUMBERED.match(passage.lines[0].text) and passage.lines[0].is_bold:
+            self.close()
+            self.numbered_sizes.add(round(passage.size))
         if self.running:
             self.running.headings.append((page, passage.lines[0]))
-        self.hold(Heading(self._text(passage.lines), -round(passage.size), page=page))
+        self.hold(Heading(re.sub(f"^{BULLET.pattern} ?", "", self._text(passage.lines)), _level(passage), page=page))
         self.hold(*(Paragraph(text, page=page) for text in texts))
 
     def _prose(self, lines: list[Line], page: int) -> list[Block]:
@@ -153,8 +161,27 @@ class Flow:
         return self.cleaner.clean(text_of(lines, notes=True))
 
 
+def _is_bullets(block: Block | None) -> TypeGuard[List]:
+    return isinstance(block, List) and block.start is None
+
+
+def _with_item(outer: List, new: List, depth: int) -> List:
+    if not depth:
+        return replace(outer, items=outer.items + new.items)
+    *others, item = outer.items
+    inner = item[-1]
+    item = (*item[:-1], _with_item(inner, new, depth - 1)) if isinstance(inner, List) else (*item, List(new.items))
+    return replace(outer, items=(*others, item))
+
+
+def _level(heading: Passage) -> int:
+    """Larger type is a higher level, and in the same type 7 is above 7.1."""
+    number = NUMBERED.match(heading.lines[0].text)
+    return -10 * round(heading.size) + (number[1].count(".") if number else 0)
+
+
 def _starts_anew(text: str) -> bool:
-    return any(start.match(text) for start in (_ITEM, _CLAUSE, _CAPTION))
+    return any(start.match(text) for start in (_ITEM, _CLAUSE, CAPTION))
 
 
 def _is_label(passage: Passage, text: str) -> bool:
@@ -172,7 +199,7 @@ def _ends_table(passage: Passage, text: str, body_size: float) -> bool:
     """Notes in small type and "Table 2, continued" may stand between the parts of one table."""
     if len(text) < _HEADING_CHARACTERS and _CONTINUED.search(text):
         return False
-    return passage.size > 0.93 * body_size or bool(_CAPTION.match(text))
+    return passage.size > 0.93 * body_size or bool(CAPTION.match(text))
 
 
 def _listing(lines: list[Line]) -> str:

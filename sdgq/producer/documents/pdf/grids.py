@@ -9,9 +9,11 @@ from itertools import pairwise
 
 from sdgq.producer.documents.pdf.columns import Cell, Row, Span, columns_of, fits, overlap, placed_in, span_of
 from sdgq.producer.documents.pdf.drawing import Box
-from sdgq.producer.documents.pdf.lines import BULLET, Line, joined, same_size
+from sdgq.producer.documents.pdf.lines import BULLET, CAPTION, Line, joined, same_size
 
-_MARKER = re.compile(rf"{BULLET.pattern}|[-–*o]|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivxIVX]+)[.)]|\d+(?:\.\d+)+\.?|\[\w+\]")
+_MARKER = re.compile(
+    rf"{BULLET.pattern}|[-–*o]|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivxIVX]+)[.)]|\d+(?:\.\d+)+\.?|\[\w+\]|\*\d\.?"
+)
 
 
 @dataclass(eq=False)
@@ -19,6 +21,8 @@ class Grid:
     rows: list[Row]
     """All as long as `columns`. A cell may have no lines."""
     columns: list[Span]
+    is_ruled: bool = False
+    """If so, a merged cell is the same object in each place that it covers."""
 
     @property
     def lines(self) -> list[Line]:
@@ -65,7 +69,12 @@ def _is_item(level: list[Line]) -> bool:
     if len(level) < 2:
         return False
     marker, text, *rest = sorted(level, key=lambda line: line.left, reverse=any(line.is_backward for line in level))
-    if not _MARKER.fullmatch(marker.text) or marker.gap_to(text) > 4 or not any(map(str.isalpha, text.text)):
+    is_heading = marker.text.isdecimal() and marker.is_bold and text.is_bold and not rest
+    if (
+        not (is_heading or _MARKER.fullmatch(marker.text))
+        or marker.gap_to(text) > 4
+        or not any(map(str.isalpha, text.text))
+    ):
         return False
     return bool(BULLET.match(marker.text)) or all(one.gap_to(other) < 1.2 for one, other in pairwise([text, *rest]))
 
@@ -158,8 +167,16 @@ def _goes_on(run: list[Row], ahead: list[Row]) -> bool:
         return False
     if overlap(span_of(row[0]), min(fullest)):
         is_label = len(row[0]) == 1 and not line.text.endswith((".", ":"))
-        return is_label and any(len(later) > 1 and fits([later], fullest) for later in ahead)
+        return is_label and any(len(later) > 1 and _is_in_line(later, run) for later in ahead)
     return any(abs(cell[0].left - line.left) < line.size for cell in run[-1])
+
+
+def _is_in_line(row: Row, run: list[Row]) -> bool:
+    """The rows so far may leave some columns empty, and a header of two rows has them only between the two."""
+    columns = columns_of([*run[:2], *run[-4:]])
+    hits = [[column for column in columns if overlap(span_of(cell), column)] for cell in row]
+    met = [hit[0] for hit in hits if hit]
+    return max(map(len, hits)) == 1 and len(set(met)) == len(met) > max(1, len(row) / 2)
 
 
 def _grid(run: list[Row], known_columns: list[Span]) -> Grid | None:
@@ -167,27 +184,43 @@ def _grid(run: list[Row], known_columns: list[Span]) -> Grid | None:
         return None
     columns = known_columns or columns_of(run)
     rows = [placed_in(row, columns) for row in run]
-    has_groups = any(sum(overlap(span_of(cell), column) for column in columns) > 1 for cell in run[0])
-    if has_groups and len(rows) > 2 and _is_all_words(rows[1]):
-        rows[:2] = [_under_groups(run[0], rows[1], columns)]
+    for cell in run[0]:  # A group's name is over each of its columns.
+        under = [index for index, column in enumerate(columns) if overlap(span_of(cell), column)]
+        for index in under if len(under) > 1 and len(rows) > 2 and is_all_words(rows[1]) else ():
+            rows[0][index] = rows[0][under[0]]
     return Grid(_with_wrapped_cells(rows), columns) if len(columns) > 1 else None
 
 
 def _with_wrapped_cells(rows: list[Row]) -> list[Row]:
-    """Words that are alone in their row, and not in its first column, are more of the cell above."""
+    """A table may be drawn line by line, so that each line of a cell seems to be in a row of its own."""
+    gaps = [_gap([*filter(None, above)], [*filter(None, row)]) for above, row in pairwise(rows)]
     whole = rows[:1]
-    for row in rows[1:]:
-        index = next(index for index, cell in enumerate(row) if cell)
-        if index and whole[-1][index] and not any(row[index + 1 :]) and row[index][0].text[:1].isalpha():
-            whole[-1][index] += row[index]
+    for row, gap in zip(rows[1:], gaps, strict=True):
+        if _is_more_of(whole[-1], row, is_close=gap < 0.85 * max(gaps[1:], default=0)):
+            whole[-1] = [above + cell if cell else above for above, cell in zip(whole[-1], row, strict=True)]
         else:
             whole.append(row)
     return whole
 
 
+def _is_more_of(above: Row, row: Row, is_close: bool) -> bool:
+    """Words that are alone in their row and not in its first column are. So are the tails of phrases."""
+    pairs = [(cell[0], over) for cell, over in zip(row, above, strict=True) if cell]
+    if not all(over for _, over in pairs):
+        return False
+    if len(pairs) == 1 and not row[0]:
+        return pairs[0][0].text[:1].isalpha()
+    are_tails = [line.text[:1].islower() and not over[0].text[:1].islower() for line, over in pairs]
+    is_near = all(line.baseline - over[-1].baseline < 1.4 * line.size for line, over in pairs)
+    has_values = not is_all_words(row) or all(len(over[-1].text.split()) < 2 for _, over in pairs)
+    return is_near and not has_values and (all(are_tails) or (is_close and any(are_tails)))
+
+
 def _is_text(run: list[Row]) -> bool:
-    """A narrow justified column, or prose that is drawn line by line with the column or the box beside it."""
+    """Captions, a narrow justified column, or prose that is drawn line by line with what is beside it."""
     cells = [cell for row in run for cell in row]
+    if all(CAPTION.match(cell[0].text) for cell in run[0]):
+        return True
     rights = [max(span_of(cell)[1] for cell in row) for row in run]
     if max(rights) - min(rights) < 1 and sum(cell[0].text[:1].islower() for cell in cells) > 0.7 * len(cells):
         return True
@@ -198,16 +231,8 @@ def _is_text(run: list[Row]) -> bool:
     ) > 0.3 * len(wide)
 
 
-def _is_all_words(row: Row) -> bool:
+def is_all_words(row: Row) -> bool:
     return all(re.search(r"[^\W\d]|^(19|20)\d\d$", line.text) for cell in row for line in cell)
-
-
-def _under_groups(groups: Row, names: Row, columns: list[Span]) -> Row:
-    """One header from two rows, of which the upper names several columns at once."""
-    return [
-        ([line for cell in groups if overlap(span_of(cell), column) for line in cell] or nearest) + name
-        for column, nearest, name in zip(columns, placed_in(groups, columns), names, strict=True)
-    ]
 
 
 def _as_text(row: Row) -> list[Line]:

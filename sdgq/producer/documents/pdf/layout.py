@@ -8,9 +8,11 @@ from itertools import pairwise
 
 from sdgq.producer.documents.pdf.drawing import Box
 from sdgq.producer.documents.pdf.grids import Grid
-from sdgq.producer.documents.pdf.lines import BULLET, Line, same_size
+from sdgq.producer.documents.pdf.lines import BULLET, CAPTION, Line, same_size
 
 SENTENCE_END = re.compile(r"[.!?:。！？؟।][\"”’')]*( ?\[\d+\])*[*†‡]*\s*$")
+NUMBERED = re.compile(r"\d{1,2}((?:\.\d+)*)\.? ?(?:[^\W\d]{3}|(?<= )\w)")
+"""The start of a heading such as "7.1 Limits"."""
 WRAPPED_ADDRESS = re.compile(r"(https?:(?:\S*[/.-])?)\n(?=[a-z0-9/]\S*[/.]\S)")
 
 _MARKER = re.compile(r"(?:[-–*]|\(?(?:\d{1,3}|[a-z]|[ivx]+)[.)]|\d+(?:\.\d+)+\.?|\[\d+\]) ")
@@ -86,7 +88,8 @@ def _goes_on(passage: Passage, line: Line) -> bool:
     if BULLET.match(line.text):
         return False
     if _MARKER.match(line.text):
-        is_next_item = _MARKER.match(passage.lines[0].text) and abs(_indent(passage.lines[0], line)) < 0.6
+        first = passage.lines[0]
+        is_next_item = (_MARKER.match(first.text) or BULLET.match(first.text)) and _indent(first, line) < 0.6
         if is_finished or has_room or is_next_item or above.text.endswith((";", "; and", "; or")):
             return False
     if all(other.is_bold for other in passage.lines):
@@ -128,6 +131,26 @@ def in_reading_order(parts: list[Part]) -> list[Part]:
         ready = (index for index in waiting if waiting.keys().isdisjoint(earlier[index]))
         ordered.append(waiting.pop(next(ready, min(waiting))))
     return ordered
+
+
+def with_captions_first(parts: list[Part]) -> list[Part]:
+    """A table's caption says what its rows are of, so one that stands under it goes before it."""
+    parts = list(parts)
+    for index, (grid, caption) in enumerate(pairwise(list(parts))):
+        if isinstance(grid, Grid) and _is_caption(caption, grid) and not (index and _is_caption(parts[index - 1])):
+            box = box_of(caption)
+            below = box_of(parts[index + 2]).top - box.bottom if index + 2 < len(parts) else 0
+            if not 0 < below < box.top - box_of(grid).bottom:
+                parts[index : index + 2] = caption, grid
+    return parts
+
+
+def _is_caption(part: Part, under: Grid | None = None) -> bool:
+    """Some makers number their tables as figures."""
+    if isinstance(part, Grid) or not CAPTION.match(part.lines[0].text):
+        return False
+    is_close = under and under.is_ruled and box_of(part).top - box_of(under).bottom < 3 * part.size
+    return part.lines[0].text[0] in "Tt" or bool(is_close)
 
 
 def _is_prose(part: Part) -> bool:

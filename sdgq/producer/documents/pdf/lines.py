@@ -12,7 +12,8 @@ from sdgq.producer.documents.pdf.drawing import Box
 from sdgq.producer.documents.pdf.words import Sheet, Word
 from sdgq.producer.documents.prose import subscript, superscript
 
-BULLET = re.compile("[•◦▪▫■□●○‣⁃∙·➢➤►✓\ue000-\uf8ff]")
+BULLET = re.compile("[•◦▪▫■□●○‣⁃∙·➢➤►✓❖◆♦❑❒☞⇨\ue000-\uf8ff]")
+CAPTION = re.compile(r"(?i)(?:fig(?:ure|\.)|table|listing|abbildung|tabelle) ?\d+[\d.-]*(?:[.:]| [-–—] )")
 
 _WIDEST_SPACE = 0.75
 """In sizes of the type, as are all the distances here. A wider gap may be between columns."""
@@ -37,6 +38,8 @@ class Line:
             word.style.is_monospace for word in level[len(level) > 1 and level[0].text.isdecimal() :]
         )
         self.is_backward = bidi.reads_backward("".join(word.text for word in words))
+        self.is_broken = False
+        """In a ruled cell, whether the next line's first word would have fitted."""
         self.text = text_of([self])
         """With its footnotes' marks as they are printed."""
 
@@ -102,6 +105,10 @@ def lines_of(sheet: Sheet) -> list[Line]:
 
 
 def _goes_on(group: list[Word], word: Word, sheet: Sheet) -> bool:
+    end = group[-1]
+    size = max(word.style.size, end.style.size, group[0].style.size)
+    if abs(word.baseline - end.baseline) > 1.5 * size or (word.left - end.right > 4 * size and not sheet.left_out):
+        return False  # Most groups are far away, and the rest of this is slow.
     last = max(group[-3:], key=lambda other: other.right)
     main = max(reversed(group), key=lambda other: other.size)
     small, large = sorted((word.size, main.size))

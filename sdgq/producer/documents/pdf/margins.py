@@ -1,9 +1,9 @@
 """The running headers, running footers and page numbers of a PDF."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from sdgq.producer.documents.pdf.lines import Line
@@ -11,6 +11,7 @@ from sdgq.producer.documents.pdf.words import Sheet
 
 _MARGIN = 0.16
 """Of a page's height."""
+_WIDE_MARGIN = 0.2
 _OUTER_MARGIN = 0.08
 """Just under an inch, where a page's own text hardly ever is."""
 _FEWEST_CHANGING = 3
@@ -43,7 +44,7 @@ def furniture_of(pages: list[tuple[Sheet, list[Line]]], body_size: float) -> dic
         for line in edge.lines:
             for key in _keys(edge, line):
                 pages_with[key].add(edge.page)
-    found = dict.fromkeys(_changing_headers(edges, body_size), "running header")
+    found = dict.fromkeys(_changing_headers(edges, body_size), "running header") | _recurring(pages, body_size)
     for edge in edges:
         for line in edge.lines:
             if _PAGE_NUMBER.fullmatch(line.text) and _is_in_step(edge, line, pages_with):
@@ -51,6 +52,49 @@ def furniture_of(pages: list[tuple[Sheet, list[Line]]], body_size: float) -> dic
             elif any(len(pages_with[key]) > 1 for key in _keys(edge, line)):
                 found[line] = "running header" if edge.is_top else "running footer"
     return found
+
+
+def _recurring(pages: list[tuple[Sheet, list[Line]]], body_size: float) -> dict[Line, str]:
+    """What stands in the same place on many pages, with nothing else between it and the paper's edge."""
+    pages_with = defaultdict(set)
+    for sheet, lines in pages:
+        for line in lines:
+            if min(_depth(sheet, line, True), _depth(sheet, line, False)) < _WIDE_MARGIN:
+                for key in _forms(line, sheet.page):
+                    pages_with[round(line.baseline / 2), key].add(sheet.page)
+    fewest = _FEWEST_CHANGING if len(pages) > 3 else 2
+    found: dict[Line, str] = {}
+    for (sheet, lines), is_top in product(pages, (True, False)):
+        inward = sorted(lines, key=lambda line: _depth(sheet, line, is_top))
+        count = 0
+        for line in inward:
+            counts = (len(pages_with.get((round(line.baseline / 2), key), ())) for key in _forms(line, sheet.page))
+            # Slides may share a title, so large type must recur more often.
+            needed = max(fewest, 0.4 * len(pages)) if line.size > 1.15 * body_size else fewest
+            if max(counts) < needed or _NOTE.fullmatch(line.text) or _depth(sheet, line, is_top) > _WIDE_MARGIN:
+                break
+            count += 1
+        while count and not _stands_apart(inward[:count], inward[count:]):
+            count -= 1
+        found |= dict.fromkeys(inward[:count], "running header" if is_top else "running footer")
+    # On some pages it may be too close to the text to be told from it.
+    known = Counter((round(line.baseline / 2), line.text, reason) for line, reason in found.items())
+    reasons = {(height, text): reason for (height, text, reason), count in known.items() if count >= _FEWEST_CHANGING}
+    lines = [line for _, lines in pages for line in lines]
+    return found | {line: reasons[key] for line in lines if (key := (round(line.baseline / 2), line.text)) in reasons}
+
+
+def _depth(sheet: Sheet, line: Line, is_top: bool) -> float:
+    """As a share of the page's height."""
+    paper = sheet.drawing.paper
+    return (line.baseline - paper.top if is_top else paper.bottom - line.baseline) / (paper.bottom - paper.top)
+
+
+def _stands_apart(outer: list[Line], inward: list[Line]) -> bool:
+    if not inward:
+        return False
+    gap = abs(inward[0].baseline - outer[-1].baseline)
+    return gap > 1.6 * outer[-1].size and not _is_table_row(outer, inward)
 
 
 def _edge(sheet: Sheet, lines: list[Line], is_top: bool, body_size: float) -> _Edge | None:
@@ -73,20 +117,27 @@ def _edge(sheet: Sheet, lines: list[Line], is_top: bool, body_size: float) -> _E
 def _is_table_row(outer: list[Line], inward: list[Line]) -> bool:
     """Its cells are in line with the next row's, and no further from them than the rows are from each other."""
     row = [line for line in inward if line.is_level_with(inward[0])]
-    if min(len(row), sum(any(map(line.overlaps, row)) for line in outer)) < 2 or all(line.is_wide for line in row):
+    last = [line for line in outer if line.is_level_with(outer[-1])]
+    if min(len(row), sum(any(map(line.overlaps, row)) for line in last)) < 2 or all(line.is_wide for line in row):
         return False
     pitch = abs(inward[len(row)].baseline - row[0].baseline) if len(inward) > len(row) else 0
+    if len(inward) == len(row) and len(outer) > len(last):
+        pitch = abs(outer[-len(last) - 1].baseline - last[0].baseline)
     return abs(outer[-1].baseline - row[0].baseline) < 1.3 * max(pitch, 1.7 * row[0].size)
 
 
 def _keys(edge: _Edge, line: Line) -> Iterator[tuple[object, ...]]:
-    """What a line has in common with its like on other pages: all of it, but for a number in step with the page's."""
     if not edge.is_top and _NOTE.fullmatch(line.text):
         return
-    place = edge.is_top, round(edge.depth * 50)
-    yield place, line.text
+    for form in _forms(line, edge.page):
+        yield edge.is_top, round(edge.depth * 50), form
+
+
+def _forms(line: Line, page: int) -> Iterator[object]:
+    """What a line has in common with its like on other pages: all of it, but for a number in step with the page's."""
+    yield line.text
     for number in re.finditer(r"\d{1,5}", line.text):
-        yield place, line.text[: number.start()], int(number[0]) - edge.page, line.text[number.end() :]
+        yield line.text[: number.start()], int(number[0]) - page, line.text[number.end() :]
 
 
 def _is_in_step(edge: _Edge, line: Line, pages_with: dict[tuple[object, ...], set[int]]) -> bool:

@@ -14,7 +14,7 @@ from sdgq.producer.documents.pdf.words import Word
 from sdgq.text.citations import is_citation
 
 _LABEL = r"\d{1,3}|[*∗†‡§¶]{1,3}|[a-z]"
-_START = re.compile(rf"({_LABEL})(?:[.)]? |(?<!\w))")
+_START = re.compile(rf"\(?({_LABEL})(?:[.)]? |(?<!\w))")
 _UNIT = re.compile(r"(?:^|[\d/·(])(?:[kcdmµμn]?m|ft|yd|mi|s)$")
 _BASE = re.compile(r"(?:^|[^\w.,])(?:10|2|[^\W\d])$")
 _CELL_NOTE_CHARACTERS = 200
@@ -29,10 +29,18 @@ class Notes:
         self.labels: dict[Line, str] = {}
         """The first line of each note."""
         for line in sorted(lines, key=lambda line: (not line.first_word.is_raised, -line.baseline)):
-            label = _label(line, body_size, paper)
-            is_marked = any(mark.baseline < line.baseline for mark in self.marks.get(label, ()))
-            if is_marked and label not in self.labels.values():
+            if (label := _label(line, body_size, paper)) and self._is_wanted(line, label):
                 self.labels[line] = label
+
+    def _is_wanted(self, line: Line, label: str) -> bool:
+        """Each table on a page may number its own notes from 1."""
+        if label not in self.labels.values():
+            return any(mark.baseline < line.baseline for mark in self.marks.get(label, ()))
+        below = min(other.baseline for other, same in self.labels.items() if same == label)
+        marks = [mark.baseline for mark in self.marks[label]]
+        return (
+            line.text.startswith("(") and min(marks) < line.baseline and any(line.baseline < at < below for at in marks)
+        )
 
     def take(self, parts: list[Part], clean: Callable[[str], str]) -> tuple[list[Part], list[str]]:
         """Gives each mark its note's text. Returns the parts that are no notes, and the notes that only cite a work."""
@@ -41,25 +49,33 @@ class Notes:
             word for part in parts if part.lines[0] in self.labels for line in part.lines for word in line.words
         }
         for part in parts:
-            if not (marks := [mark for mark in self._marks_of(part) if mark not in in_notes]):
+            if not (marks := [mark for mark in self._marks_of(part.lines[0]) if mark not in in_notes]):
                 others.append(part)
                 continue
             label = self.labels[part.lines[0]]
-            text = clean(re.sub(rf"^\^?\(?{re.escape(label)}[.)]?", "", text_of(part.lines)))
+            text = clean(re.sub(rf"^\^?\(*{re.escape(label)}[.)]*", "", text_of(part.lines)))
             if is_reference := is_citation(text, expected=True):
                 references.append(text)
+            elif len(text) > _CELL_NOTE_CHARACTERS and self.in_cells.intersection(marks):
+                others.append(part)
+                text = f"note {label}"
             for mark in marks:
                 mark.note = (mark.note or "") + ("" if is_reference else footnote(text))
         return others, references
 
-    def _marks_of(self, part: Part) -> list[Word]:
-        marks = self.marks.get(self.labels.get(part.lines[0], ""), [])
-        is_long = sum(len(line.text) for line in part.lines) > _CELL_NOTE_CHARACTERS
-        return [] if is_long and self.in_cells.intersection(marks) else marks
+    def _marks_of(self, start: Line) -> list[Word]:
+        """Those for which it is the next note with their label, or else the last."""
+        label = self.labels.get(start, "")
+        alike = sorted(line.baseline for line, other in self.labels.items() if other == label)
+        return [
+            mark
+            for mark in self.marks.get(label, [])
+            if start.baseline == next((baseline for baseline in alike if baseline > mark.baseline), alike[-1])
+        ]
 
 
 def _labels(mark: Word) -> list[str]:
-    labels = re.split(r", ?", mark.text.strip("()[]"))
+    labels = re.split(r", ?|\) ?\(", mark.text.strip("()[]"))
     return labels if all(re.fullmatch(_LABEL, label) for label in labels) else []
 
 

@@ -6,17 +6,22 @@ furniture, tables, notes and passages. So every character ends in some block, if
 
 from contextlib import closing
 from dataclasses import replace
+from itertools import groupby
 
 import pypdfium2 as pdfium
 
 from sdgq.errors import InputError
+from sdgq.producer.documents.pdf.contents import contents_of
 from sdgq.producer.documents.pdf.drawing import flatten_fields
+from sdgq.producer.documents.pdf.figures import labels_among
 from sdgq.producer.documents.pdf.flow import Flow
-from sdgq.producer.documents.pdf.grids import grids_of
-from sdgq.producer.documents.pdf.layout import in_reading_order, line_spacing, passages_of
+from sdgq.producer.documents.pdf.grids import Grid, grids_of
+from sdgq.producer.documents.pdf.layout import in_reading_order, line_spacing, passages_of, with_captions_first
 from sdgq.producer.documents.pdf.lines import Line, body_size_of, citation_marks, lines_of, stray_marks, text_of
 from sdgq.producer.documents.pdf.margins import furniture_of
 from sdgq.producer.documents.pdf.notes import Notes
+from sdgq.producer.documents.pdf.order import column_by_column
+from sdgq.producer.documents.pdf.ruled import ruled_grids
 from sdgq.producer.documents.pdf.text import Cleaner
 from sdgq.producer.documents.pdf.words import Sheet, plain_if_typewritten, sheets_of
 from sdgq.producer.documents.prose import one_line
@@ -63,24 +68,35 @@ class _Reader:
 
     def __init__(self, sheets: list[Sheet]) -> None:
         plain_if_typewritten([word for sheet in sheets for word in sheet.words])
-        self.lines = {sheet: lines_of(sheet) for sheet in sheets}
+        self.ruled: dict[Sheet, list[Grid]] = {}
+        self.lines: dict[Sheet, list[Line]] = {}
+        for sheet in sheets:
+            self.ruled[sheet], words = ruled_grids(sheet)
+            cells = [line for grid in self.ruled[sheet] for line in grid.lines]
+            self.lines[sheet] = lines_of(replace(sheet, words=words)) + cells
         self.body_size = body_size_of(word for sheet in sheets for word in sheet.words)
         self.furniture = furniture_of(list(self.lines.items()), self.body_size)
+        own = [
+            (sheet.page, [line for line in lines if line not in self.furniture]) for sheet, lines in self.lines.items()
+        ]
+        self.furniture |= contents_of(own)
         self.spacing = line_spacing(list(self.lines.values()))
         self.cleaner = Cleaner(line for lines in self.lines.values() for line in lines)
         self.flow = Flow(self.body_size, self.cleaner)
 
     def add(self, sheet: Sheet) -> None:
-        lines = self.lines[sheet]
+        ruled = [grid for grid in self.ruled[sheet] if not self._is_furniture(grid)]
+        cells = {line for grid in ruled for line in grid.lines}
+        lines = [line for line in self.lines[sheet] if line not in cells]
         strays = stray_marks(lines, self.body_size)
         self.cleaner.citation_marks += (line.text for line in strays)
-        self._add_text(sheet, [line for line in lines if line not in self.furniture and line not in strays])
-        for line in lines:
-            if reason := self.furniture.get(line):
-                self._skip(line.text, reason, sheet.page)
+        self._add_text(sheet, [line for line in lines if line not in self.furniture and line not in strays], ruled)
+        for reason, group in groupby(lines, self.furniture.get):
+            if reason:
+                self._skip(text_of(list(group)), reason, sheet.page)
         for reason, words in sheet.left_out.items():
             self._skip(text_of(lines_of(replace(sheet, words=words, left_out={}))), reason, sheet.page)
-        self.cleaner.citation_marks += (mark for line in lines for mark in citation_marks(line))
+        self.cleaner.citation_marks += (mark for line in self.lines[sheet] for mark in citation_marks(line))
         self._skip_citation_marks(sheet.page)
 
     def finish(self, page: int) -> Document:
@@ -88,13 +104,22 @@ class _Reader:
         self._skip_citation_marks(page)
         return Document(self.flow.blocks)
 
-    def _add_text(self, sheet: Sheet, lines: list[Line]) -> None:
-        grids, others = grids_of(lines, sheet.drawing.across, self.flow.tables.columns)
-        notes = Notes(others, grids, self.body_size, sheet.drawing.paper)
-        parts = in_reading_order([*grids, *passages_of(others, self.spacing, set(notes.labels))])
+    def _is_furniture(self, grid: Grid) -> bool:
+        """A running header may be ruled like a table, and a table's header may recur like one."""
+        return sum(line in self.furniture for line in grid.lines) >= 0.8 * len(grid.lines)
+
+    def _add_text(self, sheet: Sheet, lines: list[Line], ruled: list[Grid]) -> None:
+        grids, others = grids_of(column_by_column(lines), sheet.drawing.across, self.flow.tables.columns)
+        notes = Notes(others, ruled + grids, self.body_size, sheet.drawing.paper)
+        parts = in_reading_order([*ruled, *grids, *passages_of(others, self.spacing, set(notes.labels))])
         parts, references = notes.take(parts, self.cleaner.clean)
-        for part in parts:
-            self.flow.add(part, sheet.page, sheet.drawing.figures)
+        labels = labels_among(parts, sheet.drawing, self.body_size)
+        for is_label, group in groupby(with_captions_first(parts), labels.__contains__):
+            if is_label:
+                self._skip(text_of([line for part in group for line in part.lines]), "text in a figure", sheet.page)
+            else:
+                for part in group:
+                    self.flow.add(part, sheet.page)
         for reference in references:
             self._skip(reference, "references", sheet.page)
 

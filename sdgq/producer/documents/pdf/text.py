@@ -9,6 +9,8 @@ from sdgq.producer.documents.pdf.lines import Line
 from sdgq.producer.documents.prose import one_line, without_citations
 
 _BRACKETED = re.compile(r"\[[^\[\]]*\]")
+_UNKNOWN_SIGN = re.compile("(?!^)[\ue000-\uf8ff]")
+"""One that starts a text is a bullet. Elsewhere it must be seen to be missing."""
 _LEADER = re.compile(r"\.(?: ?\.){5,}")
 
 
@@ -24,6 +26,7 @@ class Cleaner:
     def clean(self, text: str) -> str:
         text = re.sub(r"\b(\w+)-\n(\w+)", self._join_hyphenated, WRAPPED_ADDRESS.sub(r"\1", text))
         text = one_line(_LEADER.sub(" … ", re.sub(r"(?<=\w[–—])\n", "", text)))
+        text = _UNKNOWN_SIGN.sub("\ufffd", text)
         cleaned = without_citations(text)
         self.citation_marks += (Counter(_BRACKETED.findall(text)) - Counter(_BRACKETED.findall(cleaned))).elements()
         return cleaned

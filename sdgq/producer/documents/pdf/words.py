@@ -10,6 +10,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ import pypdfium2.raw as raw
 
 from sdgq.producer.documents.pdf.bidi import is_backward
 from sdgq.producer.documents.pdf.drawing import Box, Drawing, drawing_of, upright, upright_box
+from sdgq.producer.documents.symbols import from_glyph, symbol_font
 
 _MONOSPACE = re.compile(r"(?i)mono(?!type)|monl|courier|consol|menlo|cmtt|sftt|typewriter")
 _BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi(?!um)|cmbx|sfbx|cmb10")
@@ -37,6 +39,8 @@ class Style(NamedTuple):
     is_monospace: bool
     is_invisible: bool
     is_white: bool
+    symbols: str
+    """The symbol font, if it is one."""
 
 
 @dataclass(slots=True, eq=False)
@@ -62,7 +66,7 @@ class Word:
 
     @property
     def middle(self) -> tuple[float, float]:
-        return (self.left + self.right) / 2, self.baseline - 0.3 * self.size
+        return (self.left + self.right) / 2, self.baseline - 0.3 * self.style.size
 
 
 @dataclass(eq=False)
@@ -98,16 +102,20 @@ def plain_if_typewritten(words: list[Word]) -> None:
 
 
 def _sheet(number: int, glyphs: list[Word], drawing: Drawing) -> Sheet:
-    rules = defaultdict(list)
-    for rule in drawing.across:
-        rules[round((rule.top + rule.bottom) / 2)].append(rule)
+    @cache
+    def rules_through(baseline: float, size: float) -> list[Box]:
+        top, bottom = baseline - 0.45 * size, baseline - 0.15 * size
+        return [rule for rule in drawing.across if top < (rule.top + rule.bottom) / 2 < bottom]
+
     is_scan = _is_scan(glyphs, drawing)
     by_reason = defaultdict(list)
     for glyph in glyphs:
         if not is_scan and _is_hidden(glyph, drawing):
             by_reason["invisible text"].append(glyph)
+        elif (rules := rules_through(glyph.baseline, glyph.style.size)) and _is_struck(glyph, rules):
+            by_reason["struck-through text"].append(glyph)
         else:
-            by_reason["struck-through text" if rules and _is_struck(glyph, rules) else ""].append(glyph)
+            by_reason[""].append(glyph)
     words = {reason: _words(group) for reason, group in by_reason.items()}
     return Sheet(number, words.pop("", []), drawing, words)
 
@@ -125,10 +133,9 @@ def _is_hidden(glyph: Word, drawing: Drawing) -> bool:
     return glyph.style.is_white and not any(box.holds(*glyph.middle) for box in drawing.painted)
 
 
-def _is_struck(glyph: Word, rules: dict[int, list[Box]]) -> bool:
-    x, top, bottom = glyph.middle[0], glyph.baseline - 0.45 * glyph.size, glyph.baseline - 0.15 * glyph.size
-    near = (rule for y in range(round(top), round(bottom) + 1) for rule in rules.get(y, ()))
-    return any(rule.left < x < rule.right and top < (rule.top + rule.bottom) / 2 < bottom for rule in near)
+def _is_struck(glyph: Word, rules: list[Box]) -> bool:
+    x = glyph.middle[0]
+    return any(rule.left < x < rule.right for rule in rules)
 
 
 def _with_accents(glyphs: list[Word]) -> list[Word]:
@@ -154,11 +161,16 @@ def _words(glyphs: list[Word]) -> list[Word]:
             words.append(glyph)
     for word in words:
         word.text = _readable(word.text)
+    for before, word, after in zip([None, *words], words, words[1:], strict=False):
+        is_first = word.text == "o" and (not before or before.baseline != word.baseline)
+        if is_first and word.style.is_monospace and not after.style.is_monospace:
+            word.text = "◦"  # Word's second bullet is a letter in Courier.
     return words
 
 
 def _extend(word: Word, glyph: Word) -> bool:
-    if abs(glyph.baseline - word.baseline) > 0.1 * word.size or glyph.style != word.style:
+    size = word.style.size
+    if abs(glyph.baseline - word.baseline) > 0.1 * size or glyph.style != word.style:
         return False
     if is_backward(word.text[-1]) or is_backward(glyph.text):
         if abs(glyph.left - word.left) + abs(glyph.right - word.right) > 0.01:
@@ -166,7 +178,7 @@ def _extend(word: Word, glyph: Word) -> bool:
         word.text = glyph.text + word.text  # PDFium reverses the letters of a ligature along with the line.
         return True
     gap = glyph.left - word.right
-    if glyph.follows_space or gap > 0.3 * word.size or glyph.right <= word.left + 0.1 * word.size < word.right:
+    if glyph.follows_space or gap > 0.3 * size or glyph.right <= word.left + 0.1 * size < word.right:
         return False
     word.text += glyph.text
     word.right = max(word.right, glyph.right)
@@ -188,15 +200,19 @@ def _glyphs(text: pdfium.PdfTextPage) -> Iterator[Word]:
         style = None
         for index in run:
             character = chr(raw.FPDFText_GetUnicode(text.raw, index))
-            if character in " \t\r\n" or unicodedata.category(character) == "Zs":
+            if character in " \t\r\n\uf020" or (character > "~" and unicodedata.category(character) == "Zs"):
                 follows_space = follows_space or character not in "\r\n"
                 continue
             if character in "\x02\xad\ufffe" and (character == "\xad" or raw.FPDFText_IsHyphen(text.raw, index)):
                 character = "-"
             style = style or _style(text, index)
+            if style.symbols or character > "~":
+                character = from_glyph(character, style.symbols)
             raw.FPDFText_GetCharOrigin(text.raw, index, x, y)
             raw.FPDFText_GetLooseCharBox(text.raw, index, box)
-            left, _, right, _ = upright_box((box.left, box.bottom, box.right, box.top), style.angle)
+            left, right = box.left, box.right
+            if style.angle:
+                left, _, right, _ = upright_box((left, box.bottom, right, box.top), style.angle)
             yield Word(character, left, right, upright(x.value, y.value, style.angle)[1], style, index, follows_space)
             follows_space = False
 
@@ -222,6 +238,7 @@ def _style(text: pdfium.PdfTextPage, index: int) -> Style:
         is_monospace=bool(_MONOSPACE.search(font)),
         is_invisible=mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE or (is_filled and alpha.value == 0),
         is_white=is_filled and red.value == green.value == blue.value == 255,
+        symbols=symbol_font(font),
     )
 
 
