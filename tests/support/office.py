@@ -75,8 +75,8 @@ def odt(body, styles=""):
     return zipped({"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": content})
 
 
-def pptx(*slides):
-    """Each slide is its attributes and its runs."""
+def pptx(*slides, shapes="", parts=None):
+    """Each slide is its attributes and its runs. All have `shapes` too, and are linked to `parts` as r0, r1 and on."""
     spaces = f'xmlns:p="{OOXML}/presentationml/2006/main" xmlns:a="{OOXML}/drawingml/2006/main" xmlns:r="{RELATION}"'
     ids = "".join(f'<p:sldId id="{256 + n}" r:id="r{n}"/>' for n in range(len(slides)))
     files = {
@@ -85,22 +85,26 @@ def pptx(*slides):
         "ppt/_rels/presentation.xml.rels": relations(*(("slide", f"slides/slide{n}.xml") for n in range(len(slides)))),
     }
     for n, (attributes, runs) in enumerate(slides):
-        shape = f"<p:cSld><p:spTree><p:sp><p:txBody><a:p>{runs}</a:p></p:txBody></p:sp></p:spTree></p:cSld>"
+        shape = f"<p:cSld><p:spTree><p:sp><p:txBody><a:p>{runs}</a:p></p:txBody></p:sp>{shapes}</p:spTree></p:cSld>"
         files[f"ppt/slides/slide{n}.xml"] = f"<p:sld {spaces} {attributes}>{shape}</p:sld>"
-    return zipped(files)
+        files[f"ppt/slides/_rels/slide{n}.xml.rels"] = relations(*(("diagramData", f"/{name}") for name in parts or ()))
+    return zipped(files | (parts or {}))
 
 
-def xlsx(rows, styles="", name="Tolls"):
-    """`rows` is the XML of the one sheet's data."""
+def xlsx(rows, styles="", name="Tolls", merged="", parts=None):
+    """`rows` is the XML of the one sheet's data, and `merged` is such as "A1:B1 C1:C2"."""
+    merges = "".join(f'<mergeCell ref="{cells}"/>' for cells in merged.split())
     space = f'xmlns="{OOXML}/spreadsheetml/2006/main" xmlns:r="{RELATION}"'
     return zipped(
         {
             "_rels/.rels": relations(("officeDocument", "xl/workbook.xml")),
             "xl/workbook.xml": f'<workbook {space}><sheets><sheet name="{name}" r:id="r0"/></sheets></workbook>',
             "xl/_rels/workbook.xml.rels": relations(("worksheet", "worksheets/sheet1.xml"), ("styles", "styles.xml")),
-            "xl/worksheets/sheet1.xml": f"<worksheet {space}><sheetData>{rows}</sheetData></worksheet>",
+            "xl/worksheets/sheet1.xml": f"<worksheet {space}><sheetData>{rows}</sheetData>"
+            f"<mergeCells>{merges}</mergeCells></worksheet>",
             "xl/styles.xml": f"<styleSheet {space}>{styles}</styleSheet>",
         }
+        | (parts or {})
     )
 
 

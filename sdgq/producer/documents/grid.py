@@ -20,8 +20,8 @@ def number(node: Node, attribute: str, default: int) -> int:
 
 def grid_of(
     table: Node, text_of: Callable[[Node], str], leaves_out: Callable[[Node], bool]
-) -> tuple[list[list[str]], bool | None]:
-    """The rows, and whether the markup says that the first is a header."""
+) -> tuple[list[list[str]], int | None]:
+    """The rows, and how many of them the markup gives the header, if it says."""
     groups = [group for group in table.iter() if group.tag in ("thead", "tbody", "tfoot") and not leaves_out(group)]
     rows = [_cells(row) for group in groups for row in group.iter() if row.tag == "tr" and not leaves_out(row)]
     grid: list[list[str]] = []
@@ -36,7 +36,7 @@ def grid_of(
                 carried[len(line)] = text, height - 1
             line.append(text)
         grid.append(line)
-    return grid, _is_headed([cells for cells in rows if len(cells) > 1])
+    return grid, _merged_header(rows, grid) or _is_headed([cells for cells in rows if len(cells) > 1])
 
 
 def _cells(row: Node) -> list[Node]:
@@ -45,6 +45,18 @@ def _cells(row: Node) -> list[Node]:
 
 def _span(cell: Node, attribute: str) -> int:
     return min(max(number(cell, attribute, 1), 1), _MAX_SPAN)
+
+
+def _merged_header(rows: list[list[Node]], grid: list[list[str]]) -> int:
+    """A name that reaches down beside a group's name shows where the header ends, even if its last row is figures."""
+    titles = 0
+    for cells, texts in zip(rows, grid, strict=True):
+        if len(set(texts) - {""}) > 1:
+            height = max(_span(cell, "rowspan") for cell in cells)
+            has_group = any(_span(cell, "colspan") > 1 and _span(cell, "rowspan") < height for cell in cells)
+            return titles + height if has_group and not any(text[:1].isdigit() for text in texts) else 0
+        titles += any(texts)
+    return 0
 
 
 def _is_headed(rows: list[list[Node]]) -> bool | None:

@@ -1,18 +1,21 @@
 """Word, OpenDocument, RTF, PowerPoint and Excel files, as HTML."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from html import escape
+from itertools import dropwhile, pairwise, takewhile
 from typing import Any
 
 import anydoc
 
 from sdgq.errors import InputError
 from sdgq.producer.documents import restyle
+from sdgq.producer.documents.diagrams import INDENT
 from sdgq.producer.documents.formats import NAMES
 
 _LIST_TYPES = {"decimal": "1", "lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 _STRUCK = '<del data-skipped="struck or hidden text">'
+_FIGURE = re.compile(r"[-−+$€£]?\d")
 _FLOAT_NOISE = re.compile(r"-?\d+\.\d*(?:0{8}|9{8})\d{1,4}")
 
 
@@ -53,10 +56,20 @@ def _block(block: anydoc.Block) -> str:
 
 
 def _list(found: anydoc.List) -> str:
-    body = "".join(f"<li>{_labelled(item.marker_label, _blocks(item.blocks))}</li>" for item in found.items)
+    body = _nested([_labelled(item.marker_label, _blocks(item.blocks)) for item in found.items])
     if found.marker == "bullet" or any(item.marker_label for item in found.items):
         return f"<ul>{body}</ul>"
     return f'<ol type="{_LIST_TYPES[found.marker]}" start="{found.start}">{body}</ol>'
+
+
+def _nested(items: list[str]) -> str:
+    """The points of a diagram come as one flat list, with marks for their depth."""
+    html, depth = "", 0
+    for item in items:
+        step = min(item.count(INDENT) - depth, 1)
+        html += ("<ul>" if step > 0 else "</li></ul>" * -step) + f"<li>{item.replace(INDENT, '')}"
+        depth += step
+    return html + "</li></ul>" * depth
 
 
 def _labelled(label: str | None, html: str) -> str:
@@ -70,8 +83,33 @@ def _table(table: anydoc.Table) -> str:
     def cell(found: anydoc.Cell) -> str:
         return f'<td colspan="{found.col_span}" rowspan="{found.row_span}">{_blocks(found.blocks)}</td>'
 
-    rows = (f"<tr>{''.join(cell(slot.cell) for slot in row if slot.cell)}</tr>" for row in table.grid)
-    return f'<table role="{"presentation" if table.kind == "layout" else "table"}">{"".join(rows)}</table>'
+    role = "presentation" if table.kind == "layout" else "table"
+    rows = [[cell(slot.cell) for slot in row if slot.cell] for row in table.grid]
+    parts = ("".join(f"<tr>{''.join(row)}</tr>" for row in rows[a:b]) for a, b in pairwise([*_starts(rows), len(rows)]))
+    return "".join(f'<table role="{role}">{part}</table>' for part in parts)
+
+
+def _starts(rows: list[list[str]]) -> Iterator[int]:
+    """A sheet may hold one table under another: after a blank row, perhaps a title, then names above figures."""
+    texts = [[re.sub("<[^>]*>", "", cell) for cell in row] for row in rows]
+    yield 0
+    for index, (above, row) in enumerate(pairwise(texts), 1):
+        if any(row) and not any(above):
+            part = [later for later in texts[index : index + 6] if sum(map(bool, later)) != 1]
+            names, *below = list(takewhile(any, dropwhile(lambda later: not any(later), part))) or [[]]
+            figures = (_FIGURE.match(cell) for later in below for name, cell in zip(names, later, strict=False) if name)
+            if (
+                not any(map(_FIGURE.match, names))
+                and any(figures)
+                and _is_among_figures(names, texts[max(index - 9, 0) : index])
+            ):
+                yield index
+
+
+def _is_among_figures(names: list[str], rows: list[list[str]]) -> bool:
+    """Whether a name would stand in a column of figures, were the rows before of the same table."""
+    last = next((row for row in reversed(rows) if any(row)), [])
+    return any(name and _FIGURE.match(cell) for name, cell in zip(names, last, strict=False))
 
 
 def _inlines(inlines: Iterable[anydoc.Inline] | None) -> str:

@@ -14,13 +14,12 @@ import anydoc
 from lxml import etree
 
 from sdgq.producer.documents.archives import Element, open_archive, parse_xml
-from sdgq.producer.documents.symbols import from_font
+from sdgq.producer.documents.diagrams import outline_smartart, spell_out_arrows
+from sdgq.producer.documents.rtf import prepare_rtf
+from sdgq.producer.documents.symbols import from_font, is_shifted, symbol_font
 from sdgq.producer.documents.workbook import prepare_workbook
 from sdgq.text.blocks import Skipped
 
-_RTF_WORD = re.compile(rb"\\(?:([a-z]+)(-?\d+)? ?|.)", re.DOTALL)
-_RTF = {b"super": rb"\i ", b"up": rb"\i ", b"sub": rb"\i\strike ", b"dn": rb"\i\strike ", b"v": rb"\strike "}
-_RTF_OFF = {b"super": rb"\i0 ", b"up": rb"\i0 ", b"sub": rb"\i0\strike0 ", b"dn": rb"\i0 ", b"v": rb"\strike0 "}
 _PICTURE = re.compile(r"(media|Pictures)/")
 _ASIDE = re.compile(r"word/(header|footer|comments)\d*\.xml")
 _ODF = "{urn:oasis:names:tc:opendocument:xmlns:"
@@ -42,7 +41,8 @@ def tag_of(style: anydoc.Style, is_after_struck: bool) -> str:
 
 def prepare(data: bytes, kind: str) -> Prepared:
     if kind == "rtf":
-        return Prepared(_RTF_WORD.sub(_rtf_word, data))
+        data, skipped = prepare_rtf(data)
+        return Prepared(data, skipped=skipped)
     prepared, archive = Prepared(), open_archive(data)
     # Pictures are not read, and are most of a file.
     files = {name: b"" if _PICTURE.search(name) else archive.read(name) for name in archive.namelist()}
@@ -52,20 +52,13 @@ def prepare(data: bytes, kind: str) -> Prepared:
     else:
         for name, root in parts.items():
             {"docx": _word, "odt": _open_document, "pptx": _slide}[kind](root, name, prepared)
+            if root.tag.endswith("}dataModel"):
+                outline_smartart(root)
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as rewritten:
         for name, content in files.items():
             rewritten.writestr(name, etree.tostring(parts[name], encoding="utf-8") if name in parts else content)
     prepared.data = buffer.getvalue()
     return prepared
-
-
-def _rtf_word(found: re.Match[bytes]) -> bytes:
-    word = found[1]
-    if word == b"nosupersub":
-        return _RTF_OFF[b"sub"]
-    if word in _RTF:
-        return (_RTF_OFF if found[2] == b"0" else _RTF)[word]
-    return rb"\ul0 " if word == b"i" else found[0]  # Another word, so that the one before stays apart from the text.
 
 
 def _word(root: Element, name: str, prepared: Prepared) -> None:
@@ -90,9 +83,9 @@ def _word_run(properties: Element, w: str) -> None:
         return None if found is None else found.get(w + attribute, "on")
 
     run, position = properties.getparent(), value("vertAlign")
-    if value("rFonts", "ascii") == "Symbol" and run is not None:
+    if symbol_font(font := value("rFonts", "ascii") or "") and run is not None:
         for text in run.iterfind(f"{w}t"):
-            text.text = from_font(text.text or "", "Symbol")
+            text.text = from_font(text.text or "", font)
     is_hidden = value("vanish") not in (None, *_OFF)
     etree.strip_elements(properties, f"{w}i", f"{w}iCs")
     if position in ("superscript", "subscript") and not is_hidden:
@@ -111,6 +104,11 @@ def _open_document(root: Element, name: str, prepared: Prepared) -> None:
             properties.set(italic, "italic")
         if position.startswith(("sub", "-")) or properties.get(f"{_ODF}text:1.0}}display") == "none":
             properties.set(struck, "solid")
+        if symbol_font(font := properties.get(f"{_ODF}style:1.0}}font-name", "")):
+            style = next(properties.iterancestors()).get(f"{_ODF}style:1.0}}name")
+            for span in root.iter("{*}span"):
+                if span.get(f"{_ODF}text:1.0}}style-name") == style:
+                    span.text = from_font(span.text or "", font)
     for tag, reason in (("annotation", "comment"), ("deletion", "struck text"), ("master-page", "running header")):
         prepared.skipped += (Skipped(_text(element, "{*}", "p"), reason) for element in root.iter("{*}" + tag))
 
@@ -119,6 +117,14 @@ def _slide(root: Element, name: str, prepared: Prepared) -> None:
     if root.get("show") in _OFF:
         prepared.skipped.append(Skipped(_text(root, "{*}"), "hidden text"))
         etree.strip_elements(root, "{*}sp", "{*}graphicFrame")
+    if name.startswith("ppt/comments/"):
+        prepared.skipped += (Skipped(_text(comment, "{*}"), "comment") for comment in root.iter("{*}cm"))
+    for font in root.iter("{*}latin", "{*}sym"):
+        for text in font.iterfind("../../{*}t") if symbol_font(face := font.get("typeface", "")) else ():
+            # The font for signs is only for those that have its codes.
+            is_all = font.tag.endswith("latin")
+            text.text = "".join(from_font(one, face) if is_all or is_shifted(one) else one for one in text.text or "")
+    spell_out_arrows(root)
     for properties in root.iter("{*}rPr", "{*}defRPr"):
         baseline = properties.get("baseline", "0")
         properties.set("i", "0" if baseline.startswith("0") else "1")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from sdgq.producer.documents.archives import Element
+from sdgq.producer.documents.symbols import from_font, symbol_font
 from sdgq.text.blocks import Skipped
 
 _ON = ("1", "true")
@@ -18,6 +19,9 @@ def prepare_workbook(parts: dict[str, Element]) -> tuple[str, list[Skipped]]:
     styles = [style for root in parts.values() for style in root.iterfind("{*}cellXfs/{*}xf")]
     struck_fonts = {str(number) for number, font in enumerate(fonts) if _is_struck(font)}
     struck = {str(number) for number, style in enumerate(styles) if style.get("fontId") in struck_fonts}
+    skipped += (
+        Skipped(_text(note), "comment") for root in parts.values() for note in root.iterfind("{*}commentList/*")
+    )
     sheets = list(_sheets(parts))
     for entry, sheet in sheets:
         skipped += _left_out(sheet, entry.get("state", "visible") != "visible", struck, strings)
@@ -51,6 +55,9 @@ def _settle(run: Element) -> Iterator[Skipped]:
     text, style = run.find("{*}t"), run.find("{*}rPr")
     if text is None or style is None:
         return
+    for font in style.iterfind("{*}rFont"):
+        if symbol_font(name := font.get("val", "")):
+            text.text = from_font(text.text or "", name)
     if _is_struck(style):
         yield Skipped(text.text or "", "struck text")
         text.text = ""

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.documents import chunks, passages, skipped, text_of
-from tests.support.office import docx, epub, numbering, odt, paragraph, pptx, run, table, xlsx
+from tests.support.office import OOXML, docx, epub, numbering, odt, paragraph, pptx, run, table, xlsx
 
 RAISED, LOWERED = '<w:vertAlign w:val="superscript"/>', '<w:vertAlign w:val="subscript"/>'
 FRACTION = "<m:oMath><m:f><m:num><m:r><m:t>2</m:t></m:r></m:num><m:den><m:r><m:t>5</m:t></m:r></m:den></m:f></m:oMath>"
@@ -141,3 +141,136 @@ def test_a_books_chapters_come_in_order_each_with_its_own_notes():
     file = epub("Mills", second=chapter("Rye is dark.", "As a rule."), first=chapter("Oats are pale.", "When dry."))
     [unit] = chunks(file, "a.epub")
     assert (unit.headings, unit.text) == (("Mills",), "Rye is dark. (As a rule.)\n\nOats are pale. (When dry.)")
+
+
+def sheet(*rows, merged=""):
+    def cell(place, text):
+        return f'<c r="{place}" t="inlineStr"><is><t>{text}</t></is></c>' if text else ""
+
+    cells = ("".join(map(cell, (f"{c}{n}" for c in "ABCDEF"), row.split("|"))) for n, row in enumerate(rows, 1))
+    return xlsx("".join(f'<row r="{n}">{row}</row>' for n, row in enumerate(cells, 1)), merged=merged)
+
+
+@pytest.mark.parametrize(
+    ("rows", "merged", "expected"),
+    [
+        (["Port|Toll", "|Summer|Winter", "Lenn|4|5"], "A1:A2 B1:C1", "Port: Lenn; Toll Summer: 4; Toll Winter: 5."),
+        (["Pump|Flow at", "|2 m|4 m", "P1|50|40"], "A1:A2 B1:C1", "Pump: P1; Flow at 2 m: 50; Flow at 4 m: 40."),
+        (
+            ["Part|Size||Mass", "|width|height", "|mm|mm|kg", "Hub|50|40|3"],
+            "A1:A3 B1:C1 D1:D2",
+            "Part: Hub; Size width: 50 mm; Size height: 40 mm; Mass: 3 kg.",
+        ),
+        (["Fan|Torque|Speed", "|Nm|1/min", "F1|5|900"], "", "Fan: F1; Torque: 5 Nm; Speed: 900 1/min."),
+        (["Port|Toll|Days", "Lenn|4|2", "", "Ship|Length|Crew", "Ada|30|5"], "", "Ship: Ada; Length: 30; Crew: 5."),
+        (["Port|Toll|Days", "Lenn|4|2", "", "Wick|free|none", "", "Holt|3|5"], "", "Port: Holt; Toll: 3; Days: 5."),
+    ],
+)
+def test_a_sheets_value_has_the_whole_of_its_own_header(rows, merged, expected):
+    found = passages(sheet(*rows, merged=merged), "a.xlsx")
+    assert found[-1] == expected
+    assert not any(f": {rows[0].split('|')[0]};" in passage for passage in found)
+
+
+def graphic(kind, content):
+    data = f'<a:graphicData uri="{OOXML}/drawingml/2006/{kind}">{content}</a:graphicData>'
+    return f"<p:graphicFrame><a:graphic>{data}</a:graphic></p:graphicFrame>"
+
+
+def said(text):
+    return f"<a:p><a:r><a:t>{text}</a:t></a:r></a:p>"
+
+
+def test_a_slides_table_may_have_a_merged_header():
+    rows = [
+        [('rowSpan="2"', "Port"), ('gridSpan="2"', "Toll"), ('hMerge="1"', "")],
+        [('vMerge="1"', ""), ("", "Summer"), ("", "Winter")],
+        [("", "Lenn"), ("", "4"), ("", "5")],
+    ]
+    cells = ("".join(f"<a:tc {span}><a:txBody>{said(text)}</a:txBody></a:tc>" for span, text in row) for row in rows)
+    shapes = graphic("table", f"<a:tbl>{''.join(f'<a:tr>{row}</a:tr>' for row in cells)}</a:tbl>")
+    assert passages(pptx(("", ""), shapes=shapes), "a.pptx") == ["Port: Lenn; Toll Summer: 4; Toll Winter: 5."]
+
+
+def test_the_points_of_a_diagram_stay_under_their_own():
+    names = ["Wick mill", "Holt mill", "It has 2 stones.", "It has 3 stones.", "Both are of granite."]
+    points = "".join(f'<d:pt modelId="{n}"><d:t>{said(name)}</d:t></d:pt>' for n, name in enumerate(names, 1))
+    links = [(0, 2, 1), (0, 1, 0), (1, 3, 0), (2, 4, 0), (3, 5, 0), (5, 1, 0)]  # The last closes a ring.
+    lines = "".join(f'<d:cxn srcId="{a}" destId="{b}" srcOrd="{n}"/>' for a, b, n in links)
+    spaces = f'xmlns:d="{OOXML}/drawingml/2006/diagram" xmlns:a="{OOXML}/drawingml/2006/main"'
+    model = f'<d:ptLst><d:pt modelId="0" type="doc"/>{points}</d:ptLst><d:cxnLst>{lines}</d:cxnLst>'
+    file = pptx(
+        ("", ""),
+        shapes=graphic("diagram", f'<d:relIds {spaces} r:dm="r0"/>'),
+        parts={"ppt/diagrams/data1.xml": f"<d:dataModel {spaces}>{model}</d:dataModel>"},
+    )
+    assert text_of(file, "a.pptx").splitlines() == [
+        "- Wick mill",
+        "  - It has 2 stones.",
+        "    - Both are of granite.",
+        "- Holt mill",
+        "  - It has 3 stones.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("end", "expected"), [("tailEnd", "Weir → Pond"), ("headEnd", "Pond → Weir"), ("round", "Weir — Pond")]
+)
+def test_an_arrow_between_two_shapes_is_spelt_out(end, expected):
+    shapes = "".join(
+        f'<p:sp><p:nvSpPr><p:cNvPr id="{name}"/></p:nvSpPr><p:txBody>{said(name)}</p:txBody></p:sp>'
+        for name in ("Weir", "Pond")
+    )
+    ends = '<p:nvCxnSpPr><p:cNvCxnSpPr><a:stCxn id="Weir"/><a:endCxn id="Pond"/></p:cNvCxnSpPr></p:nvCxnSpPr>'
+    shapes += f'<p:cxnSp>{ends}<p:spPr><a:ln><a:{end} type="triangle"/></a:ln></p:spPr></p:cxnSp>'
+    assert text_of(pptx(("", ""), shapes=shapes), "a.pptx").endswith(expected)
+
+
+def rtf(body):
+    return rb"{\rtf1\ansi{\fonttbl{\f0 Arial;}{\f1\froman\fcharset2{\*\panose 05}Symbol;}}\f0 %b\par}" % body
+
+
+def slide_runs(*runs):
+    return "".join(f"<a:r><a:rPr>{style}</a:rPr><a:t>{text}</a:t></a:r>" for style, text in runs)
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        ("a.rtf", rtf(rb"It draws 3 {\f1 m}A.")),
+        ("a.rtf", rtf(rb"It draws 3 \f1\u-3987?\f0 A.")),
+        ("a.rtf", rtf(rb'It draws 3 {\field{\*\fldinst SYMBOL 109 \\f "Symbol" \\s 10}{\fldrslt\f1\fs20}}A.')),
+        ("a.pptx", pptx(("", slide_runs(('<a:sym typeface="Symbol"/>', "It draws 3 \uf06dA."))))),
+        ("a.pptx", pptx(("", slide_runs(("", "It draws 3 "), ('<a:latin typeface="Symbol"/>', "m"), ("", "A."))))),
+        (
+            "a.xlsx",
+            xlsx(row(1, '<r><t>It draws 3 </t></r><r><rPr><rFont val="Symbol"/></rPr><t>m</t></r><r><t>A.</t></r>')),
+        ),
+        (
+            "a.odt",
+            odt(
+                '<text:p>It draws 3 <text:span text:style-name="S">m</text:span>A.</text:p>',
+                '<style:style style:name="S" style:family="text">'
+                '<style:text-properties style:font-name="Symbol"/></style:style>',
+            ),
+        ),
+    ],
+    ids=range(7),
+)
+def test_a_sign_in_the_symbol_font_is_no_letter(name, file):
+    assert text_of(file, name) == "It draws 3 μA."
+
+
+def test_comments_are_counted_in_every_format():
+    file = rtf(rb"{\header Mill guide\par}The toll is 4.{\*\atnid A}{\*\annotation Is it {\b still}?}{\footerf }")
+    assert text_of(file, "a.rtf") == "The toll is 4."
+    assert [one for one in skipped(file, "a.rtf") if one[0]] == [
+        ("Mill guide", "running header"),
+        ("Is it still?", "comment"),
+    ]
+    notes = "<comments><commentList><comment><text><t>Is it?</t></text></comment></commentList></comments>"
+    assert skipped(xlsx(row(1, "The toll is 4."), parts={"xl/comments1.xml": notes}), "a.xlsx") == [
+        ("Is it?", "comment")
+    ]
+    notes = {"ppt/comments/comment1.xml": "<cmLst><cm><text>Is it?</text></cm></cmLst>"}
+    assert skipped(pptx(("", slide_runs(("", "The toll is 4."))), parts=notes), "a.pptx") == [("Is it?", "comment")]
