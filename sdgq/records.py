@@ -156,6 +156,10 @@ class Caution(Record):
     covers: tuple[tuple[int, int], ...] = ()
     """The stretches of the chunk that it stands beside."""
 
+    def is_beside(self, span: Span) -> bool:
+        """Whether the span is the code or the steps that it warns of."""
+        return span.shape in ("code", "procedure") and any(a < span.end and span.start < b for a, b in self.covers)
+
 
 class Unit(Record):
     """What one job works on: a chunk of a document, one seed of a skill, or a slice of a dataset."""

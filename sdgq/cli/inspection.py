@@ -1,8 +1,8 @@
-"""What `sdgq inspect` prints: each section's spans, numbered, and under them what was skipped."""
+"""What `sdgq inspect` prints: a summary, and on request each section's spans with what was skipped there."""
 
+import math
 import shutil
 import textwrap
-from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -11,42 +11,70 @@ import click
 from sdgq.errors import counted
 from sdgq.output import safe
 from sdgq.producer.documents.chunks import Chunk
-from sdgq.producer.losses import skipped_share
-from sdgq.records import Span, estimate_tokens
+from sdgq.producer.summary import Loss, summarize
+from sdgq.records import Span, Unit, estimate_tokens
 
 _MARGIN = " " * 6
-_SKIPPED_CHARACTERS = 240
+_SKIPPED_CHARACTERS, _EXAMPLE_CHARACTERS = 240, 100
+_DOCUMENTS_SHOWN = 5
 
 
-def show(chunks: Sequence[Chunk]) -> None:
+def show_summary(chunks: Sequence[Chunk]) -> None:
+    summary = summarize(chunks)
+    counts = {"page": summary.pages, "word": summary.words}
+    name = safe(chunks[0].unit.source) if len(summary.shares) == 1 else counted(len(summary.shares), "document")
+    click.secho(f"{name}: {', '.join(counted(count, noun) for noun, count in counts.items() if count)}", bold=True)
+    found = f"{counted(summary.facts, 'fact')} in {counted(summary.spans, 'span')}"
+    click.echo(f"{found}. {_percent(summary.share)} of the text is in spans.")
+    click.echo("\nSkipped:" if summary.losses else "Nothing was skipped.")
+    for loss in summary.losses:
+        _loss(loss)
+    poorest = sorted((share, source) for (_, source), share in summary.shares.items() if share < summary.share)
+    if poorest:
+        click.echo("\nLeast in spans:")
+    for share, source in poorest[:_DOCUMENTS_SHOWN]:
+        click.echo(f"  {_percent(share):>4}  {safe(source)}")
+
+
+def _loss(loss: Loss) -> None:
+    click.secho(f"  {loss.reason}: {counted(loss.passages, 'passage')}, {counted(loss.words, 'word')}", fg="yellow")
+    if loss.example:
+        click.echo(_wrapped(_shortened(loss.example, _EXAMPLE_CHARACTERS), _MARGIN))
+    click.secho(_wrapped(f"in {loss.place}", _MARGIN), dim=True)
+
+
+def _percent(share: float) -> str:
+    """Rounded down, so that 100% means all."""
+    return f"{math.floor(100 * share)}%"
+
+
+def show_chunks(chunks: Sequence[Chunk]) -> None:
     for (_, source), group in groupby(chunks, lambda chunk: (chunk.unit.leaf, chunk.unit.source)):
-        own, number = list(group), 0
-        click.secho(safe(source), bold=True, underline=True)
-        for chunk in own:
+        number = 0
+        click.secho(f"\n{safe(source)}", bold=True, underline=True)
+        for chunk in group:
             size = f"  ({counted(estimate_tokens(chunk.unit.text), 'token')})" if chunk.unit.text else ""
             click.echo(f"\n{click.style(safe(chunk.unit.section), bold=True)}{click.style(size, dim=True)}")
             for number, span in enumerate(chunk.unit.spans, number + 1):  # noqa: B020
-                _span(number, span)
+                _span(number, span, chunk.unit)
             for one in (*chunk.skipped, *chunk.unasked):
-                text = textwrap.shorten(one.text[: 4 * _SKIPPED_CHARACTERS], _SKIPPED_CHARACTERS, placeholder=" ...")
+                text = _shortened(one.text, _SKIPPED_CHARACTERS)
                 click.secho(_wrapped(f"skipped, {one.reason}{text and ': '}{text}", "   -  "), fg="yellow")
-        click.echo(f"\n{safe(source)}: {_totals(own, number)}\n")
 
 
-def _span(number: int, span: Span) -> None:
+def _span(number: int, span: Span, unit: Unit) -> None:
     click.echo(_wrapped(span.statement, f"{number:>4}  "))
-    if span.lead:
-        click.secho(_wrapped(f"with: {span.lead}", _MARGIN), dim=True)
+    beside = (unit.text[one.start : one.end] for one in unit.cautions if one.is_beside(span))
+    for text in filter(None, [span.lead, *(warning for warning in beside if warning not in span.statement)]):
+        click.secho(_wrapped(f"with: {text}", _MARGIN), dim=True)
+
+
+def _shortened(text: str, length: int) -> str:
+    line = " ".join(text[: 4 * length].split())
+    return line if len(line) <= length else f"{line[:length]} ..."
 
 
 def _wrapped(text: str, label: str) -> str:
     width = min(shutil.get_terminal_size((110, 0)).columns, 110) - len(_MARGIN)
     lines = [part for line in safe(text).split("\n") for part in textwrap.wrap(line, max(width, 20))]
     return label + f"\n{_MARGIN}".join(lines)
-
-
-def _totals(chunks: Sequence[Chunk], spans: int) -> str:
-    kept = f"{counted(sum(bool(chunk.unit.text) for chunk in chunks), 'chunk')}, {counted(spans, 'span')}"
-    reasons = Counter(one.reason for chunk in chunks for one in (*chunk.skipped, *chunk.unasked))
-    why = ", ".join(f"{reason} ({count})" for reason, count in reasons.most_common())
-    return f"{kept}; {skipped_share(chunks):.0%} skipped: {why}." if reasons else f"{kept}; nothing skipped."

@@ -122,9 +122,13 @@ def validate(no_documents: bool, as_json: bool, **given: Any) -> None:
 
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=options.PATH)
-@options.together(options.documents, options.flag("--json as_json", "Print each chunk as a line of JSON."))
-def inspect(as_json: bool, **given: Any) -> None:
-    """Show what a model would be given of each document, and what was skipped and why.
+@options.together(
+    options.documents,
+    options.flag("--chunks in_full", "After the summary, print every span and every skipped passage."),
+    options.flag("--json as_json", "Print each chunk as a line of JSON."),
+)
+def inspect(in_full: bool, as_json: bool, **given: Any) -> None:
+    """Show how much of the documents a model would be given, and what was skipped and why.
 
     It needs no model and no Redis.
     """
@@ -136,8 +140,12 @@ def inspect(as_json: bool, **given: Any) -> None:
     if as_json:
         for chunk in chunks:
             click.echo(json.dumps(inspect.as_json(chunk)))
-    else:
-        inspection.show(chunks)
+    elif chunks:
+        inspection.show_summary(chunks)
+        if in_full:
+            inspection.show_chunks(chunks)
+        else:
+            click.echo("\nAdd --chunks to see every span.")
     for line in sensitive:
         reports.say(line, err=as_json)
     if error:

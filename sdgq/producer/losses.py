@@ -28,4 +28,4 @@ def warning_for(chunks: Sequence[Chunk]) -> str:
         for passage in (*chunk.skipped, *chunk.unasked):
             places[chunk.unit.section, passage.reason] += len(passage.text)
     where = "; ".join(f"{section}: {reason}" for (section, reason), _ in places.most_common(_PLACES_SHOWN))
-    return f"{share:.0%} of its text is skipped, most of it in {where}. `sdgq inspect` shows each passage."
+    return f"{share:.0%} of its text is skipped, most of it in {where}. `sdgq inspect --chunks` shows each passage."

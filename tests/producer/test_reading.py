@@ -110,7 +110,7 @@ def test_inspect_shows_spans_and_what_was_skipped(sdgq):
         {"source": "a.md", "section": "Mill", "text": FACT, "spans": [FACT], "skipped": []},
         {"source": "a.md", "section": "Mill > Old", "text": "", "spans": [], "skipped": [struck]},
     ]
-    shown = sdgq("inspect", "a.md").stdout
+    shown = sdgq("inspect", "a.md", "--chunks").stdout
     assert f"1  {FACT}" in shown and f"skipped, struck text: {struck['text']}" in shown
     assert "absent.md: does not exist" in sdgq("inspect", "absent.md", code=2).stderr
 

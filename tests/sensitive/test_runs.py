@@ -141,7 +141,7 @@ async def test_removing_a_run_removes_its_cells(bench, home):
 
 def test_inspect_counts_them_and_shows_the_masks(sdgq):
     sdgq.write("depot.md", DOCUMENT)
-    shown = sdgq("inspect", "depot.md").stdout
+    shown = sdgq("inspect", "depot.md", "--chunks").stdout
     assert KEY not in shown and MAIL in shown
     assert "Masked 5 credentials in depot.md" in shown and "Kept 1 e-mail address and 1 phone number" in shown
     shown = sdgq("inspect", "depot.md", "--keep-secrets", "--redact", "--json")

@@ -53,10 +53,9 @@ def missing_code(case: Case) -> list[str]:
 
 def warnings_for(said: str, span: int, unit: Unit) -> list[Caution]:
     """Those of the commands that a pair gives, and those that stand beside the code or the steps that it is on."""
-    own = next((one for one in unit.spans if one.start == span and one.shape in ("code", "procedure")), None)
+    own = next((one for one in unit.spans if one.start == span), None)
     return [
         caution
         for caution in unit.cautions
-        if any(gives(said, key) for key in caution.commands)
-        or (own and any(start < own.end and own.start < end for start, end in caution.covers))
+        if any(gives(said, key) for key in caution.commands) or (own and caution.is_beside(own))
     ]
