@@ -7,11 +7,13 @@ from sdgq.producer.documents.chunks import Chunk
 
 MUCH = 0.25
 _PLACES_SHOWN = 3
+_NO_TEXT = {"comment", "front matter", "import or export", "markup"}
+"""No reader of the published page sees these, so they are no part of its text."""
 
 
 def skipped_share(chunks: Sequence[Chunk]) -> float:
     """Of the document's characters, those that no question will be asked about."""
-    lost = sum(len(passage.text) for chunk in chunks for passage in chunk.skipped)
+    lost = sum(len(passage.text) for chunk in chunks for passage in chunk.skipped if passage.reason not in _NO_TEXT)
     unasked = sum(len(passage.text) for chunk in chunks for passage in chunk.unasked)
     return (lost + unasked) / max(1, lost + sum(len(chunk.unit.text) for chunk in chunks))
 
@@ -26,6 +28,6 @@ def warning_for(chunks: Sequence[Chunk]) -> str:
     places = Counter[tuple[str, str]]()
     for chunk in chunks:
         for passage in (*chunk.skipped, *chunk.unasked):
-            places[chunk.unit.section, passage.reason] += len(passage.text)
-    where = "; ".join(f"{section}: {reason}" for (section, reason), _ in places.most_common(_PLACES_SHOWN))
+            places[chunk.unit.section, passage.reason] += len(passage.text) * (passage.reason not in _NO_TEXT)
+    where = "; ".join(f"{section}: {reason}" for (section, reason), _ in (+places).most_common(_PLACES_SHOWN))
     return f"{share:.0%} of its text is skipped, most of it in {where}. `sdgq inspect --chunks` shows each passage."

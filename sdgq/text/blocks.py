@@ -23,6 +23,8 @@ class Heading(Block):
 @dataclass(frozen=True)
 class Paragraph(Block):
     text: str
+    is_repeat: bool = False
+    """A caption that is said again over a later part of its table or list. It has had its spans."""
 
     def render(self) -> str:
         # Text that merely starts like a heading or a fence must not be read back as one.

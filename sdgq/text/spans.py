@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import Literal, NamedTuple
 
 from sdgq.records import Columns, Span, Unit, estimate_tokens
@@ -44,7 +44,7 @@ def find_spans(
     # As in an FAQ, where the heading asks and the text answers.
     cutter.keep(cutter.walk(blocks, _Scope()), _Scope(), heading if heading.endswith(ASKS) else "")
     said = "\n".join(span.passage for span in cutter.found) if cutter.aids else ""
-    unused = (Skipped(aid, NO_STATEMENT) for aid in dict.fromkeys(cutter.aids) if aid not in said)
+    unused = (Skipped(aid, NO_STATEMENT) for aid in dict.fromkeys(cutter.aids) if not _has(said, aid))
     return tuple(cutter.found), (*cutter.skipped, *unused)
 
 
@@ -97,7 +97,9 @@ class _Cutter:
                 is_last = not following or isinstance(following.block, Paragraph)
                 opening = None if is_last or not ranges or not self._introduces(ranges[-1]) else ranges.pop()
                 self.aids += [self.text[slice(*opening)]] if opening else []
-                yield from _under_label(self._prose(ranges, before), run_in_label(own))
+                yield from _under_label(
+                    self._prose([] if placed.block.is_repeat else ranges, before), run_in_label(own)
+                )
                 before = before if is_stray(own) else self.text[slice(*ranges[-1])] if ranges else ""
                 continue
             lead_in = self.text[slice(*opening)] if opening else ""
@@ -208,6 +210,11 @@ class _Cutter:
 
     def _own(self, start: int, end: int, margin: str) -> str:
         return self.text[start:end].replace(f"\n{margin}", "\n")
+
+
+def _has(text: str, phrase: str) -> bool:
+    """Not as a part of a longer word."""
+    return any(not (a[-1:].isalnum() or b[:1].isalnum()) for a, b in pairwise(text.split(phrase)))
 
 
 def _under_label(spans: Iterator[Span], label: str) -> Iterator[Span]:

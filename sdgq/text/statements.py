@@ -39,7 +39,7 @@ def flaw(span: Span, language: Language, is_labelled: bool = False, follows_labe
         return "garbled table"
     is_answer = any(map(text.__contains__, ASKS))
     is_value = (has_digits or is_labelled) and _KEY_AND_VALUE.match(text)
-    if not (is_value or _is_sentence(text, language, is_answer)):
+    if not (is_value or _is_sentence(text, language, is_answer, is_labelled)):
         return NO_STATEMENT
     has_subject = span.lead or is_answer or is_labelled
     if not has_subject and language.pronouns.match(text) and not text.startswith(("This", "These")):
@@ -47,16 +47,16 @@ def flaw(span: Span, language: Language, is_labelled: bool = False, follows_labe
     return None
 
 
-def _is_sentence(text: str, language: Language, is_answer: bool) -> bool:
+def _is_sentence(text: str, language: Language, is_answer: bool, is_labelled: bool) -> bool:
     has_stop = text.endswith(".") or _SENTENCE_END.search(text[-200:])
     if has_stop and (is_answer or not is_short(text, language)):
         return True
     said = content(text, language)
     if said and language.negation.search(text[:12]) and len(text.split()) > 2:  # "Do not bend"
         return True
-    if has_stop:  # "Wear gloves." is one, and "Figure 3." is none.
-        return len(said) > 1 and not NUMBERING.fullmatch(text)
     parts = text.split()
+    if has_stop:  # "Wear gloves." and "The lid is off." are, but not "Thanks." or "Figure 3."
+        return len(said) + (is_labelled or len(parts) > 3) > 1 and not NUMBERING.fullmatch(text)
     is_worded = len(parts) >= 5 and sum(map(str.islower, parts)) >= 3 and not language.function.isdisjoint(words(text))
     return (len(said) >= 8 or (is_worded and len(said) > 1)) and len(re.findall(r"\b\d", text)) <= len(said) / 3
 

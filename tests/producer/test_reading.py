@@ -115,6 +115,18 @@ def test_inspect_shows_spans_and_what_was_skipped(sdgq):
     assert "absent.md: does not exist" in sdgq("inspect", "absent.md", code=2).stderr
 
 
+def test_inspect_opens_with_what_was_found_and_an_example_of_each_skip(sdgq):
+    (sdgq.folder / "docs").mkdir()
+    sdgq.write("docs/a.md", "# Mill\n\nThe mill grinds rye. ~~Old toll.~~\n\n~~The toll was nine crowns.~~")
+    sdgq.write("docs/b.md", "| Port | Toll | Days |\n|-|-|-|\n| Askel | 4 | 2 |")
+    (sdgq.folder / "docs/c.pdf").write_bytes(pdf(*[[(72, 500, 12, text)] for text in (FACT, "The weir is old.")]))
+    lines = [line.strip() for line in sdgq("inspect", "docs").stdout.splitlines()]
+    assert lines[0] == f"3 documents: 2 pages, {21 + len(FACT.split())} words"
+    assert re.fullmatch(r"5 facts in 4 spans\. [78]\d% of the text is in spans\.", lines[1])
+    assert lines[3:7] == ["Skipped:", "struck text: 2 passages, 7 words", "The toll was nine crowns.", "in a.md: Mill"]
+    assert lines[8:10] == ["Least in spans:", "37%  a.md"] and FACT not in " ".join(lines)
+
+
 def test_validate_preview_and_the_report_say_where_much_was_skipped(sdgq, endpoint):
     endpoint.script = lambda body: able()(prompt_of(body))
     sdgq.write("a.md", f"# Mill\n\n{FACT}\n\n## Old\n\n~~The toll was nine crowns a sack until May.~~")

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from sdgq.text.language import language
 from sdgq.text.sentences import sentences
-from tests.support.documents import chunks, passages, spans, unasked
+from tests.support.documents import chunks, passages, skipped, spans, unasked
 
 
 def statements(text):
@@ -116,3 +116,53 @@ def test_a_bullet_with_paragraphs_and_code_is_cut_like_a_chunk():
         ("prose", first, last),
     ]
     assert [text[span.start : span.end] for span in spans(text)][::2] == [first, last]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The dryer must be earthed.",
+        "Do not open the hatch.",
+        "Do not bend",
+        "Wear gloves.",
+        "The lid is off.",
+        "Top speed: 12 knots",
+        "The usual shape of the weight tensor is [32].",
+        "To pair it, hold down key [7].",
+        'The shell then prints "[1]" and the id.',
+    ],
+)
+def test_short_statements_and_brackets_are_text(text):
+    assert (passages(text), unasked(text), skipped(text)) == ([text], [], [])
+
+
+@pytest.mark.parametrize("text", ["Thanks.", "Figure 3.", "Wiring Overview", "17"])
+def test_a_title_or_a_mark_is_counted(text):
+    assert (passages(text), unasked(text)) == ([], [(text, "no statement")])
+
+
+@pytest.mark.parametrize("mark", ["[4]", "<sup>[4]</sup>", "<sup><a href='notes.html'>[4]</a></sup>"])
+def test_a_citation_mark_is_counted(mark):
+    text = f"The weir was built in 1820.{mark}"
+    assert (passages(text), skipped(text)) == (["The weir was built in 1820."], [("[4]", "citation marks")])
+
+
+def test_a_short_value_is_stated_with_its_lead_in():
+    assert passages("Supply voltage:\n\n5 V") == ["Supply voltage: 5 V"]
+
+
+@pytest.mark.parametrize("stray", ["12", "•", "Page 3 of 9", "iv"])
+@pytest.mark.parametrize("block", ["| Part | Mass |\n|-|-|\n| Bolt | 4 g |", "- Bolts\n- Nuts"])
+def test_a_page_number_or_a_stray_mark_leads_in_to_nothing(stray, block):
+    assert (passages(f"{stray}\n\n{block}"), reasons(f"{stray}\n\n{block}")) == (passages(block), ["no statement"])
+
+
+def test_a_lead_in_that_no_span_takes_up_is_counted():
+    text = "Doses by drug:\n\n| Drug | Dose |\n|---|---|\n| Alvex Borane | 5 mg 20 mg |"
+    assert [passage for passage, _ in unasked(text)][1:] == ["Doses by drug:", "Drug", "Dose"]
+
+
+def test_a_sentence_above_a_split_table_is_asked_about_once():
+    above = "All parts are made of brass."
+    found = spans(f"{above}\n\n| a | b |\n|-|-|\n" + "".join(f"| p{n} | x |\n" for n in range(60)), tokens=50)
+    assert [span.lead for span in found] == ["", *[above] * 60]

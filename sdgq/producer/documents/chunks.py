@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from sdgq.files.inert import inert
 from sdgq.producer.documents.cuts import partition
 from sdgq.producer.documents.sections import sections_of
-from sdgq.producer.documents.split import size, split_block
+from sdgq.producer.documents.split import size, split_block, split_paragraph
 from sdgq.records import Unit
 from sdgq.text.blocks import Admonition, Block, Document, Paragraph, Skipped, Table, render, write
 from sdgq.text.language import detect, is_admonition, language
@@ -88,10 +89,10 @@ def _parted(blocks: list[Block], max_bytes: int) -> list[list[Block]]:
 
 def _passages(blocks: list[Block], max_bytes: int) -> Iterator[list[Block]]:
     """The smallest runs of blocks that make sense alone: a list, table or code block has its lead-in."""
-    waiting: list[Block] = []
+    waiting: list[Paragraph] = []
     for block in blocks:
         if isinstance(block, Paragraph):
-            waiting += split_block(block, max_bytes)
+            waiting += split_paragraph(block, max_bytes)
             continue
         lead_in = _take_lead_in(waiting, block)
         yield from ([paragraph] for paragraph in waiting)
@@ -100,9 +101,9 @@ def _passages(blocks: list[Block], max_bytes: int) -> Iterator[list[Block]]:
     yield from ([paragraph] for paragraph in waiting)
 
 
-def _take_lead_in(paragraphs: list[Block], block: Block) -> list[Block]:
+def _take_lead_in(paragraphs: list[Paragraph], block: Block) -> list[Paragraph]:
     """Pops the lead-in off `paragraphs`. A table may have two: a caption and a line of units."""
-    lead_in: list[Block] = []
+    lead_in: list[Paragraph] = []
     while paragraphs and len(lead_in) < (2 if isinstance(block, Table) else 1):
         introduces = not lead_in and paragraphs[-1].render().endswith((":", "："))
         if not (introduces or _is_short(paragraphs[-1])):
@@ -111,9 +112,9 @@ def _take_lead_in(paragraphs: list[Block], block: Block) -> list[Block]:
     return lead_in
 
 
-def _with_lead_in(lead_in: list[Block], block: Block, max_bytes: int) -> Iterator[list[Block]]:
+def _with_lead_in(lead_in: list[Paragraph], block: Block, max_bytes: int) -> Iterator[list[Block]]:
     """Each part of a split block repeats the short lines that say what it is."""
-    caption = [paragraph for paragraph in lead_in if _is_short(paragraph)]
+    caption = [replace(paragraph, is_repeat=True) for paragraph in lead_in if _is_short(paragraph)]
     parts = split_block(block, max_bytes)
     if caption and len(parts) > 1:
         parts = split_block(block, max(max_bytes - size(render(caption)) - 2, max_bytes // 2))

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import groupby
 
 from selectolax.lexbor import LexborNode as Node
 
-from sdgq.text.blocks import Admonition, Block, Definition, Heading, Paragraph, Qualified, Skipped, render
+from sdgq.text.blocks import Admonition, Block, Definition, Paragraph, Qualified, render
 
 ADMONITIONS = {
     **{name: name.capitalize() for name in ("danger", "warning", "caution", "attention", "important", "error")},
@@ -117,9 +116,3 @@ def tie_version_note(blocks: list[Block], in_definition: bool) -> None:
         blocks[-2:] = [replace(note, blocks=(blocks[-2],))]
     else:
         blocks[-1] = Paragraph(f"{note.label}.")
-
-
-def by_section(label: str, blocks: list[Block]) -> list[Block]:
-    """Whole sections stay sections, and the text of each keeps the label."""
-    runs = groupby(blocks, lambda block: isinstance(block, Heading | Skipped))
-    return [block for is_apart, run in runs for block in (run if is_apart else [Qualified(label, tuple(run))])]

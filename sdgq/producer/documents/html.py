@@ -102,7 +102,7 @@ class _Reader:
             self.gaps.skip(f"{label} {all_text(node)}")
             return []
         if kind is Qualified and not self.depth and node.css_first(", ".join(HEADING_TAGS[:3])):
-            return groups.by_section(label, self.inside(node))
+            return [Qualified(label, tuple(self.inside(node)))]  # Whole sections stay sections.
         blocks = self._item(node)
         if not blocks and not groups.is_version_note(label):
             self.inline.skip(label, "label with no text")
@@ -110,10 +110,11 @@ class _Reader:
         return [kind(label, blocks)] if label else list(blocks)
 
     def _line(self, node: Node) -> str:
-        return place_notes(without_citations(one_line(self.inline.inside(node))))
+        return place_notes(without_citations(one_line(self.inline.inside(node)), self.inline.cite))
 
     def _paragraphs(self, run: list[Node]) -> list[Block]:
-        texts = [place_notes(without_citations(text)) for text in paragraphs(self.inline.text(run))] if run else []
+        texts = paragraphs(self.inline.text(run)) if run else []
+        texts = [place_notes(without_citations(text, self.inline.cite)) for text in texts]
         if not any(texts := [self.gaps.known(text) for text in texts if text]):
             return []
         if not (self.depth or texts[-1].endswith((".", "!", "?")) or self._leads_in()) and _is_only_links(run):

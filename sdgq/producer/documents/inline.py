@@ -63,6 +63,9 @@ class Inline:
         if any(map(str.isalnum, text)):
             self.skipped.append(Skipped(one_line(as_written(text)), reason))
 
+    def cite(self, mark: str) -> None:
+        self.skip(mark, "citation marks")
+
     def _element(self, node: Node, before: str) -> str:
         tag = node.tag
         if tag in ("math", "span", "script") and (tex := formula(node)):
@@ -87,7 +90,9 @@ class Inline:
     def _link(self, link: Node) -> str | None:
         """None for a link whose words are simply read."""
         if link.mem_id not in self.page.notes:
-            return "" if _DECORATION.fullmatch(link.text()) else None
+            if is_mark := _DECORATION.fullmatch(link.text()):
+                self.cite(link.text())
+            return "" if is_mark else None
         note = self.page.notes[link.mem_id]
         if not note or self._in_note:
             return ""
@@ -104,7 +109,9 @@ class Inline:
         if any(link.mem_id in self.page.notes for link in links):
             return "".join(self._link(link) or "" for link in links)
         # A short raised link is the mark of a note on another page.
-        return "" if links and len(node.text()) < 8 else superscript(self.inside(node), before)
+        if not (raised := "" if links and len(node.text()) < 8 else superscript(self.inside(node), before)):
+            self.cite(node.text())
+        return raised
 
 
 def _code(text: str) -> str:

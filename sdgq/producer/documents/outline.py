@@ -7,6 +7,7 @@ from itertools import groupby
 from sdgq.producer.documents.steps import join_steps
 from sdgq.text.blocks import Admonition, Block, Definition, Group, Heading, List, Paragraph, Skipped
 from sdgq.text.language import is_admonition
+from sdgq.text.statements import NO_STATEMENT
 
 
 def outline_of(blocks: Sequence[Block]) -> list[Block]:
@@ -23,14 +24,16 @@ def outline_of(blocks: Sequence[Block]) -> list[Block]:
 
 def _opened_group(group: Group) -> Iterator[Block]:
     """Under a heading, it goes on with the same label."""
-    for is_heading, run in groupby(outline_of(group.blocks), lambda one: isinstance(one, Heading)):
-        inner = list(run)
-        own = [one for one in inner if not isinstance(one, Heading | Skipped)]
-        if own or (not is_heading and isinstance(group, Definition) and group.details):
+    inner = outline_of(group.blocks)
+    if all(isinstance(one, Heading | Skipped) for one in inner):
+        reason = next((one.reason for one in inner if isinstance(one, Skipped)), NO_STATEMENT)
+        has_details = isinstance(group, Definition) and group.details
+        yield replace(group, blocks=()) if has_details else Skipped(group.label, reason, page=group.page)
+    for is_heading, same in groupby(inner, lambda one: isinstance(one, Heading)):
+        run = list(same)
+        if not is_heading and (own := [one for one in run if not isinstance(one, Skipped)]):
             yield replace(group, blocks=tuple(join_steps(own)))
-        elif isinstance(inner[0], Skipped):
-            yield replace(inner[0], text=group.label)
-        yield from (one for one in inner if isinstance(one, Heading | Skipped))
+        yield from (one for one in run if isinstance(one, Heading | Skipped))
 
 
 def _opened_list(whole: List) -> Iterator[Block]:

@@ -1,6 +1,7 @@
 """Rules for running text that hold in every format."""
 
 import re
+from collections.abc import Callable
 
 from sdgq.files.inert import without_escapes
 
@@ -60,14 +61,19 @@ def is_prose(text: str) -> bool:
     return len(words) >= 8 and plain >= 0.85 * len(words) and stops >= max(1, len(words) // 150)
 
 
-def without_citations(text: str) -> str:
-    """`argv[1]` looks like a citation, so a number on a word goes only from a text that is full of them."""
+def without_citations(text: str, count: Callable[[str], object]) -> str:
+    """`argv[1]` and "button [3]" look like citations, so they go only from a text that is full of sure ones."""
     if "[" not in text:
         return text
+
+    def taken(mark: re.Match[str]) -> str:
+        count(mark[0].strip())
+        return ""
+
     parts = _CODE_OR_FORMULA.split(text)
     sure = sum(len(_AFTER_PUNCTUATION.findall(part)) for part in parts[::2])
     marks = _ANY_MARK if sure >= _MANY_CITATIONS else _AFTER_PUNCTUATION
-    parts[::2] = (marks.sub("", _NAMED_MARK.sub("", part)) for part in parts[::2])
+    parts[::2] = (marks.sub(taken, _NAMED_MARK.sub(taken, part)) for part in parts[::2])
     return "".join(parts).strip()
 
 

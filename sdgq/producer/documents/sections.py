@@ -20,7 +20,7 @@ def sections_of(document: Document, fallback_title: str) -> list[Section]:
     outline = outline_of(document.blocks)
     blocks = join_steps([block for block in outline if not isinstance(block, Skipped)])
     headings = [block for block in blocks if isinstance(block, Heading)]
-    title = _title(blocks, headings) or document.title or fallback_title
+    title = _title(blocks, headings, document.title) or fallback_title
     paths = _paths(_levels(headings))
     opened = {
         id(heading): Section(tuple(dict.fromkeys([title, *(headings[index].text for index in path)])))
@@ -51,12 +51,13 @@ def _note_empty_sections(sections: list[Section], paths: list[tuple[int, ...]]) 
             section.skipped.append(Skipped(section.headings[-1], "heading with no text"))
 
 
-def _title(blocks: list[Block], headings: list[Heading]) -> str:
-    """The first heading, if it is near the top and outranks all others."""
+def _title(blocks: list[Block], headings: list[Heading], given: str) -> str:
+    """The first heading, if it is near the top and outranks all others. Under a given title, "## Fields" is none."""
     if not headings or headings[0] not in blocks[:3]:
-        return ""
+        return given
     first, *others = headings
-    return first.text if all(first.level < other.level for other in others) else ""
+    is_section = given and first.level > 1 and first.page is None
+    return first.text if all(first.level < other.level for other in others) and not is_section else given
 
 
 def _levels(headings: list[Heading]) -> list[float]:

@@ -29,8 +29,7 @@ def split_block(block: Block, max_bytes: int) -> list[Block]:
     if size(block.render()) <= max_bytes * (PROCEDURE_ALLOWANCE if is_procedure else 1):
         return [block]
     if isinstance(block, Paragraph):
-        texts = _split_text(block.text, max_bytes, [_sentences, _AFTER_CLAUSE.split, _AFTER_WORD.split])
-        return [replace(block, text=text.strip()) for text in texts if text.strip()]
+        return [*split_paragraph(block, max_bytes)]
     if isinstance(block, Code):
         fences = size(block.render()) - size(block.text)
         texts = _split_text(block.text, max(max_bytes - fences, 16), [_AFTER_LINE.split, _AFTER_WORD.split])
@@ -41,6 +40,11 @@ def split_block(block: Block, max_bytes: int) -> list[Block]:
         return _split_group(block, max_bytes)
     assert isinstance(block, List)
     return _split_list(block, max_bytes)
+
+
+def split_paragraph(whole: Paragraph, max_bytes: int) -> list[Paragraph]:
+    texts = _split_text(whole.text, max_bytes, [_sentences, _AFTER_CLAUSE.split, _AFTER_WORD.split])
+    return [whole] if len(texts) == 1 else [replace(whole, text=text.strip()) for text in texts if text.strip()]
 
 
 def _sentences(text: str) -> list[str]:
@@ -81,9 +85,9 @@ def _split_table(table: Table, max_bytes: int) -> list[Block]:
 
 def _split_group(group: Group, max_bytes: int) -> list[Block]:
     """Each part has the label. A definition's type and default are said once."""
-    room = max(max_bytes - size(group.opening), max_bytes // 2)
-    inner = [small for one in group.blocks for small in split_block(one, room)]
-    parts = partition([one.render() for one in inner], room, 4, lambda index: not isinstance(inner[index], Paragraph))
+    inner = [small for one in group.blocks for small in split_block(one, max_bytes)]
+    texts = [one.render() for one in inner]
+    parts = partition(texts, max_bytes, 4, lambda index: not isinstance(inner[index], Paragraph))
     later = Definition(group.label, (), page=group.page) if isinstance(group, Definition) else group
     return [replace(later if part.start else group, blocks=tuple(inner[part])) for part in parts] or [group]
 

@@ -8,7 +8,6 @@ from sdgq.producer.documents.pdf.layout import WRAPPED_ADDRESS
 from sdgq.producer.documents.pdf.lines import Line
 from sdgq.producer.documents.prose import one_line, without_citations
 
-_BRACKETED = re.compile(r"\[[^\[\]]*\]")
 _UNKNOWN_SIGN = re.compile("(?!^)[\ue000-\uf8ff]")
 """One that starts a text is a bullet. Elsewhere it must be seen to be missing."""
 _LEADER = re.compile(r"\.(?: ?\.){5,}")
@@ -27,9 +26,7 @@ class Cleaner:
         text = re.sub(r"\b(\w+)-\n(\w+)", self._join_hyphenated, WRAPPED_ADDRESS.sub(r"\1", text))
         text = one_line(_LEADER.sub(" … ", re.sub(r"(?<=\w[–—])\n", "", text)))
         text = _UNKNOWN_SIGN.sub("\ufffd", text)
-        cleaned = without_citations(text)
-        self.citation_marks += (Counter(_BRACKETED.findall(text)) - Counter(_BRACKETED.findall(cleaned))).elements()
-        return cleaned
+        return without_citations(text, self.citation_marks.append)
 
     def _join_hyphenated(self, found: re.Match[str]) -> str:
         """A hyphen at the end of a line stays unless it only broke a word."""
