@@ -40,7 +40,7 @@ def summarize(chunks: Sequence[Chunk]) -> Summary:
     units = [chunk.unit for chunk in chunks]
     return Summary(
         pages=sum(max(chunk.unit.page or 0 for chunk in own) for own in documents.values()),
-        words=sum(_count(one.text) for chunk in chunks for one in (chunk.unit, *chunk.skipped)),
+        words=sum(_count(chunk.unit.text) + sum(_count(one.text) for one in chunk.skipped) for chunk in chunks),
         spans=sum(len(unit.spans) for unit in units),
         facts=sum(len(facts_in(span, language(unit.language))) for unit in units for span in unit.spans),
         shares={key: _share(own) for key, own in documents.items()},

@@ -11,6 +11,7 @@ from sdgq.text.language import Language
 _NOTES = re.compile(r"\s*(?:\((?:[^()]|\([^()]*\))*[.!?。]\)(?: |$))+")
 """Whole sentences in brackets, as a footnote is written."""
 NUMBERING = re.compile(r"(?:\w+\.? |§ ?)?\d+(?:\.\d+)*\.")
+_CODE = re.compile(r"(?<!`)`[^`]{1,200}`(?!`)")
 _THAI_SENTENCE = re.compile(r".{120,}?[\u0e00-\u0eff] (?=[\u0e00-\u0eff].{40})")
 """Thai and Lao end a sentence or a clause with a space, so only a long text is cut."""
 
@@ -18,10 +19,15 @@ _THAI_SENTENCE = re.compile(r".{120,}?[\u0e00-\u0eff] (?=[\u0e00-\u0eff].{40})")
 def sentence_ranges(text: str, language: Language) -> Iterator[tuple[int, int]]:
     """A sentence has the clause's number before it, and the notes after it."""
     starts = [0]
+    in_code = {at for code in _CODE.finditer(text) for at in range(code.start() + 1, code.end())} if "`" in text else ()
     for found in get_sentence_boundaries(language.code, text)[1:]:
         start = found["start_index"]
         start = notes.end() if (notes := _NOTES.match(text, start)) else start
-        if start > starts[-1] and not (start < 20 and NUMBERING.fullmatch(text[:start].strip())):
+        if (
+            start > starts[-1]
+            and start not in in_code
+            and not (start < 20 and NUMBERING.fullmatch(text[:start].strip()))
+        ):
             starts.append(start)
     if language.name in ("Thai", "Lao"):
         starts = sorted({*starts, *(found.end() for found in _THAI_SENTENCE.finditer(text))})

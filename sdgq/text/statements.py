@@ -5,7 +5,7 @@ import re
 from sdgq.records import Span, estimate_tokens
 from sdgq.text import tables
 from sdgq.text.citations import is_citation
-from sdgq.text.language import Language
+from sdgq.text.language import Language, is_admonition
 from sdgq.text.sentences import NUMBERING
 from sdgq.text.words import content, words
 
@@ -74,6 +74,9 @@ def is_stray(text: str) -> bool:
 
 def run_in_label(paragraph: str) -> str:
     """The term that a paragraph opens with and is all about: "Boost - ", "Note: ", "Only on Windows: "."""
-    found = _RUN_IN.match(paragraph)
-    # "Two causes remain: " is a clause, and says nothing of the next sentence.
-    return found[0] if found and not re.fullmatch(r"[^`]+ \S+ [a-z]+(?::| [-–—]) ", found[0]) else ""
+    if not (found := _RUN_IN.match(paragraph)):
+        return ""
+    # "Two causes remain: " is a clause, and "Alias: `-c`." is whole. Neither says anything of the next sentence.
+    is_clause = re.fullmatch(r"[^`]+ \S+ [a-z]+(?::| [-–—]) ", found[0])
+    is_value = re.match(r"[^`:]+: \S+(?: \S+)?\.(?: |$)", paragraph) and not is_admonition(found[0])
+    return "" if is_clause or is_value else found[0]

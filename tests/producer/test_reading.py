@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import zipfile
 
 import psutil
@@ -10,6 +11,7 @@ import pytest
 from sdgq.producer import isolation, reading
 from sdgq.producer.inputs import read_inputs
 from tests.support.endpoint import prompt_of
+from tests.support.pdfs import pdf
 from tests.support.processes import until
 from tests.support.teachers import able
 

@@ -77,7 +77,8 @@ def test_a_label_goes_with_its_text(form):
 def test_a_term_that_opens_a_paragraph_is_the_subject_of_all_of_it():
     text = "**Title** - Title of the room. The maximum number of letters is 14."
     assert passages(text) == ["Title - Title of the room.", "Title - The maximum number of letters is 14."]
-    assert spans(f"Two causes remain: Rain and wind. {SECOND}")[-1].statement == SECOND
+    for opening in ("Two causes remain: Rain and cold wind.", "Alias: `-k`."):
+        assert spans(f"{opening} {SECOND}")[-1].statement == SECOND
 
 
 def test_a_warning_is_about_its_own_tab_or_setting_only():

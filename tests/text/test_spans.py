@@ -19,6 +19,7 @@ def test_sentences_end_only_where_they_end():
     parts = [
         "Dr. Quist paid 4.5 kronor to J. Holm (see Fig. 2. It is old).",
         "Run `a. B` now!",
+        "Call `.Pool` with `[mc]? X` first.",
         "橋は長い。",
         "川は深い。",
     ]

@@ -1,7 +1,7 @@
 """Cuts a document into the chunks that jobs work on. No chunk crosses a heading or a page."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import PurePosixPath
@@ -87,7 +87,7 @@ def _parted(blocks: list[Block], max_bytes: int) -> list[list[Block]]:
     return [[block for _, passage in passages[part] for block in passage] for part in parts]
 
 
-def _passages(blocks: list[Block], max_bytes: int) -> Iterator[list[Block]]:
+def _passages(blocks: list[Block], max_bytes: int) -> Iterator[Sequence[Block]]:
     """The smallest runs of blocks that make sense alone: a list, table or code block has its lead-in."""
     waiting: list[Paragraph] = []
     for block in blocks:

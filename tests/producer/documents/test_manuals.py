@@ -4,8 +4,8 @@ import pytest
 
 from sdgq.producer.documents.pandoc import find_pandoc
 from sdgq.producer.documents.read import read_document
-from sdgq.text.blocks import Admonition, Code, Definition, Heading, Paragraph, Qualified, Skipped, Table
-from tests.support.documents import needs_asciidoc, passages, skipped, text_of
+from sdgq.text.blocks import Admonition, Code, Definition, Paragraph, Qualified, Skipped, Table
+from tests.support.documents import chunks, needs_asciidoc, passages, skipped, text_of
 
 FACT = "The sluice opens for two hours at noon."
 SAID = (Paragraph(FACT),)
@@ -128,7 +128,8 @@ def test_a_version_a_platform_or_a_tab_is_tied_to_its_text(name, content, label)
     ],
 )
 def test_a_section_in_a_tab_keeps_the_label(name, content):
-    assert blocks(content, name) == [Heading("Gates", 1), Qualified("Only on Windows", SAID)]
+    [unit] = chunks(content, name)
+    assert (unit.headings, [span.statement for span in unit.spans]) == (("Gates",), [f"Only on Windows: {FACT}"])
 
 
 @pytest.mark.parametrize(
