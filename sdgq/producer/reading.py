@@ -67,11 +67,18 @@ def read(data: bytes, sha256: str, file: File, leaf: str, chunk_tokens: int, mas
 def remembered(key: tuple[object, ...], make: Callable[[], T], holds: Callable[[T], bool] = lambda found: True) -> T:
     found: T | None = None
     # The cache only saves time, so one that cannot be written, as in a container, is no reason to stop.
-    with suppress(OSError, sqlite3.Error), diskcache.Cache(paths.cache() / "documents") as cache:
+    with suppress(OSError, sqlite3.Error):
+        cache = _cache_in(paths.cache() / "documents")
         stored = cache.get(name := digest(key, _readers(), length=32))
         if (found := stored if stored is not None and holds(stored) else None) is None:
             found = cache[name] = make()
     return make() if found is None else found
+
+
+@functools.cache
+def _cache_in(folder: Path) -> diskcache.Cache:
+    """To open it takes as long as to read a page."""
+    return diskcache.Cache(folder)
 
 
 def _read_afresh(
