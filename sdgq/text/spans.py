@@ -55,11 +55,13 @@ class _Cutter:
         self.skipped: list[Skipped] = []
         self.aids: list[str] = []
         """Lead-ins, labels and headers. They state nothing alone, so one that no span takes up is skipped."""
+        self.bullets: set[int] = set()
+        """Where those start that are statements with no full stop, as in a changelog."""
 
     def keep(self, spans: Iterable[Span], scope: _Scope, asked: str = "", opening: int | None = None) -> None:
         """Keeps those that state something, under their label. The one that starts at `opening` completes it."""
         for span in spans:
-            is_whole = span.start == opening
+            is_whole = span.start == opening or span.start in self.bullets
             if asked and span.shape == "prose":
                 span = self._as_answer(span, asked)
                 is_whole = span.statement.startswith(asked)
@@ -113,7 +115,9 @@ class _Cutter:
                 yield from self._rows(placed, placed.block, f"{title} {caption}".strip())
             else:
                 yield from self._structure(placed, opening, scope, before)
-            opening, before, title = None, "", ""
+            # Code that follows code is its output, or the same in another language.
+            is_more = following and isinstance(placed.block, Code) and isinstance(following.block, Code)
+            opening, before, title = None, (lead_in or before) if is_more else "", ""
 
     def _introduces(self, sentence: _Range) -> bool:
         """Whether a paragraph's last sentence is a lead-in or a caption."""
@@ -201,6 +205,8 @@ class _Cutter:
         start, end = blocks[0].start, blocks[-1].end
         own = self._own(start, end, margin)
         if "\n\n" not in own and isinstance(blocks[0].block, Paragraph):
+            if len(own.split()) > 3 and not (self.language.pronouns.match(own) or tables.is_run_together(own)):
+                self.bullets.add(start)
             yield Span(start, end, "prose", own, lead_in, run_in_label(own))
             return
         opening = "".join(sentences(own.partition("\n")[0], self.language)[:1])

@@ -16,7 +16,7 @@ _MOST_TOKENS = 2000
 _SENTENCE_END = re.compile(r"""[.!?。！？:;।؟۔։።။។]["'”’)\]」`]*$|: `[^`]+`$""")
 _DIGIT = re.compile(r"\d")
 _LEADER = re.compile(r"(?:\. ?){5}\s*\d")
-_KEY_AND_VALUE = re.compile(r"[^\W\d][^\d:]{1,40}: \S")
+_KEY_AND_VALUE = re.compile(r"[^\W\d][^\d:]{1,40}: (\S)")
 _STRAY = re.compile(r"(?i)[\W\d_]*(?:[a-z]|[ivx]+|page \d+(?: of)?)?[\W\d_]*")
 _RUN_IN = re.compile(r"`[^`]+`(?::| [-–—]) |(?:[^\W\d][\w./-]*(?: [\w./-]+){0,3})(?::| [-–—]) (?=[^\Wa-zß-ÿа-я\d]|`)")
 
@@ -38,7 +38,8 @@ def flaw(span: Span, language: Language, is_labelled: bool = False, follows_labe
     if has_digits and tables.is_run_together(text) and not language.function.intersection(words(text)):
         return "garbled table"
     is_answer = any(map(text.__contains__, ASKS))
-    is_value = (has_digits or is_labelled) and _KEY_AND_VALUE.match(text)
+    # "Type: string" is a fact, and "Main article: Weirs" is none.
+    is_value = (pair := _KEY_AND_VALUE.match(text)) and (has_digits or is_labelled or not pair[1].isupper())
     if not (is_value or _is_sentence(text, language, is_answer, is_labelled)):
         return NO_STATEMENT
     has_subject = span.lead or is_answer or is_labelled
@@ -78,5 +79,5 @@ def run_in_label(paragraph: str) -> str:
         return ""
     # "Two causes remain: " is a clause, and "Alias: `-c`." is whole. Neither says anything of the next sentence.
     is_clause = re.fullmatch(r"[^`]+ \S+ [a-z]+(?::| [-–—]) ", found[0])
-    is_value = re.match(r"[^`:]+: \S+(?: \S+)?\.(?: |$)", paragraph) and not is_admonition(found[0])
+    is_value = re.match(r"[^`:]+: (?:\S+(?: \S+)?\.(?: |$)|[^.!]+$)", paragraph) and not is_admonition(found[0])
     return "" if is_clause or is_value else found[0]

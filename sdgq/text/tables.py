@@ -48,7 +48,7 @@ def describe(table: Table, row: tuple[str, ...]) -> str | None:
     columns = [
         (name, ", ".join(dict.fromkeys(cell for _, cell in same))) for name, same in groupby(filled, itemgetter(0))
     ]
-    return _ended("; ".join(f"{name}: {cell}" if name else cell for name, cell in columns))
+    return _ended("; ".join(f"{name.rstrip(':：')}: {cell}" if name else cell for name, cell in columns))
 
 
 def _with_unit(cell: str, unit: str) -> str:

@@ -128,6 +128,8 @@ def test_a_bullet_with_paragraphs_and_code_is_cut_like_a_chunk():
         "Wear gloves.",
         "The lid is off.",
         "Top speed: 12 knots",
+        "Type: `string`",
+        "Default: `(a|b)\\.[mc]?[jt]s$`",
         "The usual shape of the weight tensor is [32].",
         "To pair it, hold down key [7].",
         'The shell then prints "[1]" and the id.',
@@ -137,7 +139,7 @@ def test_short_statements_and_brackets_are_text(text):
     assert (passages(text), unasked(text), skipped(text)) == ([text], [], [])
 
 
-@pytest.mark.parametrize("text", ["Thanks.", "Figure 3.", "Wiring Overview", "17"])
+@pytest.mark.parametrize("text", ["Thanks.", "Figure 3.", "Wiring Overview", "Main article: Weirs of Velden", "17"])
 def test_a_title_or_a_mark_is_counted(text):
     assert (passages(text), unasked(text)) == ([], [(text, "no statement")])
 
@@ -167,3 +169,13 @@ def test_a_sentence_above_a_split_table_is_asked_about_once():
     above = "All parts are made of brass."
     found = spans(f"{above}\n\n| a | b |\n|-|-|\n" + "".join(f"| p{n} | x |\n" for n in range(60)), tokens=50)
     assert [span.lead for span in found] == ["", *[above] * 60]
+
+
+def test_a_long_bullet_needs_no_full_stop():
+    items = ["Fixed #412: Gate plugin crashes on Python 3.8", "Fixed #77: Weir icons render twice (2.1 regression)"]
+    assert passages("".join(f"- {item}\n" for item in items)) == items
+
+
+def test_code_after_code_has_the_same_lead_in():
+    found = spans("To count the sacks, run:\n\n```\nmill count\n```\n\n```\n12 sacks\n```")
+    assert found[1].passage == "To count the sacks, run:\n```\n12 sacks\n```"

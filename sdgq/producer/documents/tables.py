@@ -126,7 +126,8 @@ def _has_header(cells: list[Cells], is_marked: bool) -> bool:
             _is_value(a) and _shape(a) == _shape(b) for a, b in zip(first, rest[0], strict=True)
         )
     # Markdown can only write keys and values with the first pair as a header.
-    if _is_value(first[1]) or first[0].endswith((":", "：")):
+    is_key = first[0].endswith((":", "：")) and (not is_marked or rest[0][0].endswith((":", "：")))
+    if _is_value(first[1]) or is_key:
         return False
     if _heads_numbers(cells):
         return True

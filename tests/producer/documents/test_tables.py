@@ -22,6 +22,7 @@ def said(blocks, tokens=500):
         ("part,weight / ,kg / bolt,12.5", None, ["part: bolt; weight: 12.5 kg."]),
         ("part,weight / ,kg / bolt,12.5", 2, ["part: bolt; weight: 12.5 kg."]),
         ("time,heat,note / s,(°C), / 5,20,idle", 1, ["time: 5 s; heat: 20 °C; note: idle."]),
+        ("I oil it:,Replies / Often,9", 1, ["I oil it: Often; Replies: 9."]),
         ("tries,delay / none,off / 3,20", 1, ["tries: none; delay: off.", "tries: 3; delay: 20."]),
         ("Port,Toll,Toll / Port,Day,Night / Askel,4,6", None, ["Port: Askel; Toll Day: 4; Toll Night: 6."]),
         ("Port,Toll, / ,Day,Night / Askel,4,6", 1, ["Port: Askel; Toll Day: 4; Toll Night: 6."]),
