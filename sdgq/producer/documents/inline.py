@@ -15,6 +15,7 @@ from sdgq.text.blocks import Skipped
 _NO_TEXT = ("script", "style", "template", "iframe", "head", "title", "rp", "rt")
 _ROLE = re.compile(r"\{([\w:+-]+)\}$")
 _WORD_ROLES = re.compile(r"doc|ref|term|numref|download|abbr|dfn|guilabel|menuselection|emphasis|strong|title.*|index")
+_OBJECT_ROLES = re.compile(r"\b(?:class|meth|func|attr|data|exc|obj|mod|const)$")
 _NUMBERED = {"pep": "PEP ", "rfc": "RFC ", "issue": "#", "pr": "#", "pull": "#", "ticket": "#"}
 _DECORATION = re.compile(r"[¶#§↩↑^\ufe0e\s]+|\[\d{1,3}\]")
 
@@ -130,7 +131,7 @@ def _role(name: str, text: str, before: str) -> str:
         return _NUMBERED[name] + text
     if _WORD_ROLES.fullmatch(name.rpartition(":")[2]):
         return words.replace("-->", ">")
-    return _code(re.sub(r"^[~!]\.?", "", words))
+    return _code(re.sub(r"^[~!]*" + r"\.?" * bool(_OBJECT_ROLES.search(name)), "", words))
 
 
 def all_text(node: Node) -> str:

@@ -294,6 +294,7 @@ def test_braces_in_plain_text_and_in_code_are_text(name, text):
         ("a.md", ":material-close: It runs on Windows.", "✗ It runs on Windows."),
         ("a.html", '<pre><span class="linenos">1</span>0 gates</pre>', "```\n0 gates\n```"),
         ("a.html", '<div class="math nohighlight">\\[a^2\\]</div>', "```math\na^2\n```"),
+        ("a.rst", "A :class:`.Gate` reads :envvar:`.gates`.", "A `Gate` reads `.gates`."),
         adoc("See {docs-url}/gates[the guide] for \\{id}.", "See the guide for {id}."),
     ],
 )
