@@ -61,5 +61,5 @@ def _ended(text: str) -> str:
 
 def is_run_together(text: str) -> bool:
     return bool(
-        _RUN_TOGETHER.fullmatch(text) or re.search(r"\d ?(\w{1,4}) \d[\d.,]* ?\1\b", text)
+        _RUN_TOGETHER.fullmatch(text) or re.search(r"\d ?([^\W\d]\w{0,3}) \d[\d.,]* ?\1\b", text)
     ) and not _DATE.search(text)
