@@ -50,7 +50,7 @@ def from_glyph(sign: str, font: str) -> str:
         return "µ"  # The micro sign, as PDFium gives it from the glyph's name.
     if is_shifted(sign):
         sign = _FONTS.get(font, _NAMELESS).get(chr(ord(sign) & 0xFF), sign)
-    elif font and sign.isalpha() and (sign.isascii() or font != "symbol"):
+    elif font and sign not in _FONTS[font].values() and sign != "µ" and (font == "symbol" or sign.isalpha()):
         sign = _FONTS[font].get(sign, sign)
     return sign
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from sdgq.errors import InputError
 from sdgq.producer.documents.pdf.read import read_pdf
+from sdgq.producer.documents.symbols import from_glyph
 from sdgq.text.blocks import Heading, Skipped, Table
 from tests.support.documents import chunks, passages
 from tests.support.pdfs import filled_field, grid, lines, pdf
@@ -133,6 +134,24 @@ class TestProse:
         (chunk,) = chunks(pdf([*page, *lines(600, OPENING, ENDING)]), "a.pdf")
         assert (chunk.headings, chunk.text[:13]) == (("7 Limits", "7.1 Speed"), "Never above 9")
 
+    def test_captions_side_by_side_stay_apart(self):
+        left, right = (
+            lines(600, "Figure 1: Flow against", "head"),
+            lines(600, "Figure 2: Noise against", "speed", x=330),
+        )
+        page = [left[0], right[0], left[1], right[1]]
+        assert texts(page) == ["Figure 1: Flow against head", "Figure 2: Noise against speed"]
+
+    def test_a_heading_that_is_only_repeated_starts_no_section(self):
+        pages = (
+            [(72, 600, 16, "Limits"), *lines(570, OPENING, ENDING)],
+            [(72, 600, 16, "Limits (continued)"), (72, 570, 10, "Go.")],
+        )
+        assert (texts(*pages), skips(*pages)) == (
+            ["# Limits", f"{OPENING} {ENDING}", "Go."],
+            [("Limits (continued)", "running header", 2)],
+        )
+
     def test_a_hyphen_at_a_line_end_goes_only_from_a_broken_word(self):
         page = lines(600, "The wheel of the mill is turned by wa-", "ter, and it takes the miller about 2-", "4 hours.")
         assert texts(page) == ["The wheel of the mill is turned by water, and it takes the miller about 2-4 hours."]
@@ -204,6 +223,10 @@ class TestRaisedText:
         page = [(72, 600, 10, "Its 40 m{2} hold 10{8} drops{2} or 1012 pails."), (72, 90, 7, "{2}In May.")]
         assert texts(page) == ["Its 40 m^2 hold 10^8 drops or 1012 pails. (In May.)"]
 
+    def test_half_a_fraction_is_counted(self):
+        page = [(72, 600, 10, ENDING), (72, 560, 10, "{Pout} over the load")]
+        assert (texts(page), skips(page)) == ([ENDING], [("^Pout over the load", "formula", 1)])
+
     def test_a_mark_and_a_note_that_do_not_match_both_stay(self):
         page = [(72, 600, 10, "It was built in 1820{4} of stone."), self.NOTE]
         assert texts(page) == ["It was built in 1820^4 of stone.", "1 The date is a guess."]
@@ -266,6 +289,10 @@ class TestSymbolFonts:
     def test_a_sign_is_read_as_it_is_shown(self, font, codes, signs):
         page = [f"BT 72 600 Td /Helvetica 10 Tf (It is 3) Tj /{font} 10 Tf ({codes}) Tj /Helvetica 10 Tf (A.) Tj ET"]
         assert texts(page) == [f"It is 3{signs}A."]
+
+    @pytest.mark.parametrize(("given", "meant"), [("W", "Ω"), ("´", "×"), ("£", "≤"), ("×", "×"), ("µ", "µ")])
+    def test_a_meaning_that_the_font_cannot_have_is_a_code(self, given, meant):
+        assert from_glyph(given, "symbol") == meant
 
     @pytest.mark.parametrize(("font", "code"), [("Symbol", "\xb7"), *(("Wingdings-Regular", c) for c in "nv6\xa7")])
     def test_a_sign_before_an_item_is_its_bullet(self, font, code):

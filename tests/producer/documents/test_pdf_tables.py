@@ -182,3 +182,26 @@ def test_no_word_is_lost_whichever_rules_are_missing(layouts):
             page += [(left + 4, low + 5, 8, "!" * (is_headed and not y) + f"W{number}x{x}y{y}z")] * ((x, y) in filled)
         pages.append(page)
     assert set(re.findall(r"W\w+?z", str(read_pdf(pdf(*pages)).blocks))) == set(re.findall(r"W\w+?z", str(pages)))
+
+
+def test_a_cell_of_binary_codes_is_not_garbled():
+    rows = ["Bits|Use", "1:0|Current/0 0 100%/0 1 75%"]
+    assert facts(drawn_table(rows, [60, 200], "grid")) == ["Bits: 1:0; Use: Current; 0 0 100%; 0 1 75%."]
+
+
+def test_a_heading_between_the_pages_rule_and_a_table_is_no_header():
+    page = ["50 730 m 290 730 l S", (50, 712, 12, "!5"), (70, 712, 12, "!Mills")]
+    rows = ["Mill|Grain|Stones", "Wick|rye|2", "Holt|oats|3"]
+    assert tables(page + drawn_table(rows, [80] * 3, "grid")) == [rows]
+
+
+@pytest.mark.parametrize("mark", ["17", "- 17 -", "*", "a"])
+def test_a_stray_mark_introduces_no_table(mark):
+    page = [(50, 715, 8, mark), *drawn_table(["Mill|Stones", "Wick|2"], [80, 80], "grid")]
+    assert facts(page) == ["Mill: Wick; Stones: 2."]
+
+
+@pytest.mark.parametrize("style", ["grid", "bare"])
+def test_a_dot_is_no_key(style):
+    rows = [".|Wick|2 stones", ".|Holt|3 stones"]
+    assert facts(drawn_table(rows, [60, 80, 80], style, headed=0)) == ["Wick: 2 stones.", "Holt: 3 stones."]

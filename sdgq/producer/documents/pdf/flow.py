@@ -17,6 +17,9 @@ _ITEM = re.compile(rf"{BULLET.pattern} ?|[-–*] |([0-9]{{1,3}})[.)] ")
 _CLAUSE = re.compile(r"\(?(?:[a-z]|[ivx]+|\d+)\) |[a-z]\. |\d+(?:\.\d+)+\.? [A-Z]|\[\d+\] |Notes?\b")
 _CONTINUED = re.compile(r"(?i)\bcont(?:inued\b|['’]?d\b|\.)")
 _FORMULA = re.compile(r"\ufffd|\(\^|\^\(| = ")
+_PIECE_OF_FORMULA = re.compile(r"\^[^\W\d]{2}")
+"""No text starts with a raised word. A fraction's upper half does."""
+_GOES_ON = re.compile(r"(?i)\(cont(?:inued|['’]?d|\.)\.?\)$")
 _HEADING_CHARACTERS = 150
 _BOLD_HEADING_CHARACTERS = 90
 _LINE_CHARACTERS = 60
@@ -63,6 +66,10 @@ class Flow:
             self.tables.close()
         if passage.is_code:
             self.hold(Code(_listing(passage.lines), page=page))
+        elif _PIECE_OF_FORMULA.match(text):
+            self.hold(Skipped(self._text(passage.lines), "formula", page=page))
+        elif _GOES_ON.search(text) and self._is_heading(passage, text):
+            self.hold(Skipped(self._text(passage.lines), "running header", page=page))
         elif self._is_heading(passage, text):
             self._add_heading(passage, page)
         elif self.running and self._continues(self.running, passage, text, page):
@@ -106,7 +113,8 @@ class Flow:
                 return False
             return len(text) < (_LINE_CHARACTERS if text.endswith(".") else _HEADING_CHARACTERS)
         is_bold = is_bold and passage.size > 0.95 * self.body_size and not BULLET.match(text)
-        return is_bold and len(text) < _BOLD_HEADING_CHARACTERS and not text.endswith((".", ":", ",", ";"))
+        longest = _HEADING_CHARACTERS if re.match(r"\d+\.\d+[\d.]* ", text) else _BOLD_HEADING_CHARACTERS
+        return is_bold and len(text) < longest and not text.endswith((".", ":", ",", ";"))
 
     def _is_aside(self, passage: Passage, text: str) -> bool:
         """A caption or a box waits for the text around it, which may not have ended."""

@@ -37,6 +37,8 @@ def grids_of(lines: list[Line], rules: list[Box], open_columns: list[Span]) -> t
         is_rest = index == 0 and len(run[0]) > 1 and fits(run, open_columns)
         if grid := _grid(run, open_columns if is_rest else []):
             grids.append(grid)
+        elif _are_captions(run[0]):
+            others += [line for row in run for cell in row for line in cell]
         else:
             others += [line for row in run for line in _as_text(row)]
     by_column = _drawn_by_column(others)
@@ -216,10 +218,14 @@ def _is_more_of(above: Row, row: Row, is_close: bool) -> bool:
     return is_near and not has_values and (all(are_tails) or (is_close and any(are_tails)))
 
 
+def _are_captions(row: Row) -> bool:
+    return len(row) > 1 and all(CAPTION.match(cell[0].text) for cell in row)
+
+
 def _is_text(run: list[Row]) -> bool:
     """Captions, a narrow justified column, or prose that is drawn line by line with what is beside it."""
     cells = [cell for row in run for cell in row]
-    if all(CAPTION.match(cell[0].text) for cell in run[0]):
+    if _are_captions(run[0]):
         return True
     rights = [max(span_of(cell)[1] for cell in row) for row in run]
     if max(rights) - min(rights) < 1 and sum(cell[0].text[:1].islower() for cell in cells) > 0.7 * len(cells):

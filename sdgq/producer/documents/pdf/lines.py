@@ -231,6 +231,8 @@ def _written(words: list[Word | str], notes: bool) -> str:
 def _word_text(word: Word, before: str, notes: bool) -> str:
     if notes and word.note is not None:
         return word.note
+    if word.is_raised and re.fullmatch(r"\(\w\w?\)", word.text):
+        return f" {word.text}"  # The mark of a note on another page.
     if word.is_raised:
         return superscript(word.text, before)
     return subscript(word.text, before) if word.is_lowered else word.text

@@ -59,6 +59,8 @@ class Notes:
             elif len(text) > _CELL_NOTE_CHARACTERS and self.in_cells.intersection(marks):
                 others.append(part)
                 text = f"note {label}"
+                if (start := part.lines[0].first_word).is_raised:
+                    start.note = f"({label}) "
             for mark in marks:
                 mark.note = (mark.note or "") + ("" if is_reference else footnote(text))
         return others, references

@@ -4,6 +4,7 @@ from collections import Counter
 from functools import partial
 from itertools import compress, groupby, pairwise
 from operator import not_
+from statistics import median
 
 from sdgq.producer.documents.pdf.lines import Line
 
@@ -43,7 +44,8 @@ def _are_apart(left: list[Line], right: list[Line]) -> bool:
 
 def _renumber(lines: list[Line]) -> None:
     words = [word for line in lines for word in sorted(line.words, key=lambda word: word.order)]
-    for word, order in zip(words, sorted(word.order for word in words), strict=True):
-        word.order = order
+    middle = median(word.order for word in words)
+    for index, word in enumerate(words):
+        word.order = middle + index / len(words)
     for line in lines:
         line.order = min(word.order for word in line.words)

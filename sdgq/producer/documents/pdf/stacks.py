@@ -54,9 +54,9 @@ def _is_row(above: Box, below: Box, words: list[Word]) -> bool:
     is_gapped = any(lower[0].baseline - level[0].baseline > 2.5 * size for level, lower in pairwise(levels))
     if CAPTION.match(text) or is_gapped or height > (2 * len(levels) + 1.5) * size:
         return False
-    sizes = [word.size for word in inside(above, words)]
-    if sizes and size > 1.1 * max(sizes):
-        return False
+    sizes = [word.size for word in inside(above, words) or inside(below, words)]
+    if size > 1.1 * max(sizes, default=size) and len(stretches(between, WIDE)) < 3:
+        return False  # A heading.
     is_label = len(levels) == 1 and (bool(sizes) or height < 2.4 * size) and not text.endswith((".", ":"))
     return is_label or len(stretches(between, NARROW if len(levels) > 1 else WIDE)) > 1
 

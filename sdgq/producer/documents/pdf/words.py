@@ -52,7 +52,7 @@ class Word:
     right: float
     baseline: float
     style: Style
-    order: int
+    order: float
     """Its place among the page's characters as they are drawn."""
     follows_space: bool = False
     is_raised: bool = False
