@@ -75,6 +75,13 @@ def test_a_term_is_a_definition(name, content, term):
     assert blocks(content, name) == [Definition(term, SAID)]
 
 
+@pytest.mark.parametrize("opening", ["- Gates\n\n        ", "<!-- gates -->\n\n:   ", "Gates\n:   "])
+def test_a_deeply_indented_admonition_is_read_and_ends(opening):
+    content = f"{opening}!!! note\n\n{' ' * 12}{FACT}\n\nThe miller keeps the key."
+    first, last = passages(content)[-2:]
+    assert first.endswith(f"Note: {FACT}") and last == "The miller keeps the key."
+
+
 def test_an_icon_alone_in_a_cell_is_its_value():
     [table] = blocks('| Gate | Oiled |\n|-|-|\n| Old | <Icon icon="check" /> |', "a.mdx")
     assert table.rows == (("Old", "check"),)

@@ -5,6 +5,8 @@ One scan finds each construct in turn. Code is one of them, so that nothing in i
 
 import re
 
+import pyromark
+
 from sdgq.producer.documents.markup import containers, mdx, templates
 from sdgq.producer.documents.markup.directives import Html, skipped
 from sdgq.producer.documents.markup.includes import File
@@ -29,6 +31,7 @@ _START = re.compile(
 _MATH = r"\$\$[^$]+\$\$|\$[^\s${][^$\n]*(?<!\s)\$(?!\d)|\\\(.*?\\\)"
 _ATTRIBUTES = r"""\{:? *(?:(?:(?:[#.]|data-)[a-zA-Z][\w.:-]*+(?!=)|[\w-]+=(?:"[^"\n]*"|'[^'\n]*'|[^\s{}]+)) *)++\}"""
 _MYST = re.compile(r"[`:]{3}\{[a-z][\w:-]+\}|\{\w+\}`|^\([\w.-]+\)=$", re.MULTILINE)
+_OWN_TAG = rb'<div class="(?:admonition|qualified)|<div><pre><code'
 _MDX_BLOCK = re.compile(r"(?ms)^[ \t]*(`{3,})mdx-code-block\n(.*?)^[ \t]*\1$")
 
 
@@ -37,7 +40,8 @@ def _as_it_is(found: re.Match[str], scope: Scope) -> Found:
 
 
 def _comment(found: re.Match[str], scope: Scope) -> Found:
-    if is_alone(found) and _opens_paragraph(found):
+    is_term = re.compile(r"\s*\n: ").match(found.string, found.end())
+    if is_alone(found) and _opens_paragraph(found) and not is_term:
         return [skipped(found[1], "comment")], found.end()
     return skipped(found[1], "comment", "span"), found.end()
 
@@ -93,11 +97,29 @@ def to_plain_markdown(text: str, file: File, front_matter: str = "") -> str:
     is_mdx = file.name.lower().endswith(".mdx") or _has_statement(text)
     scope = Scope(file, front_matter, is_mdx, bool(_MYST.search(text)))
     if not is_mdx:
-        return _expanded(text, scope)
+        plain = _expanded(text, scope)
+        # MkDocs allows deeper indents than CommonMark, which would show our own tags as code.
+        return _unindented(plain, _OWN_TAG) if "    <d" in plain and plain != text else plain
     if "frontMatter." in text:
         scope.names.update(under("", yaml_values(front_matter), "frontMatter."))
     # Such a fence hides markup from other tools, and may open what a later one closes.
-    return mdx.without_indented_code(_expanded(_MDX_BLOCK.sub(r"\2", text), scope))
+    plain = _expanded(_MDX_BLOCK.sub(r"\2", text), scope)
+    return _unindented(plain.expandtabs(4), b"")  # MDX has no indented code.
+
+
+def _unindented(text: str, holding: bytes) -> str:
+    """Makes text again of the indented code that matches a pattern."""
+    while "    " in text:
+        data = text.encode()
+        events = pyromark.events_with_range(text, options=pyromark.Options.ENABLE_DEFINITION_LIST)
+        for place in reversed([place for event, place in events if event == {"Start": {"CodeBlock": "Indented"}}]):
+            start, end = data.rfind(b"\n", 0, place["start"]) + 1, place["end"]
+            if re.search(holding, data[start:end]):
+                data = data[:start] + re.sub(rb"(?m)^    ", b"", data[start:end]) + data[end:]
+        if data.decode() == text:
+            break
+        text = data.decode()
+    return text
 
 
 def _has_statement(text: str) -> bool:

@@ -3,8 +3,6 @@
 import re
 from dataclasses import replace
 
-import pyromark
-
 from sdgq.producer.documents.markup import jsx
 from sdgq.producer.documents.markup.directives import Directive, escaped, pieces_of, skipped, wrapped
 from sdgq.producer.documents.markup.scanning import (
@@ -96,20 +94,6 @@ def _component(opening: re.Match[str], tag: jsx.Tag, body: str, end: int, scope:
     tip = skipped(attributes["tip"], "tooltip", "span") if "tip" in attributes else ""
     # With nothing in it, it makes words of its own.
     return (Included(body + tip, scope) if body else unknown(source)), end
-
-
-def without_indented_code(text: str) -> str:
-    """MDX has none, so that its authors may indent as they like."""
-    while "\n    " in (text := text.expandtabs(4)):
-        data = text.encode()
-        events = pyromark.events_with_range(text)
-        for place in reversed([place for event, place in events if event == {"Start": {"CodeBlock": "Indented"}}]):
-            start = data.rfind(b"\n", 0, place["start"]) + 1
-            data = data[:start] + re.sub(rb"(?m)^    ", b"", data[start : place["end"]]) + data[place["end"] :]
-        if data.decode() == text:
-            break
-        text = data.decode()
-    return text
 
 
 BLOCKS: dict[str, Rule] = {STATEMENT: _statement}
