@@ -209,9 +209,9 @@ class _Cutter:
                 self.bullets.add(start)
             yield Span(start, end, "prose", own, lead_in, run_in_label(own))
             return
-        opening = "".join(sentences(own.partition("\n")[0], self.language)[:1])
-        is_named = isinstance(blocks[0].block, Paragraph)
-        for span in self.walk(blocks, scope._replace(lead=opening if is_named else lead_in)):
+        first = blocks[0].block
+        opening = "".join(sentences(first.text, self.language)[:1]) if isinstance(first, Paragraph) else lead_in
+        for span in self.walk(blocks, scope._replace(lead=opening)):
             yield replace(span, lead=span.lead or (opening if span.start > start else lead_in))
 
     def _own(self, start: int, end: int, margin: str) -> str:

@@ -19,6 +19,7 @@ def test_sentences_end_only_where_they_end():
     parts = [
         "Dr. Quist paid 4.5 kronor to J. Holm (see Fig. 2. It is old).",
         "Run `a. B` now!",
+        "Just use ./modules/ with .NET like the others.",
         "Call `.Pool` with `[mc]? X` first.",
         "橋は長い。",
         "川は深い。",
@@ -179,3 +180,8 @@ def test_a_long_bullet_needs_no_full_stop():
 def test_code_after_code_has_the_same_lead_in():
     found = spans("To count the sacks, run:\n\n```\nmill count\n```\n\n```\n12 sacks\n```")
     assert found[1].passage == "To count the sacks, run:\n```\n12 sacks\n```"
+
+
+def test_a_bullet_that_opens_with_code_has_no_fence_for_a_lead():
+    text = "- ```\n  mill grind --fine --slow --quiet\n  ```\n\n  The stones then turn at half their speed."
+    assert passages(text)[-1] == "The stones then turn at half their speed."
