@@ -227,6 +227,11 @@ class TestRaisedText:
         page = [(72, 600, 10, ENDING), (72, 560, 10, "{Pout} over the load")]
         assert (texts(page), skips(page)) == ([ENDING], [("^Pout over the load", "formula", 1)])
 
+    def test_a_formula_with_a_fraction_is_counted_whole(self):
+        formula = [(90, 570, 10, "R ="), (124, 578, 10, "1"), "113 573 m 141 573 l S", (114, 562, 10, "0.016")]
+        page = [(72, 600, 10, OPENING + "."), *formula, (150, 570, 10, "= 62.5")]
+        assert (texts(page), skips(page)) == ([OPENING + "."], [("R = 1 0.016 = 62.5", "formula", 1)])
+
     def test_a_mark_and_a_note_that_do_not_match_both_stay(self):
         page = [(72, 600, 10, "It was built in 1820{4} of stone."), self.NOTE]
         assert texts(page) == ["It was built in 1820^4 of stone.", "1 The date is a guess."]
@@ -371,6 +376,11 @@ class TestSkipped:
         page = [*lines(600, OPENING, ENDING), *boxes, *labels, (100, 485, 10, "Figure 1: The course")]
         assert texts(page) == [f"{OPENING} {ENDING}", "Figure 1: The course"]
         assert {word for text, _, _ in skips(page) for word in text.split()} == {"Weir", "Leat", "Pond", "12"}
+
+    def test_a_legend_is_no_table(self):
+        names = grid(600, "Fields of the upper farm|Woods", "Meadows|Ponds")
+        page = [*names, *(f"{x - 16} {y - 1} 12 9 re f" for x, y, _, _ in names)]
+        assert (tables(page), [reason for _, reason, _ in skips(page)]) == ([], ["text in a figure"])
 
     def test_a_footer_close_under_two_columns_is_no_row_of_a_table(self):
         left, right = "The leat leaves the river at the weir and", "runs along the side of the valley."

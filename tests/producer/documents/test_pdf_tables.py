@@ -205,3 +205,8 @@ def test_a_stray_mark_introduces_no_table(mark):
 def test_a_dot_is_no_key(style):
     rows = [".|Wick|2 stones", ".|Holt|3 stones"]
     assert facts(drawn_table(rows, [60, 80, 80], style, headed=0)) == ["Wick: 2 stones.", "Holt: 3 stones."]
+
+
+def test_a_rule_between_two_cells_is_no_fractions_bar():
+    cells = [(60, 600, 10, "Supply"), (160, 600, 10, "V = 3"), (60, 586, 10, "Ripple"), (160, 586, 10, "V = 5")]
+    assert "formula" not in str(read_pdf(pdf([*cells, "40 596 m 110 596 l S", "110 596 m 230 596 l S"])).blocks)

@@ -8,7 +8,7 @@ from sdgq.producer.documents.pdf.drawing import Box, Drawing, around
 from sdgq.producer.documents.pdf.grids import Grid
 from sdgq.producer.documents.pdf.headers import header_rows
 from sdgq.producer.documents.pdf.layout import NUMBERED, SENTENCE_END, Part, box_of
-from sdgq.producer.documents.pdf.lines import BULLET, CAPTION, text_of
+from sdgq.producer.documents.pdf.lines import BULLET, CAPTION, Line, text_of
 
 _REACH = 12
 """Points, between the shapes and labels of one diagram."""
@@ -29,6 +29,7 @@ def labels_among(parts: list[Part], drawing: Drawing, body_size: float) -> set[P
     short = {part: _box(part) for part in parts if _may_be_label(part, body_size)}
     scraps = (part for part in short if _is_scrap(part, body_size))
     labels = {part for part in scraps if any(figure.covers(box_of(part)) for figure in drawing.figures)}
+    labels |= {part for part in parts if isinstance(part, Grid) and _is_legend(part, drawing.painted)}
     if len(short) < (_FEWEST_LABELS if drawing.figures else 2 * _FEWEST_LABELS):
         return labels
     tables = [
@@ -46,6 +47,17 @@ def labels_among(parts: list[Part], drawing: Drawing, body_size: float) -> set[P
             is_diagram = len(found) >= 2 * (_FEWEST_LABELS + len(others)) and not has_table
         labels |= found if is_diagram else set()
     return labels
+
+
+def _is_legend(grid: Grid, shapes: list[Box]) -> bool:
+    """Each of its cells follows a sample of a colour or a line."""
+
+    def has_sample(line: Line) -> bool:
+        small = (shape for shape in shapes if shape.right - shape.left < 6 * line.size)
+        y = line.baseline - 0.3 * line.size
+        return any(0 < line.left - box.right < 2 * line.size and box.top < y < box.bottom for box in small)
+
+    return not grid.is_ruled and all(has_sample(cell[0]) for row in grid.rows for cell in row if cell)
 
 
 def _round(reach: Box, labels: dict[Part, Box]) -> set[Part]:

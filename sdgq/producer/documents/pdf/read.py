@@ -15,6 +15,7 @@ from sdgq.producer.documents.pdf.contents import contents_of
 from sdgq.producer.documents.pdf.drawing import flatten_fields
 from sdgq.producer.documents.pdf.figures import labels_among
 from sdgq.producer.documents.pdf.flow import Flow
+from sdgq.producer.documents.pdf.fractions import formula_lines
 from sdgq.producer.documents.pdf.grids import Grid, grids_of
 from sdgq.producer.documents.pdf.layout import in_reading_order, line_spacing, passages_of, with_captions_first
 from sdgq.producer.documents.pdf.lines import Line, body_size_of, citation_marks, lines_of, stray_marks, text_of
@@ -109,6 +110,9 @@ class _Reader:
         return sum(line in self.furniture for line in grid.lines) >= 0.8 * len(grid.lines)
 
     def _add_text(self, sheet: Sheet, lines: list[Line], ruled: list[Grid]) -> None:
+        if formulas := formula_lines(lines, sheet.drawing.across):
+            self._skip(text_of(formulas), "formula", sheet.page)
+            lines = [line for line in lines if line not in formulas]
         grids, others = grids_of(column_by_column(lines), sheet.drawing.across, self.flow.tables.columns)
         notes = Notes(others, ruled + grids, self.body_size, sheet.drawing.paper)
         parts = in_reading_order([*ruled, *grids, *passages_of(others, self.spacing, set(notes.labels))])
