@@ -72,7 +72,12 @@ def _with_second_row(cells: list[Cells]) -> Cells | None:
     # In Markdown, a cell that reaches over several columns is followed by blank ones.
     groups = list(accumulate(cells[0], _or_left))
     # A row of data would tell them apart too, but it also fills the columns that have a name already.
-    for name, cell in zip(groups, cells[1], strict=True):
+    # Names of a group's columns are known anyway where figures stand under each.
+    grouped = [
+        column[1:] for name, column in zip(groups, zip(*cells[:12], strict=True), strict=True) if groups.count(name) > 1
+    ]
+    over_figures = len(cells) > 3 and grouped and all(top and all(map(_is_value, rest)) for top, *rest in grouped)
+    for name, cell in () if over_figures else zip(groups, cells[1], strict=True):
         if name and groups.count(name) == 1 and cell not in ("", name) and not _UNITS.fullmatch(cell):
             return None
     header = _joined(groups, cells[1])

@@ -161,6 +161,7 @@ def sheet(*rows, merged=""):
             "A1:A3 B1:C1 D1:D2",
             "Part: Hub; Size width: 50 mm; Size height: 40 mm; Mass: 3 kg.",
         ),
+        (["What|Costs", "Port|Toll|Tax", "Lenn|4|2", "Holt|3|5"], "", "What Port: Holt; Costs Toll: 3; Costs Tax: 5."),
         (["Fan|Torque|Speed", "|Nm|1/min", "F1|5|900"], "", "Fan: F1; Torque: 5 Nm; Speed: 900 1/min."),
         (["Port|Toll|Days", "Lenn|4|2", "", "Ship|Length|Crew", "Ada|30|5"], "", "Ship: Ada; Length: 30; Crew: 5."),
         (["Port|Toll|Days", "Lenn|4|2", "", "Wick|free|none", "", "Holt|3|5"], "", "Port: Holt; Toll: 3; Days: 5."),
