@@ -152,6 +152,12 @@ class TestProse:
             [("Limits (continued)", "running header", 2)],
         )
 
+    def test_text_beside_a_large_bullet_is_not_raised(self):
+        assert texts([(72, 597, 14, "\xb7"), (84, 600, 8, ENDING)]) == [f"- {ENDING}"]
+
+    def test_codes_with_their_equals_signs_in_line_are_no_table(self):
+        assert texts(grid(600, "S|=|Steel", "K|=|Oak")) == ["S = Steel", "K = Oak"]
+
     def test_a_hyphen_at_a_line_end_goes_only_from_a_broken_word(self):
         page = lines(600, "The wheel of the mill is turned by wa-", "ter, and it takes the miller about 2-", "4 hours.")
         assert texts(page) == ["The wheel of the mill is turned by water, and it takes the miller about 2-4 hours."]

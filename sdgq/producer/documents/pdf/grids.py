@@ -54,7 +54,9 @@ def _whole_lines(lines: list[Line]) -> list[Line]:
             levels[-1].append(line)
         else:
             levels.append([line])
-    levels = [[joined(level)] if _is_item(level) or _is_listing(level) else level for level in levels]
+    levels = [
+        [joined(level)] if _is_item(level) or _is_listing(level) or _is_equation(level) else level for level in levels
+    ]
     for indexes in (range(len(levels)), reversed(range(len(levels)))):
         for done, index in pairwise(indexes):
             if len(levels[done]) == 1 < len(levels[index]) and _is_justified(levels[index], levels[done][0]):
@@ -65,6 +67,10 @@ def _whole_lines(lines: list[Line]) -> list[Line]:
 def _is_listing(level: list[Line]) -> bool:
     code = level[level[0].text.isdecimal() :]  # A line's number may be in other type.
     return len(level) > 1 and all(line.is_monospace for line in code)
+
+
+def _is_equation(level: list[Line]) -> bool:
+    return len(level) == 3 and level[1].text == "="
 
 
 def _is_item(level: list[Line]) -> bool:

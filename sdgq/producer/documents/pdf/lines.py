@@ -158,9 +158,10 @@ def _with_drop_capitals(groups: list[list[Word]]) -> list[list[Word]]:
 
 def _with_scripts(words: list[Word]) -> list[Word]:
     """Marks the words that are off the line. What is raised together becomes one word."""
-    largest = max(word.size for word in words)
-    size = _usual_size(word for word in words if word.size > 0.85 * largest)
-    baseline = max((word for word in words if word.size == size), key=lambda word: len(word.text)).baseline
+    text = [word for word in words if not BULLET.fullmatch(word.text)] or words  # A bullet may be large, and low.
+    largest = max(word.size for word in text)
+    size = _usual_size(word for word in text if word.size > 0.85 * largest)
+    baseline = max((word for word in text if word.size == size), key=lambda word: len(word.text)).baseline
     marked: list[Word] = []
     for word in words:
         rise = (baseline - word.baseline) / size
@@ -169,8 +170,8 @@ def _with_scripts(words: list[Word]) -> list[Word]:
             word.is_lowered = rise < -0.08 and word.size < 0.9 * size
         is_own = word.text.startswith("[") or bidi.is_backward(word.text)
         if word.is_raised and marked and marked[-1].is_raised and not is_own:
-            text = marked[-1].text + " " * _is_spaced(marked[-1], word) + word.text
-            marked[-1] = replace(marked[-1], text=text, right=word.right)
+            both = marked[-1].text + " " * _is_spaced(marked[-1], word) + word.text
+            marked[-1] = replace(marked[-1], text=both, right=word.right)
         else:
             marked.append(word)
     return marked
