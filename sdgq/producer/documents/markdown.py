@@ -67,7 +67,7 @@ def _hidden(found: re.Match[str]) -> str:
 
 def _formula(found: re.Match[str]) -> str:
     """Brackets are often escaped for no reason, so they count as TeX only with mathematics in them."""
-    return _hidden(found) if re.search(r"[\\^_=*]", found[0][2:-2]) else found[0]
+    return _hidden(found) if re.search(r"\\(?![][])|[\^_=*]", found[0][2:-2]) else found[0]
 
 
 def _widened(table: re.Match[str]) -> str:

@@ -302,6 +302,7 @@ def test_braces_in_plain_text_and_in_code_are_text(name, text):
         ("a.html", '<pre><span class="linenos">1</span>0 gates</pre>', "```\n0 gates\n```"),
         ("a.html", '<div class="math nohighlight">\\[a^2\\]</div>', "```math\na^2\n```"),
         ("a.rst", "A :class:`.Gate` reads :envvar:`.gates`.", "A `Gate` reads `.gates`."),
+        ("a.md", r"It takes \[text | \[text, gap\]] too.", "It takes [text | [text, gap]] too."),
         adoc("See {docs-url}/gates[the guide] for \\{id}.", "See the guide for {id}."),
     ],
 )
