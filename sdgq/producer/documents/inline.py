@@ -84,6 +84,8 @@ class Inline:
             return _role(role, text, before) if (role := node.attrs.sget("role")) else _code(as_written(text))
         if tag == "span" and node.attrs.get("class") == "classifier":  # Only a style sheet parts it from its term.
             return f" ({text})"
+        if tag == "li" and text.strip()[-1:].isalnum():  # In a table's cell, items would run together.
+            text = f"{text.rstrip()};"
         if tag == "sub":
             return subscript(text, before)
         return f"{BREAK}{text}{BREAK}" if tag == "br" or tag in BLOCK_TAGS else text

@@ -11,6 +11,7 @@ from pathlib import Path
 from sdgq.errors import InputError
 
 INSTALL = "Install pandoc 3.8.3 or later: conda install -c conda-forge pandoc"
+_AS_TYPED = str.maketrans({"…": "...", "→": "->", "←": "&lt;-", "⇒": "=>", "—": "--", "’": "'", "©": "(C)", "®": "(R)"})
 _UNKNOWN_FORMAT = 21
 _INCLUDE = re.compile(r"^\[WARNING\] Could not (?:load include file|fetch resource) (.*?)(?: at |:|$)", re.MULTILINE)
 
@@ -36,6 +37,10 @@ def convert(text: str, reader: str, program: str | None) -> str:
 
 
 def _mended(page: str) -> str:
-    """The AsciiDoc reader parts a piece of code at each space, and gives some references no words."""
+    """The AsciiDoc reader parts a piece of code at each space, and gives some references no words.
+
+    AsciiDoc also makes an arrow of `<=`, and typography of code.
+    """
     page = re.sub(r"</code>(\s)<code>", r"\1", page)
+    page = re.sub(r"<code>.*?</code>", lambda code: code[0].translate(_AS_TYPED), page).replace("⇐", "&lt;=")
     return re.sub(r'<a href="#([^"]*)" class="cross-reference"></a>', r"\1", page)

@@ -82,6 +82,16 @@ def test_a_deeply_indented_admonition_is_read_and_ends(opening):
     assert first.endswith(f"Note: {FACT}") and last == "The miller keeps the key."
 
 
+@pytest.mark.parametrize("form", ['```js title="{}"\nlift()\n```', '<Tab title="{}">Lift it.</Tab>'])
+def test_a_title_that_is_a_path_keeps_its_signs(form):
+    assert blocks(form.format("__tests__/*/a*.js"), "a.mdx")[0].label == "__tests__/*/a*.js"
+
+
+def test_items_in_a_cell_stay_apart():
+    [table] = blocks("<table><tr><th>Gate<th>Needs<tr><td>Old<td><ul><li>oil<li>2 men</ul></table>", "a.html")
+    assert table.rows == (("Old", "oil; 2 men;"),)
+
+
 def test_an_icon_alone_in_a_cell_is_its_value():
     [table] = blocks('| Gate | Oiled |\n|-|-|\n| Old | <Icon icon="check" /> |', "a.mdx")
     assert table.rows == (("Old", "check"),)
@@ -303,6 +313,7 @@ def test_braces_in_plain_text_and_in_code_are_text(name, text):
         ("a.html", '<div class="math nohighlight">\\[a^2\\]</div>', "```math\na^2\n```"),
         ("a.rst", "A :class:`.Gate` reads :envvar:`.gates`.", "A `Gate` reads `.gates`."),
         ("a.md", r"It takes \[text | \[text, gap\]] too.", "It takes [text | [text, gap]] too."),
+        adoc("Keep n <= 4 in `a -> b...` too.", "Keep n <= 4 in `a -> b...` too."),
         adoc("See {docs-url}/gates[the guide] for \\{id}.", "See the guide for {id}."),
     ],
 )

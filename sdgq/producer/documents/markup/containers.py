@@ -10,6 +10,7 @@ from sdgq.producer.documents.markup.directives import (
     Directive,
     Html,
     Pieces,
+    as_text,
     code,
     pieces_of,
     skipped,
@@ -62,7 +63,7 @@ def _fence(opening: re.Match[str], scope: Scope) -> Found:
         return text.text.strip("\n").replace("\n", "\n" + before(found)) if text else ""
 
     body = re.sub(f"(?<![^ \n])(?:{_SNIPPET})", snippet, body_of(opening, body), flags=re.MULTILINE)
-    return [*code(body, language, title), *missing], end
+    return [*code(body, language, as_text(title)), *missing], end
 
 
 def _myst(name: str, argument: str, body: str, scope: Scope) -> Included | Pieces:

@@ -76,6 +76,11 @@ def escaped(text: str) -> str:
     return text.translate(_ENTITIES)
 
 
+def as_text(title: str) -> str:
+    """One that is an attribute's value has no emphasis: `__tests__/a.js` is a path."""
+    return re.sub(r"`.*?`|[*_\\]", lambda found: found[0] if found[0][0] == "`" else escaped(found[0]), title)
+
+
 def skipped(text: str, reason: str, tag: str = "div") -> Html:
     return Html(f'<{tag} data-skipped="{reason}">{escaped(text)}</{tag}>')
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from sdgq.producer.documents.markup import jsx
-from sdgq.producer.documents.markup.directives import Directive, escaped, pieces_of, skipped, wrapped
+from sdgq.producer.documents.markup.directives import Directive, as_text, escaped, pieces_of, skipped, wrapped
 from sdgq.producer.documents.markup.scanning import (
     MARGIN,
     Found,
@@ -88,7 +88,8 @@ def _component(opening: re.Match[str], tag: jsx.Tag, body: str, end: int, scope:
     has_title = is_alone(opening, end) and attributes.keys() & {"title", "label", "type"}
     opens_block = _BLOCK_COMPONENT.fullmatch(name) or is_alone(opening, tag.end) or has_title
     if opens_block and _opens_line(opening):
-        return pieces_of(Directive(name.lower(), "", body, attributes), scope.file), end
+        titles = {key: as_text(attributes[key]) for key in attributes.keys() & {"title", "label", "caption"}}
+        return pieces_of(Directive(name.lower(), "", body, attributes | titles), scope.file), end
     if "Icon" in name:
         return icon(opening, end, attributes.get("icon", name))
     tip = skipped(attributes["tip"], "tooltip", "span") if "tip" in attributes else ""
