@@ -158,6 +158,10 @@ class TestProse:
     def test_codes_with_their_equals_signs_in_line_are_no_table(self):
         assert texts(grid(600, "S|=|Steel", "K|=|Oak")) == ["S = Steel", "K = Oak"]
 
+    def test_a_name_that_ends_in_a_minus_keeps_it_at_a_line_end(self):
+        page = lines(600, "The pin IN- is the lower one. A wire goes to the IN-", "terminal.")
+        assert texts(page) == ["The pin IN- is the lower one. A wire goes to the IN- terminal."]
+
     def test_a_hyphen_at_a_line_end_goes_only_from_a_broken_word(self):
         page = lines(600, "The wheel of the mill is turned by wa-", "ter, and it takes the miller about 2-", "4 hours.")
         assert texts(page) == ["The wheel of the mill is turned by water, and it takes the miller about 2-4 hours."]

@@ -210,3 +210,8 @@ def test_a_dot_is_no_key(style):
 def test_a_rule_between_two_cells_is_no_fractions_bar():
     cells = [(60, 600, 10, "Supply"), (160, 600, 10, "V = 3"), (60, 586, 10, "Ripple"), (160, 586, 10, "V = 5")]
     assert "formula" not in str(read_pdf(pdf([*cells, "40 596 m 110 596 l S", "110 596 m 230 596 l S"])).blocks)
+
+
+def test_a_word_that_a_narrow_cell_cuts_is_whole():
+    rows = ["Mill|Stone", "Wick|san/dsto/ne", "Holt|red/rock", "Lea|sandstone"]
+    assert tables(drawn_table(rows, [80, 50], "grid"))[0][1:3] == ["Wick|sandstone", "Holt|red rock"]
