@@ -215,3 +215,9 @@ def test_a_rule_between_two_cells_is_no_fractions_bar():
 def test_a_word_that_a_narrow_cell_cuts_is_whole():
     rows = ["Mill|Stone", "Wick|san/dsto/ne", "Holt|red/rock", "Lea|sandstone"]
     assert tables(drawn_table(rows, [80, 50], "grid"))[0][1:3] == ["Wick|sandstone", "Holt|red rock"]
+
+
+@pytest.mark.parametrize(("caption", "count"), [("Figure", 0), ("Table", 1)])
+def test_a_figure_of_bits_is_no_table(caption, count):
+    boxes = drawn_table(["0|1|W", "A2|A1|A0"], [40] * 3, "grid", headed=0)
+    assert len(tables([*boxes, (50, 655, 8, f"{caption} 3: The bytes")])) == count

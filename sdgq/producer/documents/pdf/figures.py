@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import reduce
+from itertools import pairwise
 
 from sdgq.producer.documents.pdf.drawing import Box, Drawing, around
 from sdgq.producer.documents.pdf.grids import Grid
@@ -30,6 +31,7 @@ def labels_among(parts: list[Part], drawing: Drawing, body_size: float) -> set[P
     scraps = (part for part in short if _is_scrap(part, body_size))
     labels = {part for part in scraps if any(figure.covers(box_of(part)) for figure in drawing.figures)}
     labels |= {part for part in parts if isinstance(part, Grid) and _is_legend(part, drawing.painted)}
+    labels |= {part for part, caption in pairwise(parts) if _is_row_of_boxes(part, caption)}
     if len(short) < (_FEWEST_LABELS if drawing.figures else 2 * _FEWEST_LABELS):
         return labels
     tables = [
@@ -47,6 +49,14 @@ def labels_among(parts: list[Part], drawing: Drawing, body_size: float) -> set[P
             is_diagram = len(found) >= 2 * (_FEWEST_LABELS + len(others)) and not has_table
         labels |= found if is_diagram else set()
     return labels
+
+
+def _is_row_of_boxes(part: Part, caption: Part) -> bool:
+    """The bits of a byte may be drawn like a table, though none of them names a column."""
+    is_figure = CAPTION.match(text := caption.lines[0].text) and text.lower().startswith("fig")
+    if not (is_figure and isinstance(part, Grid)):
+        return False
+    return not header_rows(part) and not any(re.search(r"[^\W\d]{3}", line.text) for line in part.lines)
 
 
 def _is_legend(grid: Grid, shapes: list[Box]) -> bool:
