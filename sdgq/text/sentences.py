@@ -12,8 +12,8 @@ _NOTES = re.compile(r"\s*(?:\((?:[^()]|\([^()]*\))*[.!?。]\)(?: |$))+")
 """Whole sentences in brackets, as a footnote is written."""
 NUMBERING = re.compile(r"(?:\w+\.? |§ ?)?\d+(?:\.\d+)*\.")
 _CODE = re.compile(r"(?<!`)`[^`]{1,200}`(?!`)")
-_IN_A_WORD = re.compile(r"(?<=[.!?])[!-~]")
-"""As in ./bin and .NET."""
+_GOES_ON = re.compile(r"(?<=[.!?])[!-~]|(?<=`\s)[a-z]|(?<=`)\s[a-z]")
+"""As in ./bin and .NET, or after code that ends in a stop."""
 _THAI_SENTENCE = re.compile(r".{120,}?[\u0e00-\u0eff] (?=[\u0e00-\u0eff].{40})")
 """Thai and Lao end a sentence or a clause with a space, so only a long text is cut."""
 
@@ -25,7 +25,7 @@ def sentence_ranges(text: str, language: Language) -> Iterator[tuple[int, int]]:
     for found in get_sentence_boundaries(language.code, text)[1:]:
         start = found["start_index"]
         start = notes.end() if (notes := _NOTES.match(text, start)) else start
-        is_inside = start in in_code or _IN_A_WORD.match(text, start)
+        is_inside = start in in_code or _GOES_ON.match(text, start)
         if start > starts[-1] and not (is_inside or (start < 20 and NUMBERING.fullmatch(text[:start].strip()))):
             starts.append(start)
     if language.name in ("Thai", "Lao"):

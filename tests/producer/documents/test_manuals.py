@@ -350,3 +350,8 @@ def test_tables_written_as_directives(name, content):
 def test_what_cannot_be_read_is_counted(name, content, reason):
     [(text, found)] = skipped(f"{content}\n\n{FACT}", name)
     assert ("mill.Gate" in text, found, text_of(f"{content}\n\n{FACT}", name)) == (True, reason, FACT)
+
+
+def test_a_sentence_goes_on_after_code_that_ends_in_a_stop():
+    sentence = "Marks that are cut with the `#gap=...` syntax suffice for the miller."
+    assert passages(f"{FACT} {sentence}") == [FACT, sentence]
