@@ -58,6 +58,11 @@ def key_of(command: str) -> str:
     return " ".join([program, *subcommands, *switches] if subcommands else [program, *rest])
 
 
+def tokens(text: str) -> list[str]:
+    """A text that `gives` a command has all of these of its key, but for the program's name."""
+    return _TOKEN.findall(text)
+
+
 def gives(text: str, key: str) -> bool:
     """Whether the text has the command: by all of its key's words, or as code without its program."""
     wanted, text = _TOKEN.findall(key), text if _DRY_RUN.search(key) else _DRY_RUN.sub("", text)

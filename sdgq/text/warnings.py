@@ -1,13 +1,14 @@
 """A document's warnings, and the commands that they are about."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from sdgq.records import Caution, Unit
 from sdgq.text.blocks import Admonition, Code, Definition, Group, List, Placed, Table
-from sdgq.text.commands import commands_in, gives, inline_code, key_of
+from sdgq.text.commands import commands_in, gives, inline_code, key_of, tokens
 from sdgq.text.language import Language
 from sdgq.text.sentences import sentence_ranges
 
@@ -23,6 +24,25 @@ class _Piece(NamedTuple):
     kind: Literal["text", "table", "code", "steps", "warning"]
     within: Placed | None
     """The tab or the definition that it is in. A warning there is about nothing outside."""
+
+
+class _Known:
+    """A document's warnings, each with its commands. To try them all on every chunk would take a long manual hours."""
+
+    def __init__(self, warnings: Iterable[tuple[str, tuple[str, ...]]]) -> None:
+        first: dict[tuple[str, ...], str] = {}
+        for warning, commands in warnings:
+            first.setdefault(commands, warning)
+        self.warnings = [(warning, commands) for commands, warning in first.items()]
+        self.by_token = defaultdict[str, list[tuple[int, set[str]]]](list)
+        for number, commands in enumerate(first):
+            for needed in filter(None, map(tokens, commands)):
+                self.by_token[needed[-1]].append((number, set(needed[1:])))
+
+    def maybe_for(self, text: str) -> list[tuple[str, tuple[str, ...]]]:
+        said = set(tokens(text)) if self.by_token else set()
+        found = {number for token in said for number, needed in self.by_token.get(token, ()) if needed <= said}
+        return [self.warnings[number] for number in sorted(found)]
 
 
 def find_cautions(text: str, blocks: Sequence[Placed], words: Language) -> Iterator[Caution]:
@@ -49,10 +69,10 @@ def with_cautions(units: Sequence[Unit]) -> Iterator[Unit]:
     """A chunk that gives a command gets its warning, even from another section of the document."""
     for _, same_document in groupby(units, lambda unit: (unit.leaf, unit.source)):
         chunks = [(unit, [_keyed(one, unit) for one in unit.cautions]) for unit in same_document]
-        known = [(unit.text[one.start : one.end], one.commands) for unit, own in chunks for one in own]
+        known = _Known((unit.text[one.start : one.end], one.commands) for unit, own in chunks for one in own)
         for unit, own in chunks:
             text = unit.text
-            for warning, commands in known if unit.spans else ():
+            for warning, commands in known.maybe_for(unit.text) if unit.spans else ():
                 given = tuple(key for key in commands if gives(unit.text, key))
                 if given and not any(set(given) <= set(one.commands) for one in own):
                     text += "" if warning in text else f"\n\n{warning}"
