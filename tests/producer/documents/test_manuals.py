@@ -169,6 +169,7 @@ def test_code_keeps_its_title(content):
         ("a.md", f":::warning[Ice]\n\n{FACT}\n\n:::", "Warning: Ice"),
         ("a.md", f"::: {{.callout-tip}}\n{FACT}\n:::", "Tip"),
         ("a.md", f'???+ danger inline "Ice"\n\n    {FACT}', "Danger: Ice"),
+        ("a.md", f"> NEW: **New in 1.4.**\n>\n> {FACT}", "New in 1.4"),
         ("a.md", f"> [!CAUTION]\n> {FACT}", "Caution"),
         ("a.md", f"> :::note\n> {FACT}\n> :::", "Note"),
         ("a.md", f'{{% hint style="warning" %}}\n{FACT}\n{{% endhint %}}', "Warning"),

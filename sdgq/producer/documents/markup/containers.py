@@ -183,6 +183,7 @@ BLOCKS: dict[str, Rule] = {
     r"(:{3,}|/{3,}) *(\S.*)": _colons,
     r'(?:(?:!!!|\?\?\?\+?) *(?P<kind>[\w-]+)|===[+!]* +(?="))(?P<title>.*)': _indented,
     r"\[!(\w+)\][+-]? *(.*)": _alert,
+    r"([A-Z]{3,}): \*\*(.+)\*\*$": _alert,  # MkDocs's callouts.
     rf"{_FIELD}.*(?:\n(?:[ \t]+\S.*|{_FIELD}.*))*": _fields,
     r"\\begin\{(\w+\*?)\}(?:.|\n(?!\n))*?\\end\{\1\}": _formula,
     r"\*\[(.+?)\]: +(.+)": _abbreviation,
