@@ -26,7 +26,8 @@ from sdgq.producer.documents.markup.scanning import (
 from sdgq.producer.documents.markup.sites import under, yaml_values
 
 _START = re.compile(
-    r"[`{<\\$%]|~~~|:::|///|!!!|\?\?\?|===|--8<|(?<=> )[A-Z]{3,}: |\*\[|\[(?:!|TOC|//|comment|[^][]+\]\[)|:[fmoprst]|^[(ie]",
+    r"[`{<\\$%]|~~~|:::|///|!!!|\?\?\?|===|--8<|(?<=> )[A-Z]{3,}: |\*\["
+    r"|\[(?:!|TOC|//|comment|[^][]+\]\[)|:[fmoprst]|^[(ie]",
     re.MULTILINE,
 )
 _MATH = r"\$\$[^$]+\$\$|\$[^\s${][^$\n]*(?<!\s)\$(?!\d)|\\\(.*?\\\)"
