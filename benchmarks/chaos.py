@@ -13,7 +13,7 @@ from pathlib import Path
 import click
 
 from benchmarks.reviewer import Reviewer
-from sdgq.broker.jobs import LEASE_SECONDS
+from sdgq.broker.rq import LEASE_SECONDS
 from sdgq.broker.local import LocalServer
 from sdgq.broker.reading import Reader
 from sdgq.broker.runs import Runs

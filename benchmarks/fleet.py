@@ -12,7 +12,7 @@ from datetime import datetime
 
 import click
 
-from sdgq.broker import fleet
+from sdgq.broker import rq
 from sdgq.broker.local import LocalServer
 from sdgq.broker.reading import Reader
 from sdgq.records import Identity
@@ -50,7 +50,7 @@ def speeds(jobs, seconds):
                 sdgq.started.append(
                     subprocess.Popen([sys.executable, *command, "worker", *endpoint.flags, "--concurrency", "1"])
                 )
-            until(lambda redis=redis: len(fleet.workers(redis)) == len(SPEEDS))
+            until(lambda redis=redis: len(rq.workers(redis)) == len(SPEEDS))
             reader = Reader(redis, sdgq("submit", *sdgq.numbers(jobs * REQUESTS_PER_JOB)).stdout.strip())
             submitted = redis.hget(f"rq:job:{reader.run}-0", "created_at").decode()
             until(lambda reader=reader: reader.progress().over, 600)
@@ -91,7 +91,7 @@ def cost(jobs):
     with fresh() as (sdgq, redis), ScriptedEndpoint(lambda body: able()(prompt_of(body))) as endpoint:
         alone = a_second(redis)
         sdgq.start("worker", *endpoint.flags)
-        until(lambda: fleet.workers(redis))
+        until(lambda: rq.workers(redis))
         commands, seconds, _ = (more - base for base, more in zip(alone, a_second(redis), strict=True))
         click.echo(f"An idle worker, each second: {commands:.0f} commands, {seconds * 1000:.2f} ms of CPU.")
         idle = spent(redis)

@@ -13,7 +13,7 @@ from sdgq.api.status import RunStatus, wait
 from sdgq.api.submit import submit
 from sdgq.api.supervision import for_model, see_through
 from sdgq.api.table_plans import table_plan
-from sdgq.broker import fleet
+from sdgq.broker import rq
 from sdgq.broker.reading import Reader
 from sdgq.errors import SdgqError, counted
 from sdgq.files.images import to_base64
@@ -98,4 +98,4 @@ class Errands:
 
 def _in_fleet(opened: Session, model: str, abilities: tuple[str, ...]) -> bool:
     need = Need(model=model, abilities=abilities)
-    return any(not (worker.only_run or obstacle(worker, need)) for worker in fleet.workers(opened.redis))
+    return any(not (worker.only_run or obstacle(worker, need)) for worker in rq.workers(opened.redis))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from redis import RedisError
 
 from sdgq.api.session import Session
-from sdgq.broker import fleet
+from sdgq.broker import rq
 from sdgq.broker.connection import explain, is_passing
 from sdgq.broker.reading import UNKNOWN_JOB, Reader, Waiting
 from sdgq.broker.tasks import need_of
@@ -90,7 +90,7 @@ def interrupted(run: str) -> str:
 
 
 def overview(session: Session, run: str | None = None) -> tuple[list[RunStatus], list[WorkerStatus]]:
-    workers = fleet.workers(session.redis)
+    workers = rq.workers(session.redis)
     runs = [session.runs.find(run)] if run is not None else session.runs.all()
     return [status_of(Reader(session.redis, each), workers) for each in runs], workers
 
@@ -101,7 +101,7 @@ def follow(session: Session, run: str, on_status: Callable[[RunStatus], None]) -
     spec = reader.spec()
     while True:
         try:
-            status = status_of(reader, fleet.workers(session.redis), spec)
+            status = status_of(reader, rq.workers(session.redis), spec)
         except RedisError as error:
             if not is_passing(error):
                 raise

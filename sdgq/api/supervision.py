@@ -9,7 +9,7 @@ from dataclasses import replace
 from sdgq.api.order import Plan
 from sdgq.api.session import Session
 from sdgq.api.status import RunStatus, follow
-from sdgq.broker import fleet
+from sdgq.broker import rq
 from sdgq.broker.jobs import Jobs
 from sdgq.broker.reading import Reader
 from sdgq.errors import SdgqError
@@ -62,7 +62,7 @@ def _watch(opened: Session, run: str, supervisor: Supervisor, on_status: Callabl
         stalled = all_stuck and not progress.running
         if stalled and ended:
             raise SdgqError(f"The workers have ended, and run {run} has jobs left. Repeat the command to continue.")
-        if not stalled or not any(worker.only_run == run for worker in fleet.workers(opened.redis)):
+        if not stalled or not any(worker.only_run == run for worker in rq.workers(opened.redis)):
             moving_at = time.monotonic()
         elif time.monotonic() - moving_at > _STUCK_SECONDS:  # This command's workers are up, and no others are coming.
             for waiting, reason in status.stuck:

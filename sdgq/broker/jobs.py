@@ -1,30 +1,26 @@
 """How a job changes hands. Each step is one script, checked against the job's owner, on Redis's clock."""
 
-import html
 import secrets
-import zlib
-from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from redis import Redis
 
 from sdgq.broker.connection import Client
 from sdgq.broker.reading import Waiting
+from sdgq.broker.rq import LEASE_SECONDS, exc_string
 from sdgq.broker.runs import Runs
 from sdgq.broker.script import ACTIVE, JOBS_A_STEP, pack, step, unpack
 from sdgq.broker.tasks import QueueKey, Task
 from sdgq.output import safe
 from sdgq.records import Identity, JobResult, Unit
 
-LEASE_SECONDS = 8.0
 MOST_ERRORS = 3
 # A job that was there when two workers died runs alone from then on, so that it takes no other down with it.
 CRASHES_TO_ISOLATE = 2
 CRASHES_TO_FAIL = 5
-_FINISHED_JOB_SECONDS = 24 * 3600
 _CRASHED = "Its worker died each time it ran, also when it ran alone."
 
 
@@ -40,6 +36,11 @@ class Claim:
     alone: bool
     is_last_try: bool
 
+    @property
+    def handle(self) -> dict[str, str]:
+        """By which a step knows the job, and that it is still ours."""
+        return {"index": str(self.index), "owner": self.owner}
+
 
 class Jobs:
     def __init__(self, redis: Redis, worker: str, lease: float = LEASE_SECONDS) -> None:
@@ -54,40 +55,22 @@ class Jobs:
         self, waiting: Waiting, identity: Identity, any_model: bool, busy: bool
     ) -> Claim | Literal["alone"] | None:
         """Take the queue's first job and start its lease. "alone" if that job needs a worker with no other."""
-        lua = """
-        local queue, worker, execution, lease, model, fingerprint, identity, any_model, busy, isolate = unpack(ARGV)
-        local id = call('LINDEX', 'rq:queue:' .. queue, 0)
-        if not id or (any_model == '0' and (call('HGET', R .. ':pins', model) or fingerprint) ~= fingerprint) then
-          return false
-        end
-        local index = string.match(id, '%d+$') or ''
-        local task = id == run .. '-' .. index and call('HGET', R .. ':tasks', index)
-        if not task or call('HEXISTS', R .. ':results', index) + call('HEXISTS', R .. ':owners', index) > 0 then
-          call('LPOP', 'rq:queue:' .. queue)  -- Not one of our jobs, or a second copy of one.
-          return false
-        end
-        local alone = tonumber(call('HGET', R .. ':crashes', index) or 0) >= tonumber(isolate)
-        if alone and busy == '1' then return 'alone' end
-        call('ZADD', R .. ':leases', now() + lease, index)
-        call('LPOP', 'rq:queue:' .. queue)
-        call('HSET', R .. ':owners', index, execution .. '@' .. queue)
-        call('HSETNX', R .. ':pins', model, fingerprint)
-        call('HSETNX', R .. ':models', fingerprint, identity)
-        call('HSET', job(index), 'status', 'started', 'started_at', stamp, 'worker_name', worker, 'origin', main)
-        -- RQ's registries never expire the job: they would go by some client's clock.
-        call('ZADD', 'rq:wip:' .. main, '+inf', id .. ':' .. execution)
-        call('ZADD', 'rq:executions:' .. id, '+inf', execution)
-        call('SADD', 'rq:worker:' .. worker .. ':executions', id .. ':' .. execution)
-        call('HSET', 'rq:execution:' .. id .. ':' .. execution, 'id', execution, 'job_id', id,
-             'worker_name', worker, 'created_at', now(), 'last_heartbeat', now())
-        local unit = call('HGET', R .. ':units', string.match(task, '"unit":(%d+)') or '')
-        return {index, task, unit or '', call('HGET', R .. ':checkpoints', index) or '', alone and 1 or 0,
-                call('HGET', R .. ':errors', index) or 0}
-        """
         execution = f"{self._worker}_{secrets.token_hex(6)}"
-        taker = (self._worker, execution, self.lease, waiting.lane.model, identity.fingerprint)
-        flags = (int(any_model), int(busy), CRASHES_TO_ISOLATE)
-        found = step(self._redis, waiting.run, lua, waiting.queue, *taker, identity.model_dump_json(), *flags)
+        found = step(
+            self._redis,
+            waiting.run,
+            "claim",
+            queue=waiting.queue,
+            model=waiting.lane.model,
+            any_model=any_model,
+            worker=self._worker,
+            execution=execution,
+            lease=self.lease,
+            fingerprint=identity.fingerprint,
+            identity=identity.model_dump_json(),
+            busy=busy,
+            crashes_to_isolate=CRASHES_TO_ISOLATE,
+        )
         if not isinstance(found, list):
             return "alone" if found else None
         index, task, unit, checkpoint, alone, errors = found
@@ -105,18 +88,7 @@ class Jobs:
 
     def renew(self, run: str, claims: Sequence[Claim]) -> list[Claim]:
         """Extend the leases, and return the claims that are no longer ours."""
-        lua = """
-        local kept = {}
-        for i = 2, #ARGV, 2 do
-          local ours = call('HGET', R .. ':owners', ARGV[i]) == ARGV[i + 1]
-          if ours and call('EXISTS', job(ARGV[i])) == 0 then release(ARGV[i]); ours = false end
-          if ours then call('ZADD', R .. ':leases', now() + ARGV[1], ARGV[i]) end
-          table.insert(kept, ours and 1 or 0)
-        end
-        return kept
-        """
-        owners = (field for claim in claims for field in (str(claim.index), claim.owner))
-        kept = step(self._redis, run, lua, self.lease, *owners)
+        kept = step(self._redis, run, "renew", lease=self.lease, jobs=[claim.handle for claim in claims])
         return [claim for claim, ours in zip(claims, kept, strict=True) if not ours]
 
     def commit(self, claim: Claim, result: JobResult, group: str = "", wave: Sequence[Task] | None = None) -> bool:
@@ -124,84 +96,42 @@ class Jobs:
 
         Returns True if every group has now been tried and the run has no row at all.
         """
-        lua = """
-        local result, group, keep, settled, fields = ARGV[1], ARGV[2], ARGV[3], ARGV[4], tonumber(ARGV[5])
-        call('HSET', R .. ':results', index, result)
-        for i = 6, 5 + fields, 2 do call('HINCRBY', R .. ':tally', ARGV[i], ARGV[i + 1]) end
-        for i = 6 + fields, #ARGV, 2 do add(call('HGET', R, 'jobs'), ARGV[i], ARGV[i + 1]) end
-        for _, part in ipairs({'crashes', 'errors', 'failures', 'checkpoints'}) do
-          call('HDEL', R .. ':' .. part, index)
-        end
-        call('SREM', R .. ':untried', group)
-        call('HSET', job(index), 'status', 'finished', 'ended_at', stamp)
-        call('EXPIRE', job(index), keep)
-        call('DEL', 'rq:results:' .. run .. '-' .. index)
-        call('ZADD', 'rq:finished:' .. main, now() + keep, run .. '-' .. index)
-        call('ZADD', 'sdgq:runs', now(), run)
-        if settled == '1' then call('HSET', R, 'planning', 0) end
-        plan_if_idle()
-        return call('HGET', R .. ':tally', 'rows:') == '0' and call('EXISTS', R .. ':untried') == 0
-        """
-        tally = [field for item in _tally(result).items() for field in item]
-        routed = Runs(self._redis).route(claim.run, wave or ())
-        fixed = (pack(result), group, _FINISHED_JOB_SECONDS, int(wave is not None and not wave), len(tally))
-        return bool(self._end(claim, lua, *fixed, *tally, *routed))
+        has_no_row = step(
+            self._redis,
+            claim.run,
+            "commit",
+            pack(result),
+            job=claim.handle,
+            group=group,
+            tally=_tally(result),
+            next_round=Runs(self._redis).route(claim.run, wave or ()),
+            ends_top_up=wave is not None and not wave,
+        )
+        return bool(has_no_row)
 
     def give_back(self, claim: Claim) -> None:
-        self._end(claim, "push(index, queue, 'LPUSH')")
+        step(self._redis, claim.run, "give_back", job=claim.handle)
 
     def hand_over(self, claim: Claim, lane: QueueKey, checkpoint: bytes) -> None:
         """Pass the job, as far as it has got, to a worker with another model or more context."""
-        lua = "call('HSET', R .. ':checkpoints', index, ARGV[1]); push(index, ARGV[2], 'RPUSH')"
-        self._end(claim, lua, checkpoint, Runs(self._redis).open_lane(claim.run, lane))
+        queue = Runs(self._redis).open_lane(claim.run, lane)
+        step(self._redis, claim.run, "requeue", checkpoint, job=claim.handle, queue=queue)
 
     def fail(self, claim: Claim, cause: str, kind: str, final: bool = False) -> None:
-        """Try the job again later, or fail it. The dashboard gets only `kind`: it escapes nothing."""
-        lua = """
-        if call('HINCRBY', R .. ':errors', index, 1) < tonumber(ARGV[3]) then return push(index, queue, 'RPUSH') end
-        fail(index, ARGV[1], ARGV[2])
-        plan_if_idle()
-        """
-        shown = _for_dashboard(f"{kind}. `sdgq status {claim.run}` gives the cause.")
-        self._end(claim, lua, safe(cause), shown, 1 if final else MOST_ERRORS)
+        """Try the job again later, or fail it. The dashboard gets only `kind`, which has none of the user's text."""
+        failure = _failure(safe(cause), f"{kind}. `sdgq status {claim.run}` gives the cause.")
+        step(self._redis, claim.run, "fail", job=claim.handle, failure=failure, most_errors=1 if final else MOST_ERRORS)
 
     def tend(self, run: str, reap: bool) -> None:
         """Requeue the jobs whose leases ran out, and retire the run once nothing can need a worker."""
-        lua = """
-        for _, index in ipairs(ARGV[1] == '1' and call('ZRANGEBYSCORE', R .. ':leases', 0, now()) or {}) do
-          local queue = release(index)
-          if queue and call('HINCRBY', R .. ':crashes', index, 1) < tonumber(ARGV[2]) then push(index, queue, 'LPUSH')
-          elseif queue then fail(index, ARGV[3], ARGV[4]) end
-        end
-        plan_if_idle()
-        -- The dashboard can requeue a failed job at any time.
-        if queued() + call('ZCARD', R .. ':leases') + call('ZCARD', 'rq:failed:' .. main) == 0 then
-          call('SREM', 'sdgq:active', run)
-        end
-        """
-        step(self._redis, run, lua, int(reap), CRASHES_TO_FAIL, _CRASHED, _for_dashboard(_CRASHED))
+        failure = _failure(_CRASHED, _CRASHED)
+        step(self._redis, run, "reap_expired", reap=reap, crashes_to_fail=CRASHES_TO_FAIL, failure=failure)
 
     def fail_waiting(self, waiting: Waiting, cause: str) -> None:
         """Fail the jobs of a queue that no worker will come for."""
-        lua = """
-        drain(ARGV[1], ARGV[2], function(index) fail(index, ARGV[3], ARGV[4]) end)
-        plan_if_idle()
-        """
-        shown = _for_dashboard("No worker could take it.")
+        failure = _failure(cause, "No worker could take it.")
         for _ in range(0, waiting.queued, JOBS_A_STEP):
-            step(self._redis, waiting.run, lua, waiting.queue, JOBS_A_STEP, cause, shown)
-
-    def _end(self, claim: Claim, lua: str, *arguments: str | bytes | float) -> Any:
-        """End the lease and run `lua`, if the job is still ours. A worker that was frozen stops here."""
-        guard = """
-        local index, owner = table.remove(ARGV, 1), table.remove(ARGV, 1)
-        if call('HGET', R .. ':owners', index) ~= owner then return false end
-        -- Redis refuses a script for lack of memory only at its first write, so that write must be one that grows.
-        call('HSET', R .. ':owners', index, owner)
-        local queue = release(index)
-        if not queue then return false end
-        """
-        return step(self._redis, claim.run, guard + lua, claim.index, claim.owner, *arguments)
+            step(self._redis, waiting.run, "fail_waiting", queue=waiting.queue, most=JOBS_A_STEP, failure=failure)
 
 
 def _tally(result: JobResult) -> dict[str, int]:
@@ -212,5 +142,5 @@ def _tally(result: JobResult) -> dict[str, int]:
     return {**tally, **usage, "rows:": len(result.rows), "paid:": int(result.usage.evaluated > 0)}
 
 
-def _for_dashboard(text: str) -> bytes:
-    return b64encode(zlib.compress(html.escape(text).encode()))
+def _failure(cause: str, for_dashboard: str) -> dict[str, str]:
+    return {"cause": cause, "exc_string": exc_string(for_dashboard)}

@@ -49,13 +49,7 @@ class Reader:
 
     def progress(self) -> Progress:
         """Counts come from where the jobs are, so they hold whatever moved a job, the dashboard included."""
-        lua = """
-        return {call('HMGET', R, 'jobs', 'submitted', 'planning', 'name', 'stopped'), queued(),
-                call('ZCARD', R .. ':leases'), call('HLEN', R .. ':results'), call('ZCARD', 'rq:failed:' .. main),
-                call('HGETALL', R .. ':tally'), call('HVALS', R .. ':models'),
-                now() - (call('HGET', R, 'submitting_at') or call('ZSCORE', 'sdgq:runs', run) or now())}
-        """
-        state, queued, running, finished, failed, flat, models, silence = step(self._redis, self.run, lua)
+        state, queued, running, finished, failed, flat, models, silence = step(self._redis, self.run, "progress")
         jobs, submitted, planning, name, stopped = ((field or b"").decode() for field in state)
         if not jobs:
             raise InputError(f"There is no run {self.run}. `sdgq status` lists the runs.")
@@ -85,29 +79,18 @@ class Reader:
 
     def waiting(self) -> list[Waiting]:
         """Every queue of the run, the empty ones too."""
-        lua = """
-        local lanes, found = call('HGETALL', R .. ':lanes'), {}
-        for i = 1, #lanes, 2 do
-          local pinned = call('HGET', R .. ':pins', string.match(lanes[i + 1], '^%d+ (.*)$'))
-          table.insert(found, {lanes[i], lanes[i + 1], call('LLEN', 'rq:queue:' .. lanes[i]), pinned or ''})
-        end
-        return {found, call('ZCARD', R .. ':leases'),
-                call('HMGET', R .. ':tally', 'paid:', 'usage:prompt', 'usage:prompt_reused', 'usage:generated')}
-        """
-        lanes, running, totals = step(self._redis, self.run, lua)
+        lanes, running, totals = step(self._redis, self.run, "queues")
         jobs, prompt, reused, generated = (int(total or 0) for total in totals)
         work = Work(prompt - reused, generated).times(1 / jobs) if jobs else UNKNOWN_JOB
         found = []
-        for queue, stored, queued, pinned in lanes:
-            context, _, model = stored.decode().partition(" ")
-            lane = QueueKey(model=model, context=int(context))
+        for queue, context, model, queued, pinned in lanes:
+            lane = QueueKey(model=model.decode(), context=int(context))
             found.append(Waiting(self.run, queue.decode(), lane, queued, running, pinned.decode() or None, work))
         return sorted(found, key=lambda waiting: waiting.queue)
 
     def failures(self, most: int = 3) -> list[str]:
         """The causes of a few failed jobs."""
-        ids = self._redis.zrange(f"rq:failed:sdgq-{self.run}", 0, most - 1)
-        causes = (self._redis.hget(key(self.run, "failures"), id.rpartition(b"-")[2]) for id in ids)
+        causes = step(self._redis, self.run, "failures", most=most)
         return list(dict.fromkeys(cause.decode() for cause in causes if cause))
 
     def tasks(self) -> dict[int, Task]:
@@ -139,20 +122,26 @@ class Reader:
                     f"Redis lacks a part of run {self.run}: its submit was interrupted, or Redis dropped keys. "
                     f"Run `sdgq rm {self.run}` and submit it again; the cached replies are reused."
                 )
-            results = self._page("results", [index for unit in page for index in jobs_of[unit]])
+            indexes = [index for unit in page for index in jobs_of[unit]]
+            results = self._page("results", indexes)
+            missing = self._why_missing([index for index in indexes if index not in results])
             for unit in page:
                 yield Outcome(
                     with_images(self._redis, self.run, unpack(Unit, stored_units[unit])),
                     tuple(unpack(JobResult, results[index]) for index in jobs_of[unit] if index in results),
-                    tuple(self._why_missing(index) for index in jobs_of[unit] if index not in results),
+                    tuple(missing[index] for index in jobs_of[unit] if index in missing),
                 )
 
-    def _page(self, part: str, indexes: list[int]) -> dict[int, bytes]:
-        values = self._redis.hmget(key(self.run, part), indexes) if indexes else []
+    def _page(self, name: str, indexes: list[int]) -> dict[int, bytes]:
+        values = self._redis.hmget(key(self.run, name), indexes) if indexes else []
         return {index: value for index, value in zip(indexes, values, strict=True) if value is not None}
 
-    def _why_missing(self, index: int) -> Missing:
-        status = self._redis.hget(f"rq:job:{self.run}-{index}", "status")
-        if status == b"failed":
-            return Missing("failed", (self._redis.hget(key(self.run, "failures"), str(index)) or b"").decode())
-        return Missing("unfinished" if status in (b"queued", b"started") else "cancelled")
+    def _why_missing(self, indexes: list[int]) -> dict[int, Missing]:
+        statuses = step(self._redis, self.run, "statuses", indexes=list(map(str, indexes)))
+        return {index: _missing(*found) for index, found in zip(indexes, statuses, strict=True)}
+
+
+def _missing(status: bytes, cause: bytes) -> Missing:
+    if status == b"failed":
+        return Missing("failed", cause.decode())
+    return Missing("unfinished" if status in (b"queued", b"started") else "cancelled")

@@ -1,6 +1,6 @@
 """What a job is to do, and which of its run's queues it waits in."""
 
-from sdgq.broker.script import main_queue
+from sdgq.broker.rq import main_queue
 from sdgq.hashing import digest, is_digest
 from sdgq.records import Attempt, Record, RunSpec
 from sdgq.routing import Need

@@ -6,9 +6,9 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from sdgq.broker import fleet
+from sdgq.broker import rq
 from sdgq.broker.connection import Link
-from sdgq.broker.jobs import LEASE_SECONDS
+from sdgq.broker.rq import LEASE_SECONDS
 from sdgq.broker.mail import GatewayMessage, Mailbox
 from sdgq.gateway.affinity import STEP_CHARACTERS, Affinity
 from sdgq.gateway.errors import ApiError
@@ -134,7 +134,7 @@ class Dispatcher:
             sent.messages.put_nowait(message)
 
     async def _refresh(self) -> None:
-        self.fleet = await self._link.call(fleet.workers, self._link.redis)
+        self.fleet = await self._link.call(rq.workers, self._link.redis)
         now, serving = time.monotonic(), {worker.name: set(worker.serving) for worker in self.fleet}
         for id, sent in self.pending.items():
             if id in serving.get(sent.worker, ()) or now - self._link.failed_at < LEASE_SECONDS / 2:

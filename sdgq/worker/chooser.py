@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from sdgq.broker import fleet
+from sdgq.broker import rq
 from sdgq.broker.connection import Link
 from sdgq.broker.jobs import Jobs
 from sdgq.broker.reading import Reader, Waiting
@@ -77,7 +77,7 @@ class Chooser:
         near_end = any(0 < waiting.queued < _PLENTY_PER_WORKER * size for waiting in surveyed)
         if surveyed and age > max(0.25, size / 50) * (1 if near_end else 20):
             me = self._status().name
-            self._fleet, self._fleet_read_at = ([c for c in fleet.workers(redis) if c.name != me], time.monotonic())
+            self._fleet, self._fleet_read_at = ([c for c in rq.workers(redis) if c.name != me], time.monotonic())
         return surveyed
 
     def _is_mine(self, waiting: Waiting, need: Need) -> bool:

@@ -2,15 +2,19 @@
 
 import asyncio
 import contextlib
+import os
+import re
+import secrets
+import socket
 import time
 from collections import defaultdict
 from collections.abc import Callable
 
 from redis import RedisError
 
-from sdgq.broker import fleet
+from sdgq.broker import rq
 from sdgq.broker.connection import Link
-from sdgq.broker.jobs import LEASE_SECONDS, Claim, Jobs
+from sdgq.broker.jobs import Claim, Jobs
 from sdgq.broker.mail import Mailbox
 from sdgq.broker.replies import RedisReplies
 from sdgq.records import RunSpec
@@ -28,14 +32,14 @@ _IDLE_SECONDS = 0.2
 
 
 class Worker:
-    def __init__(self, link: Link, teacher: OwnedTeacher, settings: Settings, lease: float = LEASE_SECONDS) -> None:
-        self.name = fleet.new_worker_name()
+    def __init__(self, link: Link, teacher: OwnedTeacher, settings: Settings, lease: float = rq.LEASE_SECONDS) -> None:
+        self.name = _new_name()
         self.held: dict[asyncio.Task[bool], Execution] = {}
         self.on_event: Callable[[str], None] = lambda event: None
         """Hears `alone` when a job that has killed workers begins, and `ended` when any job is over."""
         self._link, self._teacher, self._settings = link, teacher, settings
         self._jobs = Jobs(link.redis, self.name, lease)
-        self._presence = fleet.Presence(self.name, link.redis)
+        self._presence = rq.Presence(self.name, link.redis)
         self._chooser = Chooser(link, self._jobs, self.status)
         self._gauge = Gauge(teacher.meter)
         self._journal = Journal(quiet=settings.only_run is not None)
@@ -212,3 +216,8 @@ class Worker:
             for execution in reversed(self.held.values()):
                 self._jobs.give_back(execution.claim)
             self._presence.leave()
+
+
+def _new_name() -> str:
+    host = re.sub(r"[^A-Za-z0-9]+", "-", socket.gethostname())[:40]
+    return f"{host}-{os.getpid()}-{secrets.token_hex(2)}"

@@ -1,26 +1,52 @@
-"""Who is working: each worker as RQ knows it, with its status. All use of RQ's worker class is here."""
+"""All use of RQ from Python. `lua/rq.lua` is the other half, and nothing else knows RQ's keys.
 
+RQ has no worker that runs many jobs at once, so sdgq moves the jobs itself and keeps RQ's records true.
+A worker reads only a job's id: it never unpickles a job.
+"""
+
+import html
 import json
 import os
-import re
-import secrets
 import socket
 import time
+import zlib
+from base64 import b64encode
 from collections.abc import Sequence
+from typing import NoReturn
 
 from redis import Redis
 from rq import Queue, worker_registration
+from rq.job import Job
 from rq.suspension import is_suspended
-from rq.utils import missing_keys, now
+from rq.utils import missing_keys, now, utcformat
 from rq.worker import BaseWorker
 
-from sdgq.broker.jobs import LEASE_SECONDS
 from sdgq.routing import WorkerStatus
 
+LEASE_SECONDS = 8.0
+"""A worker that is silent for so long is taken for dead."""
 
-def new_worker_name() -> str:
-    host = re.sub(r"[^A-Za-z0-9]+", "-", socket.gethostname())[:40]
-    return f"{host}-{os.getpid()}-{secrets.token_hex(2)}"
+
+def main_queue(run: str) -> str:
+    return f"sdgq-{run}"
+
+
+def timestamp() -> str:
+    return utcformat(now())
+
+
+def job_data(redis: Redis) -> bytes:
+    """What RQ expects in every job's `data` field. Only RQ's own tools read it."""
+    return zlib.compress(Job.create(needs_an_sdgq_worker, connection=redis).data)
+
+
+def needs_an_sdgq_worker() -> NoReturn:
+    raise RuntimeError("This job needs a model. Run `sdgq worker` in place of `rq worker`.")
+
+
+def exc_string(text: str) -> str:
+    """A failed job's message, as RQ stores it. rq-dashboard escapes nothing."""
+    return b64encode(zlib.compress(html.escape(text).encode())).decode()
 
 
 def workers(redis: Redis) -> list[WorkerStatus]:

@@ -1,0 +1,1 @@
+return steps[ARGV[1]](cjson.decode(ARGV[4]), unpack(ARGV, 5))
