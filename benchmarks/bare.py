@@ -4,7 +4,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from sdgq.teachers.llama import amx
-from sdgq.teachers.llama.context import Context, Piece
+from sdgq.teachers.llama.context import BatchChunk, Context
 from sdgq.teachers.llama.huge_pages import ask_for_huge_pages
 from sdgq.teachers.llama.load import plan
 from sdgq.teachers.llama.model import Model
@@ -38,11 +38,11 @@ def _rates(model, layout):
     with closing(Context(model, layout)) as context:
         ask_for_huge_pages()
         slots = range(layout.concurrency)
-        head = ([Piece(0, at, range(100, 100 + PIECE_TOKENS), True)] for at in range(0, HEAD_TOKENS, PIECE_TOKENS))
+        head = ([BatchChunk(0, at, range(100, 100 + PIECE_TOKENS), True)] for at in range(0, HEAD_TOKENS, PIECE_TOKENS))
         prompt = _best(context, head)
         for slot in slots[1:]:
             context.share(0, slot)
-        steps = ([Piece(slot, HEAD_TOKENS + step, [100 + slot], True) for slot in slots] for step in range(STEPS))
+        steps = ([BatchChunk(slot, HEAD_TOKENS + step, [100 + slot], True) for slot in slots] for step in range(STEPS))
         return prompt, _best(context, steps)
 
 

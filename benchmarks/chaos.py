@@ -13,9 +13,9 @@ from pathlib import Path
 import click
 
 from benchmarks.reviewer import Reviewer
-from sdgq.broker.rq import LEASE_SECONDS
 from sdgq.broker.local import LocalServer
 from sdgq.broker.reading import Reader
+from sdgq.broker.rq import LEASE_SECONDS
 from sdgq.broker.runs import Runs
 from tests.support import redis_faults
 from tests.support.endpoint import Drip, Failure, ScriptedEndpoint, prompt_of

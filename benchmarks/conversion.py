@@ -8,7 +8,7 @@ from contextlib import closing
 import click
 import numpy as np
 
-from sdgq.teachers.llama.context import Context, Layout, Piece
+from sdgq.teachers.llama.context import BatchChunk, Context, Layout
 from sdgq.teachers.llama.locate import locate
 from sdgq.teachers.llama.model import Model
 
@@ -34,7 +34,7 @@ def converted(name):
         tokens = model.vocabulary.tokenize(TEXT)
         layout = Layout(concurrency=len(tokens), slots=len(tokens), context=256, cells=256, threads=2)
         with closing(Context(model, layout)) as context:
-            [last] = context.decode([Piece(0, 0, tokens, True, wants_all_logits=True)])
+            [last] = context.decode([BatchChunk(0, 0, tokens, True, wants_all_logits=True)])
             return tokens, np.stack([context.logits(row).copy() for row in range(last + 1 - len(tokens), last + 1)])
 
 

@@ -18,7 +18,7 @@ SYSTEMS = {
     "sdgq": systems.sdgq_engine,
     "sdgq-16": partial(systems.sdgq_engine, concurrency=16),
     "sdgq-serve": systems.sdgq_serve,
-    "sdgq-deterministic": partial(systems.sdgq_engine, exact=True),
+    "sdgq-deterministic": partial(systems.sdgq_engine, batch_invariant=True),
     "create_completion": partial(systems.create_completion, flash_attention=False),
     "create_completion-flash": partial(systems.create_completion, flash_attention=True),
 }

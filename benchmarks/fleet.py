@@ -16,14 +16,14 @@ from sdgq.broker import rq
 from sdgq.broker.local import LocalServer
 from sdgq.broker.reading import Reader
 from sdgq.records import Identity
-from sdgq.routing import Need, Stage, Work, WorkerStatus, cheapest_route, should_take
+from sdgq.routing import Requirements, StageWork, Work, WorkerStatus, cheapest_route, should_take
 from tests.support.endpoint import ScriptedEndpoint, prompt_of
 from tests.support.processes import own_home, until
 from tests.support.teachers import able, facts
 
 SPEEDS = (1, 1, 4, 20)
 REQUESTS_PER_JOB = 16
-FIRST_COME = "import sdgq.worker.chooser as c; c.should_take = lambda *_: True; import sdgq.cli; sdgq.cli.main()"
+FIRST_COME = "import sdgq.worker.selector as c; c.should_take = lambda *_: True; import sdgq.cli; sdgq.cli.main()"
 
 
 @click.group()
@@ -129,7 +129,7 @@ def simulate(workers, jobs):
             heapq.heappush(asking, (max(ends[n], now + 10), n) if ends[n] <= now else (ends[n], n))
         click.echo(f"{name}: {max(ends) / ideal:.2f} times the ideal {ideal:.0f} s")
     started = time.perf_counter()
-    cheapest_route([Stage(Need(), work)], statuses)
+    cheapest_route([StageWork(Requirements(), work)], statuses)
     click.echo(f"One route among {workers} workers takes {1000 * (time.perf_counter() - started):.1f} ms.")
 
 

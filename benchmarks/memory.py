@@ -50,7 +50,7 @@ def readings(worker, reader):
 @click.option("--deterministic", is_flag=True)
 def main(model, requests, words, deterministic):
     file = locate(model)
-    planned = memory_needed(read_shape(file), plan(file, RequestedLayout(exact=deterministic)))
+    planned = memory_needed(read_shape(file), plan(file, RequestedLayout(batch_invariant=deterministic)))
     with own_home() as sdgq:
         run = submit(sdgq, requests, words)
         worker = sdgq.start("worker", "--model", file.parts[0], *["--deterministic"] * deterministic)

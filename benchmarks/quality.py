@@ -16,7 +16,7 @@ from sdgq.api.order import SubmitOptions
 from sdgq.api.plan import make_plan
 from sdgq.api.session import session
 from sdgq.api.submit import submit
-from sdgq.broker.connection import Link
+from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.reading import Reader
 from sdgq.collector.collect import collect
 from sdgq.collector.options import CollectOptions
@@ -48,7 +48,7 @@ async def work(redis, settings, calls):
     if calls is not None:
         record(teacher, calls)
     started = time.perf_counter()
-    await Worker(Link(redis), teacher, settings).run()
+    await Worker(RetryingRedis(redis), teacher, settings).run()
     seconds = time.perf_counter() - started
     share = None if settings.endpoint_url else teacher.context.decode_seconds / seconds
     await teacher.close()

@@ -32,9 +32,9 @@ def endpoint_fingerprint(model: str) -> str:
     return digest("endpoint", model)
 
 
-def prefix_marks(items: Sequence[Hashable], step: int) -> list[int]:
+def block_hashes(items: Sequence[Hashable], step: int) -> list[int]:
     """For every `step` items, a hash of all up to there. It is quick, and holds only within this process."""
-    marks, mark = [], 0
+    hashes, block_hash = [], 0
     for end in range(step, len(items) + 1, step):
-        marks.append(mark := hash((mark, *items[end - step : end])))
-    return marks
+        hashes.append(block_hash := hash((block_hash, *items[end - step : end])))
+    return hashes

@@ -24,7 +24,7 @@ class Work(NamedTuple):
         return Work(self.prompt + other.prompt, self.generated + other.generated)
 
 
-class Need(Record):
+class Requirements(Record):
     """What a worker must have to run a piece of work."""
 
     model: str | None = None
@@ -62,8 +62,8 @@ class WorkerStatus(Record):
     """The error that it is waiting out, and for how long."""
 
 
-class Stage(NamedTuple):
-    need: Need
+class StageWork(NamedTuple):
+    need: Requirements
     work: Work
 
 
@@ -87,14 +87,14 @@ def is_named(identity: Identity, name: str) -> bool:
     return f"/{own}".endswith(f"/{asked}")
 
 
-def obstacle(worker: WorkerStatus, need: Need) -> str | None:
+def unmet(worker: WorkerStatus, need: Requirements) -> str | None:
     """What the work needs and this worker lacks, if anything."""
     if need.run in worker.leaves_alone:
         return "the pipeline's plugins, and an sdgq as new as the run"
-    return lack(worker.identity, need)
+    return unmet_by_model(worker.identity, need)
 
 
-def lack(identity: Identity, need: Need) -> str | None:
+def unmet_by_model(identity: Identity, need: Requirements) -> str | None:
     if need.model and not is_named(identity, need.model):
         return f"the model {need.model}"
     if any(is_named(identity, name) for name in need.not_models):
@@ -127,7 +127,7 @@ def finish_seconds(worker: WorkerStatus, work: Work, held: float = 0) -> float:
 
 
 def cheapest_route(
-    stages: Sequence[Stage], workers: Sequence[WorkerStatus], held: Mapping[str, float] | None = None
+    stages: Sequence[StageWork], workers: Sequence[WorkerStatus], held: Mapping[str, float] | None = None
 ) -> Route | None:
     """The shortest path through the stages and the workers able to run each. None if a stage has no worker."""
     routes = {"": Route(0.0, ())}  # The best way through the stages so far, by the worker that it ends on.
@@ -135,7 +135,7 @@ def cheapest_route(
         best, onward = min(routes.values(), key=_seconds), {}
         moved = best._replace(seconds=best.seconds + HAND_OVER_SECONDS * bool(best.workers))
         for worker in workers:
-            if worker.accepting and not obstacle(worker, need):
+            if worker.accepting and not unmet(worker, need):
                 arrive = moved.seconds + finish_seconds(worker, work, (held or {}).get(worker.name, 0))
                 options = [Route(arrive, (*moved.workers, worker))]
                 if here := routes.get(worker.name):
@@ -164,15 +164,15 @@ def should_take(me: WorkerStatus, others: Sequence[WorkerStatus], work: Work, qu
     return sooner < queued
 
 
-def time_left(stages: Sequence[Stage], jobs: float, workers: Sequence[WorkerStatus]) -> float | None:
+def time_left(stages: Sequence[StageWork], jobs: float, workers: Sequence[WorkerStatus]) -> float | None:
     """Seconds until `jobs` more jobs of these stages are done. None until a worker for each is measured."""
     measured = [worker for worker in workers if worker.decode_rate is not None]
     one = cheapest_route(stages, [worker.model_copy(update={"backlog": Work()}) for worker in measured])
     if one is None:
         return None
 
-    def jobs_a_second(stage: Stage) -> float:
-        able = (worker for worker in measured if not obstacle(worker, stage.need))
+    def jobs_a_second(stage: StageWork) -> float:
+        able = (worker for worker in measured if not unmet(worker, stage.need))
         return sum(1 / max(busy_seconds(worker, stage.work), 1e-9) for worker in able)
 
     return max(one.seconds * min(jobs, 1), jobs / min(map(jobs_a_second, stages)))

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdgq.records import Identity
-from sdgq.routing import Need, Stage, Work, WorkerStatus, cheapest_route, obstacle, should_take, time_left
+from sdgq.routing import Requirements, StageWork, Work, WorkerStatus, cheapest_route, should_take, time_left, unmet
 
 JOB = Work(generated=100)
 
@@ -18,7 +18,7 @@ def names(route):
 
 
 def test_a_route_counts_waiting_latency_held_prefixes_and_cache_room():
-    stage = [Stage(Need(), Work(1000, 10))]
+    stage = [StageWork(Requirements(), Work(1000, 10))]
     for handicap in ({"backlog": Work(generated=900)}, {"round_trip": 9}, {"free_room": 0}):
         assert names(cheapest_route(stage, [make_worker("fast", 100, **handicap), make_worker("slow", 60)])) == ["slow"]
     assert names(cheapest_route(stage, [make_worker("fast", 100), make_worker("slow", 60)])) == ["fast"]
@@ -27,17 +27,21 @@ def test_a_route_counts_waiting_latency_held_prefixes_and_cache_room():
 
 def test_a_route_passes_between_models_and_stays_put_when_moving_gains_nothing():
     workers = [make_worker("writer", 10, "large"), make_worker("judge", 100, "small"), make_worker("near", 11, "other")]
-    stages = [Stage(Need(model="large"), JOB), Stage(Need(), Work(generated=0.1)), Stage(Need(model="small"), JOB)]
+    stages = [
+        StageWork(Requirements(model="large"), JOB),
+        StageWork(Requirements(), Work(generated=0.1)),
+        StageWork(Requirements(model="small"), JOB),
+    ]
     assert names(cheapest_route(stages, workers)) == ["writer", "judge", "judge"]
     assert names(cheapest_route(stages[:2], workers)) == ["writer", "writer"]
-    assert cheapest_route([Stage(Need(model="absent"), JOB)], workers) is None
+    assert cheapest_route([StageWork(Requirements(model="absent"), JOB)], workers) is None
 
 
 def test_an_obstacle_names_what_is_lacking():
     worker = make_worker("w", 1, "Mistral.gguf", context=2048)
-    assert obstacle(worker, Need(model="models/mistral", context=2048)) is None
-    assert obstacle(worker, Need(context=4000)) == "--ctx 4000 or more"
-    assert obstacle(worker, Need(deterministic=True)) == "--deterministic"
+    assert unmet(worker, Requirements(model="models/mistral", context=2048)) is None
+    assert unmet(worker, Requirements(context=4000)) == "--ctx 4000 or more"
+    assert unmet(worker, Requirements(deterministic=True)) == "--deterministic"
 
 
 def test_a_slow_worker_leaves_the_last_jobs_and_a_busy_one_does_not_hoard():
@@ -53,8 +57,10 @@ def test_some_idle_worker_always_takes_a_job(rates, queued):
 
 
 def test_time_left_is_the_work_over_the_fleets_rate():
-    assert time_left([Stage(Need(), JOB)], 30, [make_worker("a", 10), make_worker("b", 20)]) == pytest.approx(100)
-    assert time_left([Stage(Need(), JOB)], 30, []) is None
+    assert time_left(
+        [StageWork(Requirements(), JOB)], 30, [make_worker("a", 10), make_worker("b", 20)]
+    ) == pytest.approx(100)
+    assert time_left([StageWork(Requirements(), JOB)], 30, []) is None
 
 
 @pytest.mark.parametrize(
@@ -76,5 +82,5 @@ def test_time_left_is_the_work_over_the_fleets_rate():
 )
 def test_a_model_of_another_owner_is_another_model(asked, own, fits):
     worker = make_worker("w", 1, own)
-    assert (obstacle(worker, Need(model=asked)) is None) == fits
-    assert (obstacle(worker, Need(not_models=(asked,))) is None) != fits
+    assert (unmet(worker, Requirements(model=asked)) is None) == fits
+    assert (unmet(worker, Requirements(not_models=(asked,))) is None) != fits

@@ -17,11 +17,11 @@ from sdgq.broker import rq
 from sdgq.broker.reading import Reader
 from sdgq.errors import SdgqError, counted
 from sdgq.files.images import to_base64
-from sdgq.files.tables import Table
+from sdgq.files.tables import InputTable
 from sdgq.paths import BUILT_IN
 from sdgq.pipeline.load import PipelineFile
 from sdgq.records import Columns
-from sdgq.routing import Need, obstacle
+from sdgq.routing import Requirements, unmet
 from sdgq.worker.settings import Settings, prepare, settings_for_second
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class Errands:
         """Each row's number and `result`. The fleet does the work if it has the model, and else a worker here."""
         options = SubmitOptions(model=model, deterministic=bool(self.settings and self.settings.deterministic))
         file = PipelineFile(BUILT_IN / f"{name}.yaml", "dataset")
-        plan = table_plan(options, file, Table(name, tuple(rows[0]), lambda: iter(rows)), Path())
+        plan = table_plan(options, file, InputTable(name, tuple(rows[0]), lambda: iter(rows)), Path())
         with session(self.redis_url, temporary=True) as opened:
             if _in_fleet(opened, model, plan.spec.abilities):
                 wait(opened, run := submit(plan, opened, remember=False), self.on_status)
@@ -97,5 +97,5 @@ class Errands:
 
 
 def _in_fleet(opened: Session, model: str, abilities: tuple[str, ...]) -> bool:
-    need = Need(model=model, abilities=abilities)
-    return any(not (worker.only_run or obstacle(worker, need)) for worker in rq.workers(opened.redis))
+    need = Requirements(model=model, abilities=abilities)
+    return any(not (worker.only_run or unmet(worker, need)) for worker in rq.workers(opened.redis))

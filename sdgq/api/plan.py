@@ -14,8 +14,8 @@ from sdgq.pipeline import load
 from sdgq.pipeline.model import Pipeline
 from sdgq.planning import shares, survey
 from sdgq.planning.inputs import input_of
-from sdgq.producer.inputs import Inputs, read_inputs
-from sdgq.producer.vision import Look, Vision
+from sdgq.producer.inputs import LoadedInputs, read_inputs
+from sdgq.producer.vision import Caption, Vision
 from sdgq.records import Leaf, Quota, Unit
 from sdgq.sensitive.masking import Change, in_json
 from sdgq.sensitive.summary import sentences
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 _PROMPT = re.compile(r"prompt$|_by_key$")
 
 
-def make_plan(options: SubmitOptions, look: Look | None = None) -> Plan:
+def make_plan(options: SubmitOptions, look: Caption | None = None) -> Plan:
     """Raises one `InputError` with every problem that it finds. `look` asks the vision model."""
     options = checked(options)
     if options.has_no_source or options.dataset:
@@ -57,7 +57,7 @@ def _in_prompts(value: Any, change: Change) -> Any:
     return [_in_prompts(item, change) for item in value] if isinstance(value, list) else value
 
 
-def read(options: SubmitOptions, with_documents: bool = True, look: Look | None = None) -> Inputs:
+def read(options: SubmitOptions, with_documents: bool = True, look: Caption | None = None) -> LoadedInputs:
     has_spans, model = _reads_spans(str(options.pipeline or "grounded")), options.vision_model
     return read_inputs(
         [Path(path) for path in options.inputs],
@@ -80,7 +80,7 @@ def _reads_spans(name: str) -> bool:
         return False
 
 
-def taxonomy_plan(options: SubmitOptions, inputs: Inputs) -> Plan:
+def taxonomy_plan(options: SubmitOptions, inputs: LoadedInputs) -> Plan:
     name, files, problems = str(options.pipeline or "grounded"), {}, list(inputs.errors)
     for kind, leaf in {leaf.kind: leaf for leaf in inputs.leaves}.items():
         try:

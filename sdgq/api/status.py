@@ -11,12 +11,12 @@ from redis import RedisError
 from sdgq.api.session import Session
 from sdgq.broker import rq
 from sdgq.broker.connection import explain, is_passing
-from sdgq.broker.reading import UNKNOWN_JOB, Reader, Waiting
-from sdgq.broker.tasks import need_of
+from sdgq.broker.queues import requirements_of
+from sdgq.broker.reading import UNKNOWN_JOB, QueueState, Reader
 from sdgq.errors import SdgqError, counted
 from sdgq.planning.outdated import why_outdated
 from sdgq.records import Progress, RunSpec
-from sdgq.routing import Need, Stage, WorkerStatus, obstacle, time_left
+from sdgq.routing import Requirements, StageWork, WorkerStatus, time_left, unmet
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class RunStatus:
     progress: Progress
     seconds_left: float | None
     tokens_a_second: float
-    stuck: Sequence[tuple[Waiting, str]]
+    stuck: Sequence[tuple[QueueState, str]]
     """The queues that no live worker can serve, each with the reason."""
     failures: Sequence[str]
     setbacks: Sequence[str] = ()
@@ -63,24 +63,24 @@ def status_of(reader: Reader, workers: Sequence[WorkerStatus], spec: RunSpec | N
     workers = [worker for worker in workers if worker.only_run in (None, reader.run)]
     if all(reader.run in worker.leaves_alone for worker in workers) and (why := why_outdated(reader.run, spec)):
         return RunStatus(progress, None, 0.0, (), failures, outdated=why)
-    needs = [need_of(reader.run, spec, waiting.lane, waiting.pinned) for waiting in lanes]
+    needs = [requirements_of(reader.run, spec, waiting.key, waiting.pinned) for waiting in lanes]
     names = {known: model.name for model in progress.models for known in (model.fingerprint, model.server)}
     stuck = []
     for waiting, need in zip(lanes, needs, strict=True):
-        if waiting.queued and all(obstacle(worker, need) for worker in workers):
+        if waiting.queued and all(unmet(worker, need) for worker in workers):
             # One that has the model, and lacks only a setting, is the nearest to the need.
-            nearest = min(workers, key=lambda worker: bool(obstacle(worker, Need(model=need.model))), default=None)
-            wanted = f" with {obstacle(nearest, need)}" if nearest else " to start"
+            nearest = min(workers, key=lambda worker: bool(unmet(worker, Requirements(model=need.model))), default=None)
+            wanted = f" with {unmet(nearest, need)}" if nearest else " to start"
             wanted = wanted.replace(need.model, names[need.model]) if need.model in names else wanted
             stuck.append((waiting, f"{counted(waiting.queued, 'job')} waiting for a worker{wanted}."))
     by_model = {
-        waiting.lane.model: need.model_copy(update={"context": 0}) for waiting, need in zip(lanes, needs, strict=True)
+        waiting.key.model: need.model_copy(update={"context": 0}) for waiting, need in zip(lanes, needs, strict=True)
     }
-    stages = [Stage(need, lanes[0].work.times(1 / len(by_model))) for need in by_model.values()]
+    stages = [StageWork(need, lanes[0].work.times(1 / len(by_model))) for need in by_model.values()]
     # Jobs differ tenfold between pipelines, so no time is given until one of this run's has been measured.
     is_known = stages and not stuck and lanes[0].work is not UNKNOWN_JOB
     left = time_left(stages, progress.queued + progress.running / 2, workers) if is_known else None
-    able = [worker for worker in workers if any(not obstacle(worker, need) for need in needs)]
+    able = [worker for worker in workers if any(not unmet(worker, need) for need in needs)]
     setbacks = [worker.setback for worker in able if worker.setback]
     return RunStatus(progress, left, sum(worker.current_rate for worker in able), stuck, failures, setbacks)
 

@@ -12,9 +12,9 @@ from sdgq.api.order import Plan
 from sdgq.api.session import Session
 from sdgq.broker import images
 from sdgq.broker.connection import refuse_eviction
+from sdgq.broker.queues import JobSpec, QueueKey
 from sdgq.broker.reading import Reader
 from sdgq.broker.script import pack
-from sdgq.broker.tasks import QueueKey, Task
 from sdgq.errors import InputError
 from sdgq.hashing import digest
 from sdgq.planning import survey, waves
@@ -65,7 +65,9 @@ def submit(plan: Plan, session: Session, remember: bool = True) -> str:
             apart = (images.put_apart(session.redis, run, packed) for packed in _unspool(spool))
             runs.store_units(run, apart if has_images else _unspool(spool))
             lane_of = {need: QueueKey(model=need[0], context=need[1]) for need in set(lanes)}
-            runs.enqueue(run, (Task(unit=unit, draws=attempts, lane=lane_of[lanes[unit]]) for unit, attempts in jobs))
+            runs.enqueue(
+                run, (JobSpec(unit=unit, draws=attempts, queue=lane_of[lanes[unit]]) for unit, attempts in jobs)
+            )
             log.info("Submitted run %s: %d jobs.", run, len(jobs))
         else:
             runs.retry(run, spec)

@@ -10,7 +10,7 @@ from pathlib import Path
 from sdgq.api.order import Plan, SubmitOptions, if_it_fits, masked_file, spec_of
 from sdgq.errors import InputError, Problem
 from sdgq.files.image_cells import image_columns
-from sdgq.files.tables import Table, open_table
+from sdgq.files.tables import InputTable, open_table
 from sdgq.files.text import printable
 from sdgq.pipeline import load
 from sdgq.planning import shares
@@ -53,7 +53,11 @@ def dataset_plan(options: SubmitOptions) -> Plan:
 
 
 def table_plan(
-    options: SubmitOptions, file: load.PipelineFile, table: Table, folder: Path | None, paths_are_images: bool = False
+    options: SubmitOptions,
+    file: load.PipelineFile,
+    table: InputTable,
+    folder: Path | None,
+    paths_are_images: bool = False,
 ) -> Plan:
     """`folder` is where the paths in its cells start."""
     read = {*file.pipeline.reads, *column_aliases(file.pipeline.reads, table.columns).values()}

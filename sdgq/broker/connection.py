@@ -123,7 +123,7 @@ def explain(error: redis.RedisError) -> str:
     return _state(error) or f"Redis failed: {error}"
 
 
-def ailment(connection: redis.Redis) -> str:
+def write_error(connection: redis.Redis) -> str:
     """Why Redis takes no writes just now, if it takes none."""
     try:
         connection.set(_PROBE, "", xx=True)  # The key never exists, so nothing is written.
@@ -139,7 +139,7 @@ def _state(error: redis.RedisError) -> str | None:
     return _STATES[found[1]] if found and isinstance(error, redis.ResponseError) else None
 
 
-class Link:
+class RetryingRedis:
     """Blocking Redis calls for asyncio code, repeated for as long as Redis is away."""
 
     def __init__(self, connection: redis.Redis) -> None:

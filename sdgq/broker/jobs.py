@@ -9,11 +9,11 @@ from typing import Literal
 from redis import Redis
 
 from sdgq.broker.connection import Client
-from sdgq.broker.reading import Waiting
+from sdgq.broker.queues import JobSpec, QueueKey
+from sdgq.broker.reading import QueueState
 from sdgq.broker.rq import LEASE_SECONDS, exc_string
 from sdgq.broker.runs import Runs
 from sdgq.broker.script import ACTIVE, JOBS_A_STEP, pack, step, unpack
-from sdgq.broker.tasks import QueueKey, Task
 from sdgq.output import safe
 from sdgq.records import Identity, JobResult, Unit
 
@@ -25,12 +25,12 @@ _CRASHED = "Its worker died each time it ran, also when it ran alone."
 
 
 @dataclass(frozen=True)
-class Claim:
+class ClaimedJob:
     run: str
     index: int
     owner: str
-    lane: QueueKey
-    task: Task
+    queue: QueueKey
+    spec: JobSpec
     unit: Unit | None
     checkpoint: bytes | None
     alone: bool
@@ -52,8 +52,8 @@ class Jobs:
         return sorted(run.decode() for run in self._redis.smembers(ACTIVE))
 
     def claim(
-        self, waiting: Waiting, identity: Identity, any_model: bool, busy: bool
-    ) -> Claim | Literal["alone"] | None:
+        self, waiting: QueueState, identity: Identity, any_model: bool, busy: bool
+    ) -> ClaimedJob | Literal["alone"] | None:
         """Take the queue's first job and start its lease. "alone" if that job needs a worker with no other."""
         execution = f"{self._worker}_{secrets.token_hex(6)}"
         found = step(
@@ -61,7 +61,7 @@ class Jobs:
             waiting.run,
             "claim",
             queue=waiting.queue,
-            model=waiting.lane.model,
+            model=waiting.key.model,
             any_model=any_model,
             worker=self._worker,
             execution=execution,
@@ -73,26 +73,28 @@ class Jobs:
         )
         if not isinstance(found, list):
             return "alone" if found else None
-        index, task, unit, checkpoint, alone, errors = found
-        return Claim(
+        index, spec, unit, checkpoint, alone, errors = found
+        return ClaimedJob(
             run=waiting.run,
             index=int(index),
             owner=f"{execution}@{waiting.queue}",
-            lane=waiting.lane,
-            task=Task.model_validate_json(task),
+            queue=waiting.key,
+            spec=JobSpec.model_validate_json(spec),
             unit=unpack(Unit, unit) if unit else None,
             checkpoint=checkpoint or None,
             alone=bool(alone),
             is_last_try=int(errors) + 1 >= MOST_ERRORS,
         )
 
-    def renew(self, run: str, claims: Sequence[Claim]) -> list[Claim]:
+    def renew(self, run: str, claims: Sequence[ClaimedJob]) -> list[ClaimedJob]:
         """Extend the leases, and return the claims that are no longer ours."""
         kept = step(self._redis, run, "renew", lease=self.lease, jobs=[claim.handle for claim in claims])
         return [claim for claim, ours in zip(claims, kept, strict=True) if not ours]
 
-    def commit(self, claim: Claim, result: JobResult, group: str = "", wave: Sequence[Task] | None = None) -> bool:
-        """Record the result, once. A planning job gives its `wave`, and an empty one ends the run.
+    def commit(
+        self, claim: ClaimedJob, result: JobResult, group: str = "", next_round: Sequence[JobSpec] | None = None
+    ) -> bool:
+        """Record the result, once. A planning job gives its `next_round`, and an empty one ends the run.
 
         Returns True if every group has now been tried and the run has no row at all.
         """
@@ -104,30 +106,30 @@ class Jobs:
             job=claim.handle,
             group=group,
             tally=_tally(result),
-            next_round=Runs(self._redis).route(claim.run, wave or ()),
-            ends_top_up=wave is not None and not wave,
+            next_round=Runs(self._redis).route(claim.run, next_round or ()),
+            ends_top_up=next_round is not None and not next_round,
         )
         return bool(has_no_row)
 
-    def give_back(self, claim: Claim) -> None:
+    def give_back(self, claim: ClaimedJob) -> None:
         step(self._redis, claim.run, "give_back", job=claim.handle)
 
-    def hand_over(self, claim: Claim, lane: QueueKey, checkpoint: bytes) -> None:
+    def requeue(self, claim: ClaimedJob, queue_key: QueueKey, checkpoint: bytes) -> None:
         """Pass the job, as far as it has got, to a worker with another model or more context."""
-        queue = Runs(self._redis).open_lane(claim.run, lane)
+        queue = Runs(self._redis).open_queue(claim.run, queue_key)
         step(self._redis, claim.run, "requeue", checkpoint, job=claim.handle, queue=queue)
 
-    def fail(self, claim: Claim, cause: str, kind: str, final: bool = False) -> None:
+    def fail(self, claim: ClaimedJob, cause: str, kind: str, final: bool = False) -> None:
         """Try the job again later, or fail it. The dashboard gets only `kind`, which has none of the user's text."""
         failure = _failure(safe(cause), f"{kind}. `sdgq status {claim.run}` gives the cause.")
         step(self._redis, claim.run, "fail", job=claim.handle, failure=failure, most_errors=1 if final else MOST_ERRORS)
 
-    def tend(self, run: str, reap: bool) -> None:
+    def reap_expired(self, run: str, reap: bool = True) -> None:
         """Requeue the jobs whose leases ran out, and retire the run once nothing can need a worker."""
         failure = _failure(_CRASHED, _CRASHED)
         step(self._redis, run, "reap_expired", reap=reap, crashes_to_fail=CRASHES_TO_FAIL, failure=failure)
 
-    def fail_waiting(self, waiting: Waiting, cause: str) -> None:
+    def fail_waiting(self, waiting: QueueState, cause: str) -> None:
         """Fail the jobs of a queue that no worker will come for."""
         failure = _failure(cause, "No worker could take it.")
         for _ in range(0, waiting.queued, JOBS_A_STEP):

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from sdgq.broker.connection import Link
+from sdgq.broker.connection import RetryingRedis
 from sdgq.files.text import mend_surrogates
 from sdgq.records import Record
 from sdgq.teachers.protocol import Reply, Request
@@ -28,9 +28,9 @@ class GatewayMessage(Record):
 
 
 class Mailbox:
-    def __init__(self, link: Link, name: str) -> None:
+    def __init__(self, connection: RetryingRedis, name: str) -> None:
         self.name = name
-        self._link = link
+        self._connection = connection
         self._outgoing: asyncio.Queue[tuple[str, GatewayMessage]] = asyncio.Queue()
 
     def send(self, to: str, message: GatewayMessage) -> None:
@@ -41,7 +41,7 @@ class Mailbox:
         async with asyncio.TaskGroup() as group:
             group.create_task(self._send_all())
             while True:
-                for message in await self._link.call(self._receive):
+                for message in await self._connection.call(self._receive):
                     deliver(message)
 
     async def flush(self) -> None:
@@ -51,12 +51,12 @@ class Mailbox:
         while True:
             batch = [await self._outgoing.get()]
             batch += [self._outgoing.get_nowait() for _ in range(self._outgoing.qsize())]
-            await self._link.call(self._push, batch)
+            await self._connection.call(self._push, batch)
             for _ in batch:
                 self._outgoing.task_done()
 
     def _push(self, batch: list[tuple[str, GatewayMessage]]) -> None:
-        with self._link.redis.pipeline(transaction=False) as pipeline:
+        with self._connection.redis.pipeline(transaction=False) as pipeline:
             for to, message in batch:
                 pipeline.rpush(_key(to), _written(message))
             for to in {to for to, _ in batch}:
@@ -64,8 +64,8 @@ class Mailbox:
             pipeline.execute()
 
     def _receive(self) -> list[GatewayMessage]:
-        first = self._link.redis.blpop([_key(self.name)], timeout=0.5)
-        rest = first and self._link.redis.lpop(_key(self.name), 1000)
+        first = self._connection.redis.blpop([_key(self.name)], timeout=0.5)
+        rest = first and self._connection.redis.lpop(_key(self.name), 1000)
         return [message for raw in ([first[1], *(rest or [])] if first else []) if (message := _parse(raw))]
 
 

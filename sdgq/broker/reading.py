@@ -8,8 +8,8 @@ from redis import Redis
 
 from sdgq.broker.connection import Client
 from sdgq.broker.images import with_images
+from sdgq.broker.queues import JobSpec, QueueKey
 from sdgq.broker.script import key, step, unpack
-from sdgq.broker.tasks import QueueKey, Task
 from sdgq.errors import InputError, SdgqError
 from sdgq.records import RUN_FORMAT, Identity, JobResult, Missing, Outcome, Progress, RunSpec, StoredRun, Unit, Usage
 from sdgq.routing import Work
@@ -19,17 +19,17 @@ _SILENT_SUBMIT_SECONDS = 15
 UNKNOWN_JOB = Work(prompt=500, generated=250)
 
 
-class Waiting(NamedTuple):
+class QueueState(NamedTuple):
     """The jobs in one queue, with what a worker must know to decide on them."""
 
     run: str
     queue: str
-    lane: QueueKey
+    key: QueueKey
     queued: int
     running: int
     """In the whole run."""
     pinned: str | None
-    """The fingerprint of the model that first claimed a job of this lane's model."""
+    """The fingerprint of the model that first claimed a job of this queue's model."""
     work: Work
     """The average of the run's finished jobs, or a guess while there is none."""
 
@@ -77,15 +77,17 @@ class Reader:
             planning=planning == "1",
         )
 
-    def waiting(self) -> list[Waiting]:
+    def waiting(self) -> list[QueueState]:
         """Every queue of the run, the empty ones too."""
-        lanes, running, totals = step(self._redis, self.run, "queues")
+        queues, running, totals = step(self._redis, self.run, "queues")
         jobs, prompt, reused, generated = (int(total or 0) for total in totals)
         work = Work(prompt - reused, generated).times(1 / jobs) if jobs else UNKNOWN_JOB
         found = []
-        for queue, context, model, queued, pinned in lanes:
-            lane = QueueKey(model=model.decode(), context=int(context))
-            found.append(Waiting(self.run, queue.decode(), lane, queued, running, pinned.decode() or None, work))
+        for queue, context, model, queued, pinned in queues:
+            queue_key = QueueKey(model=model.decode(), context=int(context))
+            found.append(
+                QueueState(self.run, queue.decode(), queue_key, queued, running, pinned.decode() or None, work)
+            )
         return sorted(found, key=lambda waiting: waiting.queue)
 
     def failures(self, most: int = 3) -> list[str]:
@@ -93,9 +95,9 @@ class Reader:
         causes = step(self._redis, self.run, "failures", most=most)
         return list(dict.fromkeys(cause.decode() for cause in causes if cause))
 
-    def tasks(self) -> dict[int, Task]:
+    def tasks(self) -> dict[int, JobSpec]:
         stored = self._redis.hscan_iter(key(self.run, "tasks"), count=2000)
-        return dict(sorted((int(index), Task.model_validate_json(task)) for index, task in stored))
+        return dict(sorted((int(index), JobSpec.model_validate_json(job)) for index, job in stored))
 
     def units(self, indexes: list[int]) -> dict[int, Unit]:
         return {index: unpack(Unit, stored) for index, stored in self._page("units", indexes).items()}
@@ -111,8 +113,8 @@ class Reader:
     def outcomes(self) -> Iterator[Outcome]:
         jobs_of = defaultdict(list)
         tasks = self.tasks()
-        for index, task in tasks.items():
-            jobs_of[task.unit].append(index)
+        for index, job in tasks.items():
+            jobs_of[job.unit].append(index)
         units, jobs = (int(count or 0) for count in self._redis.hmget(key(self.run), ["units", "jobs"]))
         for first in range(0, units, _PAGE):
             page = range(first, min(first + _PAGE, units))

@@ -2,23 +2,25 @@
 
 from collections.abc import Iterator
 
-from sdgq.broker.connection import Client, Link
+from sdgq.broker.connection import Client, RetryingRedis
 
 KEEP_DAYS = 30.0
 _PREFIX = "sdgq:reply:"
 
 
 class RedisReplies:
-    def __init__(self, link: Link, keep_days: float = KEEP_DAYS) -> None:
-        self._link = link
+    def __init__(self, connection: RetryingRedis, keep_days: float = KEEP_DAYS) -> None:
+        self._connection = connection
         self._seconds = max(1, int(keep_days * 24 * 3600))
 
     async def get(self, key: str) -> bytes | None:
-        stored: bytes | None = await self._link.call(self._link.redis.getex, _PREFIX + key, ex=self._seconds)
+        stored: bytes | None = await self._connection.call(
+            self._connection.redis.getex, _PREFIX + key, ex=self._seconds
+        )
         return stored
 
     async def put(self, key: str, value: bytes) -> None:
-        await self._link.call(self._link.redis.set, _PREFIX + key, value, ex=self._seconds)
+        await self._connection.call(self._connection.redis.set, _PREFIX + key, value, ex=self._seconds)
 
 
 def size(redis: Client) -> tuple[int, int]:

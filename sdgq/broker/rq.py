@@ -57,7 +57,7 @@ def workers(redis: Redis) -> list[WorkerStatus]:
         return [WorkerStatus.model_validate_json(status) for status in pipeline.execute() if status]
 
 
-class Presence(BaseWorker):
+class Heartbeat(BaseWorker):
     """An RQ worker's registration, heartbeat and command channel, without its one-job-at-a-time loop."""
 
     def __init__(self, name: str, connection: Redis) -> None:
@@ -71,7 +71,7 @@ class Presence(BaseWorker):
         """RQ would raise the socket's timeout to minutes, and a cut link would then go unnoticed."""
         return connection
 
-    def beat(self, status: WorkerStatus, queues: Sequence[str], finished: int, failed: int, working: float) -> None:
+    def send(self, status: WorkerStatus, queues: Sequence[str], finished: int, failed: int, working: float) -> None:
         """Register in full each time, so that a Redis that has restarted knows the worker again."""
         started = time.perf_counter()
         self.suspended = is_suspended(self.connection)
@@ -88,7 +88,7 @@ class Presence(BaseWorker):
             self.heartbeat(int(LEASE_SECONDS), pipeline)
             pipeline.execute()
 
-    def forget_the_dead(self) -> None:
+    def remove_dead_workers(self) -> None:
         """A worker that was killed leaves its name in RQ's set of workers."""
         for key in missing_keys(self.connection, list(worker_registration.get_keys(connection=self.connection))):
             self.connection.srem(self.redis_workers_keys, key)
@@ -100,7 +100,7 @@ class Presence(BaseWorker):
         messages = iter(self._commands.get_message, None)
         return [json.loads(message["data"]) for message in messages if message["data"].startswith(b'{"command"')]
 
-    def leave(self) -> None:
+    def unregister(self) -> None:
         self._commands.close()
         self.register_death()  # type: ignore[no-untyped-call]
         self.connection.delete(self.key)

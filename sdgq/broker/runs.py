@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from redis import Redis
 
 from sdgq.broker.connection import Client
+from sdgq.broker.queues import JobSpec, QueueKey, queue_for
 from sdgq.broker.rq import job_data
 from sdgq.broker.script import JOBS_A_STEP, RUN_KEYS, RUNS, key, pack, step
-from sdgq.broker.tasks import QueueKey, Task, queue_for
 from sdgq.errors import InputError
 from sdgq.records import RunSpec
 from sdgq.sensitive import originals
@@ -60,7 +60,7 @@ class Runs:
             first_model=first_model,
             groups=list(groups),
         )
-        self.open_lane(run, QueueKey(model=first_model))
+        self.open_queue(run, QueueKey(model=first_model))
         return bool(is_new)
 
     def store_units(self, run: str, units: Iterable[bytes]) -> None:
@@ -75,20 +75,20 @@ class Runs:
         if batch:
             self.redis.hset(key(run, "units"), mapping=batch)
 
-    def open_lane(self, run: str, lane: QueueKey) -> str:
-        """The queue for jobs of this lane. It asks for the context of the largest job that it has had."""
+    def open_queue(self, run: str, queue_key: QueueKey) -> str:
+        """The queue's name. It asks for the context of the largest job that it has had."""
         first_model = (self.redis.hget(key(run), "first_model") or b"").decode()
-        queue = queue_for(run, lane, first_model)
-        step(self.redis, run, "open_queue", queue=queue, context=lane.context, model=lane.model)
+        queue = queue_for(run, queue_key, first_model)
+        step(self.redis, run, "open_queue", queue=queue, context=queue_key.context, model=queue_key.model)
         return queue
 
-    def route(self, run: str, tasks: Iterable[Task]) -> list[dict[str, str]]:
+    def route(self, run: str, tasks: Iterable[JobSpec]) -> list[dict[str, str]]:
         """Each job in its stored form, with its queue."""
         tasks = list(tasks)
-        queues = {lane: self.open_lane(run, lane) for lane in {task.lane for task in tasks}}
-        return [{"spec": task.stored(), "queue": queues[task.lane]} for task in tasks]
+        queues = {queue_key: self.open_queue(run, queue_key) for queue_key in {job.queue for job in tasks}}
+        return [{"spec": job.stored(), "queue": queues[job.queue]} for job in tasks]
 
-    def enqueue(self, run: str, tasks: Iterable[Task]) -> None:
+    def enqueue(self, run: str, tasks: Iterable[JobSpec]) -> None:
         """Enqueue the first round. A job that an interrupted try enqueued is not enqueued again."""
         remaining = iter(tasks)
         for first in itertools.count(0, _BATCH):
@@ -106,7 +106,7 @@ class Runs:
         count = 0
         for indexes in self._batches(run):
             stored = self.redis.hmget(key(run, "tasks"), list(indexes))
-            jobs = self.route(run, (Task.model_validate_json(task or "{}") for task in stored))
+            jobs = self.route(run, (JobSpec.model_validate_json(job or "{}") for job in stored))
             count += step(self.redis, run, "retry", first=indexes.start, jobs=jobs)
         step(self.redis, run, "end_retry", retried=count, tops_up=bool(spec.quotas))
         return count

@@ -17,7 +17,7 @@ def status(run: str | None, watch: bool, as_json: bool, redis_url: str | None) -
     """Show runs, workers, rates, time left and the top reasons for rejection."""
     from sdgq.api.session import session
     from sdgq.api.status import overview
-    from sdgq.broker.connection import ailment
+    from sdgq.broker.connection import write_error
     from sdgq.cli import reports
 
     with session(redis_url) as opened:
@@ -29,7 +29,7 @@ def status(run: str | None, watch: bool, as_json: bool, redis_url: str | None) -
                 if watch:
                     click.clear()
                 reports.status(runs, workers, opened.url)
-            if why := ailment(opened.redis):
+            if why := write_error(opened.redis):
                 reports.say(f"Warning: {why} Workers wait for it, and are not listed meanwhile.", err=True)
             if not watch:
                 return

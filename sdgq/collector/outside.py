@@ -7,7 +7,7 @@ from itertools import islice, product
 
 from sdgq.errors import InputError
 from sdgq.files.arrow_values import decoded
-from sdgq.files.tables import Table, open_table
+from sdgq.files.tables import InputTable, open_table
 from sdgq.hashing import digest
 from sdgq.records import Columns, JobResult, Leaf, Outcome, Progress, Row, RunSpec, Source, StoredRun, Unit
 
@@ -50,7 +50,7 @@ def open_outside(name: str) -> StoredRun:
     return StoredRun(spec, progress, outcomes)
 
 
-def _rows(table: Table, name: str) -> Iterator[Row]:
+def _rows(table: InputTable, name: str) -> Iterator[Row]:
     for number, record in enumerate(table.rows(), 1):
         try:
             yield _row(record)

@@ -22,7 +22,7 @@ _BATCH_ROWS = 256
 
 
 @dataclass(frozen=True)
-class Source:
+class ArrowRows:
     name: object
     schema: "pa.Schema"
     batches: Callable[[], Iterable["pa.Table | pa.RecordBatch"]]
@@ -38,7 +38,7 @@ class Source:
         return base64.b64encode(self.schema.serialize().to_pybytes()).decode()
 
 
-def from_parquet(paths: list[Path]) -> Source:
+def from_parquet(paths: list[Path]) -> ArrowRows:
     """Files may differ in their columns, and in a column that one of them has only nulls in."""
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -56,7 +56,7 @@ def from_parquet(paths: list[Path]) -> Source:
     with _reading(paths[0].parent, "Give its files the same types, or name one of them."):
         schema = pa.unify_schemas(schemas, promote_options="permissive")
     # What `datasets` noted of the first file's types no longer holds if they have changed.
-    return Source(paths[0], schema if schema == schemas[0] else schema.remove_metadata(), batches)
+    return ArrowRows(paths[0], schema if schema == schemas[0] else schema.remove_metadata(), batches)
 
 
 def _train_files(folder: Path) -> list[Path]:
@@ -76,7 +76,7 @@ def _train_files(folder: Path) -> list[Path]:
     return list(_one_split(splits, folder, "Name the file of one."))
 
 
-def from_folder(path: Path) -> Source:
+def from_folder(path: Path) -> ArrowRows:
     """What `save_to_disk` wrote, or a folder of Parquet shards such as sdgq's own output."""
     if not any((path / marker).is_file() for marker in ("state.json", "dataset_dict.json")):
         return from_parquet(_train_files(path))
@@ -84,10 +84,10 @@ def from_folder(path: Path) -> Source:
 
     with _reading(path, "Write it again with `save_to_disk`."):
         dataset = _one_split(datasets.load_from_disk(str(path)), path, "Name the folder of one.")
-    return Source(path, dataset.features.arrow_schema, lambda: dataset.with_format("arrow").iter(_BATCH_ROWS))
+    return ArrowRows(path, dataset.features.arrow_schema, lambda: dataset.with_format("arrow").iter(_BATCH_ROWS))
 
 
-def from_hub(name: str) -> Source:
+def from_hub(name: str) -> ArrowRows:
     """`org/name`, `org/name:split` or `org/name:config:split`."""
     import datasets
 
@@ -99,7 +99,7 @@ def from_hub(name: str) -> Source:
         dataset = _one_split(loaded, name, f"Choose one, as {repo}:SPLIT.").with_format("arrow")
         # A dataset of CSV or JSON files has no stated features until its first rows are read.
         schema = dataset.features.arrow_schema if dataset.features else next(dataset.iter(_BATCH_ROWS)).schema
-    return Source(name, schema, lambda: dataset.iter(_BATCH_ROWS))
+    return ArrowRows(name, schema, lambda: dataset.iter(_BATCH_ROWS))
 
 
 def _one_split(loaded: Any, name: object, remedy: str) -> Any:

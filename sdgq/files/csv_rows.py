@@ -23,7 +23,7 @@ _NO_SEPARATOR = "\x1f"
 _SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 10
 
-Record = tuple[int, list[str]]
+CsvRecord = tuple[int, list[str]]
 """A row's first line in the file, and its cells."""
 
 
@@ -67,7 +67,7 @@ def read(path: Path, fits: Callable[[Sequence[str]], bool]) -> tuple[tuple[str, 
     return tuple(names.values()), rows
 
 
-def _records(path: Path, dialect: _Dialect) -> Iterator[Record]:
+def _records(path: Path, dialect: _Dialect) -> Iterator[CsvRecord]:
     with open_text(path) as file:
         reader = csv.reader(
             file,
@@ -115,9 +115,9 @@ def _has_padded_header(path: Path, dialect: _Dialect) -> bool:
     return bool(names) and all(name.startswith(" ") for name in names)
 
 
-def _sample(path: Path, dialect: _Dialect) -> tuple[list[Record], bool]:
+def _sample(path: Path, dialect: _Dialect) -> tuple[list[CsvRecord], bool]:
     """The first rows, and whether all could be read."""
-    sample: list[Record] = []
+    sample: list[CsvRecord] = []
     with suppress(InputError):
         sample.extend(islice(_records(path, dialect), _SAMPLE_ROWS))
         return sample, True
@@ -133,7 +133,7 @@ def _fit(path: Path, dialect: _Dialect) -> tuple[float, bool]:
     return sum(len(cells) == width for _, cells in sample) / (len(sample) + (not readable)), readable
 
 
-def _header(sample: list[Record]) -> Record:
+def _header(sample: list[CsvRecord]) -> CsvRecord:
     """The first row that is no title. A title fills one cell, above rows that mostly fill several."""
     filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in sample]
     first_wide = next((index for index, count in enumerate(filled[:_MAX_TITLE_ROWS]) if count > 1), 0)
@@ -146,7 +146,7 @@ def _header(sample: list[Record]) -> Record:
     return next(wide_enough, sample[0])
 
 
-def _second_header(sample: list[Record], header_line: int) -> Record | None:
+def _second_header(sample: list[CsvRecord], header_line: int) -> CsvRecord | None:
     """A row of names, below a header whose merged cells have left gaps."""
     below = [record for record in sample if record[0] >= header_line]
     if len(below) < 3 or len(below[0][1]) < 3:

@@ -13,7 +13,7 @@ import filetype
 
 from sdgq.errors import InputError
 from sdgq.files.images import DATA_URL, MAX_IMAGE_BYTES, SUFFIXES, add_image, from_base64
-from sdgq.files.tables import Table
+from sdgq.files.tables import InputTable
 from sdgq.files.text import read_bytes
 from sdgq.records import Columns
 
@@ -21,7 +21,7 @@ ID, FAULT, _CELL = "sdgq_image", "sdgq_fault", "sdgq_cell"
 _ROWS_LOOKED_AT = 50
 
 
-def image_columns(table: Table, folder: Path | None) -> dict[str, bool]:
+def image_columns(table: InputTable, folder: Path | None) -> dict[str, bool]:
     """For each, whether its cells are paths, which could also be meant as text. A Hub dataset has no `folder`."""
     found = {}
     for name, cell in (item for row in islice(table.rows(), _ROWS_LOOKED_AT) for item in row.items()):

@@ -12,7 +12,7 @@ from sdgq.files.arrow_values import to_arrow
 from sdgq.files.text import doubt_about, open_text, printable, read_start
 from sdgq.records import Columns
 
-__all__ = ["Table", "open_table", "to_arrow"]
+__all__ = ["InputTable", "open_table", "to_arrow"]
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ _FILE_SUFFIXES = (*_JSON_SUFFIXES, ".csv", ".tsv", ".txt", ".parquet", ".arrow",
 
 
 @dataclass(frozen=True)
-class Table:
+class InputTable:
     name: str
     """The file's name or the Hub id, the same on any machine."""
     columns: tuple[str, ...]
@@ -32,7 +32,7 @@ class Table:
     """The serialized Arrow schema in base64, where the source states its types."""
 
 
-def open_table(name: str, fits: Callable[[Sequence[str]], bool] = lambda columns: False) -> Table:
+def open_table(name: str, fits: Callable[[Sequence[str]], bool] = lambda columns: False) -> InputTable:
     """Open a file, a saved `datasets` folder, or a Hub dataset as `org/name[:config][:split]`.
 
     Where a file can be read in two ways, `fits` says whether a reading has the columns that are needed.
@@ -53,7 +53,7 @@ def open_table(name: str, fits: Callable[[Sequence[str]], bool] = lambda columns
     with open_text(path) as file:
         if doubt := doubt_about(file.encoding):
             log.warning("%s: %s", path, doubt)
-    return Table(printable(path.name), columns, rows)
+    return InputTable(printable(path.name), columns, rows)
 
 
 def _is_hub_id(name: str) -> bool:
@@ -69,5 +69,5 @@ def _is_json(path: Path) -> bool:
     return path.suffix.lower() in _JSON_SUFFIXES or bool(re.match(r'\s*(\[\s*)?\{\s*"', start))
 
 
-def _typed_table(name: str, source: arrow_rows.Source) -> Table:
-    return Table(printable(name), tuple(source.schema.names), source.rows, source.serialized_schema())
+def _typed_table(name: str, source: arrow_rows.ArrowRows) -> InputTable:
+    return InputTable(printable(name), tuple(source.schema.names), source.rows, source.serialized_schema())

@@ -35,7 +35,7 @@ _REMEDIES = {
 _GENERAL_REMEDY = "Check the indentation and the quotes here and on the line before."
 
 
-class Mapping(dict[str, Any]):
+class YamlMapping(dict[str, Any]):
     """A mapping that knows where it and its keys are in the file."""
 
     def __init__(self, line: int = 1) -> None:
@@ -95,7 +95,7 @@ def problems_in(path: Path, content: Any, error: ValidationError, about: str = "
         line, value = getattr(content, "line", None), content
         for step in fault["loc"]:
             with suppress(LookupError, TypeError):
-                value, line = value[step], value.line_of(str(step)) if isinstance(value, Mapping) else line
+                value, line = value[step], value.line_of(str(step)) if isinstance(value, YamlMapping) else line
                 line = getattr(value, "line", line)
         keys = [step for step in fault["loc"] if isinstance(step, str) and re.fullmatch(r"[\w ]+", step)]
         key, message = f"`{keys[-1]}`" if keys else "it", fault["msg"].removeprefix("Value error, ")
@@ -149,8 +149,8 @@ class _Builder:
         assert isinstance(node, yaml.ScalarNode)
         return self._scalar(node)
 
-    def _mapping(self, node: yaml.MappingNode, depth: int) -> Mapping:
-        mapping = Mapping(_line(node))
+    def _mapping(self, node: yaml.MappingNode, depth: int) -> YamlMapping:
+        mapping = YamlMapping(_line(node))
         for key_node, value_node in node.value:
             if not isinstance(key_node, yaml.ScalarNode):
                 raise self._error(key_node, "has a key that is not text. Put a value that starts with { in quotes.")
@@ -164,9 +164,9 @@ class _Builder:
                 mapping[key], mapping.lines[key] = value, _line(key_node)
         return mapping
 
-    def _merge(self, mapping: Mapping, defaults: Any, node: yaml.Node) -> None:
+    def _merge(self, mapping: YamlMapping, defaults: Any, node: yaml.Node) -> None:
         for source in defaults if isinstance(defaults, list) else [defaults]:
-            if not isinstance(source, Mapping):
+            if not isinstance(source, YamlMapping):
                 raise self._error(node, "merges something that is not a mapping. Point `<<` at a mapping.")
             for key, value in source.items():
                 mapping.setdefault(key, value)

@@ -12,12 +12,12 @@ class Affinity:
     def __init__(self) -> None:
         self._recent: OrderedDict[int, None] = OrderedDict()
 
-    def held_tokens(self, marks: list[int]) -> int:
-        return _TOKENS_PER_STEP * len(list(takewhile(self._recent.__contains__, marks)))
+    def held_tokens(self, hashes: list[int]) -> int:
+        return _TOKENS_PER_STEP * len(list(takewhile(self._recent.__contains__, hashes)))
 
-    def sent(self, marks: list[int]) -> None:
-        for mark in reversed(marks):  # A prefix's end is forgotten before its beginning.
-            self._recent[mark] = None
-            self._recent.move_to_end(mark)
+    def sent(self, hashes: list[int]) -> None:
+        for block_hash in reversed(hashes):  # A prefix's end is forgotten before its beginning.
+            self._recent[block_hash] = None
+            self._recent.move_to_end(block_hash)
         while len(self._recent) > _REMEMBERED_STEPS:
             self._recent.popitem(last=False)

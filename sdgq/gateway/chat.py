@@ -17,7 +17,7 @@ from sdgq.teachers.protocol import Message, Request, Tool, ToolCall
 MOST_IMAGES = 16
 
 
-class TextPart(Strict):
+class TextContent(Strict):
     type: Literal["text"]
     text: str
 
@@ -30,7 +30,7 @@ class ImageUrl(Strict):
     detail: Literal["auto", "low", "high"] = "auto"
 
 
-class ImagePart(Strict):
+class ImageContent(Strict):
     type: Literal["image_url"]
     image_url: ImageUrl
 
@@ -44,15 +44,15 @@ class ImagePart(Strict):
             raise ApiError(400, f"An image {error}", "invalid_image", "messages") from None
 
 
-class Called(Strict):
+class FunctionCall(Strict):
     name: str
     arguments: str = "{}"
 
 
-class Call(Strict):
+class ChatToolCall(Strict):
     id: str
     type: Literal["function"] = "function"
-    function: Called
+    function: FunctionCall
     index: int = 0
 
     def call(self) -> ToolCall:
@@ -64,17 +64,17 @@ class Call(Strict):
         return ToolCall(id=self.id, name=self.function.name, arguments=arguments)
 
 
-class Turn(Strict):
+class ChatMessage(Strict):
     role: Literal["system", "developer", "user", "assistant", "tool"]
-    content: str | list[Annotated[TextPart | ImagePart, Field(discriminator="type")]] = ""
-    tool_calls: list[Call] = Field(default_factory=list)
+    content: str | list[Annotated[TextContent | ImageContent, Field(discriminator="type")]] = ""
+    tool_calls: list[ChatToolCall] = Field(default_factory=list)
     tool_call_id: str = ""
     name: str = ""
     """A label, which no local template prints."""
 
     @property
-    def parts(self) -> list[TextPart | ImagePart]:
-        return [TextPart(type="text", text=self.content)] if isinstance(self.content, str) else self.content
+    def parts(self) -> list[TextContent | ImageContent]:
+        return [TextContent(type="text", text=self.content)] if isinstance(self.content, str) else self.content
 
     def message(self, images: dict[str, str]) -> Message:
         role, text = self.role.replace("developer", "system"), "".join(part.content(images) for part in self.parts)
@@ -90,7 +90,7 @@ class Function(Strict):
     strict: bool = True
 
 
-class Offered(Strict):
+class ChatTool(Strict):
     type: Literal["function"] = "function"
     function: Function
 
@@ -117,13 +117,13 @@ class TemplateOptions(Strict):
 class ChatBody(GenerationBody):
     most_bytes = 64_000_000
 
-    messages: list[Turn] = Field(min_length=1)
+    messages: list[ChatMessage] = Field(min_length=1)
     max_tokens: Tokens = UNTIL_CONTEXT_IS_FULL
     max_completion_tokens: Tokens | None = None
     logprobs: bool = False
     top_logprobs: int = Field(0, ge=0, le=20)
-    tools: list[Offered] = Field(default_factory=list, max_length=128)
-    tool_choice: Literal["auto", "required", "none"] | Offered = "auto"
+    tools: list[ChatTool] = Field(default_factory=list, max_length=128)
+    tool_choice: Literal["auto", "required", "none"] | ChatTool = "auto"
     parallel_tool_calls: bool = True
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] = "none"
     chat_template_kwargs: TemplateOptions = TemplateOptions()
@@ -139,10 +139,10 @@ class ChatBody(GenerationBody):
 
     def _refuse_too_much(self) -> None:
         parts = [part for turn in self.messages for part in turn.parts]
-        if sum(len(part.text) for part in parts if isinstance(part, TextPart)) > MOST_TEXT_BYTES:
+        if sum(len(part.text) for part in parts if isinstance(part, TextContent)) > MOST_TEXT_BYTES:
             raise ApiError(413, f"The messages have over {MOST_TEXT_BYTES // 10**6} MB of text. Shorten them.")
         # Each choice is a request of its own, and carries the images.
-        if self.n * sum(isinstance(part, ImagePart) for part in parts) > MOST_IMAGES:
+        if self.n * sum(isinstance(part, ImageContent) for part in parts) > MOST_IMAGES:
             raise ApiError(400, f"A request may have {MOST_IMAGES} images at most: images times n.", param="messages")
 
     def _tools(self) -> dict[str, Any]:

@@ -31,7 +31,7 @@ class Completion:
         self.replies: dict[int, Reply] = {}
         self._body, self._model, self._dispatcher = body, model, dispatcher
         self._requests, self._streams = requests, isinstance(body, GenerationBody) and body.stream
-        self._shaper = shapes.Shaper(model, isinstance(body, ChatBody), self._streams)
+        self._builder = shapes.ResponseBuilder(model, isinstance(body, ChatBody), self._streams)
         self._echoed: set[int] = set()
 
     async def respond(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -56,7 +56,7 @@ class Completion:
             content = self._body.response(self._model, replies)
         else:
             choices = [self._choice(index, reply.text, reply) for index, reply in enumerate(replies)]
-            content = self._shaper.response(choices, self._usage())
+            content = self._builder.response(choices, self._usage())
         await JSONResponse(content)(scope, receive, send)
 
     async def _stream(self, send: Send) -> None:
@@ -71,7 +71,7 @@ class Completion:
                         self.status = 200
                         await send({"type": "http.response.start", "status": 200, "headers": _STREAM_HEADERS})
                     choice = self._choice(index, event) if isinstance(event, str) else self._choice(index, "", event)
-                    await write(self._shaper.response([choice]))
+                    await write(self._builder.response([choice]))
         except ApiError as error:
             if self.status == HUNG_UP:
                 raise
@@ -79,7 +79,7 @@ class Completion:
             await write(error.body(), more=False)
             return
         if isinstance(self._body, GenerationBody) and self._body.stream_options.include_usage:
-            await write(self._shaper.response([], self._usage()))
+            await write(self._builder.response([], self._usage()))
         await write("[DONE]", more=False)
 
     async def _events(self) -> AsyncGenerator[Event]:
@@ -116,7 +116,7 @@ class Completion:
             self._echoed.add(index)
             request = self._requests[index]
             text = reply.prompt_text + reply.text if reply and request.tokens else f"{request.prompt}{text}"
-        return self._shaper.choice(index, text, reply)
+        return self._builder.choice(index, text, reply)
 
     def _usage(self) -> shapes.Json:
         return shapes.usage([reply for _, reply in sorted(self.replies.items())], getattr(self._body, "n", 1))

@@ -7,14 +7,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from sdgq.broker import rq
-from sdgq.broker.connection import Link
-from sdgq.broker.rq import LEASE_SECONDS
+from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.mail import GatewayMessage, Mailbox
+from sdgq.broker.rq import LEASE_SECONDS
 from sdgq.gateway.affinity import STEP_CHARACTERS, Affinity
 from sdgq.gateway.errors import ApiError
-from sdgq.hashing import prefix_marks
+from sdgq.hashing import block_hashes
 from sdgq.records import estimate_tokens
-from sdgq.routing import Need, Stage, Work, WorkerStatus, cheapest_route, obstacle
+from sdgq.routing import Requirements, StageWork, Work, WorkerStatus, cheapest_route, unmet
 from sdgq.teachers.protocol import OnText, Reply, Request
 
 _REFRESH_SECONDS = 0.5
@@ -33,11 +33,11 @@ class _PendingRequest:
 
 
 class Dispatcher:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, connection: RetryingRedis) -> None:
         self.fleet: list[WorkerStatus] = []
         self.pending: dict[str, _PendingRequest] = {}
-        self._link = link
-        self._mailbox = Mailbox(link, f"gateway-{secrets.token_hex(6)}")
+        self._connection = connection
+        self._mailbox = Mailbox(connection, f"gateway-{secrets.token_hex(6)}")
         self._affinity: dict[str, Affinity] = defaultdict(Affinity)
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._changed = asyncio.Event()
@@ -51,10 +51,10 @@ class Dispatcher:
 
     def workers(self, model: str | None = None, abilities: tuple[str, ...] = ()) -> list[WorkerStatus]:
         """None while Redis is away: no request could reach them."""
-        if time.monotonic() - self._link.failed_at < 2:
+        if time.monotonic() - self._connection.failed_at < 2:
             return []
-        need = Need(model=model, abilities=abilities)
-        return [worker for worker in self.fleet if worker.accepting and not obstacle(worker, need)]
+        need = Requirements(model=model, abilities=abilities)
+        return [worker for worker in self.fleet if worker.accepting and not unmet(worker, need)]
 
     async def complete(self, model: str, request: Request, on_text: OnText | None = None) -> Reply:
         failed: set[str] = set()
@@ -75,13 +75,13 @@ class Dispatcher:
         text = request.prompt if isinstance(request.prompt, str) else "\n".join(m.content for m in request.prompt)
         generated = min(request.sampling.max_tokens, _LIKELY_REPLY_TOKENS) if request.task == "generate" else 0
         work = Work(estimate_tokens("".join((text, *request.texts))) + len(request.tokens), generated)
-        marks = prefix_marks(text, STEP_CHARACTERS)
+        hashes = block_hashes(text, STEP_CHARACTERS)
         async with self._turns[model]:  # First come, first served.
-            while (worker := self._choose(model, request, work, marks, avoid)) is None:
+            while (worker := self._choose(model, request, work, hashes, avoid)) is None:
                 self._changed.clear()
                 await self._changed.wait()
-        held = self._affinity[worker.name].held_tokens(marks)
-        self._affinity[worker.name].sent(marks)
+        held = self._affinity[worker.name].held_tokens(hashes)
+        self._affinity[worker.name].sent(hashes)
         id = secrets.token_hex(8)
         self.pending[id] = _PendingRequest(worker.name, Work(max(0, work.prompt - held), work.generated))
         self._mailbox.send(
@@ -90,7 +90,7 @@ class Dispatcher:
         return id, self.pending[id]
 
     def _choose(
-        self, model: str, request: Request, work: Work, marks: list[int], avoid: set[str]
+        self, model: str, request: Request, work: Work, hashes: list[int], avoid: set[str]
     ) -> WorkerStatus | None:
         able = [worker for worker in self.workers(model, request.abilities) if worker.name not in avoid]
         if not able:
@@ -99,7 +99,7 @@ class Dispatcher:
         for sent in self.pending.values():
             ours[sent.worker].append(sent.work)
         # If the prompt seems too long for all, the largest counts it properly and has the last word.
-        need = Need(context=min(int(sum(work)), max(worker.identity.context or 10**9 for worker in able)))
+        need = Requirements(context=min(int(sum(work)), max(worker.identity.context or 10**9 for worker in able)))
         # A request goes ahead of a worker's jobs, so only other requests are in its way.
         free = [
             worker.model_copy(
@@ -109,7 +109,7 @@ class Dispatcher:
             if len(ours[worker.name]) < _AHEAD * worker.concurrency
         ]
         route = cheapest_route(
-            [Stage(need, work)], free, {c.name: self._affinity[c.name].held_tokens(marks) for c in free}
+            [StageWork(need, work)], free, {c.name: self._affinity[c.name].held_tokens(hashes) for c in free}
         )
         return route.workers[0] if route else None
 
@@ -134,10 +134,10 @@ class Dispatcher:
             sent.messages.put_nowait(message)
 
     async def _refresh(self) -> None:
-        self.fleet = await self._link.call(rq.workers, self._link.redis)
+        self.fleet = await self._connection.call(rq.workers, self._connection.redis)
         now, serving = time.monotonic(), {worker.name: set(worker.serving) for worker in self.fleet}
         for id, sent in self.pending.items():
-            if id in serving.get(sent.worker, ()) or now - self._link.failed_at < LEASE_SECONDS / 2:
+            if id in serving.get(sent.worker, ()) or now - self._connection.failed_at < LEASE_SECONDS / 2:
                 sent.heard_at = now
             # A worker that has left may have sent its reply just before.
             elif now - sent.heard_at > (LEASE_SECONDS if sent.worker in serving else _REFRESH_SECONDS):

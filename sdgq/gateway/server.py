@@ -7,7 +7,7 @@ from collections.abc import Callable
 import uvicorn
 from redis import Redis
 
-from sdgq.broker.connection import Link
+from sdgq.broker.connection import RetryingRedis
 from sdgq.gateway.app import Gateway, error_response
 from sdgq.gateway.dispatch import Dispatcher
 from sdgq.gateway.guard import Guard
@@ -15,7 +15,7 @@ from sdgq.gateway.guard import Guard
 
 async def serve(redis: Redis, listener: socket.socket, guard: Guard, check: Callable[[], None]) -> None:
     """Serve until a signal comes, or until `check` raises."""
-    dispatcher = Dispatcher(Link(redis))
+    dispatcher = Dispatcher(RetryingRedis(redis))
     config = uvicorn.Config(
         guard.around(Gateway(dispatcher).app(), error_response), log_level="warning", lifespan="off"
     )

@@ -12,7 +12,7 @@ from sdgq.teachers.protocol import Reply, TokenLogprob
 Json = dict[str, Any]
 
 
-class Shaper:
+class ResponseBuilder:
     """For one HTTP request. A streamed chunk is a choice with a piece of the text, and only the last has a `reply`."""
 
     def __init__(self, model: str, chat: bool, stream: bool) -> None:

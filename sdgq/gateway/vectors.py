@@ -14,7 +14,7 @@ from sdgq.teachers.vectors import unpack_vector
 MOST_TEXTS = 2048
 _TEXTS_A_PART = 64
 
-Text = Annotated[str, Field(min_length=1)]
+NonEmptyText = Annotated[str, Field(min_length=1)]
 
 
 class TextsBody(Body):
@@ -24,7 +24,10 @@ class TextsBody(Body):
 
 
 class EmbeddingBody(TextsBody):
-    input: Text | Annotated[list[Text] | list[int] | list[list[int]], Field(min_length=1, max_length=MOST_TEXTS)]
+    input: (
+        NonEmptyText
+        | Annotated[list[NonEmptyText] | list[int] | list[list[int]], Field(min_length=1, max_length=MOST_TEXTS)]
+    )
     encoding_format: Literal["float", "base64"] = "float"
 
     def requests(self) -> list[Request]:
@@ -43,13 +46,13 @@ class EmbeddingBody(TextsBody):
         return super().response(model, replies) | {"data": data}
 
 
-class Document(Strict):
+class RerankDocument(Strict):
     text: str
 
 
 class RerankBody(TextsBody):
-    query: Text
-    documents: list[str | Document] = Field(min_length=1, max_length=MOST_TEXTS)
+    query: NonEmptyText
+    documents: list[str | RerankDocument] = Field(min_length=1, max_length=MOST_TEXTS)
     top_n: int = Field(MOST_TEXTS, ge=1)
     return_documents: bool = False
 

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from sdgq.errors import InputError, Problem
 from sdgq.files.text import printable, read_text
-from sdgq.files.yaml import Mapping, load_yaml, problems_in
+from sdgq.files.yaml import YamlMapping, load_yaml, problems_in
 from sdgq.paths import BUILT_IN
 from sdgq.pipeline.model import Pipeline, Stage
 from sdgq.pipeline.schemas import fields_of
@@ -52,7 +52,7 @@ class PipelineFile:
                 path, "is no pipeline. It needs a list of `blocks`, each with `name`, `type` and `config`."
             )
         declared = _declaration(path, given)
-        self._lines = [entry.line if isinstance(entry, Mapping) else None for entry in given["blocks"]]
+        self._lines = [entry.line if isinstance(entry, YamlMapping) else None for entry in given["blocks"]]
         entries, problems = [], []
         for entry, line in zip(given["blocks"], self._lines, strict=True):
             try:

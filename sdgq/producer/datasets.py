@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from sdgq.files.image_cells import as_reference
-from sdgq.files.tables import Table
+from sdgq.files.tables import InputTable
 from sdgq.records import Columns, Unit, estimate_tokens
 from sdgq.sensitive.masking import Masking
 
@@ -14,14 +14,18 @@ LONG_ROW_TOKENS = 1_500
 """A longer row has a job to itself, so that it can wait for a worker with room and hold up no other row."""
 
 
-def slice_table(table: Table, *, limit: int | None, rows_per_job: int = 16, max_tokens: int = 4000) -> Iterator[Unit]:
+def slice_table(
+    table: InputTable, *, limit: int | None, rows_per_job: int = 16, max_tokens: int = 4000
+) -> Iterator[Unit]:
     first_row = 0
     for rows in _slices(islice(table.rows(), limit), rows_per_job, max_tokens):
         yield Unit(leaf=table.name, source=table.name, first_row=first_row, rows=tuple(rows))
         first_row += len(rows)
 
 
-def slice_with_images(table: Table, columns: list[str], folder: Path | None, *, limit: int | None) -> Iterator[Unit]:
+def slice_with_images(
+    table: InputTable, columns: list[str], folder: Path | None, *, limit: int | None
+) -> Iterator[Unit]:
     """An image is work enough for a job."""
     for unit in slice_table(table, limit=limit, rows_per_job=1):
         [row], images = unit.rows, dict[str, str]()

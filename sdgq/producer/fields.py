@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from sdgq.files.yaml import Mapping
+from sdgq.files.yaml import YamlMapping
 from sdgq.producer.report import Report
 
 
-def known_keys(mapping: Mapping, known: Sequence[str], report: Report) -> Mapping:
+def known_keys(mapping: YamlMapping, known: Sequence[str], report: Report) -> YamlMapping:
     """The mapping under the keys' proper spellings, so that `Seed examples` is read. Others get a warning."""
-    result = Mapping(mapping.line)
+    result = YamlMapping(mapping.line)
     for key, value in mapping.items():
         name = key.strip().lower().replace("-", "_").replace(" ", "_")
         if name in known and name not in result:
@@ -21,7 +21,7 @@ def known_keys(mapping: Mapping, known: Sequence[str], report: Report) -> Mappin
     return result
 
 
-def text_of(mapping: Mapping, key: str, report: Report, *, required: bool = False) -> str:
+def text_of(mapping: YamlMapping, key: str, report: Report, *, required: bool = False) -> str:
     value = mapping.get(key)
     if not isinstance(value, str | None):
         remedy = f"Put it in quotes, or start it with `{key}: |` and indent it on the next line."
@@ -33,13 +33,13 @@ def text_of(mapping: Mapping, key: str, report: Report, *, required: bool = Fals
     return text
 
 
-def mappings_of(mapping: Mapping, key: str, report: Report) -> list[Mapping]:
+def mappings_of(mapping: YamlMapping, key: str, report: Report) -> list[YamlMapping]:
     """A list of mappings. One mapping with no dash before it is a list of one."""
     value = mapping.get(key)
     items = [item for item in (value if isinstance(value, list) else [value]) if item is not None]
     if not items:
         report.error(f"`{key}` is missing or empty. Add at least one question and answer.", mapping.line_of(key))
-    elif not all(isinstance(item, Mapping) for item in items):
+    elif not all(isinstance(item, YamlMapping) for item in items):
         remedy = "Start each with `- question:`, and put its `answer:` on the next line."
         report.error(f"`{key}` has an item that is not an example. {remedy}", mapping.line_of(key))
-    return [item for item in items if isinstance(item, Mapping)]
+    return [item for item in items if isinstance(item, YamlMapping)]

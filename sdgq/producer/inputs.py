@@ -16,7 +16,7 @@ from sdgq.producer.documents.formats import FORMATS
 from sdgq.producer.git import changed_files
 from sdgq.producer.isolation import PROCESSES
 from sdgq.producer.kinds import is_pipeline_file, is_taxonomy_leaf, kind_of
-from sdgq.producer.patterns import Narrowing, all_files, is_inside
+from sdgq.producer.patterns import GlobFilter, all_files, is_inside
 from sdgq.producer.report import Report
 from sdgq.producer.repositories import Repositories
 from sdgq.producer.sources import SourceRead, find_documents, only_documents, read_source, some_names
@@ -25,13 +25,13 @@ from sdgq.producer.vision import Vision
 from sdgq.records import Leaf, Sensitive, Source, Unit
 from sdgq.sensitive.masking import Masking
 
-__all__ = ["Inputs", "is_pipeline_file", "read_inputs"]
+__all__ = ["LoadedInputs", "is_pipeline_file", "read_inputs"]
 
 MIN_CHUNK_TOKENS = 16
 
 
 @dataclass
-class Inputs:
+class LoadedInputs:
     leaves: list[Leaf] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
     """For each leaf's name, its path as the user gave it."""
@@ -57,19 +57,21 @@ def read_inputs(
     skip: Sequence[str] = (),
     vision: Vision | None = None,
     masking: Masking = Masking(),  # noqa: B008 (it is frozen)
-) -> Inputs:
+) -> LoadedInputs:
     """Bad input raises nothing: every problem is gathered in the result."""
     if chunk_tokens < MIN_CHUNK_TOKENS:
-        return Inputs(errors=[Problem("", None, f"--chunk-tokens must be at least {MIN_CHUNK_TOKENS}.")])
+        return LoadedInputs(errors=[Problem("", None, f"--chunk-tokens must be at least {MIN_CHUNK_TOKENS}.")])
     if documents and not documents.is_dir():
-        return Inputs(errors=[Problem(str(documents), None, "is not a folder. --documents needs one.")])
+        return LoadedInputs(errors=[Problem(str(documents), None, "is not a folder. --documents needs one.")])
     base = None if taxonomy_base == "empty" else taxonomy_base
-    reader = _Reader(documents, base, chunk_tokens, with_documents, has_spans, Narrowing(only, skip), vision, masking)
+    reader = _InputReader(
+        documents, base, chunk_tokens, with_documents, has_spans, GlobFilter(only, skip), vision, masking
+    )
     for path in paths:
         with reader.report(path).catching():
             reader.add(path)
     inputs = reader.inputs
-    unused = [glob for glob in (*only, *skip) if with_documents and glob not in reader.narrowing.used]
+    unused = [glob for glob in (*only, *skip) if with_documents and glob not in reader.globs.used]
     inputs.warnings += (Problem("", None, f"`{glob}` matches no file inside the folders given.") for glob in unused)
     if not inputs.leaves and not inputs.errors:
         reader.report(paths[0] if paths else "").error("has no examples. Give a taxonomy file or some documents.")
@@ -77,16 +79,16 @@ def read_inputs(
 
 
 @dataclass
-class _Reader:
+class _InputReader:
     documents: Path | None
     taxonomy_base: str | None
     chunk_tokens: int
     with_documents: bool
     has_spans: bool
-    narrowing: Narrowing
+    globs: GlobFilter
     vision: Vision | None
     masking: Masking
-    inputs: Inputs = field(default_factory=Inputs)
+    inputs: LoadedInputs = field(default_factory=LoadedInputs)
     repositories: Repositories = field(default_factory=Repositories)
     seen: set[str] = field(default_factory=set)
     read: set[Path] = field(default_factory=set)
@@ -104,8 +106,8 @@ class _Reader:
             return
         match kind_of(path):
             case "taxonomy":
-                self._add_taxonomy_file(path, path.parent, self.narrowing)
-            case "document" if self.narrowing.narrow(path.parent, [path]):
+                self._add_taxonomy_file(path, path.parent, self.globs)
+            case "document" if self.globs.select(path.parent, [path]):
                 self._add_bare(path, path.stem, path.parent, [path])
             case "pipeline":
                 raise InputError("is a pipeline file. Give its rows with --dataset, or use it as --pipeline.")
@@ -117,7 +119,7 @@ class _Reader:
         if leaves := [path for path in files if is_taxonomy_leaf(path)]:
             self._add_leaves_and_documents(folder, leaves, folders.documents_among(files))
             return
-        if not (wanted := self.narrowing.narrow(folder, files)) and files:
+        if not (wanted := self.globs.select(folder, files)) and files:
             raise InputError("has no file that --only and --skip leave. Write globs relative to it, in quotes.")
         documents = only_documents(wanted, self.report(folder), bool(self.vision))
         self._add_bare(folder, folder.resolve().name, folder, documents)
@@ -127,19 +129,19 @@ class _Reader:
         is_tree = self.documents or self.taxonomy_base or folders.is_tree(folder, leaves)
         loose = [] if is_tree else folders.outside(documents, (leaf.parent for leaf in leaves))
         # The globs of --only choose among these if they match any, and otherwise among the leaves' documents.
-        chosen = self.narrowing.matches(folder, self.narrowing.only, leaves + loose)
-        wanted = set(replace(self.narrowing, only=()).narrow(folder, chosen or leaves + loose))
-        narrowing = replace(self.narrowing, only=()) if chosen else self.narrowing
-        self._add_leaves(folder, [leaf for leaf in leaves if leaf in wanted], narrowing)
-        if own := folders.outside(self.narrowing.narrow(folder, loose), self.local_repositories):
+        chosen = self.globs.matches(folder, self.globs.only, leaves + loose)
+        wanted = set(replace(self.globs, only=()).select(folder, chosen or leaves + loose))
+        globs = replace(self.globs, only=()) if chosen else self.globs
+        self._add_leaves(folder, [leaf for leaf in leaves if leaf in wanted], globs)
+        if own := folders.outside(self.globs.select(folder, loose), self.local_repositories):
             self._add_bare(folder, folder.resolve().name, folder, own)
-        unread = [path for path in self.narrowing.narrow(folder, documents) if path.resolve() not in self.read]
+        unread = [path for path in self.globs.select(folder, documents) if path.resolve() not in self.read]
         unread = folders.documents_among(folders.outside(unread, self.local_repositories))
         if unread and self.with_documents and not self.taxonomy_base:
             cause = f"it holds {printable(leaves[0].relative_to(folder))}, and no taxonomy file's `patterns` name them"
             self.report(folder).warn(f"skipped {some_names(unread)}: {cause}. Give them as an INPUT of their own.")
 
-    def _add_leaves(self, folder: Path, leaves: list[Path], narrowing: Narrowing) -> None:
+    def _add_leaves(self, folder: Path, leaves: list[Path], globs: GlobFilter) -> None:
         if self.taxonomy_base:
             changed = changed_files(folder, self.taxonomy_base)
             if not (leaves := [path for path in leaves if path in changed]):
@@ -148,7 +150,7 @@ class _Reader:
                 )
         for path in leaves:
             if is_inside(path, folder):
-                self._add_taxonomy_file(path, folder, narrowing)
+                self._add_taxonomy_file(path, folder, globs)
             else:
                 self.report(path).warn("links outside the taxonomy, so it is skipped. Give it as an input of its own.")
 
@@ -160,7 +162,7 @@ class _Reader:
             if self.with_documents:
                 self._add_documents(leaf, root, files, shown_root=root)
 
-    def _add_taxonomy_file(self, path: Path, root: Path, narrowing: Narrowing) -> None:
+    def _add_taxonomy_file(self, path: Path, root: Path, globs: GlobFilter) -> None:
         if not self._is_new(path):
             return
         report = self.report(path)
@@ -174,16 +176,16 @@ class _Reader:
                 elif not (file.document or self.documents):
                     report.error("has no `document`. Add one with `patterns`, or give --documents.", 1)
                 elif self.with_documents:
-                    self._add_knowledge(leaf, file.document or DocumentSpec(("**",), None, 1, 1), path, narrowing)
+                    self._add_knowledge(leaf, file.document or DocumentSpec(("**",), None, 1, 1), path, globs)
 
-    def _add_knowledge(self, leaf: Leaf, spec: DocumentSpec, path: Path, narrowing: Narrowing) -> None:
+    def _add_knowledge(self, leaf: Leaf, spec: DocumentSpec, path: Path, globs: GlobFilter) -> None:
         report = self.report(path)
         root = shown_root = self.documents or path.parent
         with report.catching(spec.repo_line):
             if spec.remote and not self.documents:
                 root = self.repositories.checkout(spec.remote, lambda message: report.warn(message, spec.repo_line))
                 shown_root = Path(spec.remote.shown.rstrip("/").rpartition("/")[2])
-            if files := find_documents(root, spec, narrowing, report, bool(self.vision)):
+            if files := find_documents(root, spec, globs, report, bool(self.vision)):
                 self._add_documents(leaf, root, files, shown_root)
             else:
                 where = "in --documents" if self.documents else "in `repo`" if spec.remote else "beside this file"

@@ -25,7 +25,7 @@ _FEWEST_WORDS = {True: 3, False: 15}
 _HEADING_HEIGHT = 1.25
 
 
-class Word(NamedTuple):
+class OcrWord(NamedTuple):
     text: str
     paragraph: tuple[str, ...]
     line: str
@@ -41,7 +41,7 @@ def language() -> str:
     return os.environ.get("SDGQ_OCR_LANGUAGE", "eng")
 
 
-def recognize(picture: Picture, program: str, language: str) -> list[Word]:
+def recognize(picture: Picture, program: str, language: str) -> list[OcrWord]:
     """Nothing if Tesseract is not sure of what it read."""
     command, env = [program, "stdin", "stdout", "-l", language, "tsv"], os.environ | {"OMP_THREAD_LIMIT": "1"}
     done = subprocess.run(command, input=picture.png, capture_output=True, env=env)
@@ -53,17 +53,17 @@ def recognize(picture: Picture, program: str, language: str) -> list[Word]:
     return words if is_enough and fmean(word.confidence for word in words) >= _LEAST_CONFIDENCE else []
 
 
-def _words(tsv: str) -> Iterator[Word]:
+def _words(tsv: str) -> Iterator[OcrWord]:
     """A line's own row comes before those of its words."""
     line_height = 0
     for row in (line.split("\t") for line in tsv.split("\n")[1:] if line):
         _, _, block, paragraph, line, number, _, _, _, height, confidence, text = row
         line_height = int(height) if number == "0" else line_height
         if text.strip():
-            yield Word(text.strip(), (block, paragraph), line, line_height, float(confidence))
+            yield OcrWord(text.strip(), (block, paragraph), line, line_height, float(confidence))
 
 
-def read_pages(pages: list[tuple[int | None, list[Word]]]) -> Document:
+def read_pages(pages: list[tuple[int | None, list[OcrWord]]]) -> Document:
     """They are read as one, so that sections go on from page to page."""
     usual = median(word.line_height for _, words in pages for word in words)
     blocks: list[Block] = []

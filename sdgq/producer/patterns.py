@@ -11,14 +11,14 @@ _NEVER_SEARCHED = ("node_modules", "__pycache__", "__MACOSX")
 
 
 @dataclass
-class Narrowing:
+class GlobFilter:
     """`--only` and `--skip`. A glob with no folder in it matches at any depth."""
 
     only: Sequence[str] = ()
     skip: Sequence[str] = ()
     used: set[str] = field(default_factory=set)
 
-    def narrow(self, root: Path, files: Iterable[Path]) -> list[Path]:
+    def select(self, root: Path, files: Iterable[Path]) -> list[Path]:
         files = list(files)
         wanted, unwanted = self.matches(root, self.only, files), self.matches(root, self.skip, files)
         return [path for path in files if (path in wanted or not self.only) and path not in unwanted]

@@ -19,7 +19,7 @@ from sdgq.files.text import MB
 from sdgq.hashing import digest
 from sdgq.producer.documents.chunks import Chunk, chunk_of, parts_of
 from sdgq.producer.documents.cleaning import cleaned
-from sdgq.producer.documents.markup.includes import File, are_unchanged
+from sdgq.producer.documents.markup.includes import SourceFile, are_unchanged
 from sdgq.producer.documents.pandoc import find_pandoc
 from sdgq.producer.documents.read import read_document
 from sdgq.producer.isolation import PROCESSES, isolated
@@ -53,7 +53,7 @@ class _Batches(NamedTuple):
     """The other files that it needed."""
 
 
-def read(data: bytes, sha256: str, file: File, leaf: str, chunk_tokens: int, masking: Masking) -> Reading:
+def read(data: bytes, sha256: str, file: SourceFile, leaf: str, chunk_tokens: int, masking: Masking) -> Reading:
     pandoc = find_pandoc()
     key = (sha256, file.name, leaf, chunk_tokens, repr(masking), pandoc and Path(pandoc).stat().st_mtime)
     made = remembered(
@@ -82,7 +82,7 @@ def _cache_in(folder: Path) -> diskcache.Cache:
 
 
 def _read_afresh(
-    data: bytes, file: File, leaf: str, chunk_tokens: int, masking: Masking, pandoc: str | None
+    data: bytes, file: SourceFile, leaf: str, chunk_tokens: int, masking: Masking, pandoc: str | None
 ) -> _Batches:
     if not masking.keep_secrets:  # Its first start on a machine must not count against the file's time.
         isolated(_SECONDS_TO_COMPILE, _load_scanner)
@@ -96,7 +96,9 @@ def _read_afresh(
         return made._replace(pickled=[*made.pickled[:1], *rest])
 
 
-def _chunked(data: bytes, file: File, leaf: str, chunk_tokens: int, masking: Masking, pandoc: str | None) -> _Batches:
+def _chunked(
+    data: bytes, file: SourceFile, leaf: str, chunk_tokens: int, masking: Masking, pandoc: str | None
+) -> _Batches:
     document, sensitive = cleaned(read_document(data, file.name, pandoc, file), masking)
     parts = list(parts_of(document, file.name, chunk_tokens))
     # Most files are one batch, which is cut here. Other processes share the rest of a long one.

@@ -1,6 +1,6 @@
 """A taxonomy file's `seed_examples`."""
 
-from sdgq.files.yaml import Mapping
+from sdgq.files.yaml import YamlMapping
 from sdgq.producer.documents.read import read_markdown
 from sdgq.producer.fields import known_keys, mappings_of, text_of
 from sdgq.producer.report import Report
@@ -15,12 +15,12 @@ MAX_SKILL_TOKENS = 4_000
 _PAIR_KEYS = ("question", "answer")
 
 
-def read_examples(file: Mapping, report: Report) -> list[Mapping]:
+def read_examples(file: YamlMapping, report: Report) -> list[YamlMapping]:
     keys = ("context", *_PAIR_KEYS, "questions_and_answers", "attribution")
     return [known_keys(example, keys, report) for example in mappings_of(file, "seed_examples", report)]
 
 
-def knowledge_seeds(examples: list[Mapping], report: Report) -> tuple[Seed, ...]:
+def knowledge_seeds(examples: list[YamlMapping], report: Report) -> tuple[Seed, ...]:
     """Version 3 has several pairs under a context. Earlier versions have one pair and no context."""
     seeds = []
     for example in examples:
@@ -35,7 +35,7 @@ def knowledge_seeds(examples: list[Mapping], report: Report) -> tuple[Seed, ...]
     return tuple(dict.fromkeys(seeds))
 
 
-def skill_seeds(examples: list[Mapping], report: Report) -> tuple[Seed, ...]:
+def skill_seeds(examples: list[YamlMapping], report: Report) -> tuple[Seed, ...]:
     seeds: dict[Seed, int] = {}
     for example in examples:
         context = text_of(example, "context", report)
@@ -47,14 +47,14 @@ def skill_seeds(examples: list[Mapping], report: Report) -> tuple[Seed, ...]:
     return tuple(seeds)
 
 
-def _pair(entry: Mapping, context: str, max_tokens: int, report: Report) -> Pair | None:
+def _pair(entry: YamlMapping, context: str, max_tokens: int, report: Report) -> Pair | None:
     question, answer = (text_of(entry, key, report, required=True) for key in _PAIR_KEYS)
     if not (question and answer) or not _fits("example", context + question + answer, max_tokens, entry.line, report):
         return None
     return Pair(question=question, answer=answer)
 
 
-def _prose_context(example: Mapping, report: Report) -> str:
+def _prose_context(example: YamlMapping, report: Report) -> str:
     """Cleaned as chunks are, so that the example in a prompt looks like the passage that follows it."""
     context = text_of(example, "context", report)
     with report.catching(example.line_of("context")):

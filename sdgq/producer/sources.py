@@ -12,10 +12,10 @@ from sdgq.files.text import printable, read_bytes
 from sdgq.producer import reading
 from sdgq.producer.documents.chunks import Chunk
 from sdgq.producer.documents.formats import FORMATS, has_document_suffix
-from sdgq.producer.documents.markup.includes import File
+from sdgq.producer.documents.markup.includes import SourceFile
 from sdgq.producer.folders import without_outputs
 from sdgq.producer.losses import warning_for
-from sdgq.producer.patterns import Narrowing, is_inside, matching_files
+from sdgq.producer.patterns import GlobFilter, is_inside, matching_files
 from sdgq.producer.report import Report
 from sdgq.producer.taxonomy import DocumentSpec
 from sdgq.records import Source
@@ -31,7 +31,7 @@ class SourceRead(NamedTuple):
     sensitive: Counter[str]
 
 
-def find_documents(root: Path, spec: DocumentSpec, narrowing: Narrowing, report: Report, images: bool) -> list[Path]:
+def find_documents(root: Path, spec: DocumentSpec, globs: GlobFilter, report: Report, images: bool) -> list[Path]:
     found: dict[Path, Path] = {}
     linked_folder = spec.remote.folder if spec.remote else ""
     for pattern in spec.patterns:
@@ -46,7 +46,7 @@ def find_documents(root: Path, spec: DocumentSpec, narrowing: Narrowing, report:
             else:
                 name = printable(path.relative_to(root))
                 report.warn(f"{name} links outside the documents, so it is skipped.", spec.patterns_line)
-    files = narrowing.narrow(root, without_outputs(sorted(found.values()), root))
+    files = globs.select(root, without_outputs(sorted(found.values()), root))
     return only_documents(files, report, images, spec.patterns_line)
 
 
@@ -70,7 +70,9 @@ def read_source(path: Path, root: Path, leaf: str, chunk_tokens: int, has_spans:
     try:
         data = read_bytes(path)
         source = source.model_copy(update={"sha256": hashlib.sha256(data).hexdigest()})
-        chunks, warning, sensitive = reading.read(data, source.sha256, File(name, root), leaf, chunk_tokens, masking)
+        chunks, warning, sensitive = reading.read(
+            data, source.sha256, SourceFile(name, root), leaf, chunk_tokens, masking
+        )
     except InputError as error:
         return SourceRead(source, [], [problem.message for problem in error.problems], Counter())
     found = summarized(source, chunks, has_spans)

@@ -22,7 +22,7 @@ class Loss(NamedTuple):
     place: str
 
 
-class Summary(NamedTuple):
+class ReadingSummary(NamedTuple):
     pages: int
     """Of the documents that have pages."""
     words: int
@@ -35,10 +35,10 @@ class Summary(NamedTuple):
     """The largest first."""
 
 
-def summarize(chunks: Sequence[Chunk]) -> Summary:
+def summarize(chunks: Sequence[Chunk]) -> ReadingSummary:
     documents = {key: list(own) for key, own in groupby(chunks, lambda chunk: (chunk.unit.leaf, chunk.unit.source))}
     units = [chunk.unit for chunk in chunks]
-    return Summary(
+    return ReadingSummary(
         pages=sum(max(chunk.unit.page or 0 for chunk in own) for own in documents.values()),
         words=sum(_count(chunk.unit.text) + sum(_count(one.text) for one in chunk.skipped) for chunk in chunks),
         spans=sum(len(unit.spans) for unit in units),

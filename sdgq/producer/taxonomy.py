@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sdgq.errors import InputError
 from sdgq.files.text import MB, read_text
-from sdgq.files.yaml import Mapping, load_yaml
+from sdgq.files.yaml import YamlMapping, load_yaml
 from sdgq.producer.fields import known_keys, text_of
 from sdgq.producer.patterns import is_inside, pattern_parts
 from sdgq.producer.report import Report
@@ -39,7 +39,7 @@ def read_taxonomy_file(path: Path, name: str, report: Report) -> TaxonomyFile:
     if content is None:
         report.warn("is empty, so it is skipped. Add `seed_examples`.")
         return TaxonomyFile()
-    if not isinstance(content, Mapping):
+    if not isinstance(content, YamlMapping):
         raise InputError.at(path, "is not a mapping. Its top level needs keys such as `seed_examples:`.", 1)
     errors_before = len(report.errors)
     file = known_keys(content, _KEYS, report)
@@ -61,7 +61,7 @@ def read_taxonomy_file(path: Path, name: str, report: Report) -> TaxonomyFile:
     return TaxonomyFile((leaf,), document) if is_knowledge else TaxonomyFile(_skills(leaf, file, report))
 
 
-def _skills(leaf: Leaf, file: Mapping, report: Report) -> tuple[Leaf, ...]:
+def _skills(leaf: Leaf, file: YamlMapping, report: Report) -> tuple[Leaf, ...]:
     line = file.line_of("seed_examples")
     if not leaf.seeds:
         report.error("no example is short enough for a prompt. Shorten at least one.", line)
@@ -84,10 +84,10 @@ def _skills(leaf: Leaf, file: Mapping, report: Report) -> tuple[Leaf, ...]:
     )
 
 
-def _document(file: Mapping, folder: Path, report: Report) -> DocumentSpec | None:
+def _document(file: YamlMapping, folder: Path, report: Report) -> DocumentSpec | None:
     if file.get("document") is None:
         return None
-    if not isinstance(file["document"], Mapping):
+    if not isinstance(file["document"], YamlMapping):
         report.error("`document` is not a mapping. Put `patterns:` under it, indented.", file.line_of("document"))
         return None
     section = known_keys(file["document"], ("repo", "commit", "patterns"), report)
@@ -98,7 +98,7 @@ def _document(file: Mapping, folder: Path, report: Report) -> DocumentSpec | Non
     return DocumentSpec(_patterns(section, report), remote, section.line_of("repo"), section.line_of("patterns"))
 
 
-def _patterns(section: Mapping, report: Report) -> tuple[str, ...]:
+def _patterns(section: YamlMapping, report: Report) -> tuple[str, ...]:
     line = section.line_of("patterns")
     value = section.get("patterns")
     listed = [item for item in (value if isinstance(value, list) else [value]) if item]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sdgq.errors import InputError, Problem
-from sdgq.files.yaml import Mapping, load_yaml
+from sdgq.files.yaml import YamlMapping, load_yaml
 from sdgq.sensitive.masking import Change, in_json
 
 Variables = dict[str, list[tuple[Any, float]]]
@@ -18,7 +18,7 @@ _EXAMPLE = "Write a list, as [English, German], or weights, as {billing: 0.5, bu
 def read_variables(path: Path) -> Variables:
     """For each variable, its values with their weights."""
     given = load_yaml(path, typed=True)
-    if not isinstance(given, Mapping) or not given:
+    if not isinstance(given, YamlMapping) or not given:
         raise InputError.at(path, f"names no variable. Give each a line of its own. {_EXAMPLE}")
     variables, problems = {}, []
     for name, values in given.items():

@@ -20,7 +20,7 @@ from sdgq.text.blocks import Document
 
 log = logging.getLogger(__name__)
 
-Look = Callable[[str, Sequence[tuple[bytes, bool]]], list[str]]
+Caption = Callable[[str, Sequence[tuple[bytes, bool]]], list[str]]
 """Takes a model's name, and each picture with whether it is a scan."""
 
 _SECONDS = 1800
@@ -30,7 +30,7 @@ _SECONDS = 1800
 class _File:
     path: Path
     read: SourceRead
-    recognized: list[tuple[int | None, list[ocr.Word]]] = field(default_factory=list)
+    recognized: list[tuple[int | None, list[ocr.OcrWord]]] = field(default_factory=list)
     left: list[Picture] = field(default_factory=list)
     """For the model."""
     warnings: list[str] = field(default_factory=list)
@@ -39,7 +39,7 @@ class _File:
 @dataclass(frozen=True)
 class Vision:
     model: str
-    look: Look
+    caption: Caption
     chunk_tokens: int
     has_spans: bool
     masking: Masking
@@ -55,7 +55,7 @@ class Vision:
         left = [(picture.png, picture.is_scan) for file in found for picture in file.left]
         if any(is_scan for _, is_scan in left) and not ocr.find_tesseract():
             log.warning("%s", ocr.INSTALL)
-        texts = iter(self.look(self.model, left) if left else ())
+        texts = iter(self.caption(self.model, left) if left else ())
         return [self._finished(file, [next(texts) for _ in file.left]) for file in found]
 
     def _sort_out(self, file: _File, pictures: list[Picture], seen: set[bytes]) -> None:
@@ -101,7 +101,7 @@ class Vision:
         return [one._replace(unit=one.unit.model_copy(update={"read_by": Path(reader).name})) for one in chunks]
 
 
-def _recognized(picture: Picture) -> list[ocr.Word]:
+def _recognized(picture: Picture) -> list[ocr.OcrWord]:
     if not (program := ocr.find_tesseract()):
         return []
     key = (hashlib.sha256(picture.png).hexdigest(), picture.is_scan, ocr.language(), Path(program).stat().st_mtime)

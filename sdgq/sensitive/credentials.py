@@ -10,7 +10,7 @@ from sdgq.sensitive import labelled
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
 
-Place = tuple[int, int]
+Range = tuple[int, int]
 
 # The scanner's rules are for code, where a key ends at a quote or a space. In prose it may end at a full stop.
 _CLOSING = re.compile(r"[.,!?)\]>*|](?=[.,!?)\]>*|]{0,3}(?:\s|$))")
@@ -36,13 +36,13 @@ def scanner() -> "Scanner":
     return Scanner()
 
 
-def find(text: str) -> list[Place]:
+def find(text: str) -> list[Range]:
     """They may overlap."""
     places = [*_by_scanner(text), *_by_form(text), *labelled.find(text)]
     return places + list(_repeats(text, places))
 
 
-def _by_scanner(text: str) -> Iterator[Place]:
+def _by_scanner(text: str) -> Iterator[Range]:
     # In ASCII, its offsets in bytes are ours in characters.
     for finding in scanner().scan(_CLOSING.sub(" ", _NOT_ASCII.sub(" ", text))):
         start, end = finding.location["start_offset"], finding.location["end_offset"]
@@ -55,13 +55,13 @@ def _is_prose(found: str) -> bool:
     return len(found.split()) > 8 and 2 * sum(map(len, _BASE64.findall(found))) < len(found)
 
 
-def _by_form(text: str) -> Iterator[Place]:
+def _by_form(text: str) -> Iterator[Range]:
     yield from (found.span() for found in _PRIVATE_KEY.finditer(text))
     yield from (found.span() for found in _PREFIXED.finditer(text) if labelled.is_key(found[0]))
     yield from (found.span(1) for found in _IN_ADDRESS.finditer(text) if not labelled.is_placeholder(found[1]))
 
 
-def _repeats(text: str, places: list[Place]) -> Iterator[Place]:
+def _repeats(text: str, places: list[Range]) -> Iterator[Range]:
     """A password is named once, and may then stand alone. One such as `admin` is also a word, and stays there."""
     if known := {value for start, end in places if labelled.is_no_word(value := text[start:end])}:
         yield from (token.span() for token in _TOKEN.finditer(text) if token[0] in known)

@@ -157,14 +157,14 @@ class Meter:
     free_room: int | None = None
     full_batch_seconds: float | None = None
     """What a token takes while batches are full, where that was measured at start-up."""
-    setback: tuple[str, float] | None = None
+    backoff: tuple[str, float] | None = None
     """The last error that is being waited out, and when the wait ends."""
 
-    def describe_setback(self) -> str:
-        if not (self.setback and self.in_flight):
+    def describe_backoff(self) -> str:
+        if not (self.backoff and self.in_flight):
             return ""
-        seconds = math.ceil(self.setback[1] - time.monotonic())
-        return f"{self.setback[0]} Trying again {f'in {seconds} s' if seconds > 0 else 'now'}."
+        seconds = math.ceil(self.backoff[1] - time.monotonic())
+        return f"{self.backoff[0]} Trying again {f'in {seconds} s' if seconds > 0 else 'now'}."
 
 
 class Teacher(Protocol):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from pydantic import ValidationError
 
-from sdgq.broker.connection import Link
+from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.reading import Reader
 from sdgq.errors import SdgqError
 from sdgq.pipeline.load import build
@@ -25,23 +25,25 @@ class Run:
     _corpus: Corpus | None = None
     _indexing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def corpus(self, link: Link, run: str) -> Corpus:
+    async def corpus(self, connection: RetryingRedis, run: str) -> Corpus:
         """Indexed for the first job that needs it, since by then the submit has stored every unit."""
         async with self._indexing:
-            self._corpus = self._corpus or await link.call(lambda: corpus_of(Reader(link.redis, run).all_units()))
+            self._corpus = self._corpus or await connection.call(
+                lambda: corpus_of(Reader(connection.redis, run).all_units())
+            )
         return self._corpus
 
 
 class Catalog:
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    def __init__(self, connection: RetryingRedis) -> None:
+        self._connection = connection
         self._runs: dict[str, Run | None] = {}
 
     async def get(self, run: str) -> Run | None:
         """None for a run that this worker cannot read or build, which is left to others."""
         if run not in self._runs:
             try:
-                spec = await self._link.call(Reader(self._link.redis, run).spec)
+                spec = await self._connection.call(Reader(self._connection.redis, run).spec)
                 self._runs[run] = Run(spec, {kind: build(content, kind) for kind, content in spec.pipelines.items()})
             except (SdgqError, ValidationError) as error:
                 why = error.errors()[0]["msg"].removeprefix("Value error, ") if isinstance(error, ValueError) else error

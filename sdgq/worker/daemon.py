@@ -13,41 +13,43 @@ from collections.abc import Callable
 from redis import RedisError
 
 from sdgq.broker import rq
-from sdgq.broker.connection import Link
-from sdgq.broker.jobs import Claim, Jobs
+from sdgq.broker.connection import RetryingRedis
+from sdgq.broker.jobs import ClaimedJob, Jobs
 from sdgq.broker.mail import Mailbox
 from sdgq.broker.replies import RedisReplies
 from sdgq.records import RunSpec
 from sdgq.routing import Work, WorkerStatus
 from sdgq.teachers.cache import CachedTeacher
 from sdgq.teachers.protocol import OwnedTeacher, Teacher
-from sdgq.worker.chooser import Chooser
+from sdgq.worker.activity import ActivityLog
 from sdgq.worker.execution import Execution, WorkerContext
 from sdgq.worker.gateway_handler import GatewayHandler
-from sdgq.worker.gauge import Gauge
-from sdgq.worker.journal import Journal
+from sdgq.worker.rates import RateTracker
+from sdgq.worker.selector import JobSelector
 from sdgq.worker.settings import Settings
 
 _IDLE_SECONDS = 0.2
 
 
 class Worker:
-    def __init__(self, link: Link, teacher: OwnedTeacher, settings: Settings, lease: float = rq.LEASE_SECONDS) -> None:
+    def __init__(
+        self, connection: RetryingRedis, teacher: OwnedTeacher, settings: Settings, lease: float = rq.LEASE_SECONDS
+    ) -> None:
         self.name = _new_name()
         self.held: dict[asyncio.Task[bool], Execution] = {}
         self.on_event: Callable[[str], None] = lambda event: None
         """Hears `alone` when a job that has killed workers begins, and `ended` when any job is over."""
-        self._link, self._teacher, self._settings = link, teacher, settings
-        self._jobs = Jobs(link.redis, self.name, lease)
-        self._presence = rq.Presence(self.name, link.redis)
-        self._chooser = Chooser(link, self._jobs, self.status)
-        self._gauge = Gauge(teacher.meter)
-        self._journal = Journal(quiet=settings.only_run is not None)
+        self._connection, self._teacher, self._settings = connection, teacher, settings
+        self._jobs = Jobs(connection.redis, self.name, lease)
+        self._heartbeat = rq.Heartbeat(self.name, connection.redis)
+        self._selector = JobSelector(connection, self._jobs, self.status)
+        self._rates = RateTracker(teacher.meter)
+        self._log = ActivityLog(quiet=settings.only_run is not None)
         self._changed = asyncio.Event()
-        self._mailbox = Mailbox(link, self.name)
+        self._mailbox = Mailbox(connection, self.name)
         self._gateway = GatewayHandler(self._mailbox, teacher, self._changed.set)
         self._context = WorkerContext(
-            link, self._jobs, self._teacher_for, self.status, self._chooser.others, self._changed.set
+            connection, self._jobs, self._teacher_for, self.status, self._selector.others, self._changed.set
         )
         self._draining = self._stopping = self._clearing = False
         self._failure: BaseException | None = None
@@ -66,7 +68,7 @@ class Worker:
 
     def _teacher_for(self, spec: RunSpec) -> Teacher:
         """Replies from before format 3 may be any server's, so they serve only the runs of their time."""
-        store = RedisReplies(self._link, self._settings.cache_days)
+        store = RedisReplies(self._connection, self._settings.cache_days)
         return self._teacher if self._settings.occasion else CachedTeacher(self._teacher, store, spec.format < 3)
 
     def status(self) -> WorkerStatus:
@@ -80,19 +82,19 @@ class Worker:
             backlog=backlog,
             jobs=len(self.held),
             serving=tuple(self._gateway.serving),
-            round_trip=self._presence.round_trip,
+            round_trip=self._heartbeat.round_trip,
             only_run=self._settings.only_run,
-            leaves_alone=self._chooser.catalog.left_alone(),
-            setback=self._teacher.meter.describe_setback(),
-            accepting=not (self._draining or self._presence.suspended),
+            leaves_alone=self._selector.catalog.left_alone(),
+            setback=self._teacher.meter.describe_backoff(),
+            accepting=not (self._draining or self._heartbeat.suspended),
         )
-        return status.model_copy(update=self._gauge.read())
+        return status.model_copy(update=self._rates.read())
 
     async def run(self) -> None:
-        await self._link.call(self._presence.forget_the_dead)
-        await self._beat()
+        await self._connection.call(self._heartbeat.remove_dead_workers)
+        await self._send_heartbeat()
         background = [
-            asyncio.create_task(self._beat_for_ever()),
+            asyncio.create_task(self._send_heartbeats()),
             asyncio.create_task(self._mailbox.serve(self._gateway.deliver)),
         ]
         working = asyncio.create_task(self._work())
@@ -105,7 +107,7 @@ class Worker:
                     task.result()
         finally:
             working.cancel()
-            await self._leave(background)
+            await self._shut_down(background)
         if self._failure:
             raise self._failure
 
@@ -116,14 +118,14 @@ class Worker:
                 continue
             # A job that ended during the look was seen running, and would pass for another worker's.
             if not (self.held or self._draining or self._changed.is_set()):
-                self._journal.idle("RQ's workers are suspended" if self._presence.suspended else self._chooser.why_idle)
-            if self._settings.burst and not (self.held or self._chooser.unfinished):
+                self._log.idle("RQ's workers are suspended" if self._heartbeat.suspended else self._selector.why_idle)
+            if self._settings.burst and not (self.held or self._selector.unfinished):
                 return
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._changed.wait(), _IDLE_SECONDS)
 
     def _has_room(self) -> bool:
-        if self._draining or self._presence.suspended:
+        if self._draining or self._heartbeat.suspended:
             return False
         if self.held and (self._clearing or any(execution.claim.alone for execution in self.held.values())):
             return False
@@ -132,16 +134,16 @@ class Worker:
         return sum(execution.demand for execution in self.held.values()) + len(self._gateway.serving) < wanted
 
     async def _claim(self) -> bool:
-        choice = await self._chooser.choose()
+        choice = await self._selector.choose()
         if choice is None or not self._has_room():
             return False
         waiting, run = choice
-        claim = await self._link.call(
+        claim = await self._connection.call(
             self._jobs.claim, waiting, self._teacher.identity, run.spec.any_model, bool(self.held)
         )
         self._clearing = claim == "alone"
-        if isinstance(claim, Claim):
-            self._journal.working(claim.run, run.spec.name)
+        if isinstance(claim, ClaimedJob):
+            self._log.working(claim.run, run.spec.name)
             if claim.alone:
                 self.on_event("alone")
             execution = Execution(claim, run, waiting.work, self._context)
@@ -156,27 +158,27 @@ class Worker:
             self._failure = self._failure or task.exception()
             self.stop()
         if self._stopping:
-            return  # `_leave` gives back what is still held.
+            return  # `_shut_down` gives back what is still held.
         execution = self.held.pop(task)
         self.on_event("ended")
         if not task.cancelled():
             seconds = time.monotonic() - execution.started
-            self._gauge.job_took(seconds, execution.job.usage.evaluated if execution.job else 0)
+            self._rates.job_took(seconds, execution.job.usage.evaluated if execution.job else 0)
             self._finished, self._failed = self._finished + task.result(), self._failed + (not task.result())
             self._working_seconds += seconds
 
-    async def _beat_for_ever(self) -> None:
+    async def _send_heartbeats(self) -> None:
         while True:
             await asyncio.sleep(self._jobs.lease / 8)
-            await self._beat()
+            await self._send_heartbeat()
 
-    async def _beat(self) -> None:
-        call = self._link.call
+    async def _send_heartbeat(self) -> None:
+        call = self._connection.call
         lost = await call(self._renew, [execution.claim for execution in self.held.values()])
         counts = (self._finished, self._failed, self._working_seconds)
-        self._journal.tick(status := self.status(), self._finished, self._failed)
-        await call(self._presence.beat, status, self._chooser.queues, *counts)
-        commands = await call(self._presence.commands)
+        self._log.tick(status := self.status(), self._finished, self._failed)
+        await call(self._heartbeat.send, status, self._selector.queues, *counts)
+        commands = await call(self._heartbeat.commands)
         stopped = {command.get("job_id") for command in commands}
         for task, execution in list(self.held.items()):
             claim = execution.claim
@@ -187,21 +189,21 @@ class Worker:
                 task.cancel()
         if any(command["command"] == "shutdown" for command in commands):
             self.drain()
-        await call(self._tend)
+        await call(self._reap_expired)
 
-    def _renew(self, claims: list[Claim]) -> list[Claim]:
+    def _renew(self, claims: list[ClaimedJob]) -> list[ClaimedJob]:
         by_run = defaultdict(list)
         for claim in claims:
             by_run[claim.run].append(claim)
         return [claim for run, own in by_run.items() for claim in self._jobs.renew(run, own)]
 
-    def _tend(self) -> None:
+    def _reap_expired(self) -> None:
         # After an outage every lease has run out, and their healthy owners need a moment to renew them.
-        settled = time.monotonic() - self._link.failed_at > self._jobs.lease / 2
+        settled = time.monotonic() - self._connection.failed_at > self._jobs.lease / 2
         for run in self._jobs.active_runs():
-            self._jobs.tend(run, reap=settled)
+            self._jobs.reap_expired(run, reap=settled)
 
-    async def _leave(self, background: list[asyncio.Task[None]]) -> None:
+    async def _shut_down(self, background: list[asyncio.Task[None]]) -> None:
         self._stopping = True
         tasks = [*self.held, *self._gateway.serving.values()]
         for task in tasks:
@@ -215,7 +217,7 @@ class Worker:
         with contextlib.suppress(RedisError):  # Without Redis, the leases run out by themselves.
             for execution in reversed(self.held.values()):
                 self._jobs.give_back(execution.claim)
-            self._presence.leave()
+            self._heartbeat.unregister()
 
 
 def _new_name() -> str:

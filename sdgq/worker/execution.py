@@ -5,18 +5,18 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from sdgq.broker.connection import Link
+from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.images import with_images
-from sdgq.broker.jobs import Claim, Jobs
+from sdgq.broker.jobs import ClaimedJob, Jobs
+from sdgq.broker.queues import QueueKey, requirements_of
 from sdgq.broker.script import pack, unpack
-from sdgq.broker.tasks import QueueKey, need_of
 from sdgq.errors import SdgqError, cause_of
 from sdgq.pipeline.job import Job
 from sdgq.pipeline.runner import Checkpoint, HandOver, run_job
 from sdgq.planning.inputs import input_of
 from sdgq.planning.survey import group_of, whole
 from sdgq.records import JobResult, RunSpec
-from sdgq.routing import Need, Work, WorkerStatus, obstacle
+from sdgq.routing import Requirements, Work, WorkerStatus, unmet
 from sdgq.teachers.protocol import Teacher, TeacherBroken
 from sdgq.worker.catalog import Run
 from sdgq.worker.steering import plan_wave, stop_if_hopeless
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 class WorkerContext:
     """What all of a worker's jobs use."""
 
-    link: Link
+    connection: RetryingRedis
     jobs: Jobs
     teacher_for: Callable[[RunSpec], Teacher]
     status: Callable[[], WorkerStatus]
@@ -37,7 +37,7 @@ class WorkerContext:
 
 
 class Execution:
-    def __init__(self, claim: Claim, run: Run, expected: Work, context: WorkerContext) -> None:
+    def __init__(self, claim: ClaimedJob, run: Run, expected: Work, context: WorkerContext) -> None:
         self.claim = claim
         self.committing = False
         self._expected = expected
@@ -58,16 +58,16 @@ class Execution:
 
     async def execute(self) -> bool:
         """Whether the job came to no harm. If this raises, the job is still the worker's to give back."""
-        call, jobs, claim = self._context.link.call, self._context.jobs, self.claim
+        call, jobs, claim = self._context.connection.call, self._context.jobs, self.claim
         try:
-            if claim.task.unit is None:
-                wave = await call(plan_wave, self._context.link.redis, claim.run, self._run)
-                await call(jobs.commit, claim, JobResult(), wave=wave)
+            if claim.spec.unit is None:
+                wave = await call(plan_wave, self._context.connection.redis, claim.run, self._run)
+                await call(jobs.commit, claim, JobResult(), next_round=wave)
             else:
                 await self._work()
         except HandOver as hand_over:
-            lane = QueueKey(model=hand_over.model, context=hand_over.context or claim.task.lane.context)
-            await call(jobs.hand_over, claim, lane, pack(hand_over.checkpoint))
+            queue_key = QueueKey(model=hand_over.model, context=hand_over.context or claim.spec.queue.context)
+            await call(jobs.requeue, claim, queue_key, pack(hand_over.checkpoint))
         except TeacherBroken:
             raise
         except Exception as error:
@@ -86,34 +86,34 @@ class Execution:
         pipeline, limits = self._run.pipelines[leaf.kind], (spec.seed, spec.questions_per_span)
         unit = claim.unit
         if unit.images:
-            unit = await context.link.call(with_images, context.link.redis, claim.run, unit)
+            unit = await context.connection.call(with_images, context.connection.redis, claim.run, unit)
         self.job = Job(context.teacher_for(spec), unit, *limits, self._fits_elsewhere, context.wake)
         self.job.brief, self.job.style, self.job.is_last_try = spec.brief, spec.style, claim.is_last_try
         if pipeline.searches:
-            self.job.corpus = await self._run.corpus(context.link, claim.run)
+            self.job.corpus = await self._run.corpus(context.connection, claim.run)
         if claim.checkpoint:
             start = unpack(Checkpoint, claim.checkpoint)
         else:
             start = Checkpoint.first(
-                input_of(pipeline).first_rows(leaf, claim.unit, claim.task.draws or whole(claim.unit))
+                input_of(pipeline).first_rows(leaf, claim.unit, claim.spec.draws or whole(claim.unit))
             )
         result = await run_job(pipeline, leaf, self.job, start, self._serves)
         self.committing = True  # From here on, a lease that is gone is no sign that the job was taken away.
-        if await context.link.call(context.jobs.commit, claim, result, group_of(claim.unit)):
-            await context.link.call(
-                stop_if_hopeless, context.link.redis, claim.run, input_of(pipeline).harmless, result
+        if await context.connection.call(context.jobs.commit, claim, result, group_of(claim.unit)):
+            await context.connection.call(
+                stop_if_hopeless, context.connection.redis, claim.run, input_of(pipeline).harmless, result
             )
 
     def _serves(self, model: str) -> bool:
-        if model == self.claim.lane.model:
+        if model == self.claim.queue.model:
             return True
         # A stage with no named model is for whichever the run belongs to, which only a claim can settle.
         named = model or self._run.spec.model
-        return bool(named) and not obstacle(self._context.status(), Need(model=named))
+        return bool(named) and not unmet(self._context.status(), Requirements(model=named))
 
     def _fits_elsewhere(self, tokens: int) -> bool:
-        need = need_of(self.claim.run, self._run.spec, QueueKey(context=tokens))
+        need = requirements_of(self.claim.run, self._run.spec, QueueKey(context=tokens))
         own = self._context.status().identity
         model = own.server if need.model == own.server else own.fingerprint
         need = need.model_copy(update={"model": model, "not_models": ()})
-        return any(one.only_run in (None, need.run) and not obstacle(one, need) for one in self._context.fleet())
+        return any(one.only_run in (None, need.run) and not unmet(one, need) for one in self._context.fleet())

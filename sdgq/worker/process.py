@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from redis import Redis
 
-from sdgq.broker.connection import Link, refuse_eviction
+from sdgq.broker.connection import RetryingRedis, refuse_eviction
 from sdgq.teachers.protocol import TeacherBroken
 from sdgq.worker.daemon import Worker
 from sdgq.worker.settings import Settings, open_teacher
@@ -16,11 +16,11 @@ log = logging.getLogger(__name__)
 
 
 async def work(redis: Redis, settings: Settings, on_start: Callable[[Worker], None] = lambda worker: None) -> None:
-    link = Link(redis)
-    await link.call(refuse_eviction, redis)
+    connection = RetryingRedis(redis)
+    await connection.call(refuse_eviction, redis)
     teacher = await open_teacher(settings)
     try:
-        worker = Worker(link, teacher, settings)
+        worker = Worker(connection, teacher, settings)
         on_signals(worker.drain, worker.stop)
         on_start(worker)
         await worker.run()

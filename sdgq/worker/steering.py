@@ -2,9 +2,9 @@
 
 from redis import Redis
 
+from sdgq.broker.queues import JobSpec, QueueKey
 from sdgq.broker.reading import Reader
 from sdgq.broker.runs import Runs
-from sdgq.broker.tasks import QueueKey, Task
 from sdgq.planning import waves
 from sdgq.planning.survey import first_need, summarize
 from sdgq.records import JobResult, Row, Unit
@@ -16,7 +16,7 @@ HOPELESS_AFTER = 40
 """A run with no row is stopped once every document was tried and this many spans or rows were rejected."""
 
 
-def plan_wave(redis: Redis, run_id: str, run: Run) -> list[Task]:
+def plan_wave(redis: Redis, run_id: str, run: Run) -> list[JobSpec]:
     """The jobs that should top the run up to its quotas. None when it has enough, or no more would help."""
     spec, reader = run.spec, Reader(redis, run_id)
     summaries = []
@@ -32,7 +32,7 @@ def plan_wave(redis: Redis, run_id: str, run: Run) -> list[Task]:
     made = [(task.unit, attempt) for task in tasks if task.unit is not None for attempt in task.draws or ()]
     jobs = list(waves.as_jobs(waves.next_wave(summaries, spec.quotas, spec.seed, made, rows, set(spec.dropped))))
     lanes = {index: _lane(run, unit) for index, unit in reader.units(sorted({unit for unit, _ in jobs})).items()}
-    return [Task(unit=unit, draws=attempts, lane=lanes[unit]) for unit, attempts in jobs]
+    return [JobSpec(unit=unit, draws=attempts, queue=lanes[unit]) for unit, attempts in jobs]
 
 
 def _settled(written: list[tuple[Unit, Row]], units: list[Unit]) -> list[Row]:

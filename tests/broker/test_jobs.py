@@ -39,7 +39,7 @@ def counts(bench):
 
 def test_a_worker_that_was_frozen_can_overwrite_nothing(bench):
     frozen, old = claim(bench, "frozen", lease=0)
-    frozen.tend(old.run, reap=True)
+    frozen.reap_expired(old.run, reap=True)
     healthy, new = claim(bench)
     assert (new.index, frozen.renew(old.run, [old]), healthy.renew(new.run, [new])) == (old.index, [old], [])
     frozen.commit(old, ONE_ROW)
@@ -53,7 +53,7 @@ def test_a_worker_that_was_frozen_can_overwrite_nothing(bench):
 def test_no_clients_clock_ends_a_lease(bench):
     jobs, held = claim(bench)
     Queue(f"sdgq-{held.run}", connection=bench.redis).started_job_registry.cleanup(timestamp=4e9)
-    jobs.tend(held.run, reap=True)
+    jobs.reap_expired(held.run, reap=True)
     assert jobs.renew(held.run, [held]) == [] and counts(bench) == {"queued": 2, "running": 1}
 
 
@@ -66,7 +66,7 @@ def test_a_job_that_keeps_killing_workers_runs_alone_and_then_fails(bench):
     for crashes in range(CRASHES_TO_FAIL):
         assert crashes < 2 or claim(bench, busy=True)[1] == "alone"
         jobs, held = claim(bench, lease=0)
-        jobs.tend(held.run, reap=True)
+        jobs.reap_expired(held.run, reap=True)
     assert counts(bench) == {"queued": 2, "failed": 1} and "died" in bench.reader.failures()[0]
 
 

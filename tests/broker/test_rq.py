@@ -31,8 +31,8 @@ def bench(tmp_path):
     finished, failed, _ = (jobs.claim(bench.reader.waiting()[0], MODEL, False, False) for _ in range(3))
     jobs.commit(finished, JobResult())
     jobs.fail(failed, "The user's <b>text</b>", "Key<Error>", final=True)
-    bench.worker_record = rq.Presence("one", bench.redis)
-    bench.worker_record.beat(WorkerStatus(name="one", identity=MODEL, concurrency=1, jobs=1), [bench.queue.name], 1, 1, 2.5)
+    bench.heartbeat = rq.Heartbeat("one", bench.redis)
+    bench.heartbeat.send(WorkerStatus(name="one", identity=MODEL, concurrency=1, jobs=1), [bench.queue.name], 1, 1, 2.5)
     return bench
 
 
@@ -59,10 +59,10 @@ def test_rq_finds_each_job_where_it_is(bench):
 def test_rq_knows_the_worker_and_its_commands_arrive(bench):
     [worker] = Worker.all(queue=bench.queue)
     assert (worker.name, worker.get_state(), worker.successful_job_count) == ("one", "busy", 1)
-    assert bench.worker_record.commands() == []
+    assert bench.heartbeat.commands() == []
     send_stop_job_command(bench.redis, f"{bench.run_id}-2")
-    assert [command["job_id"] for command in bench.worker_record.commands()] == [f"{bench.run_id}-2"]
-    bench.worker_record.leave()
+    assert [command["job_id"] for command in bench.heartbeat.commands()] == [f"{bench.run_id}-2"]
+    bench.heartbeat.unregister()
     assert Worker.all(bench.redis) == []
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from sdgq.files.tables import Table
+from sdgq.files.tables import InputTable
 from sdgq.producer import repositories
 from sdgq.producer.datasets import slice_table
 from sdgq.producer.inputs import is_pipeline_file, read_inputs
@@ -97,7 +97,7 @@ def test_all_errors_come_at_once(tmp_path):
 
 def test_slices_close_at_a_count_and_around_a_long_row():
     rows = [{"a": "x" * (7000 if index == 4 else 9)} for index in range(9)]
-    units = slice_table(Table("t", ("a",), lambda: iter(rows)), limit=7, rows_per_job=3)
+    units = slice_table(InputTable("t", ("a",), lambda: iter(rows)), limit=7, rows_per_job=3)
     assert [(unit.first_row, len(unit.rows)) for unit in units] == [(0, 3), (3, 1), (4, 1), (5, 2)]
 
 

@@ -10,7 +10,7 @@ from sdgq.api.order import SubmitOptions
 from sdgq.api.plan import make_plan
 from sdgq.api.session import Session
 from sdgq.api.submit import submit
-from sdgq.broker.connection import Link
+from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.reading import Reader
 from sdgq.collector.collect import collect
 from sdgq.collector.options import CollectOptions
@@ -140,7 +140,7 @@ class Bench:
         return self.submit(dataset=rows, prompt=str(self.write("p.txt", text)), **options)
 
     def worker(self, teacher, burst=True, **options):
-        return Worker(Link(self.redis), teacher, Settings(model="unused", burst=burst), **options)
+        return Worker(RetryingRedis(self.redis), teacher, Settings(model="unused", burst=burst), **options)
 
     def collect(self, **options):
         self.summary = collect([self.reader.stored()], self.folder / "out", CollectOptions(**options), None)

@@ -9,7 +9,7 @@ import time
 import pytest
 import trustme
 
-from sdgq.broker.connection import Link
+from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.replies import RedisReplies
 from sdgq.errors import InputError
 from sdgq.teachers.cache import CachedTeacher
@@ -172,7 +172,7 @@ async def test_a_schema_that_is_refused_costs_no_other_schema(endpoint):
 async def test_a_reply_to_a_weaker_request_serves_only_that_request_again(endpoint, bench):
     async def ask(script):
         endpoint.script = script
-        cached = CachedTeacher(teacher_at(endpoint.url), RedisReplies(Link(bench.redis)))
+        cached = CachedTeacher(teacher_at(endpoint.url), RedisReplies(RetryingRedis(bench.redis)))
         return (await cached.complete(saying("Hello", constraint=OBJECT))).text
 
     def without_schemas(text):

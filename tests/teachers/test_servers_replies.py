@@ -6,7 +6,7 @@ from sdgq.api.order import SubmitOptions
 from sdgq.api.plan import make_plan
 from sdgq.api.submit import submit
 from sdgq.api.supervision import for_model
-from sdgq.broker.connection import Link
+from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.jobs import Jobs
 from sdgq.broker.reading import Reader
 from sdgq.broker.replies import RedisReplies
@@ -26,7 +26,7 @@ def behind(url, reply, **changed):
 
 
 async def ask(bench, teacher):
-    cached = CachedTeacher(teacher, RedisReplies(Link(bench.redis)))
+    cached = CachedTeacher(teacher, RedisReplies(RetryingRedis(bench.redis)))
     return (await cached.complete(Request(prompt=(Message(role="user", content="Hi"),)))).text
 
 

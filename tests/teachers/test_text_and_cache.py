@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sdgq.broker.connection import Link
+from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.replies import RedisReplies
 from sdgq.records import Identity, Usage
 from sdgq.teachers.cache import CachedTeacher, reply_key
@@ -38,14 +38,14 @@ def test_a_loop_is_told_from_ordinary_repeats():
 )
 async def test_only_whole_replies_are_kept(bench, reply, calls):
     inner = ScriptedTeacher(lambda prompt: reply)
-    teacher = CachedTeacher(inner, RedisReplies(Link(bench.redis)))
+    teacher = CachedTeacher(inner, RedisReplies(RetryingRedis(bench.redis)))
     await teacher.complete(REQUEST)
     second = await teacher.complete(REQUEST.model_copy(update={"priority": 5}))
     assert (len(inner.asked), second.text, second.usage.from_cache) == (calls, reply.text, 4 * (calls == 1))
 
 
 async def test_a_reply_lasts_thirty_days_from_its_last_use(bench):
-    teacher = CachedTeacher(ScriptedTeacher(str), RedisReplies(Link(bench.redis)))
+    teacher = CachedTeacher(ScriptedTeacher(str), RedisReplies(RetryingRedis(bench.redis)))
     await teacher.complete(REQUEST)
     [key] = bench.redis.keys()
     bench.redis.expire(key, 5)

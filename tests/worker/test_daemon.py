@@ -162,7 +162,7 @@ async def test_a_prompt_that_proves_too_long_moves_to_a_larger_worker(bench):
         raise PromptTooLong(3000, 2048)
 
     large = bench.worker(ScriptedTeacher(str, context=8192), burst=False)
-    await large._beat()
+    await large._send_heartbeat()
     reader = bench.numbers(2)
     small = bench.worker(ScriptedTeacher(cramped, context=2048), burst=False)
     running = [asyncio.create_task(small.run())]

@@ -7,7 +7,7 @@ import yaml
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from sdgq.errors import InputError
-from sdgq.files.yaml import Mapping, load_yaml, problems_in
+from sdgq.files.yaml import YamlMapping, load_yaml, problems_in
 from sdgq.records import Record
 
 VERSION = 1
@@ -64,7 +64,7 @@ class Recipe(Record):
 
 def read(path: Path) -> Recipe:
     top = load_yaml(path, typed=True)
-    if not isinstance(top, Mapping) or not isinstance(top.get("datasets"), list) or not top["datasets"]:
+    if not isinstance(top, YamlMapping) or not isinstance(top.get("datasets"), list) or not top["datasets"]:
         raise InputError.at(path, "has no `datasets`. List under it each `run`, `leaf` or `path` to mix.")
     if (version := top.pop("version", None)) not in (None, VERSION, str(VERSION)):
         raise InputError.at(
@@ -83,6 +83,6 @@ def read(path: Path) -> Recipe:
 
 def _as_typed(part: Any, text: Any) -> Any:
     """Names are taken as typed: the run 123e4567 is no number."""
-    if not isinstance(part, Mapping):
+    if not isinstance(part, YamlMapping):
         return part
     return part | {key: text[key] or "" for key in text.keys() & {"run", "path", "leaf"}} | {"line": part.line}

@@ -12,7 +12,7 @@ from sdgq.collector.options import SPLIT_BY, SPLITS, CollectOptions
 from sdgq.collector.pool import Entry, Pool
 from sdgq.files.manifests import GENERATOR
 from sdgq.records import Columns, StoredRun, Usage
-from sdgq.routing import Need, lack
+from sdgq.routing import Requirements, unmet_by_model
 
 
 def describe(pool: Pool, inputs: Inputs, entries: list[Entry], options: CollectOptions, warnings: list[str]) -> Columns:
@@ -88,8 +88,8 @@ def _file(path: Path | None) -> Columns | None:
 def _arguments(run: StoredRun) -> list[str]:
     """The submit's own, and the model that did the work. An endpoint's address is not for publishing."""
     spec, words = run.spec, list(run.spec.command)
-    others = Need(model=spec.model, not_models=() if spec.model else spec.stage_models())
-    for model in [model for model in run.progress.models if not lack(model, others)][:1]:
+    others = Requirements(model=spec.model, not_models=() if spec.model else spec.stage_models())
+    for model in [model for model in run.progress.models if not unmet_by_model(model, others)][:1]:
         words += [] if "--model" in words else ["--model", model.name]
         words += ["--ctx", str(model.context)] if model.context else []
         words += ["--endpoint-url", "URL"] if model.is_endpoint else []

@@ -31,7 +31,7 @@ class Chunk(NamedTuple):
     """What is in the chunk, but in none of its spans."""
 
 
-class Part(NamedTuple):
+class ChunkBlocks(NamedTuple):
     """The blocks of one chunk."""
 
     headings: tuple[str, ...]
@@ -44,18 +44,18 @@ def chunk_document(document: Document, *, leaf: str, source: str, chunk_tokens: 
     return [chunk_of(part, leaf, source) for part in parts_of(document, source, chunk_tokens)]
 
 
-def parts_of(document: Document, source: str, chunk_tokens: int) -> Iterator[Part]:
+def parts_of(document: Document, source: str, chunk_tokens: int) -> Iterator[ChunkBlocks]:
     for section in sections_of(document, inert(PurePosixPath(source).stem)):
         skipped = defaultdict(list)
         for passage in section.skipped:
             skipped[passage.page].append(passage)
         for page, blocks in groupby(section.blocks, lambda block: block.page):
             for own in _parted(list(blocks), chunk_tokens * _BYTES_PER_TOKEN):
-                yield Part(section.headings, page, own, tuple(skipped.pop(page, ())))
-        yield from (Part(section.headings, page, [], tuple(passages)) for page, passages in skipped.items())
+                yield ChunkBlocks(section.headings, page, own, tuple(skipped.pop(page, ())))
+        yield from (ChunkBlocks(section.headings, page, [], tuple(passages)) for page, passages in skipped.items())
 
 
-def chunk_of(part: Part, leaf: str, source: str) -> Chunk:
+def chunk_of(part: ChunkBlocks, leaf: str, source: str) -> Chunk:
     text, placed = write(part.blocks)
     words = detect(text) if text else language("")
     spans, unasked = find_spans(text, placed, words, part.headings[-1])

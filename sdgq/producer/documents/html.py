@@ -27,11 +27,11 @@ _DISPLAY = re.compile(r"\$\$((?:(?!\$\$).)+)\$\$")
 
 def read_html(html: str) -> Document:
     page = Page(html)
-    reader = _Reader(page)
+    reader = _HtmlReader(page)
     return Document(reader.inside(page.tree.body) if page.tree.body else [], page.title)
 
 
-class _Reader:
+class _HtmlReader:
     def __init__(self, page: Page) -> None:
         self.page = page
         self.inline = Inline(page)

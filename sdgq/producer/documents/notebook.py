@@ -7,11 +7,11 @@ from sdgq.errors import InputError
 from sdgq.producer.documents.html import read_html
 from sdgq.producer.documents.markdown import markdown_to_html
 from sdgq.producer.documents.markup.dialects import to_plain_markdown
-from sdgq.producer.documents.markup.includes import File
+from sdgq.producer.documents.markup.includes import SourceFile
 from sdgq.text.blocks import Block, Code, Document, Skipped
 
 
-def read_notebook(text: str, file: File) -> Document:
+def read_notebook(text: str, file: SourceFile) -> Document:
     try:
         notebook = json.loads(text)
         language = notebook.get("metadata", {}).get("language_info", {}).get("name", "")
@@ -20,7 +20,7 @@ def read_notebook(text: str, file: File) -> Document:
         raise InputError("is a damaged notebook, or one from before 2015. Open it in Jupyter and save it.") from error
 
 
-def _cell(cell: dict[str, Any], language: str, file: File) -> list[Block]:
+def _cell(cell: dict[str, Any], language: str, file: SourceFile) -> list[Block]:
     source = "".join(cell["source"]).strip("\n")
     if cell["cell_type"] == "markdown":
         return read_html(markdown_to_html(to_plain_markdown(source, file))).blocks

@@ -16,7 +16,7 @@ from sdgq.producer.documents.mail import read_mail
 from sdgq.producer.documents.markdown import markdown_to_html, plain_to_html
 from sdgq.producer.documents.markup.asciidoc import preprocessed
 from sdgq.producer.documents.markup.dialects import to_plain_markdown
-from sdgq.producer.documents.markup.includes import File, with_latex_inputs
+from sdgq.producer.documents.markup.includes import SourceFile, with_latex_inputs
 from sdgq.producer.documents.markup.scanning import split_front_matter
 from sdgq.producer.documents.notebook import read_notebook
 from sdgq.producer.documents.office import office_to_html
@@ -25,18 +25,18 @@ from sdgq.text.blocks import Document, Skipped
 _TITLE = re.compile(r"^title[ \t]*[:=][ \t]*[\"']?([\w{].*?)[\"']?$", re.MULTILINE)
 
 
-def read_document(data: bytes, name: str, pandoc_path: str | None = None, file: File | None = None) -> Document:
+def read_document(data: bytes, name: str, pandoc_path: str | None = None, file: SourceFile | None = None) -> Document:
     """`file` opens what it includes. Errors have no path."""
     kind = format_of(data, Path(name).suffix.lower())
     try:
-        return _read(data, kind, pandoc_path, file or File(name))
+        return _read(data, kind, pandoc_path, file or SourceFile(name))
     except RecursionError:
         raise InputError("has elements nested hundreds deep. Close its tags, or save it as Markdown.") from None
     except DAMAGE as error:
         raise InputError(f"is damaged, or is not {NAMES[kind]}. Open it and save it again.") from error
 
 
-def _read(data: bytes, kind: str, pandoc_path: str | None, file: File) -> Document:
+def _read(data: bytes, kind: str, pandoc_path: str | None, file: SourceFile) -> Document:
     match kind:
         case "pdf":
             from sdgq.producer.documents.pdf.read import read_pdf  # PDFium is slow to load.
@@ -55,7 +55,7 @@ def _read(data: bytes, kind: str, pandoc_path: str | None, file: File) -> Docume
     return document
 
 
-def _read_text(text: str, kind: str, pandoc_path: str | None, file: File) -> Document:
+def _read_text(text: str, kind: str, pandoc_path: str | None, file: SourceFile) -> Document:
     match kind:
         case "notebook":
             return read_notebook(text, file)
@@ -74,8 +74,8 @@ def _read_text(text: str, kind: str, pandoc_path: str | None, file: File) -> Doc
     return read_markdown(text, file)
 
 
-def read_markdown(text: str, file: File | None = None) -> Document:
-    file, (front_matter, body) = file or File(), split_front_matter(text)
+def read_markdown(text: str, file: SourceFile | None = None) -> Document:
+    file, (front_matter, body) = file or SourceFile(), split_front_matter(text)
     blocks = read_html(markdown_to_html(to_plain_markdown(body, file, front_matter))).blocks
     title = found[1] if (found := _TITLE.search(front_matter)) else ""
     if "{{" in title:

@@ -10,9 +10,9 @@ import httpx2
 import openai
 
 from sdgq.teachers.endpoint.address import Endpoint
+from sdgq.teachers.endpoint.errors import EndpointError, ErrorKind, classify, in_reply
 from sdgq.teachers.endpoint.features import Json
 from sdgq.teachers.endpoint.replies import ReplyReader
-from sdgq.teachers.endpoint.trouble import Kind, Trouble, in_reply, trouble_of
 
 WHOLE_REQUEST = 5
 """A request may last this many times the timeout. A reply that drips is never silent for long."""
@@ -34,7 +34,7 @@ class Transport:
         except openai.APIError as error:
             is_unreachable = type(error) is openai.APIConnectionError
             if is_unreachable or isinstance(error, openai.AuthenticationError):
-                raise trouble_of(error, self._endpoint) from None
+                raise classify(error, self._endpoint) from None
 
     async def send(self, body: Json, reader: ReplyReader, on_chunk: Callable[[], None] = lambda: None) -> None:
         limit = WHOLE_REQUEST * self._endpoint.timeout
@@ -42,9 +42,11 @@ class Transport:
             async with asyncio.timeout(limit):
                 await self._read(body, reader, on_chunk)
         except TimeoutError:
-            raise Trouble(Kind.TIMEOUT, f"had not ended its reply after {limit:g} s. Raise --timeout.") from None
+            raise EndpointError(
+                ErrorKind.TIMEOUT, f"had not ended its reply after {limit:g} s. Raise --timeout."
+            ) from None
         except (openai.APIError, httpx2.TransportError, ValueError, TypeError, AttributeError, KeyError) as error:
-            raise trouble_of(error, self._endpoint) from None
+            raise classify(error, self._endpoint) from None
 
     async def close(self) -> None:
         await self._client.close()
@@ -70,7 +72,7 @@ class Transport:
                 if reader.ended_here:
                     return
         if reader.finish_reason is None:
-            raise Trouble(Kind.ERROR, "broke off its reply.")
+            raise EndpointError(ErrorKind.ERROR, "broke off its reply.")
 
 
 def get(endpoint: Endpoint, url: str) -> Json:

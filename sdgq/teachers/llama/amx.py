@@ -8,7 +8,7 @@ from pathlib import Path
 
 import llama_cpp
 
-from sdgq.teachers.llama.context import Context, Layout, Piece
+from sdgq.teachers.llama.context import BatchChunk, Context, Layout
 from sdgq.teachers.llama.locate import ModelFile
 from sdgq.teachers.llama.measurements import instruction_sets, remembered
 from sdgq.teachers.llama.model import Model
@@ -36,4 +36,4 @@ def _exit_code_of_a_batch(file: ModelFile) -> int:
 
 if __name__ == "__main__":
     layout = Layout(concurrency=1, slots=1, context=256, cells=256, threads=1)
-    Context(Model(Path(sys.argv[1])), layout).decode([Piece(0, 0, range(32), True)])
+    Context(Model(Path(sys.argv[1])), layout).decode([BatchChunk(0, 0, range(32), True)])

@@ -19,7 +19,7 @@ from sdgq.teachers.tools import CallFormat
 _TAG = re.compile(r"<[^<>]+>|\[[A-Z_]+\]")
 
 
-class Caller:
+class ToolCallParser:
     def __init__(self, request: Request, form: CallFormat, vocabulary: Vocabulary) -> None:
         self._request, self._form, self._vocabulary = request, form, vocabulary
         self._tools = {tool.name: tool for tool in request.tools if request.tool_name in ("", tool.name)}

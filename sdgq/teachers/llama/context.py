@@ -22,7 +22,7 @@ _NO_ROOM = 1
 
 @dataclass(frozen=True)
 class Layout:
-    """How a context is cut up. With `exact`, each slot has a buffer of its own; otherwise all share one."""
+    """How a context is cut up. With `batch_invariant`, each slot has a buffer of its own; otherwise all share one."""
 
     concurrency: int
     slots: int
@@ -32,7 +32,7 @@ class Layout:
     """The tokens that the whole KV cache holds."""
     threads: int
     gpu_layers: int = 0
-    exact: bool = False
+    batch_invariant: bool = False
     flash_attention: bool | None = None
     kv_type: str | None = None
     repack: bool | None = None
@@ -48,7 +48,7 @@ class Layout:
         return list(filter(None, said))
 
 
-class Piece(NamedTuple):
+class BatchChunk(NamedTuple):
     """Tokens to append to a slot."""
 
     slot: int
@@ -83,16 +83,16 @@ class Context:
         self._memory = memory
         self._batch = llama_cpp.llama_batch_init(BATCH_TOKENS, 0, 1)
 
-    def decode(self, pieces: Sequence[Piece]) -> list[int]:
-        """Evaluate `pieces` in one call. Returns the batch row of each one's last token."""
+    def decode(self, chunks: Sequence[BatchChunk]) -> list[int]:
+        """Evaluate `chunks` in one call. Returns the batch row of each one's last token."""
         batch, row, rows = self._batch, 0, []
         tokens, positions, counts, slots, logits = (batch.token, batch.pos, batch.n_seq_id, batch.seq_id, batch.logits)
-        for piece in pieces:
-            for position, token in enumerate(piece.tokens, piece.position):
-                tokens[row], positions[row], counts[row], logits[row] = token, position, 1, piece.wants_all_logits
-                slots[row][0] = piece.slot
+        for chunk in chunks:
+            for position, token in enumerate(chunk.tokens, chunk.position):
+                tokens[row], positions[row], counts[row], logits[row] = token, position, 1, chunk.wants_all_logits
+                slots[row][0] = chunk.slot
                 row += 1
-            logits[row - 1] = piece.wants_logits or piece.wants_all_logits
+            logits[row - 1] = chunk.wants_logits or chunk.wants_all_logits
             rows.append(row - 1)
         batch.n_tokens = row
         started = time.perf_counter()
@@ -154,18 +154,18 @@ class Context:
 def _parameters(layout: Layout) -> llama_cpp.llama_context_params:
     params: llama_cpp.llama_context_params = llama_cpp.llama_context_default_params()
     params.n_ctx = layout.cells
-    # Equal sizes, so that llama.cpp never cuts a piece that the scheduler has measured out.
+    # Equal sizes, so that llama.cpp never cuts a chunk that the scheduler has measured out.
     params.n_batch = params.n_ubatch = BATCH_TOKENS
     params.n_seq_max = params.n_outputs_max = layout.slots
     params.n_threads = params.n_threads_batch = layout.threads
     params.no_perf = params.swa_full = True
     params.offload_kqv = params.op_offload = layout.gpu_layers > 0
     # A shared buffer and flash attention each make the order of the sums depend on the neighbours.
-    params.kv_unified = not layout.exact
+    params.kv_unified = not layout.batch_invariant
     params.flash_attn_type = {
         None: llama_cpp.LLAMA_FLASH_ATTN_TYPE_AUTO,
         False: llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED,
         True: llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED,
-    }[False if layout.exact else layout.flash_attention]
+    }[False if layout.batch_invariant else layout.flash_attention]
     params.type_k = params.type_v = KV_TYPES[layout.kv_type or "f16"]
     return params

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from sdgq.records import Identity, Usage
-from sdgq.teachers.llama.pooling import PoolingContext, Text, Vector
+from sdgq.teachers.llama.pooling import PoolingContext, TokenizedText, Vector
 from sdgq.teachers.protocol import BadRequest, Meter, OnText, PromptTooLong, Reply, Request, refuse_unable
 from sdgq.teachers.vectors import pack_vector
 
@@ -27,7 +27,7 @@ class LlamaEncoder:
         self.meter = Meter(free_room=context.layout.cells)
         self._vocabulary = context.model.vocabulary
         self._pair_template = context.model.template("rerank")
-        self._waiting: list[tuple[int, int, Text, asyncio.Future[Vector]]] = []
+        self._waiting: list[tuple[int, int, TokenizedText, asyncio.Future[Vector]]] = []
         self._arrivals = itertools.count()
         self._thread = ThreadPoolExecutor(1, "engine")
         self._working: asyncio.Task[None] | None = None
@@ -58,8 +58,12 @@ class LlamaEncoder:
         self.context.close()
         self.context.model.close()
 
-    def _fitted(self, request: Request, text: str) -> Text:
-        made = self._pair(str(request.prompt), text) if self.context.ranks else Text(self._vocabulary.wrapped(text))
+    def _fitted(self, request: Request, text: str) -> TokenizedText:
+        made = (
+            self._pair(str(request.prompt), text)
+            if self.context.ranks
+            else TokenizedText(self._vocabulary.wrapped(text))
+        )
         size = self.context.layout.context
         if not made.tokens:
             raise BadRequest("A text is empty.")
@@ -67,13 +71,18 @@ class LlamaEncoder:
             raise PromptTooLong(len(made.tokens), size)
         return made._replace(tokens=made.tokens[:-1][: size - 1] + made.tokens[-1:])
 
-    def _pair(self, query: str, passage: str) -> Text:
+    def _pair(self, query: str, passage: str) -> TokenizedText:
         vocabulary = self._vocabulary
         if self._pair_template:
-            values = {"{query}": vocabulary.defuse(query), "{document}": vocabulary.defuse(passage)}
-            return Text(vocabulary.tokenize(re.sub("{query}|{document}", lambda m: values[m[0]], self._pair_template)))
+            values = {
+                "{query}": vocabulary.escape_special_tokens(query),
+                "{document}": vocabulary.escape_special_tokens(passage),
+            }
+            return TokenizedText(
+                vocabulary.tokenize(re.sub("{query}|{document}", lambda m: values[m[0]], self._pair_template))
+            )
         first = vocabulary.wrapped(query) + vocabulary.between_texts
-        return Text(first + vocabulary.wrapped(passage)[1:], len(first))
+        return TokenizedText(first + vocabulary.wrapped(passage)[1:], len(first))
 
     async def _work(self) -> None:
         while batch := self._next_batch():
@@ -90,8 +99,8 @@ class LlamaEncoder:
                 else:
                     result.set_result(evaluation.result()[number])
 
-    def _next_batch(self) -> dict[asyncio.Future[Vector], Text]:
-        layout, batch = self.context.layout, dict[asyncio.Future[Vector], Text]()
+    def _next_batch(self) -> dict[asyncio.Future[Vector], TokenizedText]:
+        layout, batch = self.context.layout, dict[asyncio.Future[Vector], TokenizedText]()
         room = layout.context if layout.gpu_layers else min(layout.context, _CPU_BATCH_TOKENS)
         while self._waiting and len(batch) < layout.slots and (not batch or len(self._waiting[0][2].tokens) <= room):
             *_, text, result = heapq.heappop(self._waiting)

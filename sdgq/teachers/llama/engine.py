@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from sdgq.records import Identity
-from sdgq.teachers.llama.calls import Caller
+from sdgq.teachers.llama.calls import ToolCallParser
 from sdgq.teachers.llama.context import Context
 from sdgq.teachers.llama.projector import Projector
-from sdgq.teachers.llama.prompts import Prompt, Prompter
+from sdgq.teachers.llama.prompts import PromptTokenizer, TokenizedPrompt
 from sdgq.teachers.llama.scheduler import Scheduler
 from sdgq.teachers.llama.sequence import Sequence
 from sdgq.teachers.protocol import (
@@ -40,7 +40,7 @@ class LlamaTeacher:
         self.meter = Meter(free_room=context.layout.cells)
         self._vocabulary = context.model.vocabulary
         self._projector = Projector(projector, context) if projector else None
-        self._prompter = Prompter(context.model, self._projector)
+        self._tokenizer = PromptTokenizer(context.model, self._projector)
         self._scheduler = Scheduler(context, self.meter, share, self._projector)
         self._inbox: queue.SimpleQueue[Sequence | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._serve, name="engine", daemon=True)
@@ -48,21 +48,21 @@ class LlamaTeacher:
 
     async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
         refuse_unable(self.identity, request)
-        prepare = self._prompter.prompt
+        prepare = self._tokenizer.prompt
         prompt = await asyncio.to_thread(prepare, request) if request.images else prepare(request)
         if not request.tools or request.tool_choice == "none":
             return await self._generate(request, prompt, on_text)
-        caller = Caller(request, call_format(request.template or self._prompter.template), self._vocabulary)
-        held = request.model_copy(update={"constraint": caller.constraint()})
-        reply = caller.read(await self._generate(held, prompt, None))  # Only its end shows what of it is a call.
+        parser = ToolCallParser(request, call_format(request.template or self._tokenizer.template), self._vocabulary)
+        held = request.model_copy(update={"constraint": parser.constraint()})
+        reply = parser.read(await self._generate(held, prompt, None))  # Only its end shows what of it is a call.
         if on_text and reply.text:
             on_text(reply.text)
         return reply
 
     def tokenize(self, request: Request) -> list[int]:
-        return self._prompter.prompt(request).tokens
+        return self._tokenizer.prompt(request).tokens
 
-    async def _generate(self, request: Request, prompt: Prompt, on_text: OnText | None) -> Reply:
+    async def _generate(self, request: Request, prompt: TokenizedPrompt, on_text: OnText | None) -> Reply:
         size = self.context.layout.context
         if not prompt.tokens:
             raise BadRequest("The prompt is empty.")

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 from sdgq.records import Identity
 from sdgq.teachers.llama import amx, hardware, native
+from sdgq.teachers.llama.abilities import abilities_of, pooling_of
 from sdgq.teachers.llama.context import Context, Layout
 from sdgq.teachers.llama.encoder import LlamaEncoder
 from sdgq.teachers.llama.engine import LlamaTeacher
-from sdgq.teachers.llama.exactness import batching_is_exact
 from sdgq.teachers.llama.huge_pages import ask_for_huge_pages
-from sdgq.teachers.llama.kinds import abilities_of, pooling_of
+from sdgq.teachers.llama.invariance import is_batch_invariant
 from sdgq.teachers.llama.locate import ModelFile
 from sdgq.teachers.llama.model import Model
 from sdgq.teachers.llama.pooling import PoolingContext
@@ -40,7 +40,7 @@ def plan(file: ModelFile, wanted: RequestedLayout, workers: int = 1) -> Layout:
         return pooling_layout(shape, machine, wanted)
     layout = choose_layout(shape, machine, wanted)
     has_room = memory_needed(shape, replace(layout, flash_attention=False)) <= machine.memory
-    is_open = layout.flash_attention is None and not (layout.exact or layout.gpu_layers)
+    is_open = layout.flash_attention is None and not (layout.batch_invariant or layout.gpu_layers)
     return replace(layout, flash_attention=True) if is_open and not has_room else layout
 
 
@@ -59,17 +59,19 @@ def load(file: ModelFile, layout: Layout) -> LlamaTeacher | LlamaEncoder:
 
 
 def _load_generator(file: ModelFile, layout: Layout) -> LlamaTeacher:
-    if layout.exact:
+    if layout.batch_invariant:
         # Tiled and repacked kernels are chosen by the size of the batch. llama.cpp reads this once.
         os.environ["GGML_CPU_TILED_MM"] = "0"
     elif layout.repack is not False and not amx.may_repack(file):
         layout = replace(layout, repack=False)
     layout, full_batch_seconds = tuned(file, layout)
-    model = Model(file.parts[0], gpu_layers=layout.gpu_layers, repack=layout.repack is not False and not layout.exact)
+    model = Model(
+        file.parts[0], gpu_layers=layout.gpu_layers, repack=layout.repack is not False and not layout.batch_invariant
+    )
     if file.adapter:
         model.load_adapter(file.adapter)
     context = Context(model, layout)
-    singly = layout.exact and not _passes_start_up_test(context)
+    singly = layout.batch_invariant and not _passes_start_up_test(context)
     if singly:
         log.warning(
             "Batching changes this model's output on this hardware. "
@@ -87,11 +89,13 @@ def _passes_start_up_test(context: Context) -> bool:
     # OpenMP keeps a team for each thread that has used it, until that thread ends. With more members than cores,
     # they sleep at every barrier where they would spin, and the engine's thread would run at half its speed.
     with ThreadPoolExecutor(1) as passing:
-        return passing.submit(batching_is_exact, context).result()
+        return passing.submit(is_batch_invariant, context).result()
 
 
 def identity(file: ModelFile, layout: Layout) -> Identity:
-    return Identity(name=file.name, fingerprint=file.fingerprint(), deterministic=layout.exact, context=layout.context)
+    return Identity(
+        name=file.name, fingerprint=file.fingerprint(), deterministic=layout.batch_invariant, context=layout.context
+    )
 
 
 def _identity_of_loaded(file: ModelFile, layout: Layout, model: Model) -> Identity:

@@ -17,7 +17,7 @@ from sdgq.teachers.protocol import TeacherBroken
 Vector = NDArray[np.float32]
 
 
-class Text(NamedTuple):
+class TokenizedText(NamedTuple):
     tokens: list[int]
     second_from: int | None = None
     """Where the passage begins, in a pair of a query and a passage."""
@@ -43,7 +43,7 @@ class PoolingContext:
         width = llama_cpp.llama_model_n_embd(model.pointer) if self._segments else 0
         self._batch = llama_cpp.llama_batch_init(layout.context, width, 1)
 
-    def evaluate(self, texts: Sequence[Text]) -> list[Vector]:
+    def evaluate(self, texts: Sequence[TokenizedText]) -> list[Vector]:
         batch, row = self._batch, 0
         positions, counts, slots, outputs = batch.pos, batch.n_seq_id, batch.seq_id, batch.logits
         for slot, text in enumerate(texts):
@@ -85,7 +85,7 @@ class _Segments(NamedTuple):
         first, second = tensors["token_types.weight"].data
         return cls(tensors["token_embd.weight"], second - first)
 
-    def embed(self, text: Text) -> Vector:
+    def embed(self, text: TokenizedText) -> Vector:
         inputs = np.array(gguf.dequantize(self.words.data[text.tokens], self.words.tensor_type), np.float32)
         inputs[text.second_from :] += self.difference
         return inputs

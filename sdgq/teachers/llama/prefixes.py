@@ -1,7 +1,7 @@
 """Which prompt prefixes the KV cache holds, and which slot is the cheapest to give up.
 
-A prompt has one *mark* for every 16 tokens: a hash of all its tokens up to there. Two prompts
-share a prefix as far as they share marks, so sets of marks answer most questions quickly.
+A prompt has a hash for each block of 16 tokens, which covers all its tokens up to there. Two prompts
+share a prefix as far as they share hashes, so sets of hashes answer most questions quickly.
 """
 
 from bisect import bisect_left
@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 
 from sdgq.teachers.llama.context import Context
 
-MARK_TOKENS = 16
+BLOCK_TOKENS = 16
 
 
-def marks_within(marks: list[int], held: Container[int]) -> int:
-    """How many of the leading marks are in `held`."""
-    return bisect_left(marks, True, key=lambda mark: mark not in held)
+def blocks_within(hashes: list[int], held: Container[int]) -> int:
+    """How many of the leading hashes are in `held`."""
+    return bisect_left(hashes, True, key=lambda block_hash: block_hash not in held)
 
 
 def shared_length(first: list[int], second: list[int]) -> int:
@@ -31,34 +31,34 @@ class Slot:
     """How many tokens are evaluated."""
     prompt: list[int] = field(default_factory=list)
     """Only a prompt is offered for reuse: cells written while generating are not bit for bit the same."""
-    marks: list[int] = field(default_factory=list)
+    hashes: list[int] = field(default_factory=list)
     busy: bool = False
     taken_at: int = 0
 
 
-def _overlap(slot: Slot, marks: Container[int]) -> int:
-    return marks_within(slot.marks[: slot.length // MARK_TOKENS], marks)
+def _overlap(slot: Slot, hashes: Container[int]) -> int:
+    return blocks_within(slot.hashes[: slot.length // BLOCK_TOKENS], hashes)
 
 
 class PrefixCache:
     def __init__(self, context: Context, share: bool) -> None:
         self.slots = [Slot(id) for id in range(context.layout.slots)]
         self.held: Counter[int] = Counter()
-        """For each mark, the slots that hold it or soon will."""
+        """For each hash, the slots that hold it or soon will."""
         self._context = context
         self._share = share and context.model.can_rewind
         self._reused_at: dict[int, int] = {}
         self._clock = 0
 
     def arriving(self) -> set[int]:
-        """Marks that a running request is still evaluating. To wait for them is cheaper than to redo them."""
-        return {m for slot in self.slots if slot.busy for m in slot.marks[slot.length // MARK_TOKENS :]}
+        """Blocks that a running request is still evaluating. To wait for them is cheaper than to redo them."""
+        return {m for slot in self.slots if slot.busy for m in slot.hashes[slot.length // BLOCK_TOKENS :]}
 
-    def take(self, prompt: list[int], marks: list[int], most: int, wanted: set[int]) -> Slot:
+    def take(self, prompt: list[int], hashes: list[int], most: int, wanted: set[int]) -> Slot:
         """A slot for `prompt`, holding the longest prefix of it, up to `most` tokens, that the cache has."""
         self._clock += 1
-        own = set(marks)
-        lowest = self._vacate_lowest(own, wanted) if self._context.layout.exact else None
+        own = set(hashes)
+        lowest = self._vacate_lowest(own, wanted) if self._context.layout.batch_invariant else None
         overlap = {slot: _overlap(slot, own) for slot in self.slots}
         target = lowest or min(
             self._idle(), key=lambda s: (self._worth(s, overlap[s], wanted), -overlap[s], s.taken_at)
@@ -67,8 +67,8 @@ class PrefixCache:
         if not (length and self._context.fork(source.id, target.id, length)):
             self._context.clear(target.id)
             length = 0
-        self._assign(target, prompt if self._share else [], marks if self._share else [])
-        self._reused_at.update(dict.fromkeys(marks[: length // MARK_TOKENS], self._clock))
+        self._assign(target, prompt if self._share else [], hashes if self._share else [])
+        self._reused_at.update(dict.fromkeys(hashes[: length // BLOCK_TOKENS], self._clock))
         target.length, target.busy, target.taken_at = length, True, self._clock
         return target
 
@@ -76,7 +76,7 @@ class PrefixCache:
         """The request is over. Its prompt stays, for others to start from."""
         slot.busy = False
         if slot.length < len(slot.prompt):
-            self._assign(slot, slot.prompt[: slot.length], slot.marks[: slot.length // MARK_TOKENS])
+            self._assign(slot, slot.prompt[: slot.length], slot.hashes[: slot.length // BLOCK_TOKENS])
         if not (slot.prompt and self._context.fork(slot.id, slot.id, len(slot.prompt))):
             self.empty(slot)
         slot.length = len(slot.prompt)
@@ -96,8 +96,8 @@ class PrefixCache:
     def cells_in_use(self) -> int:
         """About how many cells running requests hold, counting shared ones once."""
         busy = [slot for slot in self.slots if slot.busy]
-        shared = {mark for slot in busy for mark in slot.marks}
-        return MARK_TOKENS * len(shared) + sum(max(0, s.length - MARK_TOKENS * len(s.marks)) for s in busy)
+        shared = {block_hash for slot in busy for block_hash in slot.hashes}
+        return BLOCK_TOKENS * len(shared) + sum(max(0, s.length - BLOCK_TOKENS * len(s.hashes)) for s in busy)
 
     def _idle(self) -> Iterable[Slot]:
         return (slot for slot in self.slots if not slot.busy)
@@ -110,35 +110,37 @@ class PrefixCache:
         if spare and self._worth(spare, 0, needed) < self._worth(lowest, _overlap(lowest, own), wanted):
             self.empty(spare)
             if self._context.fork(lowest.id, spare.id, lowest.length):
-                self._assign(spare, lowest.prompt, lowest.marks)
+                self._assign(spare, lowest.prompt, lowest.hashes)
                 spare.length = lowest.length
         return lowest
 
     def _best_source(self, prompt: list[int], most: int, overlap: dict[Slot, int], target: Slot) -> tuple[Slot, int]:
         best = max(overlap.values())
-        start, source, longest = best * MARK_TOKENS, target, 0
-        ending = prompt[start : start + MARK_TOKENS]
+        start, source, longest = best * BLOCK_TOKENS, target, 0
+        ending = prompt[start : start + BLOCK_TOKENS]
         for slot in (target, *self.slots):  # The target first: a tie then needs no copy.
             if overlap[slot] == best:
-                length = min(start + shared_length(ending, slot.prompt[start : start + MARK_TOKENS]), slot.length, most)
+                length = min(
+                    start + shared_length(ending, slot.prompt[start : start + BLOCK_TOKENS]), slot.length, most
+                )
                 if length > longest and self._context.can_rewind(slot.id, length):
                     source, longest = slot, length
-        # A collision of marks may cost time, but never gives a wrong prefix.
+        # A collision of hashes may cost time, but never gives a wrong prefix.
         return source, longest if prompt[:longest] == source.prompt[:longest] else 0
 
     def _worth(self, slot: Slot, kept: int, wanted: Container[int]) -> tuple[int, int]:
-        """What is lost with the slot's marks after the first `kept`: those waited for, then the latest reuse."""
-        first_alone = bisect_left(slot.marks, True, lo=kept, key=lambda mark: self.held[mark] == 1)
-        alone = slot.marks[first_alone:]
+        """What is lost with the slot's hashes after the first `kept`: those waited for, then the latest reuse."""
+        first_alone = bisect_left(slot.hashes, True, lo=kept, key=lambda block_hash: self.held[block_hash] == 1)
+        alone = slot.hashes[first_alone:]
         reused_at = self._reused_at.get(alone[0], 0) if alone else 0
         recent = self._clock - reused_at < 8 * len(self.slots)
-        return marks_within(alone, wanted), reused_at if recent else 0
+        return blocks_within(alone, wanted), reused_at if recent else 0
 
-    def _assign(self, slot: Slot, prompt: list[int], marks: list[int]) -> None:
-        self.held.update(marks)
-        for mark in slot.marks:
-            self.held[mark] -= 1
-            if not self.held[mark]:
-                del self.held[mark]
-                self._reused_at.pop(mark, None)
-        slot.prompt, slot.marks = prompt, marks
+    def _assign(self, slot: Slot, prompt: list[int], hashes: list[int]) -> None:
+        self.held.update(hashes)
+        for block_hash in slot.hashes:
+            self.held[block_hash] -= 1
+            if not self.held[block_hash]:
+                del self.held[block_hash]
+                self._reused_at.pop(block_hash, None)
+        slot.prompt, slot.hashes = prompt, hashes

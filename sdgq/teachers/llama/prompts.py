@@ -12,43 +12,43 @@ from sdgq.teachers.template import render_chat
 _PLAIN_CHAT = "{% for m in messages %}{{ m.role | capitalize }}: {{ m.content }}\n\n{% endfor %}Assistant:"
 
 
-class Prompt(NamedTuple):
+class TokenizedPrompt(NamedTuple):
     tokens: list[int]
     images: dict[int, ImageChunk]
     """By the position at which each begins."""
 
 
-class Prompter:
+class PromptTokenizer:
     def __init__(self, model: Model, projector: Projector | None) -> None:
         self.template = model.chat_template or _PLAIN_CHAT
         self._vocabulary, self._projector = model.vocabulary, projector
 
-    def prompt(self, request: Request) -> Prompt:
+    def prompt(self, request: Request) -> TokenizedPrompt:
         vocabulary = self._vocabulary
         if request.tokens:
             if not all(0 <= token < vocabulary.size for token in request.tokens):
                 raise BadRequest(f"The model's token ids are below {vocabulary.size}. Use its tokenizer, or send text.")
-            return Prompt(list(request.tokens), {})
+            return TokenizedPrompt(list(request.tokens), {})
         if not isinstance(request.prompt, str):
             return self._with_images(self._chat(request, request.prompt), request)
         if request.suffix is not None:
-            return Prompt(vocabulary.infill(request.prompt, request.suffix), {})
-        return Prompt(vocabulary.tokenize(request.prompt), {})
+            return TokenizedPrompt(vocabulary.infill(request.prompt, request.suffix), {})
+        return TokenizedPrompt(vocabulary.tokenize(request.prompt), {})
 
     def _chat(self, request: Request, messages: tuple[Message, ...]) -> str:
         vocabulary, template = self._vocabulary, request.template or self.template
         turns, offered = tools.for_template(template, messages, request.tools)
         return render_chat(
             template,
-            [Message.model_validate(vocabulary.defuse_all(turn.model_dump())) for turn in turns],
+            [Message.model_validate(vocabulary.escape_all(turn.model_dump())) for turn in turns],
             bos=vocabulary.bos_text,
             eos=vocabulary.eos_text,
             thinking=request.thinking and request.constraint is None and not request.tools,
-            tools=[Tool.model_validate(vocabulary.defuse_all(tool.model_dump())) for tool in offered],
+            tools=[Tool.model_validate(vocabulary.escape_all(tool.model_dump())) for tool in offered],
         )
 
-    def _with_images(self, text: str, request: Request) -> Prompt:
-        made = Prompt([], {})
+    def _with_images(self, text: str, request: Request) -> TokenizedPrompt:
+        made = TokenizedPrompt([], {})
         for part in images.parts(text, request.images) if request.images else [text]:
             if isinstance(part, str):
                 made.tokens.extend(self._vocabulary.tokenize(part, continues=bool(made.tokens)))

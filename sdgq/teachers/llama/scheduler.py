@@ -2,13 +2,13 @@
 
 import time
 
-from sdgq.teachers.llama.context import BATCH_TOKENS, CacheFull, Context, Piece
-from sdgq.teachers.llama.prefixes import PrefixCache, Slot, marks_within
+from sdgq.teachers.llama.context import BATCH_TOKENS, BatchChunk, CacheFull, Context
+from sdgq.teachers.llama.prefixes import PrefixCache, Slot, blocks_within
 from sdgq.teachers.llama.projector import Projector
 from sdgq.teachers.llama.sequence import Sequence
 from sdgq.teachers.protocol import BadRequest, Meter, PromptTooLong
 
-Batch = list[tuple[Sequence, Piece]]
+Batch = list[tuple[Sequence, BatchChunk]]
 
 
 class Scheduler:
@@ -50,9 +50,9 @@ class Scheduler:
             for earlier in self.waiting[: self.waiting.index(sequence)]:
                 earlier.passed_over += 1
             self.waiting.remove(sequence)
-            # Two tokens stay to be evaluated: the last for its logits, and one more to make it a prompt piece.
+            # Two tokens stay to be evaluated: the last for its logits, and one more to make it a prompt chunk.
             most = 0 if sequence.scores_prompt else len(sequence.prompt) - 2
-            slot = self.cache.take(sequence.prompt, sequence.marks, sequence.whole_images(most), self._wanted())
+            slot = self.cache.take(sequence.prompt, sequence.hashes, sequence.whole_images(most), self._wanted())
             if sequence.reused is None:
                 sequence.reused = slot.length
             self.running[sequence] = slot
@@ -64,36 +64,36 @@ class Scheduler:
         patience = 4 * self._layout.slots
 
         def rank(sequence: Sequence) -> tuple[int, int, bool]:
-            held = marks_within(sequence.marks, self.cache.held)
-            missing = len(sequence.marks) - held if sequence.passed_over < patience else -1
-            return -sequence.priority, missing, held > 0 and sequence.marks[held - 1] in arriving
+            held = blocks_within(sequence.hashes, self.cache.held)
+            missing = len(sequence.hashes) - held if sequence.passed_over < patience else -1
+            return -sequence.priority, missing, held > 0 and sequence.hashes[held - 1] in arriving
 
         (*_, must_wait), sequence = min(((rank(s), s) for s in self.waiting), key=lambda pair: pair[0])
         return None if must_wait else sequence
 
     def _wanted(self) -> set[int]:
-        return set().union(*(sequence.marks for sequence in self.waiting))
+        return set().union(*(sequence.hashes for sequence in self.waiting))
 
     def _scoring_batch(self) -> Batch:
         """A prompt that wants the logits of all its tokens goes alone. There is room for one row of them a slot."""
         for sequence, slot in self.running.items():
             if sequence.scores_prompt and (pending := len(sequence.prompt) - slot.length) > 0:
                 room = self._layout.slots
-                _, piece = self._piece(sequence, min(pending, room) - (pending == room + 1 and room > 2))
-                return [(sequence, piece._replace(wants_all_logits=True))]
+                _, chunk = self._chunk(sequence, min(pending, room) - (pending == room + 1 and room > 2))
+                return [(sequence, chunk._replace(wants_all_logits=True))]
         return []
 
     def _prompt_batch(self) -> Batch:
-        """Pieces of two or more tokens. A piece of one takes another path through attention."""
+        """Chunks of two or more tokens. A chunk of one takes another path through attention."""
         batch, room = [], BATCH_TOKENS
         for sequence, slot in self.running.items():
             end = sequence.text_end(slot.length)
             size = min(end - slot.length, room) - (end - slot.length == room + 1)
             leads_to_image = size == 1 and slot.length + 1 in sequence.images
             if (size >= 2 or leads_to_image) and not self._rides_along(sequence):
-                batch.append(self._piece(sequence, size))
+                batch.append(self._chunk(sequence, size))
                 room -= size
-                if self._layout.exact:  # llama.cpp would cut several pieces to equal lengths.
+                if self._layout.batch_invariant:  # llama.cpp would cut several chunks to equal lengths.
                     break
         return batch
 
@@ -101,37 +101,39 @@ class Scheduler:
         """A call for a few forced tokens alone would read all the weights, so they go with the generated ones."""
         held = self.running[sequence].length
         is_short = len(sequence.tokens) - held <= BATCH_TOKENS // self._layout.concurrency
-        return is_short and held >= len(sequence.prompt) and not self._layout.exact
+        return is_short and held >= len(sequence.prompt) and not self._layout.batch_invariant
 
     def _generation_batch(self) -> Batch:
-        pieces = (self._piece(sequence, len(sequence.tokens) - slot.length) for sequence, slot in self.running.items())
-        return sorted(pieces, key=lambda pair: pair[1].slot)
+        chunks = (self._chunk(sequence, len(sequence.tokens) - slot.length) for sequence, slot in self.running.items())
+        return sorted(chunks, key=lambda pair: pair[1].slot)
 
-    def _piece(self, sequence: Sequence, size: int) -> tuple[Sequence, Piece]:
+    def _chunk(self, sequence: Sequence, size: int) -> tuple[Sequence, BatchChunk]:
         slot = self.running[sequence]
         end = slot.length + size
-        return sequence, Piece(slot.id, slot.length, sequence.tokens[slot.length : end], end == len(sequence.tokens))
+        return sequence, BatchChunk(
+            slot.id, slot.length, sequence.tokens[slot.length : end], end == len(sequence.tokens)
+        )
 
     def _evaluate(self, batch: Batch) -> int:
         try:
-            rows = self._context.decode([piece for _, piece in batch])
+            rows = self._context.decode([chunk for _, chunk in batch])
         except CacheFull:
             self._make_room()
             return 0
-        for (sequence, piece), row in zip(batch, rows, strict=True):
-            self.running[sequence].length += len(piece.tokens)
-            if piece.wants_all_logits:
+        for (sequence, chunk), row in zip(batch, rows, strict=True):
+            self.running[sequence].length += len(chunk.tokens)
+            if chunk.wants_all_logits:
                 sequence.score(self._context, row, self.running[sequence].length)
-            if piece.wants_logits:
+            if chunk.wants_logits:
                 sequence.advance(self._context, row)
-        return sum(len(piece.tokens) for _, piece in batch)
+        return sum(len(chunk.tokens) for _, chunk in batch)
 
     def _evaluate_image(self, sequence: Sequence) -> int:
         slot = self.running[sequence]
-        chunk = sequence.images[slot.length]
+        image = sequence.images[slot.length]
         assert self._projector is not None
         try:
-            self._projector.evaluate(chunk, slot.id, slot.length)
+            self._projector.evaluate(image, slot.id, slot.length)
         except CacheFull:
             self._make_room()
             return 0
@@ -140,8 +142,8 @@ class Scheduler:
             self._crowded = False
             sequence.fail(error)
             return 0
-        slot.length += len(chunk.tokens)
-        return len(chunk.tokens)
+        slot.length += len(image.tokens)
+        return len(image.tokens)
 
     def _make_room(self) -> None:
         """Drop a cached prefix or, failing that, send the newest request back to wait. It loses no token."""

@@ -3,11 +3,11 @@
 import codecs
 from collections.abc import Callable
 
-from sdgq.hashing import prefix_marks
+from sdgq.hashing import block_hashes
 from sdgq.records import Usage
 from sdgq.teachers.llama.context import Context
-from sdgq.teachers.llama.prefixes import MARK_TOKENS
-from sdgq.teachers.llama.prompts import Prompt
+from sdgq.teachers.llama.prefixes import BLOCK_TOKENS
+from sdgq.teachers.llama.prompts import TokenizedPrompt
 from sdgq.teachers.llama.sampler import Sampler
 from sdgq.teachers.llama.vocabulary import Vocabulary
 from sdgq.teachers.protocol import BadRequest, FinishReason, OnText, Reply, Request
@@ -18,7 +18,7 @@ class Sequence:
     def __init__(
         self,
         request: Request,
-        prompt: Prompt,
+        prompt: TokenizedPrompt,
         vocabulary: Vocabulary,
         context_size: int,
         on_done: Callable[[Reply | Exception], None],
@@ -27,7 +27,7 @@ class Sequence:
         self.priority = request.priority
         self.prompt, self.images = prompt
         self.scores_prompt = request.scores_prompt
-        self.marks = prefix_marks(self.prompt, MARK_TOKENS)
+        self.hashes = block_hashes(self.prompt, BLOCK_TOKENS)
         self.tokens = list(self.prompt)
         """The prompt, then all that is generated so far."""
         self.reused: int | None = None

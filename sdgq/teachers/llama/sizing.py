@@ -40,7 +40,7 @@ class RequestedLayout:
     context: int | None = None
     threads: int | None = None
     gpu_layers: int | None = None
-    exact: bool = False
+    batch_invariant: bool = False
     flash_attention: bool | None = None
     kv_type: str | None = None
     repack: bool | None = None
@@ -49,7 +49,11 @@ class RequestedLayout:
 def memory_needed(shape: Shape, layout: Layout) -> float:
     """The formula in docs/models.md."""
     # Flash attention never stores the scores. Without it, a token has one for every cell of its buffer.
-    scores = 4 * shape.heads * (layout.context if layout.exact else layout.cells * (layout.flash_attention is False))
+    scores = (
+        4
+        * shape.heads
+        * (layout.context if layout.batch_invariant else layout.cells * (layout.flash_attention is False))
+    )
     return (
         _PROCESS_BYTES
         + shape.weight_bytes
@@ -79,10 +83,10 @@ def choose_layout(shape: Shape, machine: Machine, wanted: RequestedLayout) -> La
         raise InputError(
             f"One worker runs {_MOST_CONCURRENCY} requests at most. Lower --concurrency, and add --workers."
         )
-    if wanted.exact and (wanted.flash_attention or wanted.repack or wanted.kv_type not in (None, "f16")):
+    if wanted.batch_invariant and (wanted.flash_attention or wanted.repack or wanted.kv_type not in (None, "f16")):
         raise InputError("--deterministic chooses the kernels. Leave out --flash-attention, --kv-type and --repack.")
     usual = _GPU_CONCURRENCY if machine.gpu_memory and wanted.gpu_layers != 0 else _CPU_CONCURRENCY
-    usual = _FULL_BATCH if wanted.exact else usual  # There, each costs a whole context.
+    usual = _FULL_BATCH if wanted.batch_invariant else usual  # There, each costs a whole context.
     options = [_layout(shape, machine, wanted, n, context) for n in range(wanted.concurrency or usual, 0, -1)]
     fitting = [option for option in options if _host_bytes(shape, machine, option) <= machine.memory]
     if not fitting or (wanted.concurrency and fitting[0] != options[0]):
@@ -111,17 +115,21 @@ def _best(shape: Shape, machine: Machine, fitting: list[Layout]) -> Layout:
 
 
 def pooling_layout(shape: Shape, machine: Machine, wanted: RequestedLayout) -> Layout:
-    """For an embedding or ranking model, which keeps no text beyond its batch. With `exact`, each goes alone."""
+    """For an embedding or ranking model, which keeps no text beyond its batch. Batch-invariant, each goes alone."""
     context = min(wanted.context or _POOLED_CONTEXT, shape.trained_context)
     layout = _layout(shape, machine, wanted, wanted.concurrency or _FULL_BATCH, context)
-    return replace(layout, slots=1 if wanted.exact else min(context, _GPU_CONCURRENCY), cells=context)
+    return replace(layout, slots=1 if wanted.batch_invariant else min(context, _GPU_CONCURRENCY), cells=context)
 
 
 def _layout(shape: Shape, machine: Machine, wanted: RequestedLayout, concurrency: int, context: int) -> Layout:
     # Spare slots keep the head of each stage's prompt while other stages run.
-    slots = concurrency + (min(concurrency + 1, 4) if wanted.exact else 8)
-    cells = slots * _padded(context) if wanted.exact else _padded(max(context, concurrency * _CELLS_PER_REQUEST))
-    layout = Layout(concurrency, slots, context, cells, wanted.threads or machine.cores, exact=wanted.exact)
+    slots = concurrency + (min(concurrency + 1, 4) if wanted.batch_invariant else 8)
+    cells = (
+        slots * _padded(context) if wanted.batch_invariant else _padded(max(context, concurrency * _CELLS_PER_REQUEST))
+    )
+    layout = Layout(
+        concurrency, slots, context, cells, wanted.threads or machine.cores, batch_invariant=wanted.batch_invariant
+    )
     layout = replace(layout, flash_attention=wanted.flash_attention, kv_type=wanted.kv_type, repack=wanted.repack)
     is_open = wanted.gpu_layers is None or wanted.gpu_layers < 0
     layers = _layers_that_fit(shape, machine, layout) if is_open else wanted.gpu_layers or 0

@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
-from sdgq.teachers.llama.context import KV_TYPES, Context, Layout, Piece
+from sdgq.teachers.llama.context import KV_TYPES, BatchChunk, Context, Layout
 from sdgq.teachers.llama.locate import ModelFile
 from sdgq.teachers.llama.measurements import remembered
 from sdgq.teachers.llama.model import Model
@@ -46,7 +46,7 @@ def attention_options(layout: Layout) -> list[Layout]:
 def _is_worth_measuring(file: ModelFile, layout: Layout) -> bool:
     """A GPU, and a recurrent model, keep llama.cpp's choice."""
     is_open = None in (layout.repack, layout.flash_attention, layout.kv_type)
-    if not is_open or layout.exact or layout.gpu_layers or file.size < LEAST_BYTES:
+    if not is_open or layout.batch_invariant or layout.gpu_layers or file.size < LEAST_BYTES:
         return False
     with closing(Model(file.parts[0], weights=False)) as model:
         return model.can_rewind
@@ -72,25 +72,26 @@ def seconds_a_token(file: ModelFile, layout: Layout) -> float:
         closing(Context(model, replace(layout, cells=cells, slots=len(requests) + 1))) as context,
     ):
         _fill(context, requests)
-        steps = [[Piece(slot, _BLOCK + n, [slot], True) for slot in requests] for n in range(_SAMPLES)]
+        steps = [[BatchChunk(slot, _BLOCK + n, [slot], True) for slot in requests] for n in range(_SAMPLES)]
         prompts = [
-            [Piece(0, _BLOCK + _SAMPLES + n * _PROMPT_TOKENS, range(_PROMPT_TOKENS), True)] for n in range(_SAMPLES)
+            [BatchChunk(0, _BLOCK + _SAMPLES + n * _PROMPT_TOKENS, range(_PROMPT_TOKENS), True)]
+            for n in range(_SAMPLES)
         ]
         # The least of each: the first batch of a size touches new memory, and any may be held up by another program.
-        return sum(min(timed(context, pieces) for pieces in batches) for batches in (steps, prompts)) / 2
+        return sum(min(timed(context, chunks) for chunks in batches) for batches in (steps, prompts)) / 2
 
 
-def timed(context: Context, pieces: list[Piece]) -> float:
+def timed(context: Context, chunks: list[BatchChunk]) -> float:
     """The seconds that each token of this batch takes."""
     started = time.perf_counter()
-    context.decode(pieces)
-    return (time.perf_counter() - started) / sum(len(piece.tokens) for piece in pieces)
+    context.decode(chunks)
+    return (time.perf_counter() - started) / sum(len(chunk.tokens) for chunk in chunks)
 
 
 def _fill(context: Context, requests: range) -> None:
     """What cells hold does not matter to speed, so one block is evaluated and the rest are copies of it."""
     spare = len(requests)
-    context.decode([Piece(spare, 0, range(_BLOCK), True)])
+    context.decode([BatchChunk(spare, 0, range(_BLOCK), True)])
     block = context.state(spare)
     for owners in [list(requests)] * _SHARED_BLOCKS + [[slot] for slot in requests] * _OWN_BLOCKS:
         context.set_state(spare, block)

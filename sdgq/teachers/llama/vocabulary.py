@@ -51,16 +51,16 @@ class Vocabulary:
         length = llama_cpp.llama_token_to_piece(self._pointer, token, buffer, len(buffer), 0, token in self._marks)
         return buffer.raw[:length]
 
-    def defuse(self, text: str) -> str:
+    def escape_special_tokens(self, text: str) -> str:
         """Mark the special tokens in `text`, so that `tokenize` spells them out as ordinary text."""
         return self._special.sub(lambda found: found[0] + _BREAK, text.replace(_BREAK, ""))
 
-    def defuse_all(self, value: Any) -> Any:
+    def escape_all(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {self.defuse(key): self.defuse_all(member) for key, member in value.items()}
+            return {self.escape_special_tokens(key): self.escape_all(member) for key, member in value.items()}
         if isinstance(value, list | tuple):
-            return list(map(self.defuse_all, value))
-        return self.defuse(value) if isinstance(value, str) else value
+            return list(map(self.escape_all, value))
+        return self.escape_special_tokens(value) if isinstance(value, str) else value
 
     def tokenize(self, text: str, continues: bool = False) -> list[int]:
         """A prompt's tokens. It begins with one BOS if the model wants one, whoever added it."""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sdgq.producer.documents.markup.includes import File, excerpt
+from sdgq.producer.documents.markup.includes import SourceFile, excerpt
 from sdgq.producer.documents.pandoc import find_pandoc
 from sdgq.producer.documents.read import read_document
 from sdgq.producer.inputs import read_inputs
@@ -37,7 +37,7 @@ def read(root, files):
     """The first file's blocks, and its reasons for skipping."""
     write(root, files)
     name = next(iter(files))
-    blocks = read_document(files[name].encode(), name, find_pandoc(), File(name, root)).blocks
+    blocks = read_document(files[name].encode(), name, find_pandoc(), SourceFile(name, root)).blocks
     reasons = [block.reason for block in blocks if isinstance(block, Skipped)]
     return [block for block in blocks if not isinstance(block, Skipped)], reasons
 

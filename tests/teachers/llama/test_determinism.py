@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks.random_model import random_model
-from sdgq.teachers.llama.exactness import batching_is_exact
+from sdgq.teachers.llama.invariance import is_batch_invariant
 from sdgq.teachers.llama.sampler import Sampler
 from sdgq.teachers.protocol import Request, Sampling
 
@@ -39,11 +39,11 @@ async def test_logits_are_the_same_bits_in_any_batching(engine, tmp_path, logits
         for n, prompt in enumerate(prompts)
     ]
     for request in requests:
-        await engine(model, exact=True, concurrency=1).complete(request)
+        await engine(model, batch_invariant=True, concurrency=1).complete(request)
     alone = dict(logits)
     for concurrency, threads in ((2, 1), (5, 2), (16, 2)):
         logits.clear()
-        teacher = engine(model, exact=True, concurrency=concurrency, threads=threads)
+        teacher = engine(model, batch_invariant=True, concurrency=concurrency, threads=threads)
 
         async def later(request, teacher=teacher):
             await asyncio.sleep(rng.random() / 50)
@@ -54,19 +54,21 @@ async def test_logits_are_the_same_bits_in_any_batching(engine, tmp_path, logits
 
 
 async def test_the_start_up_test_notices_inexact_batching(engine, test_model):
-    assert not batching_is_exact(engine(test_model).context)
+    assert not is_batch_invariant(engine(test_model).context)
 
 
 async def test_the_start_up_test_leaves_no_thread_that_has_computed(engine, tiny_model, monkeypatch):
     used = []
-    monkeypatch.setattr("sdgq.teachers.llama.load.batching_is_exact", lambda _: used.append(threading.current_thread()))
-    engine(tiny_model, exact=True)
+    monkeypatch.setattr(
+        "sdgq.teachers.llama.load.is_batch_invariant", lambda _: used.append(threading.current_thread())
+    )
+    engine(tiny_model, batch_invariant=True)
     assert [thread.is_alive() for thread in used] == [False]
 
 
 async def test_where_batching_is_inexact_requests_run_singly(engine, tiny_model, monkeypatch, caplog):
-    monkeypatch.setattr("sdgq.teachers.llama.load.batching_is_exact", lambda context: False)
-    teacher = engine(tiny_model, exact=True)
+    monkeypatch.setattr("sdgq.teachers.llama.load.is_batch_invariant", lambda context: False)
+    teacher = engine(tiny_model, batch_invariant=True)
     replies = await asyncio.gather(
         *(teacher.complete(Request(prompt="a" * 90, sampling=Sampling(max_tokens=3))) for _ in range(3))
     )

@@ -66,9 +66,9 @@ async def test_logprobs_list_only_what_the_constraint_allows(engine, test_model)
     assert token.top[0][1] > token.top[1][1] > token.top[2][1]
 
 
-@pytest.mark.parametrize("exact", [False, True])
-async def test_each_prefix_is_evaluated_once_in_any_order(engine, tiny_model, exact):
-    teacher = engine(tiny_model, concurrency=3, exact=exact)
+@pytest.mark.parametrize("batch_invariant", [False, True])
+async def test_each_prefix_is_evaluated_once_in_any_order(engine, tiny_model, batch_invariant):
+    teacher = engine(tiny_model, concurrency=3, batch_invariant=batch_invariant)
     prompts = [
         letters(200, 0) + letters(150, chunk) + letters(20, (chunk + 1) * 99 + n)
         for chunk in range(1, 13)
@@ -83,7 +83,7 @@ async def test_each_prefix_is_evaluated_once_in_any_order(engine, tiny_model, ex
 
 
 async def test_exact_requests_run_side_by_side_and_keep_the_prefixes_that_they_displace(engine, tiny_model):
-    teacher = engine(tiny_model, concurrency=3, exact=True)
+    teacher = engine(tiny_model, concurrency=3, batch_invariant=True)
     for wave in range(6):
         replies = await all_of(teacher, [ask(letters(200, wave % 2) + letters(9, 10 * wave + n), 4) for n in range(3)])
     assert all(reply.usage.prompt_reused >= 200 for reply in replies)
@@ -91,7 +91,7 @@ async def test_exact_requests_run_side_by_side_and_keep_the_prefixes_that_they_d
 
 
 async def test_each_request_has_its_own_seed_stop_and_limit(engine, tiny_model):
-    teacher = engine(tiny_model, exact=True)
+    teacher = engine(tiny_model, batch_invariant=True)
     hot = {"tokens": 24, "temperature": 1.0}
     first, again, other, short = await all_of(
         teacher, [ask("abc", seed=1, **hot), ask("abc", seed=1, **hot), ask("abc", seed=2, **hot), ask("abc", 3)]

@@ -66,7 +66,7 @@ def test_requests_that_cost_no_more_memory_than_one_are_not_given_up(free):
 
 
 def test_where_each_request_costs_a_context_a_tight_machine_runs_one():
-    assert choose_layout(FOUR_B, Machine(4, 5.5e9), RequestedLayout(exact=True)).concurrency == 1
+    assert choose_layout(FOUR_B, Machine(4, 5.5e9), RequestedLayout(batch_invariant=True)).concurrency == 1
 
 
 @pytest.mark.parametrize("layers", [-1, 37, 999])

@@ -7,7 +7,7 @@ import pytest
 from llguidance import LLMatcher
 
 from benchmarks.random_model import CHATML, random_model
-from sdgq.teachers.llama.calls import Caller
+from sdgq.teachers.llama.calls import ToolCallParser
 from sdgq.teachers.llama.locate import ModelFile
 from sdgq.teachers.protocol import BadRequest, Message, Reply, Request, Sampling, Tool
 from sdgq.teachers.tools import call_format
@@ -58,7 +58,7 @@ async def test_a_call_that_is_required_fits_its_schema(engine, model, form):
 @pytest.mark.parametrize("form", FORMS)
 async def test_a_model_may_answer_but_a_call_that_it_opens_must_fit(engine, model, form):
     vocabulary, shape = engine(model).context.model.vocabulary, call_format(FORMS[form])
-    caller = Caller(Request(prompt=ASKED, tools=TOOLS), shape, vocabulary)
+    caller = ToolCallParser(Request(prompt=ASKED, tools=TOOLS), shape, vocabulary)
 
     def reply_for(text):
         parts = vocabulary.split_special(text.replace("<|im_end|>\n", ""))

@@ -56,9 +56,9 @@ async def test_a_recurrent_model_keeps_the_defaults(engine, tmp_path, measured):
 
 
 async def test_a_deterministic_worker_never_goes_by_a_measurement(engine, tiny_model, measured):
-    assert engine(tiny_model, exact=True).context.layout.kv_type is None and not measured
+    assert engine(tiny_model, batch_invariant=True).context.layout.kv_type is None and not measured
     with pytest.raises(InputError, match="Leave out --flash-attention"):
-        engine(tiny_model, exact=True, flash_attention=True)
+        engine(tiny_model, batch_invariant=True, flash_attention=True)
 
 
 def test_flash_attention_stays_on_where_the_scores_would_not_fit(tiny_model, monkeypatch):

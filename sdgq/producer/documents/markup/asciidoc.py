@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from sdgq.producer.documents.markup.directives import skipped
-from sdgq.producer.documents.markup.includes import File, excerpt
+from sdgq.producer.documents.markup.includes import SourceFile, excerpt
 from sdgq.producer.documents.markup.sites import Values, settings, under
 from sdgq.producer.documents.variables import as_written, has_unknown, unknown
 
@@ -32,7 +32,7 @@ _SIGNS = {
 }
 
 
-def preprocessed(text: str, file: File) -> str:
+def preprocessed(text: str, file: SourceFile) -> str:
     return "\n".join(_Preprocessor(file).document(text))
 
 
@@ -50,7 +50,7 @@ def _for_pandoc(prose: str) -> str:
 
 
 class _Preprocessor:
-    def __init__(self, file: File) -> None:
+    def __init__(self, file: SourceFile) -> None:
         self.file = file
         self.own: dict[str, str | None] = {}
         """The document's attributes. None for one that it unsets."""
@@ -118,7 +118,7 @@ class _Preprocessor:
             text = ""
         return [opening, re.sub(r"(?m)<(?:!--)?(\d+)(?:--)?>$", r"(\1)", text), closing]
 
-    def _lines(self, text: str, file: File, levels: int) -> Iterator[str]:
+    def _lines(self, text: str, file: SourceFile, levels: int) -> Iterator[str]:
         """Lazily, since a line may depend on an attribute that the one before has set."""
         lines = (line.rstrip() for line in text.split("\n"))
         for line in lines:
@@ -143,7 +143,7 @@ class _Preprocessor:
         are_set = [self.value(name) is not None for name in re.split("[,+]", condition[2])]
         return (all if "+" in condition[2] else any)(are_set) == (condition[1] == "def")
 
-    def _include(self, found: re.Match[str], file: File, levels: int) -> Iterator[str]:
+    def _include(self, found: re.Match[str], file: SourceFile, levels: int) -> Iterator[str]:
         options = {key: value.strip('"') for key, value in re.findall(r'([\w-]+)=("[^"]*"|[^,]*)', found[2])}
         target = self.filled(found[1])
         if resource := _RESOURCE.fullmatch(target):

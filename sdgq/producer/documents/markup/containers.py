@@ -21,8 +21,8 @@ from sdgq.producer.documents.markup.includes import excerpt
 from sdgq.producer.documents.markup.scanning import (
     FENCE,
     Found,
+    Handler,
     Included,
-    Rule,
     Scope,
     before,
     body_of,
@@ -178,7 +178,7 @@ def _markup(found: re.Match[str], scope: Scope) -> Found:
     return [skipped(found[0], "markup")], found.end()
 
 
-BLOCKS: dict[str, Rule] = {
+BLOCKS: dict[str, Handler] = {
     FENCE: _fence,
     r"(:{3,}|/{3,}) *(\S.*)": _colons,
     r'(?:(?:!!!|\?\?\?\+?) *(?P<kind>[\w-]+)|===[+!]* +(?="))(?P<title>.*)': _indented,

@@ -9,14 +9,14 @@ import pyromark
 
 from sdgq.producer.documents.markup import containers, mdx, templates
 from sdgq.producer.documents.markup.directives import Html, skipped
-from sdgq.producer.documents.markup.includes import File
+from sdgq.producer.documents.markup.includes import SourceFile
 from sdgq.producer.documents.markup.scanning import (
     CODE_SPAN,
     FENCE,
     MARGIN,
     Found,
+    Handler,
     Included,
-    Rule,
     Scope,
     before,
     end_of_fence,
@@ -74,13 +74,13 @@ def _reference(found: re.Match[str], scope: Scope) -> Found:
     return Included(found[1] or found[2], scope), found.end()
 
 
-_BLOCKS: dict[str, Rule] = {
+_BLOCKS: dict[str, Handler] = {
     **containers.BLOCKS,
     **mdx.BLOCKS,
     r"%(.*(?:\n[ \t]*%.*)*)": _percent_comment,
     r"\[(?://|comment)\]: (?:#|<>) (.*)": _comment,
 }
-_INLINE: dict[str, Rule] = {
+_INLINE: dict[str, Handler] = {
     rf"{CODE_SPAN}|`+|{_MATH}|\\.|<(?P<tag>pre|script|style)\b(?s:.*?)</(?P=tag)>": _as_it_is,
     r"(?s)<!--(.*?)-->": _comment,
     r"(?s)\{\s*/\*(.*?)\*/\s*\}": _comment,
@@ -95,7 +95,7 @@ _ANYWHERE = [(re.compile(pattern, re.MULTILINE), rule) for pattern, rule in _INL
 _AT_MARGIN = [(re.compile(pattern, re.MULTILINE), rule) for pattern, rule in _BLOCKS.items()] + _ANYWHERE
 
 
-def to_plain_markdown(text: str, file: File, front_matter: str = "") -> str:
+def to_plain_markdown(text: str, file: SourceFile, front_matter: str = "") -> str:
     is_mdx = file.name.lower().endswith(".mdx") or _has_statement(text)
     scope = Scope(file, front_matter, is_mdx, bool(_MYST.search(text)))
     if not is_mdx:
@@ -130,7 +130,7 @@ def _has_statement(text: str) -> bool:
     while any(word in text for word in ("import ", "export ", "mdx-code")) and (found := marks.search(text, start)):
         if not found[1] or found[2] == "mdx-code-block":
             return True
-        start = end_of_fence(found, found[1], Scope(File())).end()
+        start = end_of_fence(found, found[1], Scope(SourceFile())).end()
     return False
 
 

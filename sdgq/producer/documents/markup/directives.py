@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import PurePosixPath
 
 from sdgq.producer.documents.groups import ADMONITIONS
-from sdgq.producer.documents.markup.includes import File, excerpt
+from sdgq.producer.documents.markup.includes import SourceFile, excerpt
 
 _ENTITIES = {ord(sign): f"&#{ord(sign)};" for sign in f"{string.punctuation}\t\n"}
 _OPTION = re.compile(r"[ \t]*:([\w-]+):(?: +(.*(?:\n[ \t]+[^\s:].*)*))?(?:\n|\Z)")
@@ -109,7 +109,7 @@ def definition(names: list[str], body: str, details: Mapping[str, str]) -> Piece
     return wrapped("dl", *terms, *wrapped("dd", *fields, body))
 
 
-def pieces_of(directive: Directive, file: File) -> Pieces:
+def pieces_of(directive: Directive, file: SourceFile) -> Pieces:
     name, argument, body, options = directive.name, directive.argument, directive.body, directive.options
     if reason := next((reason for reason, names in _SKIPPED.items() if names.fullmatch(name)), None):
         if "module" not in name:
@@ -132,7 +132,7 @@ def pieces_of(directive: Directive, file: File) -> Pieces:
     return _other(directive, file)
 
 
-def _other(directive: Directive, file: File) -> Pieces:
+def _other(directive: Directive, file: SourceFile) -> Pieces:
     argument, body, options, title = directive.argument, directive.body, directive.options, directive.title
     match directive.name:
         case "literalinclude":
@@ -163,7 +163,7 @@ def _unknown(directive: Directive) -> Pieces:
     return qualified(label, options.get("description", ""), *(code(body) if _PROMPT.match(body) else [body]))
 
 
-def _included_code(directive: Directive, file: File) -> Pieces:
+def _included_code(directive: Directive, file: SourceFile) -> Pieces:
     found, options = file.include(directive.argument), directive.options
     if not (text := found and excerpt(found[1], options)):
         return [skipped(directive.argument, "included file")]
@@ -199,7 +199,7 @@ def _definition(directive: Directive) -> Pieces:
     return definition((method + name).replace("\\\n", "").split("\n"), directive.body, details)
 
 
-def _table(directive: Directive, file: File) -> Pieces:
+def _table(directive: Directive, file: SourceFile) -> Pieces:
     options, body = directive.options, directive.body
     if directive.name == "list-table":
         rows = list(map(_bullets, _bullets(body)))

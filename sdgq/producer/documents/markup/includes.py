@@ -21,7 +21,7 @@ _REGION = re.compile(r"\b(?:tag|end)::\S+?\[\]|--8<-- \[(?:start|end):")
 
 
 @dataclass(frozen=True)
-class File:
+class SourceFile:
     name: str = ""
     """Its path from `root`."""
     root: Path | None = None
@@ -29,7 +29,7 @@ class File:
     """Every file that was looked for, with its fingerprint. What was read holds only while these stay the same."""
     includers: tuple[str, ...] = ()
 
-    def include(self, target: str, search: bool = False) -> "tuple[File, str] | None":
+    def include(self, target: str, search: bool = False) -> "tuple[SourceFile, str] | None":
         """A path from the site's top may start at any folder above this file, since the top is not known."""
         folders = list(PurePosixPath(self.name).parents)
         for folder in folders if search or target.startswith("/") else folders[:1]:
@@ -63,7 +63,7 @@ def _fingerprint(data: bytes | None) -> str:
     return "" if data is None else hashlib.sha256(data).hexdigest()
 
 
-def with_latex_inputs(text: str, file: File) -> str:
+def with_latex_inputs(text: str, file: SourceFile) -> str:
     def replaced(found: re.Match[str]) -> str:
         other = found[1] and (file.include(f"{found[1]}.tex", search=True) or file.include(found[1], search=True))
         return with_latex_inputs(other[1], other[0]).rstrip("\n") + "\n" if other else found[0]

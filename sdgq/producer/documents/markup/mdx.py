@@ -8,8 +8,8 @@ from sdgq.producer.documents.markup.directives import Directive, as_text, escape
 from sdgq.producer.documents.markup.scanning import (
     MARGIN,
     Found,
+    Handler,
     Included,
-    Rule,
     Scope,
     before,
     body_of,
@@ -97,5 +97,5 @@ def _component(opening: re.Match[str], tag: jsx.Tag, body: str, end: int, scope:
     return (Included(body + tip, scope) if body else unknown(source)), end
 
 
-BLOCKS: dict[str, Rule] = {STATEMENT: _statement}
-INLINE: dict[str, Rule] = {r"<([a-zA-Z][\w.-]*)(?=[\s/>])": _element, r"\{": _expression}
+BLOCKS: dict[str, Handler] = {STATEMENT: _statement}
+INLINE: dict[str, Handler] = {r"<([a-zA-Z][\w.-]*)(?=[\s/>])": _element, r"\{": _expression}

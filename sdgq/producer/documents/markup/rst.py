@@ -12,7 +12,7 @@ from docutils.writers import html5_polyglot
 
 from sdgq.producer.documents.groups import ADMONITIONS
 from sdgq.producer.documents.markup.directives import Directive, Html, escaped, pieces_of, skipped, split_options
-from sdgq.producer.documents.markup.includes import File, excerpt
+from sdgq.producer.documents.markup.includes import SourceFile, excerpt
 from sdgq.producer.documents.markup.sites import settings
 from sdgq.producer.documents.variables import unknown
 
@@ -20,7 +20,7 @@ _DIRECTIVE = re.compile(r"\.\. +(?:\|[^|\n]+\| +)?(\w[\w:.+-]*?) ?::(?=\s|$)")
 _ROLE = re.compile(r":(\w[\w:.+-]*):`|`:(\w[\w:.+-]*):")
 _LEFT_TO_DOCUTILS = {"replace", "unicode", "image", "raw", "role", "default-role", "line-block"}
 _SETTINGS = {
-    # A document opens no file but through `File`, and no docutils.conf can change that.
+    # A document opens no file but through `SourceFile`, and no docutils.conf can change that.
     "_disable_config": True,
     "file_insertion_enabled": False,
     # Faults are not printed. They stay in the tree, with the text that they cost.
@@ -37,7 +37,7 @@ _SETTINGS = {
 }
 
 
-def rst_to_html(text: str, file: File) -> str:
+def rst_to_html(text: str, file: SourceFile) -> str:
     if re.search(r"\|\w[^|\n]*\|", text):
         conf = settings(file, "conf.py")
         known = [f".. |{name}| replace:: {conf[name]}" for name in ("version", "release") if conf.get(name)]

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from sdgq.producer.documents.markup import jsx
 from sdgq.producer.documents.markup.directives import Pieces, escaped, skipped
-from sdgq.producer.documents.markup.includes import File
+from sdgq.producer.documents.markup.includes import SourceFile
 from sdgq.producer.documents.markup.sites import Values, markdown_values, under
 
 FENCE = r"(`{3,}+(?!.*`)|~{3,}+)(.*)\n?"
@@ -26,7 +26,7 @@ _FRONT_MATTER = re.compile(
 class Scope:
     """How a text is to be read."""
 
-    file: File
+    file: SourceFile
     front_matter: str = ""
     is_mdx: bool = False
     is_myst: bool = False
@@ -63,7 +63,7 @@ class Included:
 
 Found = tuple[str | Included | Pieces, int] | None
 """What takes a construct's place, and where that ends. Pieces are blocks, and a string is ready as it is."""
-Rule = Callable[[re.Match[str], Scope], Found]
+Handler = Callable[[re.Match[str], Scope], Found]
 
 
 def split_front_matter(text: str) -> tuple[str, str]:
@@ -73,7 +73,7 @@ def split_front_matter(text: str) -> tuple[str, str]:
     return found[2], text[found.end() :]
 
 
-def included(found: tuple[File, str] | None, target: str, scope: Scope) -> Included | Pieces:
+def included(found: tuple[SourceFile, str] | None, target: str, scope: Scope) -> Included | Pieces:
     if not found:
         return [skipped(target, "included file")]
     return Included(split_front_matter(found[1])[1], replace(scope, file=found[0]))

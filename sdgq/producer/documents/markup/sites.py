@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from sdgq.producer.documents.markup.includes import File
+from sdgq.producer.documents.markup.includes import SourceFile
 
 Values = dict[str, str]
 
@@ -65,7 +65,7 @@ def _flat(value: Any, path: str) -> Iterator[tuple[str, str]]:
         yield path[:-1], str(value)
 
 
-def settings(file: File, name: str) -> Values:
+def settings(file: SourceFile, name: str) -> Values:
     """Those in the nearest file of that name."""
     found = file.include(name, search=True)
     return (python_values if name.endswith(".py") else yaml_values)(found[1]) if found else {}
@@ -75,7 +75,7 @@ def under(path: str, values: Values, prefix: str = "") -> Values:
     return {prefix + name.removeprefix(path): value for name, value in values.items() if name.startswith(path)}
 
 
-def markdown_values(file: File, front_matter: str) -> Values:
+def markdown_values(file: SourceFile, front_matter: str) -> Values:
     """What `{{ name }}` may stand for in MkDocs, MyST, Jupyter Book, Jekyll and Mintlify. The page's own come last."""
     page, book = yaml_values(front_matter), settings(file, "_config.yml")
     mkdocs = settings(file, "mkdocs.yml") or settings(file, "mkdocs.yaml")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sdgq.producer.documents.markup.directives import Directive, Pieces, code, escaped, pieces_of, qualified, skipped
 from sdgq.producer.documents.markup.includes import excerpt
-from sdgq.producer.documents.markup.scanning import Found, Included, Rule, Scope, body_of, closer, included, is_alone
+from sdgq.producer.documents.markup.scanning import Found, Handler, Included, Scope, body_of, closer, included, is_alone
 from sdgq.producer.documents.variables import unknown
 
 _OPEN, _CLOSE = r"(?:\{%-?|\{\{[<%]) *", r"(?:-?%\}\}?|>\}\})"
@@ -80,7 +80,7 @@ def _include(target: str, options: dict[str, str], scope: Scope) -> Included | P
     return included((found[0], text) if found and text else None, target, scope)
 
 
-INLINE: dict[str, Rule] = {
+INLINE: dict[str, Handler] = {
     rf"{_OPEN}(/? *[\w-]+)({_REST}){_CLOSE}": _tag,
     r"""(?<!\$)\{\{-?(\s*[a-zA-Z_.$"'](?:[^{}\n]|\n(?!\n))*?)-?\}\}""": _variable,
 }

@@ -1,37 +1,37 @@
-"""A ruled table's rooms as cells of text."""
+"""The cells of a ruled table, as lines of text."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from sdgq.producer.documents.pdf.columns import Cell, Row
+from sdgq.producer.documents.pdf.columns import Cell, GridRow
 from sdgq.producer.documents.pdf.drawing import Box, Drawing
 from sdgq.producer.documents.pdf.frames import NEAR
 from sdgq.producer.documents.pdf.grids import Grid
 from sdgq.producer.documents.pdf.gutters import levels_of
 from sdgq.producer.documents.pdf.lattice import Lattice
 from sdgq.producer.documents.pdf.lines import Line, joined, lines_of
-from sdgq.producer.documents.pdf.words import Sheet
+from sdgq.producer.documents.pdf.words import PageText
 
 _FIGURE = re.compile(r"[-−–+±<>≤≥~]? ?\d[\d.,]*%?")
 
 
-def grid_of(lattice: Lattice, sheet: Sheet) -> Grid:
-    bare = replace(sheet, drawing=Drawing(sheet.drawing.paper, dots=sheet.drawing.dots))
-    cells = {room: _cell(replace(bare, words=room.words), lattice.box_of(room)) for room in lattice.rooms}
+def grid_of(lattice: Lattice, page_text: PageText) -> Grid:
+    bare = replace(page_text, drawing=Drawing(page_text.drawing.paper, dots=page_text.drawing.dots))
+    cells = {cell: _cell(replace(bare, words=cell.words), lattice.box_of(cell)) for cell in lattice.cells}
     columns = list(pairwise(lattice.xs))
     # Rules that do not quite line up leave slivers.
     wide = {index for index, (left, right) in enumerate(columns) if right - left > 3 * NEAR}
-    kept = sorted(wide | {room.columns.start for room in lattice.rooms if room.words and wide.isdisjoint(room.columns)})
+    kept = sorted(wide | {cell.columns.start for cell in lattice.cells if cell.words and wide.isdisjoint(cell.columns)})
     rows = _distinct([[cells[row[index]] for index in kept] for row in lattice.rows])
     records = [part for index, row in enumerate(rows) for part in _records(row, is_first=not index)]
     return Grid(records, [columns[index] for index in kept], is_ruled=True)
 
 
-def _cell(sheet: Sheet, box: Box) -> Cell:
+def _cell(page_text: PageText, box: Box) -> Cell:
     lines: Cell = []
-    for line in sorted(lines_of(sheet), key=lambda line: (line.baseline, line.left)):
+    for line in sorted(lines_of(page_text), key=lambda line: (line.baseline, line.left)):
         if lines and line.is_level_with(lines[-1]):
             lines[-1] = joined([lines[-1], line])
         elif lines and (end := lines[-1].words[-1]).is_raised and end.text in "-−" and line.size == end.size:
@@ -41,14 +41,14 @@ def _cell(sheet: Sheet, box: Box) -> Cell:
             lines.append(line)
     for line, following in pairwise(lines):
         word = following.first_word
-        room = box.right - box.left - (line.right - line.left) - (word.right - word.left)
-        line.is_broken = room > 2.5 * line.size
+        spare = box.right - box.left - (line.right - line.left) - (word.right - word.left)
+        line.is_broken = spare > 2.5 * line.size
     return lines
 
 
-def _distinct(rows: list[Row]) -> list[Row]:
+def _distinct(rows: list[GridRow]) -> list[GridRow]:
     """Without the slivers that have only what the row above or below has too."""
-    kept: list[Row] = []
+    kept: list[GridRow] = []
     for row in rows:
         own = {id(cell) for cell in row if cell}
         if kept and {id(cell) for cell in kept[-1] if cell} < own:
@@ -58,7 +58,7 @@ def _distinct(rows: list[Row]) -> list[Row]:
     return kept
 
 
-def _records(row: Row, is_first: bool) -> Iterator[Row]:
+def _records(row: GridRow, is_first: bool) -> Iterator[GridRow]:
     """Figures one under another are of rows that no rule parts. So are names that are drawn line by line."""
     stacks = [cell for cell in row if len(cell) > 1 and all(_FIGURE.fullmatch(line.text) for line in cell)]
     if not (stacks := stacks or ([] if is_first else _names(row))):
@@ -70,7 +70,7 @@ def _records(row: Row, is_first: bool) -> Iterator[Row]:
         yield [parts[id(cell)][index] for cell in row]
 
 
-def _names(row: Row) -> list[Cell]:
+def _names(row: GridRow) -> list[Cell]:
     """The first cell, if each of its lines starts anew, and the next column has a line beside each."""
     first, *rest = row
     beside = next((cell for cell in rest if cell and cell is not first), [])

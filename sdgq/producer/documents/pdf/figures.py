@@ -8,7 +8,7 @@ from itertools import pairwise
 from sdgq.producer.documents.pdf.drawing import Box, Drawing, around
 from sdgq.producer.documents.pdf.grids import Grid
 from sdgq.producer.documents.pdf.headers import header_rows
-from sdgq.producer.documents.pdf.layout import NUMBERED, SENTENCE_END, Part, box_of
+from sdgq.producer.documents.pdf.layout import NUMBERED, SENTENCE_END, Region, box_of
 from sdgq.producer.documents.pdf.lines import BULLET, CAPTION, Line, text_of
 
 _REACH = 12
@@ -26,7 +26,7 @@ class _Group:
     curves: list[Box]
 
 
-def labels_among(parts: list[Part], drawing: Drawing, body_size: float) -> set[Part]:
+def labels_among(parts: list[Region], drawing: Drawing, body_size: float) -> set[Region]:
     short = {part: _box(part) for part in parts if _may_be_label(part, body_size)}
     scraps = (part for part in short if _is_scrap(part, body_size))
     labels = {part for part in scraps if any(figure.covers(box_of(part)) for figure in drawing.figures)}
@@ -51,7 +51,7 @@ def labels_among(parts: list[Part], drawing: Drawing, body_size: float) -> set[P
     return labels
 
 
-def _is_row_of_boxes(part: Part, caption: Part) -> bool:
+def _is_row_of_boxes(part: Region, caption: Region) -> bool:
     """The bits of a byte may be drawn like a table, though none of them names a column."""
     is_figure = CAPTION.match(text := caption.lines[0].text) and text.lower().startswith("fig")
     if not (is_figure and isinstance(part, Grid)):
@@ -70,16 +70,16 @@ def _is_legend(grid: Grid, shapes: list[Box]) -> bool:
     return not grid.is_ruled and all(has_sample(cell[0]) for row in grid.rows for cell in row if cell)
 
 
-def _round(reach: Box, labels: dict[Part, Box]) -> set[Part]:
+def _round(reach: Box, labels: dict[Region, Box]) -> set[Region]:
     """Those near the drawing, and those near them."""
-    found: set[Part] = set()
+    found: set[Region] = set()
     while near := [part for part, box in labels.items() if part not in found and reach.grown(1.5 * _REACH).meets(box)]:
         found.update(near)
         reach = around([reach, *(labels[part] for part in near)])
     return found
 
 
-def _box(part: Part) -> Box:
+def _box(part: Region) -> Box:
     box = box_of(part)
     return box._replace(top=box.top - 0.7 * part.lines[0].size)
 
@@ -88,7 +88,7 @@ def _words(text: str) -> int:
     return len(re.findall(r"[^\W\d]{2,}", text))
 
 
-def _may_be_label(part: Part, body_size: float) -> bool:
+def _may_be_label(part: Region, body_size: float) -> bool:
     first = part.lines[0]
     if first.is_bold and first.size >= body_size and NUMBERED.match(first.text):
         return False
@@ -102,12 +102,12 @@ def _may_be_label(part: Part, body_size: float) -> bool:
     return _words(text) <= _LABEL_WORDS and not (is_sentence or CAPTION.match(text) or part.is_code)
 
 
-def _is_scrap(part: Part, body_size: float) -> bool:
+def _is_scrap(part: Region, body_size: float) -> bool:
     is_small = all(line.size <= 0.93 * body_size for line in part.lines)
     return is_small and not isinstance(part, Grid) and len(text_of(part.lines).split()) <= _SCRAP_WORDS
 
 
-def _may_be_outside(part: Part, body_size: float) -> bool:
+def _may_be_outside(part: Region, body_size: float) -> bool:
     """Outside the drawing, a label must not look like a heading or an item."""
     first = part.lines[0]
     if BULLET.match(first.text) and _words(first.text):

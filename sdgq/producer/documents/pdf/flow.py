@@ -7,7 +7,7 @@ from typing import TypeGuard
 
 from sdgq.producer.documents.footnotes import place_notes
 from sdgq.producer.documents.pdf.grids import Grid
-from sdgq.producer.documents.pdf.layout import NUMBERED, SENTENCE_END, Part, Passage
+from sdgq.producer.documents.pdf.layout import NUMBERED, SENTENCE_END, Passage, Region
 from sdgq.producer.documents.pdf.lines import BULLET, CAPTION, Line, same_size, text_of
 from sdgq.producer.documents.pdf.tables import Tables
 from sdgq.producer.documents.pdf.text import Cleaner
@@ -51,7 +51,7 @@ class Flow:
         self.indents: list[float] = []
         """Of the latest bullet, and of those that it is under."""
 
-    def add(self, part: Part, page: int) -> None:
+    def add(self, part: Region, page: int) -> None:
         if isinstance(part, Grid):
             self.hold(*self.tables.blocks_of(part, page))
             return

@@ -7,7 +7,16 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from sdgq.producer.documents.pdf.columns import Cell, Row, Span, columns_of, fits, overlap, placed_in, span_of
+from sdgq.producer.documents.pdf.columns import (
+    Cell,
+    GridRow,
+    Interval,
+    columns_of,
+    fits,
+    interval_of,
+    overlap,
+    placed_in,
+)
 from sdgq.producer.documents.pdf.drawing import Box
 from sdgq.producer.documents.pdf.lines import BULLET, CAPTION, Line, joined, same_size
 
@@ -18,9 +27,9 @@ _MARKER = re.compile(
 
 @dataclass(eq=False)
 class Grid:
-    rows: list[Row]
+    rows: list[GridRow]
     """All as long as `columns`. A cell may have no lines."""
-    columns: list[Span]
+    columns: list[Interval]
     is_ruled: bool = False
     """If so, a merged cell is the same object in each place that it covers."""
 
@@ -29,7 +38,7 @@ class Grid:
         return list(dict.fromkeys(line for row in self.rows for cell in row for line in cell))
 
 
-def grids_of(lines: list[Line], rules: list[Box], open_columns: list[Span]) -> tuple[list[Grid], list[Line]]:
+def grids_of(lines: list[Line], rules: list[Box], open_columns: list[Interval]) -> tuple[list[Grid], list[Line]]:
     """The tables, and the other lines with their parts joined. `open_columns` are of a table that may go on here."""
     rows = _rows(_cells(_whole_lines(lines), rules))
     grids, others = [], []
@@ -120,11 +129,13 @@ def _spills(cells: list[Cell], line: Line) -> bool:
     return len(cells) > 1 and _is_beside(cells[-2], cells[-1]) and any(map(line.overlaps, cells[-2]))
 
 
-def _rows(cells: list[Cell]) -> list[Row]:
-    rows: list[Row] = []
+def _rows(cells: list[Cell]) -> list[GridRow]:
+    rows: list[GridRow] = []
     for cell in cells:
         row = rows[-1] if rows else []
-        if any(_is_beside(other, cell) for other in row) and not any(overlap(span_of(o), span_of(cell)) for o in row):
+        if any(_is_beside(other, cell) for other in row) and not any(
+            overlap(interval_of(o), interval_of(cell)) for o in row
+        ):
             row.append(cell)
         else:
             rows.append([cell])
@@ -134,12 +145,12 @@ def _rows(cells: list[Cell]) -> list[Row]:
 def _is_beside(one: Cell, other: Cell) -> bool:
     slack = 0.8 * min(one[0].size, other[0].size)
     is_level = one[0].baseline - slack < other[-1].baseline and other[0].baseline - slack < one[-1].baseline
-    return is_level and not overlap(span_of(one), span_of(other))
+    return is_level and not overlap(interval_of(one), interval_of(other))
 
 
-def _runs(rows: list[Row]) -> list[list[Row]]:
+def _runs(rows: list[GridRow]) -> list[list[GridRow]]:
     """Rows that may be of one table. A row of one cell stays in only if a fuller one follows."""
-    runs: list[list[Row]] = []
+    runs: list[list[GridRow]] = []
     for index, row in enumerate(rows):
         if (
             runs
@@ -153,53 +164,53 @@ def _runs(rows: list[Row]) -> list[list[Row]]:
     return runs
 
 
-def _is_next_row(run: list[Row], row: Row) -> bool:
+def _is_next_row(run: list[GridRow], row: GridRow) -> bool:
     gap = _gap(run[-1], row)
     size = row[0][0].size
     usual = max(_gap(*pair) for pair in pairwise(run[-4:])) if len(run) > 1 else 2.5 * size
     return 0 < gap < max(1.6 * usual, 2 * size)
 
 
-def _gap(above: Row, row: Row) -> float:
+def _gap(above: GridRow, row: GridRow) -> float:
     return min(cell[0].baseline for cell in row) - max(cell[-1].baseline for cell in above)
 
 
-def _goes_on(run: list[Row], ahead: list[Row]) -> bool:
-    fullest = [span_of(cell) for cell in max(run, key=len)]
+def _goes_on(run: list[GridRow], ahead: list[GridRow]) -> bool:
+    fullest = [interval_of(cell) for cell in max(run, key=len)]
     row = ahead[0]
-    covered = [sum(overlap(span_of(cell), column) for column in fullest) for cell in row]
+    covered = [sum(overlap(interval_of(cell), column) for column in fullest) for cell in row]
     if len(row) > 1:
         return sum(map(bool, covered)) > 1 or len(row) == len(fullest) or (len(run) == 1 and any(covered))
     line = row[0][0]
     if covered[0] != 1 or line.size > 1.06 * max(cell[0].size for cell in run[-1]):
         return False
-    if overlap(span_of(row[0]), min(fullest)):
+    if overlap(interval_of(row[0]), min(fullest)):
         is_label = len(row[0]) == 1 and not line.text.endswith((".", ":"))
         return is_label and any(len(later) > 1 and _is_in_line(later, run) for later in ahead)
     return any(abs(cell[0].left - line.left) < line.size for cell in run[-1])
 
 
-def _is_in_line(row: Row, run: list[Row]) -> bool:
+def _is_in_line(row: GridRow, run: list[GridRow]) -> bool:
     """The rows so far may leave some columns empty, and a header of two rows has them only between the two."""
     columns = columns_of([*run[:2], *run[-4:]])
-    hits = [[column for column in columns if overlap(span_of(cell), column)] for cell in row]
+    hits = [[column for column in columns if overlap(interval_of(cell), column)] for cell in row]
     met = [hit[0] for hit in hits if hit]
     return max(map(len, hits)) == 1 and len(set(met)) == len(met) > max(1, len(row) / 2)
 
 
-def _grid(run: list[Row], known_columns: list[Span]) -> Grid | None:
+def _grid(run: list[GridRow], known_columns: list[Interval]) -> Grid | None:
     if sum(len(row) > 1 for row in run) < (1 if known_columns else 2) or _is_text(run):
         return None
     columns = known_columns or columns_of(run)
     rows = [placed_in(row, columns) for row in run]
     for cell in run[0]:  # A group's name is over each of its columns.
-        under = [index for index, column in enumerate(columns) if overlap(span_of(cell), column)]
+        under = [index for index, column in enumerate(columns) if overlap(interval_of(cell), column)]
         for index in under if len(under) > 1 and len(rows) > 2 and is_all_words(rows[1]) else ():
             rows[0][index] = rows[0][under[0]]
     return Grid(_with_wrapped_cells(rows), columns) if len(columns) > 1 else None
 
 
-def _with_wrapped_cells(rows: list[Row]) -> list[Row]:
+def _with_wrapped_cells(rows: list[GridRow]) -> list[GridRow]:
     """A table may be drawn line by line, so that each line of a cell seems to be in a row of its own."""
     gaps = [_gap([*filter(None, above)], [*filter(None, row)]) for above, row in pairwise(rows)]
     whole = rows[:1]
@@ -211,7 +222,7 @@ def _with_wrapped_cells(rows: list[Row]) -> list[Row]:
     return whole
 
 
-def _is_more_of(above: Row, row: Row, is_close: bool) -> bool:
+def _is_more_of(above: GridRow, row: GridRow, is_close: bool) -> bool:
     """Words that are alone in their row and not in its first column are. So are the tails of phrases."""
     pairs = [(cell[0], over) for cell, over in zip(row, above, strict=True) if cell]
     if not all(over for _, over in pairs):
@@ -224,16 +235,16 @@ def _is_more_of(above: Row, row: Row, is_close: bool) -> bool:
     return is_near and not has_values and (all(are_tails) or (is_close and any(are_tails)))
 
 
-def _are_captions(row: Row) -> bool:
+def _are_captions(row: GridRow) -> bool:
     return len(row) > 1 and all(CAPTION.match(cell[0].text) for cell in row)
 
 
-def _is_text(run: list[Row]) -> bool:
+def _is_text(run: list[GridRow]) -> bool:
     """Captions, a narrow justified column, or prose that is drawn line by line with what is beside it."""
     cells = [cell for row in run for cell in row]
     if _are_captions(run[0]):
         return True
-    rights = [max(span_of(cell)[1] for cell in row) for row in run]
+    rights = [max(interval_of(cell)[1] for cell in row) for row in run]
     if max(rights) - min(rights) < 1 and sum(cell[0].text[:1].islower() for cell in cells) > 0.7 * len(cells):
         return True
     wide = [cell for cell in cells if cell[0].is_wide]
@@ -243,11 +254,11 @@ def _is_text(run: list[Row]) -> bool:
     ) > 0.3 * len(wide)
 
 
-def is_all_words(row: Row) -> bool:
+def is_all_words(row: GridRow) -> bool:
     return all(re.search(r"[^\W\d]|^(19|20)\d\d$", line.text) for cell in row for line in cell)
 
 
-def _as_text(row: Row) -> list[Line]:
+def _as_text(row: GridRow) -> list[Line]:
     """Parts of one line are read together, unless they are of different columns of prose."""
     lines: list[Line] = []
     for line in (line for cell in row for line in cell):

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from sdgq.producer.documents.pdf.columns import Span
+from sdgq.producer.documents.pdf.columns import Interval
 from sdgq.producer.documents.pdf.lines import BULLET
 from sdgq.producer.documents.pdf.words import Word
 
@@ -24,19 +24,19 @@ def levels_of(words: list[Word]) -> list[list[Word]]:
     return levels
 
 
-def stretches(words: list[Word], gap: float) -> list[Span]:
+def stretches(words: list[Word], gap: float) -> list[Interval]:
     """What the words cover when seen from above, but for gaps of less than so many sizes."""
-    spans: list[Span] = []
+    intervals: list[Interval] = []
     for word in sorted(words, key=lambda word: word.left):
-        if spans and word.left - spans[-1][1] < gap * word.size:
-            spans[-1] = spans[-1][0], max(spans[-1][1], word.right)
+        if intervals and word.left - intervals[-1][1] < gap * word.size:
+            intervals[-1] = intervals[-1][0], max(intervals[-1][1], word.right)
         else:
-            spans.append((word.left, word.right))
-    return spans
+            intervals.append((word.left, word.right))
+    return intervals
 
 
-def crosses(spans: list[Span], x: float) -> bool:
-    return any(left + 1 < x < right - 1 for left, right in spans)
+def crosses(intervals: list[Interval], x: float) -> bool:
+    return any(left + 1 < x < right - 1 for left, right in intervals)
 
 
 def gutters_of(cells: list[list[Word]], known: list[float]) -> list[float]:
@@ -51,13 +51,13 @@ def gutters_of(cells: list[list[Word]], known: list[float]) -> list[float]:
     return found
 
 
-def _gutter(before: Span, after: Span, rows: list[list[Span]], most_crossing: float) -> list[float]:
+def _gutter(before: Interval, after: Interval, rows: list[list[Interval]], most_crossing: float) -> list[float]:
     """The gap between two texts that the fewest rows cross and the most rows have text on both sides of."""
-    inside = {x for row in rows for span in row for x in span if before[1] < x < after[0]}
+    inside = {x for row in rows for interval in row for x in interval if before[1] < x < after[0]}
 
-    def rank(gap: Span) -> tuple[int, int, float]:
+    def rank(gap: Interval) -> tuple[int, int, float]:
         x = sum(gap) / 2
-        near = ([span for span in row if before[0] < span[1] and span[0] < after[1]] for row in rows)
+        near = ([interval for interval in row if before[0] < interval[1] and interval[0] < after[1]] for row in rows)
         crossing = sum(any(left < x < right for left, right in row) for row in rows)
         return crossing, -sum(bool(row) and row[0][1] < x < row[-1][0] for row in near), gap[0] - gap[1]
 

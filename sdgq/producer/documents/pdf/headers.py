@@ -3,7 +3,7 @@
 import re
 from itertools import groupby, pairwise
 
-from sdgq.producer.documents.pdf.columns import Cell, Row
+from sdgq.producer.documents.pdf.columns import Cell, GridRow
 from sdgq.producer.documents.pdf.grids import Grid, is_all_words
 
 
@@ -21,7 +21,7 @@ def header_rows(grid: Grid) -> int | None:
     return 0 if has_keys or (rest and any(map(_are_alike, rows[titles], rows[titles + 1]))) else None
 
 
-def with_groups_spread(header: list[Row]) -> list[Row]:
+def with_groups_spread(header: list[GridRow]) -> list[GridRow]:
     """With no rules round it, a group's name stands over only one of its columns."""
     spread = [list(row) for row in header]
     for groups, names in pairwise(spread):
@@ -32,7 +32,7 @@ def with_groups_spread(header: list[Row]) -> list[Row]:
     return spread
 
 
-def _group_at(at: int, groups: Row, names: list[str]) -> range:
+def _group_at(at: int, groups: GridRow, names: list[str]) -> range:
     """Each group has the same columns, as in low, high, low, high. Or else its name is in the middle."""
     if names.count(names[at]) > 1:
         opening = next(name for name in names if name and names.count(name) > 1)
@@ -45,7 +45,7 @@ def _group_at(at: int, groups: Row, names: list[str]) -> range:
     return range(at - reach + 1, at + reach)
 
 
-def column_groups(header: list[Row]) -> list[list[int]]:
+def column_groups(header: list[GridRow]) -> list[list[int]]:
     """Columns that have one header between them are one. So are the first ones, if they have none."""
     names = [tuple(id(cell) for cell in column if cell) for column in zip(*header, strict=True)]
     corner = next((index for index, name in enumerate(names) if name), 0)
@@ -53,7 +53,7 @@ def column_groups(header: list[Row]) -> list[list[int]]:
     return [list(indexes) for _, indexes in groups]
 
 
-def with_inner_headers(rows: list[Row], columns: list[int]) -> list[Row]:
+def with_inner_headers(rows: list[GridRow], columns: list[int]) -> list[GridRow]:
     """A cell may hold a small table of its own. Each of its values is then given its name."""
     whole = []
     for _, group in groupby(rows, lambda row: id(row[0])):
@@ -70,7 +70,7 @@ def with_inner_headers(rows: list[Row], columns: list[int]) -> list[Row]:
     return whole
 
 
-def _heads_figures(row: Row, own: Row, later: list[Row], columns: list[int]) -> bool:
+def _heads_figures(row: GridRow, own: GridRow, later: list[GridRow], columns: list[int]) -> bool:
     """`own` are the row's cells in those columns that no other row shares. It must have no others."""
     cells = [cell for cell in own if cell]
     if len(set(map(id, cells))) < 2 or len(later) < 2 or not is_all_words(cells):
@@ -81,11 +81,11 @@ def _heads_figures(row: Row, own: Row, later: list[Row], columns: list[int]) -> 
     return is_only_names and are_used and has_figures
 
 
-def is_label(row: Row) -> bool:
+def is_label(row: GridRow) -> bool:
     return len({id(cell) for cell in row if cell}) == 1 and bool(row[0])
 
 
-def _is_bold(row: Row) -> bool:
+def _is_bold(row: GridRow) -> bool:
     return all(line.is_bold for cell in row for line in cell)
 
 
@@ -97,7 +97,7 @@ def _are_alike(cell: Cell, below: Cell) -> bool:
     return (one == other and one != "0") or one[:2] == other[:2] == "0 "
 
 
-def _is_under_groups(above: Row, row: Row) -> bool:
+def _is_under_groups(above: GridRow, row: GridRow) -> bool:
     """Whether the row names the columns that a cell above it stands over."""
     if is_label(row):
         return False
@@ -112,5 +112,5 @@ def _is_under_groups(above: Row, row: Row) -> bool:
     return is_all_words(row) and (is_mostly_tied or (is_parted and not any(named)))
 
 
-def _width(cell: Cell, row: Row) -> int:
+def _width(cell: Cell, row: GridRow) -> int:
     return sum(other is cell for other in row) if cell else 0

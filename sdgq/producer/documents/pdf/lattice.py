@@ -11,15 +11,15 @@ from sdgq.producer.documents.pdf.frames import NEAR, Edge, Frame, places
 from sdgq.producer.documents.pdf.gutters import NARROW, WIDE, crosses, gutters_of, levels_of, stretches
 from sdgq.producer.documents.pdf.words import Word
 
-Place = tuple[int, int]
+Position = tuple[int, int]
 """A row and a column."""
 
 
 @dataclass(eq=False)
-class Room:
+class LatticeCell:
     """A cell. A merged one has several places."""
 
-    places: list[Place]
+    places: list[Position]
     words: list[Word] = field(default_factory=list)
 
     @property
@@ -38,34 +38,34 @@ class Lattice:
         self.xs = places([box.left, *(edge.at for edge in frame.down), box.right])
         self.unruled: list[float] = []
         """Those of `xs` that no edge is drawn at."""
-        self.implied: set[Place] = set()
+        self.implied: set[Position] = set()
         """Walls that only the words show, each by its column and row."""
-        self.rooms = self._walled()
-        self.odd = [room for room in self.rooms if not room.is_oblong]
+        self.cells = self._walled()
+        self.odd = [cell for cell in self.cells if not cell.is_oblong]
         """As they are drawn. A table has few."""
         self._part_header()
         self._add_columns(filter(self._is_clear, joints))
         self._add_columns(self._gutters())
-        for _ in range(2):  # A wall may let a rule that stops short part a room, and those parts have walls again.
-            if walls := {wall for room in self.rooms for wall in self._implied_walls(room)}:
+        for _ in range(2):  # A wall may let a rule that stops short part a cell, and those parts have walls again.
+            if walls := {wall for cell in self.cells for wall in self._implied_walls(cell)}:
                 self.implied |= walls
-                self.rooms = self._walled()
+                self.cells = self._walled()
 
     @property
-    def rows(self) -> list[list[Room]]:
-        at = {place: room for room in self.rooms for place in room.places}
+    def rows(self) -> list[list[LatticeCell]]:
+        at = {place: cell for cell in self.cells for place in cell.places}
         return [[at[row, column] for column in range(len(self.xs) - 1)] for row in range(len(self.ys) - 1)]
 
-    def box_of(self, room: Room) -> Box:
-        rows, columns = [row for row, _ in room.places], room.columns
+    def box_of(self, cell: LatticeCell) -> Box:
+        rows, columns = [row for row, _ in cell.places], cell.columns
         return Box(self.xs[columns.start], self.ys[min(rows)], self.xs[columns.stop], self.ys[max(rows) + 1])
 
-    def _walled(self) -> list[Room]:
-        """Places with no edge between them are one room."""
+    def _walled(self) -> list[LatticeCell]:
+        """Places with no edge between them are one cell."""
         height, width = len(self.ys) - 1, len(self.xs) - 1
         floors, walls = _drawn(self.frame.across, self.ys, self.xs), _drawn(self.frame.down, self.xs, self.ys)
         walls |= self.implied
-        at = {place: Room([place]) for place in product(range(height), range(width))}
+        at = {place: LatticeCell([place]) for place in product(range(height), range(width))}
         for row, column in at:
             above = [(row - 1, column)] if row and (row, column) not in floors else []
             beside = [(row, column - 1)] if column and (column, row) not in walls else []
@@ -79,43 +79,43 @@ class Lattice:
 
     def _part_header(self) -> None:
         """A group's name may stand over those of its columns with no rule between."""
-        for room in self.rooms:
-            levels = levels_of(room.words) if (0, room.columns.start) in room.places else []
-            if 1 < len(levels) < 4 and _has_groups(levels, room.words):
-                y, box = (levels[-2][0].middle[1] + levels[-1][0].middle[1]) / 2, self.box_of(room)
+        for cell in self.cells:
+            levels = levels_of(cell.words) if (0, cell.columns.start) in cell.places else []
+            if 1 < len(levels) < 4 and _has_groups(levels, cell.words):
+                y, box = (levels[-2][0].middle[1] + levels[-1][0].middle[1]) / 2, self.box_of(cell)
                 self.frame += Frame([Edge(y, box.left, box.right)], [])
                 self.ys = places([*self.ys, y])
-                self.rooms = self._walled()
+                self.cells = self._walled()
                 return
 
     def _add_columns(self, xs: Iterable[float]) -> None:
         if new := [x for x in places(xs) if all(abs(x - other) > NEAR for other in self.xs)]:
             self.unruled += new
             self.xs = sorted([*self.xs, *new])
-            self.rooms = self._walled()
+            self.cells = self._walled()
 
     def _is_clear(self, x: float) -> bool:
         return sum(word.left + 1 < x < word.right - 1 for word in self.words) < len(self.ys) / 4
 
     def _gutters(self) -> Iterator[float]:
         stacks = defaultdict(list)
-        for room in self.rooms:
-            if room.words:
-                stacks[room.columns].append(room.words)
+        for cell in self.cells:
+            if cell.words:
+                stacks[cell.columns].append(cell.words)
         for columns, cells in stacks.items():
             yield from gutters_of(cells, self.xs[columns.start + 1 : columns.stop])
 
-    def _implied_walls(self, room: Room) -> list[Place]:
-        """A room over several columns is a merged cell, unless its words stand apart in them."""
-        if len(room.columns) < 2:
+    def _implied_walls(self, cell: LatticeCell) -> list[Position]:
+        """A cell over several columns is a merged cell, unless its words stand apart in them."""
+        if len(cell.columns) < 2:
             return []
-        spans = stretches(room.words, NARROW)
-        inner = self.xs[room.columns.start + 1 : room.columns.stop]
-        cuts = [x for x in inner if not crosses(spans, x)]
-        if len({bisect(cuts, sum(span) / 2) for span in stretches(room.words, WIDE)}) < 2:
-            is_name = room.words and min(room.places)[0] == 0
+        intervals = stretches(cell.words, NARROW)
+        inner = self.xs[cell.columns.start + 1 : cell.columns.stop]
+        cuts = [x for x in inner if not crosses(intervals, x)]
+        if len({bisect(cuts, sum(interval) / 2) for interval in stretches(cell.words, WIDE)}) < 2:
+            is_name = cell.words and min(cell.places)[0] == 0
             cuts = [] if is_name else [x for x in cuts if x in self.unruled]
-        return [(column, row) for row, column in room.places if self.xs[column] in cuts]
+        return [(column, row) for row, column in cell.places if self.xs[column] in cuts]
 
 
 def _has_groups(levels: list[list[Word]], words: list[Word]) -> bool:
@@ -128,7 +128,7 @@ def _index(bounds: list[float], value: float) -> int:
     return min(max(bisect(bounds, value) - 1, 0), len(bounds) - 2)
 
 
-def _drawn(edges: list[Edge], ats: list[float], stops: list[float]) -> set[Place]:
+def _drawn(edges: list[Edge], ats: list[float], stops: list[float]) -> set[Position]:
     """Each line, by its index in `ats`, with each stretch between `stops` that an edge of it runs along."""
     drawn = set()
     for edge in edges:

@@ -35,7 +35,7 @@ class Passage:
         return all(line.is_monospace for line in self.lines)
 
 
-Part = Passage | Grid
+Region = Passage | Grid
 
 
 def line_spacing(pages: list[list[Line]]) -> dict[int, float]:
@@ -115,7 +115,7 @@ def _has_room(passage: Passage, line: Line) -> bool:
     return max(other.right for other in near) - above.right > min(word.right - word.left, 12 * line.size) + line.size
 
 
-def in_reading_order(parts: list[Part]) -> list[Part]:
+def in_reading_order(parts: list[Region]) -> list[Region]:
     """As they are drawn, except that nothing comes before what stands above it, or before prose beside it."""
     parts = sorted(parts, key=lambda part: min(line.order for line in part.lines))
     boxes = [box_of(part) for part in parts]
@@ -133,7 +133,7 @@ def in_reading_order(parts: list[Part]) -> list[Part]:
     return ordered
 
 
-def with_captions_first(parts: list[Part]) -> list[Part]:
+def with_captions_first(parts: list[Region]) -> list[Region]:
     """A table's caption says what its rows are of, so one that stands under it goes before it."""
     parts = list(parts)
     for index, (grid, caption) in enumerate(pairwise(list(parts))):
@@ -145,7 +145,7 @@ def with_captions_first(parts: list[Part]) -> list[Part]:
     return parts
 
 
-def _is_caption(part: Part, under: Grid | None = None) -> bool:
+def _is_caption(part: Region, under: Grid | None = None) -> bool:
     """Some makers number their tables as figures."""
     if isinstance(part, Grid) or not CAPTION.match(part.lines[0].text):
         return False
@@ -153,7 +153,7 @@ def _is_caption(part: Part, under: Grid | None = None) -> bool:
     return part.lines[0].text[0] in "Tt" or bool(is_close)
 
 
-def _is_prose(part: Part) -> bool:
+def _is_prose(part: Region) -> bool:
     return isinstance(part, Passage) and sum(len(line.text) > 30 for line in part.lines) > 2
 
 
@@ -166,7 +166,7 @@ def _next_columns(box: Box, boxes: list[Box]) -> Iterator[int]:
             yield index
 
 
-def box_of(part: Part) -> Box:
+def box_of(part: Region) -> Box:
     """From the first baseline to the last."""
     lines = part.lines
     baselines = [line.baseline for line in lines]

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from sdgq.producer.documents.pdf import bidi
 from sdgq.producer.documents.pdf.drawing import Box
-from sdgq.producer.documents.pdf.words import Sheet, Word
+from sdgq.producer.documents.pdf.words import PageText, Word
 from sdgq.producer.documents.prose import subscript, superscript
 
 BULLET = re.compile("[•◦▪▫■□●○‣⁃∙·➢➤►✓❖◆♦❑❒☞⇨\ue000-\uf8ff]")
@@ -88,44 +88,46 @@ def joined(lines: Iterable[Line]) -> Line:
     return Line([word for line in lines for word in line.words])
 
 
-def lines_of(sheet: Sheet) -> list[Line]:
+def lines_of(page_text: PageText) -> list[Line]:
     """In the order in which they are drawn. No line crosses a wide gap or a vertical rule."""
     groups: list[list[Word]] = []
     by_height: defaultdict[int, list[list[Word]]] = defaultdict(list)
-    for word in sorted(sheet.words, key=lambda word: word.left):
+    for word in sorted(page_text.words, key=lambda word: word.left):
         band = round(word.baseline / _BAND_POINTS)
-        near = (group for at in (band - 1, band, band + 1) for group in by_height[at] if _goes_on(group, word, sheet))
+        near = (
+            group for at in (band - 1, band, band + 1) for group in by_height[at] if _goes_on(group, word, page_text)
+        )
         if group := min(near, key=lambda group: abs(group[-1].order - word.order), default=None):
             group.append(word)
         else:
             groups.append([word])
             by_height[band].append(groups[-1])
     lines = (Line(_with_scripts(group)) for group in _with_drop_capitals(groups))
-    return sorted((_with_bullet(line, sheet.drawing.dots) for line in lines), key=lambda line: line.order)
+    return sorted((_with_bullet(line, page_text.drawing.dots) for line in lines), key=lambda line: line.order)
 
 
-def _goes_on(group: list[Word], word: Word, sheet: Sheet) -> bool:
+def _goes_on(group: list[Word], word: Word, page_text: PageText) -> bool:
     end = group[-1]
     size = max(word.style.size, end.style.size, group[0].style.size)
-    if abs(word.baseline - end.baseline) > 1.5 * size or (word.left - end.right > 4 * size and not sheet.left_out):
+    if abs(word.baseline - end.baseline) > 1.5 * size or (word.left - end.right > 4 * size and not page_text.left_out):
         return False  # Most groups are far away, and the rest of this is slow.
     last = max(group[-3:], key=lambda other: other.right)
     main = max(reversed(group), key=lambda other: other.size)
     small, large = sorted((word.size, main.size))
     if abs(word.baseline - main.baseline) > 0.6 * large or _is_drop_capital(group, word):
         return False
-    if _gap(last, word, sheet) > _WIDEST_SPACE * max(word.size, last.size):
+    if _gap(last, word, page_text) > _WIDEST_SPACE * max(word.size, last.size):
         return False
     if same_size(small, large) and word.left < last.right - large and not bidi.is_backward(word.text):
         return False  # Text printed over other text must not be shuffled into it.
-    between = (rule for rule in sheet.drawing.down if last.right <= rule.right and rule.left <= word.left)
+    between = (rule for rule in page_text.drawing.down if last.right <= rule.right and rule.left <= word.left)
     return word.left - last.right < 0.4 * large or not any(rule.top < word.middle[1] < rule.bottom for rule in between)
 
 
-def _gap(before: Word, word: Word, sheet: Sheet) -> float:
+def _gap(before: Word, word: Word, page_text: PageText) -> float:
     """Words that were left out of the line, as for being struck through, make no gap in it."""
     gap = word.left - before.right
-    for blank in (blank for words in sheet.left_out.values() for blank in words) if gap > word.size / 2 else ():
+    for blank in (blank for words in page_text.left_out.values() for blank in words) if gap > word.size / 2 else ():
         if abs(blank.baseline - word.baseline) < 1 and before.right < blank.middle[0] < word.left:
             gap -= blank.right - blank.left + blank.size / 2
     return gap

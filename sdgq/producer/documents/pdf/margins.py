@@ -7,7 +7,7 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from sdgq.producer.documents.pdf.lines import Line
-from sdgq.producer.documents.pdf.words import Sheet
+from sdgq.producer.documents.pdf.words import PageText
 
 _MARGIN = 0.16
 """Of a page's height."""
@@ -22,7 +22,7 @@ _NOTE = re.compile(r"\^.*|[\d*†‡]{1,3}\.? .*\.")
 """A footnote may recur too, and its number may be in step with the page's."""
 
 
-class _Edge(NamedTuple):
+class _MarginLines(NamedTuple):
     """The lines that stand apart at the top or the foot of a page."""
 
     page: int
@@ -34,10 +34,13 @@ class _Edge(NamedTuple):
     """To the next line, in sizes of the type."""
 
 
-def furniture_of(pages: list[tuple[Sheet, list[Line]]], body_size: float) -> dict[Line, str]:
+def furniture_of(pages: list[tuple[PageText, list[Line]]], body_size: float) -> dict[Line, str]:
     """Each such line, with what it is."""
     edges = [
-        edge for sheet, lines in pages for is_top in (True, False) if (edge := _edge(sheet, lines, is_top, body_size))
+        edge
+        for page_text, lines in pages
+        for is_top in (True, False)
+        if (edge := _edge(page_text, lines, is_top, body_size))
     ]
     pages_with = defaultdict(set)
     for edge in edges:
@@ -54,24 +57,24 @@ def furniture_of(pages: list[tuple[Sheet, list[Line]]], body_size: float) -> dic
     return found
 
 
-def _recurring(pages: list[tuple[Sheet, list[Line]]], body_size: float) -> dict[Line, str]:
+def _recurring(pages: list[tuple[PageText, list[Line]]], body_size: float) -> dict[Line, str]:
     """What stands in the same place on many pages, with nothing else between it and the paper's edge."""
     pages_with = defaultdict(set)
-    for sheet, lines in pages:
+    for page_text, lines in pages:
         for line in lines:
-            if min(_depth(sheet, line, True), _depth(sheet, line, False)) < _WIDE_MARGIN:
-                for key in _forms(line, sheet.page):
-                    pages_with[round(line.baseline / 2), key].add(sheet.page)
+            if min(_depth(page_text, line, True), _depth(page_text, line, False)) < _WIDE_MARGIN:
+                for key in _forms(line, page_text.page):
+                    pages_with[round(line.baseline / 2), key].add(page_text.page)
     fewest = _FEWEST_CHANGING if len(pages) > 3 else 2
     found: dict[Line, str] = {}
-    for (sheet, lines), is_top in product(pages, (True, False)):
-        inward = sorted(lines, key=lambda line: _depth(sheet, line, is_top))
+    for (page_text, lines), is_top in product(pages, (True, False)):
+        inward = sorted(lines, key=lambda line: _depth(page_text, line, is_top))
         count = 0
         for line in inward:
-            counts = (len(pages_with.get((round(line.baseline / 2), key), ())) for key in _forms(line, sheet.page))
+            counts = (len(pages_with.get((round(line.baseline / 2), key), ())) for key in _forms(line, page_text.page))
             # Slides may share a title, so large type must recur more often.
             needed = max(fewest, 0.4 * len(pages)) if line.size > 1.15 * body_size else fewest
-            if max(counts) < needed or _NOTE.fullmatch(line.text) or _depth(sheet, line, is_top) > _WIDE_MARGIN:
+            if max(counts) < needed or _NOTE.fullmatch(line.text) or _depth(page_text, line, is_top) > _WIDE_MARGIN:
                 break
             count += 1
         while count and not _stands_apart(inward[:count], inward[count:]):
@@ -84,9 +87,9 @@ def _recurring(pages: list[tuple[Sheet, list[Line]]], body_size: float) -> dict[
     return found | {line: reasons[key] for line in lines if (key := (round(line.baseline / 2), line.text)) in reasons}
 
 
-def _depth(sheet: Sheet, line: Line, is_top: bool) -> float:
+def _depth(page_text: PageText, line: Line, is_top: bool) -> float:
     """As a share of the page's height."""
-    paper = sheet.drawing.paper
+    paper = page_text.drawing.paper
     return (line.baseline - paper.top if is_top else paper.bottom - line.baseline) / (paper.bottom - paper.top)
 
 
@@ -97,8 +100,8 @@ def _stands_apart(outer: list[Line], inward: list[Line]) -> bool:
     return gap > 1.6 * outer[-1].size and not _is_table_row(outer, inward)
 
 
-def _edge(sheet: Sheet, lines: list[Line], is_top: bool, body_size: float) -> _Edge | None:
-    paper = sheet.drawing.paper
+def _edge(page_text: PageText, lines: list[Line], is_top: bool, body_size: float) -> _MarginLines | None:
+    paper = page_text.drawing.paper
 
     def depth(line: Line) -> float:
         return line.baseline - paper.top if is_top else paper.bottom - line.baseline
@@ -110,7 +113,7 @@ def _edge(sheet: Sheet, lines: list[Line], is_top: bool, body_size: float) -> _E
             break
         if gap > (2.2 if share > _OUTER_MARGIN else 1.6):
             is_row = _is_table_row(inward[:count], inward[count:])
-            return None if is_row else _Edge(sheet.page, inward[:count], is_top, share, gap)
+            return None if is_row else _MarginLines(page_text.page, inward[:count], is_top, share, gap)
     return None
 
 
@@ -126,7 +129,7 @@ def _is_table_row(outer: list[Line], inward: list[Line]) -> bool:
     return abs(outer[-1].baseline - row[0].baseline) < 1.3 * max(pitch, 1.7 * row[0].size)
 
 
-def _keys(edge: _Edge, line: Line) -> Iterator[tuple[object, ...]]:
+def _keys(edge: _MarginLines, line: Line) -> Iterator[tuple[object, ...]]:
     if not edge.is_top and _NOTE.fullmatch(line.text):
         return
     for form in _forms(line, edge.page):
@@ -140,7 +143,7 @@ def _forms(line: Line, page: int) -> Iterator[object]:
         yield line.text[: number.start()], int(number[0]) - page, line.text[number.end() :]
 
 
-def _is_in_step(edge: _Edge, line: Line, pages_with: dict[tuple[object, ...], set[int]]) -> bool:
+def _is_in_step(edge: _MarginLines, line: Line, pages_with: dict[tuple[object, ...], set[int]]) -> bool:
     """A number alone at the foot of a page may also be a total or a year."""
     return (
         not line.text.isdecimal()
@@ -149,7 +152,7 @@ def _is_in_step(edge: _Edge, line: Line, pages_with: dict[tuple[object, ...], se
     )
 
 
-def _changing_headers(edges: list[_Edge], body_size: float) -> list[Line]:
+def _changing_headers(edges: list[_MarginLines], body_size: float) -> list[Line]:
     """A book's header names the current section, so only its place gives it away."""
     by_height = defaultdict(list)
     for edge in edges:

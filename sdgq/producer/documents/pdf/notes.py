@@ -8,7 +8,7 @@ from itertools import pairwise
 from sdgq.producer.documents.footnotes import footnote
 from sdgq.producer.documents.pdf.drawing import Box
 from sdgq.producer.documents.pdf.grids import Grid
-from sdgq.producer.documents.pdf.layout import Part
+from sdgq.producer.documents.pdf.layout import Region
 from sdgq.producer.documents.pdf.lines import Line, text_of
 from sdgq.producer.documents.pdf.words import Word
 from sdgq.text.citations import is_citation
@@ -42,7 +42,7 @@ class Notes:
             line.text.startswith("(") and min(marks) < line.baseline and any(line.baseline < at < below for at in marks)
         )
 
-    def take(self, parts: list[Part], clean: Callable[[str], str]) -> tuple[list[Part], list[str]]:
+    def take(self, parts: list[Region], clean: Callable[[str], str]) -> tuple[list[Region], list[str]]:
         """Gives each mark its note's text. Returns the parts that are no notes, and the notes that only cite a work."""
         others, references = [], []
         in_notes = {

@@ -24,7 +24,7 @@ from sdgq.producer.documents.pdf.notes import Notes
 from sdgq.producer.documents.pdf.order import column_by_column
 from sdgq.producer.documents.pdf.ruled import ruled_grids
 from sdgq.producer.documents.pdf.text import Cleaner
-from sdgq.producer.documents.pdf.words import Sheet, plain_if_typewritten, sheets_of
+from sdgq.producer.documents.pdf.words import PageText, plain_if_typewritten, texts_of
 from sdgq.producer.documents.prose import one_line
 from sdgq.text.blocks import Document, Skipped
 
@@ -35,16 +35,16 @@ def read_pdf(data: bytes) -> Document:
     pages = _parse(data)
     if not any(pages):
         raise InputError("has no text layer, so it is probably a scan. Add --vision-model, or run OCR on it first.")
-    reader = _Reader([sheet for sheets in pages for sheet in sheets])
-    for number, sheets in enumerate(pages, 1):
-        if not sheets:
+    reader = _PdfReader([page_text for page_texts in pages for page_text in page_texts])
+    for number, page_texts in enumerate(pages, 1):
+        if not page_texts:
             reader.flow.hold(Skipped("", "page with no text", page=number))
-        for sheet in sheets:
-            reader.add(sheet)
+        for page_text in page_texts:
+            reader.add(page_text)
     return reader.finish(len(pages))
 
 
-def _parse(data: bytes) -> list[list[Sheet]]:
+def _parse(data: bytes) -> list[list[PageText]]:
     try:
         with closing(pdfium.PdfDocument(data)) as document:
             if len(document) > MAX_PAGES:
@@ -56,49 +56,50 @@ def _parse(data: bytes) -> list[list[Sheet]]:
         raise InputError("is damaged, or is not a PDF. Download or export it again.") from error
 
 
-def _read_page(document: pdfium.PdfDocument, index: int) -> list[Sheet]:
+def _read_page(document: pdfium.PdfDocument, index: int) -> list[PageText]:
     with closing(document[index]) as page:
         if not flatten_fields(page):
-            return sheets_of(page, index + 1)
+            return texts_of(page, index + 1)
     with closing(document[index]) as page:  # PDFium shows what was flattened only once the page is loaded again.
-        return sheets_of(page, index + 1)
+        return texts_of(page, index + 1)
 
 
-class _Reader:
+class _PdfReader:
     """Holds what is known of the whole document, by which each page is judged."""
 
-    def __init__(self, sheets: list[Sheet]) -> None:
-        plain_if_typewritten([word for sheet in sheets for word in sheet.words])
-        self.ruled: dict[Sheet, list[Grid]] = {}
-        self.lines: dict[Sheet, list[Line]] = {}
-        for sheet in sheets:
-            self.ruled[sheet], words = ruled_grids(sheet)
-            cells = [line for grid in self.ruled[sheet] for line in grid.lines]
-            self.lines[sheet] = lines_of(replace(sheet, words=words)) + cells
-        self.body_size = body_size_of(word for sheet in sheets for word in sheet.words)
+    def __init__(self, page_texts: list[PageText]) -> None:
+        plain_if_typewritten([word for page_text in page_texts for word in page_text.words])
+        self.ruled: dict[PageText, list[Grid]] = {}
+        self.lines: dict[PageText, list[Line]] = {}
+        for page_text in page_texts:
+            self.ruled[page_text], words = ruled_grids(page_text)
+            cells = [line for grid in self.ruled[page_text] for line in grid.lines]
+            self.lines[page_text] = lines_of(replace(page_text, words=words)) + cells
+        self.body_size = body_size_of(word for page_text in page_texts for word in page_text.words)
         self.furniture = furniture_of(list(self.lines.items()), self.body_size)
         own = [
-            (sheet.page, [line for line in lines if line not in self.furniture]) for sheet, lines in self.lines.items()
+            (page_text.page, [line for line in lines if line not in self.furniture])
+            for page_text, lines in self.lines.items()
         ]
         self.furniture |= contents_of(own)
         self.spacing = line_spacing(list(self.lines.values()))
         self.cleaner = Cleaner(line for lines in self.lines.values() for line in lines)
         self.flow = Flow(self.body_size, self.cleaner)
 
-    def add(self, sheet: Sheet) -> None:
-        ruled = [grid for grid in self.ruled[sheet] if not self._is_furniture(grid)]
+    def add(self, page_text: PageText) -> None:
+        ruled = [grid for grid in self.ruled[page_text] if not self._is_furniture(grid)]
         cells = {line for grid in ruled for line in grid.lines}
-        lines = [line for line in self.lines[sheet] if line not in cells]
+        lines = [line for line in self.lines[page_text] if line not in cells]
         strays = stray_marks(lines, self.body_size)
         self.cleaner.citation_marks += (line.text for line in strays)
-        self._add_text(sheet, [line for line in lines if line not in self.furniture and line not in strays], ruled)
+        self._add_text(page_text, [line for line in lines if line not in self.furniture and line not in strays], ruled)
         for reason, group in groupby(lines, self.furniture.get):
             if reason:
-                self._skip(text_of(list(group)), reason, sheet.page)
-        for reason, words in sheet.left_out.items():
-            self._skip(text_of(lines_of(replace(sheet, words=words, left_out={}))), reason, sheet.page)
-        self.cleaner.citation_marks += (mark for line in self.lines[sheet] for mark in citation_marks(line))
-        self._skip_citation_marks(sheet.page)
+                self._skip(text_of(list(group)), reason, page_text.page)
+        for reason, words in page_text.left_out.items():
+            self._skip(text_of(lines_of(replace(page_text, words=words, left_out={}))), reason, page_text.page)
+        self.cleaner.citation_marks += (mark for line in self.lines[page_text] for mark in citation_marks(line))
+        self._skip_citation_marks(page_text.page)
 
     def finish(self, page: int) -> Document:
         self.flow.close()
@@ -109,23 +110,23 @@ class _Reader:
         """A running header may be ruled like a table, and a table's header may recur like one."""
         return sum(line in self.furniture for line in grid.lines) >= 0.8 * len(grid.lines)
 
-    def _add_text(self, sheet: Sheet, lines: list[Line], ruled: list[Grid]) -> None:
-        if formulas := formula_lines(lines, sheet.drawing.across):
-            self._skip(text_of(formulas), "formula", sheet.page)
+    def _add_text(self, page_text: PageText, lines: list[Line], ruled: list[Grid]) -> None:
+        if formulas := formula_lines(lines, page_text.drawing.across):
+            self._skip(text_of(formulas), "formula", page_text.page)
             lines = [line for line in lines if line not in formulas]
-        grids, others = grids_of(column_by_column(lines), sheet.drawing.across, self.flow.tables.columns)
-        notes = Notes(others, ruled + grids, self.body_size, sheet.drawing.paper)
+        grids, others = grids_of(column_by_column(lines), page_text.drawing.across, self.flow.tables.columns)
+        notes = Notes(others, ruled + grids, self.body_size, page_text.drawing.paper)
         parts = in_reading_order([*ruled, *grids, *passages_of(others, self.spacing, set(notes.labels))])
         parts, references = notes.take(parts, self.cleaner.clean)
-        labels = labels_among(parts, sheet.drawing, self.body_size)
+        labels = labels_among(parts, page_text.drawing, self.body_size)
         for is_label, group in groupby(with_captions_first(parts), labels.__contains__):
             if is_label:
-                self._skip(text_of([line for part in group for line in part.lines]), "text in a figure", sheet.page)
+                self._skip(text_of([line for part in group for line in part.lines]), "text in a figure", page_text.page)
             else:
                 for part in group:
-                    self.flow.add(part, sheet.page)
+                    self.flow.add(part, page_text.page)
         for reference in references:
-            self._skip(reference, "references", sheet.page)
+            self._skip(reference, "references", page_text.page)
 
     def _skip_citation_marks(self, page: int) -> None:
         if marks := self.cleaner.citation_marks:

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from statistics import median
 
-from sdgq.producer.documents.pdf.columns import Span, overlap
+from sdgq.producer.documents.pdf.columns import Interval, overlap
 from sdgq.producer.documents.pdf.drawing import Box
 from sdgq.producer.documents.pdf.frames import NEAR, Edge, Frame
 from sdgq.producer.documents.pdf.gutters import NARROW, WIDE, levels_of, stretches
@@ -82,10 +82,10 @@ def with_open_rows(frame: Frame, own: list[Word], words: list[Word]) -> Frame:
     return frame
 
 
-def _fits(level: list[Word], columns: list[Span], box: Box, size: float, fewest: int) -> bool:
-    spans = stretches(level, WIDE)
-    hits = [tuple(column for column in columns if overlap(span, column)) for span in spans]
-    is_within = box.left - NEAR < spans[0][0] and spans[-1][1] < box.right + NEAR
-    is_full = fewest == 1 or len(spans) >= max(2, 0.6 * len(columns))
+def _fits(level: list[Word], columns: list[Interval], box: Box, size: float, fewest: int) -> bool:
+    intervals = stretches(level, WIDE)
+    hits = [tuple(column for column in columns if overlap(interval, column)) for interval in intervals]
+    is_within = box.left - NEAR < intervals[0][0] and intervals[-1][1] < box.right + NEAR
+    is_full = fewest == 1 or len(intervals) >= max(2, 0.6 * len(columns))
     is_in_columns = {len(hit) for hit in hits} == {1} and len(set(hits)) == len(hits)
     return is_within and is_full and is_in_columns and max(word.size for word in level) < 1.15 * size

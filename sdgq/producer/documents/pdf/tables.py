@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from sdgq.producer.documents.footnotes import place_notes
-from sdgq.producer.documents.pdf.columns import Cell, Row, Span
+from sdgq.producer.documents.pdf.columns import Cell, GridRow, Interval
 from sdgq.producer.documents.pdf.grids import Grid
 from sdgq.producer.documents.pdf.headers import (
     column_groups,
@@ -30,7 +30,7 @@ class Tables:
         self.text_of = text_of
         self.last: Table | None = None
         """The latest table, until other text follows it."""
-        self.columns: list[Span] = []
+        self.columns: list[Interval] = []
         self.foot = 0.0
         """Its last baseline."""
         self.texts: dict[tuple[Line, ...], str] = {}
@@ -86,7 +86,7 @@ class Tables:
         _fill_keys([*map(list, before), *rows[headed if before else headed or 1 :]])
         return rows
 
-    def _joined(self, cells: Row, keeps_breaks: bool) -> str:
+    def _joined(self, cells: GridRow, keeps_breaks: bool) -> str:
         return ", ".join(self._text(cell, keeps_breaks) for cell in {id(cell): cell for cell in cells}.values() if cell)
 
     def _text(self, cell: Cell, keeps_breaks: bool) -> str:
@@ -105,7 +105,7 @@ class Tables:
         return self.texts[key]
 
 
-def _across(row: Row) -> Row:
+def _across(row: GridRow) -> GridRow:
     """A label is for the whole row, however far it reaches."""
     return row[:1] * len(row) if is_label(row) and row[0] is row[1] else row
 
@@ -124,7 +124,7 @@ def _groups(grid: Grid, headed: int | None) -> list[list[int]]:
     return groups
 
 
-def _in_columns(grid: Grid, columns: list[Span]) -> Grid:
+def _in_columns(grid: Grid, columns: list[Interval]) -> Grid:
     """A page may lack some of a table's columns, where all its cells are merged or empty."""
     if not columns or len(grid.columns) >= len(columns):
         return grid

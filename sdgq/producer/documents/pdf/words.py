@@ -32,7 +32,7 @@ _FEWEST_SIDEWAYS = 200
 """Characters. Fewer are a stamp in the margin or the label of an axis."""
 
 
-class Style(NamedTuple):
+class TextStyle(NamedTuple):
     size: float
     angle: int
     is_bold: bool
@@ -51,7 +51,7 @@ class Word:
     left: float
     right: float
     baseline: float
-    style: Style
+    style: TextStyle
     order: float
     """Its place among the page's characters as they are drawn."""
     follows_space: bool = False
@@ -70,7 +70,7 @@ class Word:
 
 
 @dataclass(eq=False)
-class Sheet:
+class PageText:
     """The text of a page that runs in one direction."""
 
     page: int
@@ -80,18 +80,18 @@ class Sheet:
     """By reason."""
 
 
-def sheets_of(page: pdfium.PdfPage, number: int) -> list[Sheet]:
+def texts_of(page: pdfium.PdfPage, number: int) -> list[PageText]:
     page.set_rotation(0)  # The text itself says which way is up.
     glyphs = _with_accents(list(_glyphs(page.get_textpage())))
     angles = Counter(glyph.style.angle for glyph in glyphs)
-    sheets: list[Sheet] = []
+    page_texts: list[PageText] = []
     for angle, count in angles.most_common():
         turned = [glyph for glyph in glyphs if glyph.style.angle == angle]
-        if sheets and (angle % 90 or count < _FEWEST_SIDEWAYS):
-            sheets[0].left_out.setdefault("sideways text", []).extend(_words(turned))
+        if page_texts and (angle % 90 or count < _FEWEST_SIDEWAYS):
+            page_texts[0].left_out.setdefault("sideways text", []).extend(_words(turned))
         else:
-            sheets.append(_sheet(number, turned, drawing_of(page, angle)))
-    return sheets
+            page_texts.append(_page_text(number, turned, drawing_of(page, angle)))
+    return page_texts
 
 
 def plain_if_typewritten(words: list[Word]) -> None:
@@ -101,7 +101,7 @@ def plain_if_typewritten(words: list[Word]) -> None:
             word.style = word.style._replace(is_monospace=False)
 
 
-def _sheet(number: int, glyphs: list[Word], drawing: Drawing) -> Sheet:
+def _page_text(number: int, glyphs: list[Word], drawing: Drawing) -> PageText:
     @cache
     def rules_through(baseline: float, size: float) -> list[Box]:
         top, bottom = baseline - 0.45 * size, baseline - 0.15 * size
@@ -117,7 +117,7 @@ def _sheet(number: int, glyphs: list[Word], drawing: Drawing) -> Sheet:
         else:
             by_reason[""].append(glyph)
     words = {reason: _words(group) for reason, group in by_reason.items()}
-    return Sheet(number, words.pop("", []), drawing, words)
+    return PageText(number, words.pop("", []), drawing, words)
 
 
 def _is_scan(glyphs: list[Word], drawing: Drawing) -> bool:
@@ -222,7 +222,7 @@ def _object_at(text: pdfium.PdfTextPage, index: int) -> bytes:
     return bytes(raw.FPDFText_GetTextObject(text.raw, index))
 
 
-def _style(text: pdfium.PdfTextPage, index: int) -> Style:
+def _style(text: pdfium.PdfTextPage, index: int) -> TextStyle:
     matrix, name = raw.FS_MATRIX(), ctypes.create_string_buffer(128)
     red, green, blue, alpha = ctypes.c_uint(), ctypes.c_uint(), ctypes.c_uint(), ctypes.c_uint(255)
     raw.FPDFText_GetMatrix(text.raw, index, matrix)
@@ -231,7 +231,7 @@ def _style(text: pdfium.PdfTextPage, index: int) -> Style:
     mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(text.raw, index))
     is_filled, font = mode == raw.FPDF_TEXTRENDERMODE_FILL, name.value.decode("latin-1")
     angle = math.degrees(math.atan2(matrix.b, matrix.a))
-    return Style(
+    return TextStyle(
         size=_size(text, index, matrix),
         angle=(round(angle / 90) * 90 if abs(math.remainder(angle, 90)) < 5 else round(angle)) % 360,
         is_bold=bool(_BOLD.search(font)),

@@ -21,7 +21,7 @@ _ONLY_FOR_SOME = ("chat_template_kwargs", "reasoning_effort", "structured_output
 """sdgq offers these unasked, and most servers lack some, so their loss is no cause for a warning."""
 
 
-class Dialect:
+class Capabilities:
     def __init__(self) -> None:
         self.thinks = False
         """Its model reasons before it replies, whatever it is told."""
@@ -29,17 +29,19 @@ class Dialect:
         self._accepted: set[tuple[Key, int]] = set()
         self._said: set[str] = set()
 
-    def draft(self, request: Request, skipped: Counter[Key]) -> "Draft":
+    def body_for(self, request: Request, skipped: Counter[Key]) -> "RequestBody":
         """`skipped` has the forms that were refused for this request alone."""
         features = features_of(request, self.thinks)
-        return Draft(request, [(one, max(self._form[_key(one)], skipped[_key(one)])) for one in features], self.thinks)
+        return RequestBody(
+            request, [(one, max(self._form[_key(one)], skipped[_key(one)])) for one in features], self.thinks
+        )
 
-    def untried(self, draft: "Draft") -> list[tuple[Feature, int]]:
-        """The draft's features that have another form, and that the server has never taken in this one."""
-        return [(feature, form) for feature, form in draft.open() if (_key(feature), form) not in self._accepted]
+    def untried(self, body: "RequestBody") -> list[tuple[Feature, int]]:
+        """The body's features that have another form, and that the server has never taken in this one."""
+        return [(feature, form) for feature, form in body.open() if (_key(feature), form) not in self._accepted]
 
-    def accepted(self, draft: "Draft") -> None:
-        self._accepted.update((_key(feature), form) for feature, form in draft.forms)
+    def accepted(self, body: "RequestBody") -> None:
+        self._accepted.update((_key(feature), form) for feature, form in body.forms)
 
     def refused(self, feature: Feature, form: int, skipped: Counter[Key], place: str, why: str) -> None:
         """A form that the server has taken before is at fault only in this request."""
@@ -54,20 +56,20 @@ class Dialect:
             log.log(level, "%s refuses %s, so that is %s. It said: %s", place, feature.name, outcome, why)
 
 
-class Draft:
+class RequestBody:
     """One way to put a request: each of its features in one form."""
 
     def __init__(self, request: Request, forms: list[tuple[Feature, int]], has_room: bool) -> None:
         self.request, self.forms = request, forms
-        self.has_room = has_room or "max_completion_tokens" in self.body()
+        self.has_room = has_room or "max_completion_tokens" in self.fields()
         """Whether its limit allows for thoughts."""
 
-    def body(self) -> Json:
+    def fields(self) -> Json:
         return {name: value for one, form in self.forms for name, value in one.forms[form].items()} | self.request.extra
 
     @property
     def limit_field(self) -> str:
-        return "max_tokens" if "max_tokens" in self.body() else "max_completion_tokens"
+        return "max_tokens" if "max_tokens" in self.fields() else "max_completion_tokens"
 
     def open(self) -> list[tuple[Feature, int]]:
         return [(feature, form) for feature, form in self.forms if form + 1 < len(feature.forms)]

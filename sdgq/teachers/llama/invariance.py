@@ -2,7 +2,7 @@
 
 import random
 
-from sdgq.teachers.llama.context import Context, Piece
+from sdgq.teachers.llama.context import BatchChunk, Context
 
 # Long enough to cross the cache's padding at 256 cells, and cut at the sizes at which kernels change.
 _PROMPT_TOKENS = 270
@@ -12,7 +12,7 @@ _STEPS = 4
 _LONG_SLOT, _SHORT_SLOT = 1, 0
 
 
-def batching_is_exact(context: Context) -> bool:
+def is_batch_invariant(context: Context) -> bool:
     """Evaluate a long and a short sequence alone, then cut up, forked and among neighbours, and compare."""
     layout, rng = context.layout, random.Random(0)
     tokens = [rng.randrange(context.model.vocabulary.size) for _ in range(min(_PROMPT_TOKENS, layout.context))]
@@ -37,14 +37,14 @@ def _evaluate(context: Context, slot: int, tokens: list[int], starts: list[int])
     if starts[0] == 0:
         context.clear(slot)
     for start, end in zip(starts, [*starts[1:], len(tokens)], strict=True):
-        context.decode([Piece(slot, start, tokens[start:end], end == len(tokens))])
+        context.decode([BatchChunk(slot, start, tokens[start:end], end == len(tokens))])
 
 
 def _generate(context: Context, lengths: dict[int, int], steps: list[int]) -> dict[int, list[bytes]]:
     """Each slot's logits at each step, and then its cache: rounding can hide a difference from a few logits."""
     seen: dict[int, list[bytes]] = {slot: [] for slot in lengths}
     for step, token in enumerate(steps):
-        rows = context.decode([Piece(slot, length + step, [token], True) for slot, length in lengths.items()])
+        rows = context.decode([BatchChunk(slot, length + step, [token], True) for slot, length in lengths.items()])
         for slot, row in zip(lengths, rows, strict=True):
             seen[slot].append(context.logits(row).tobytes())
     for slot in lengths:

@@ -26,7 +26,7 @@ class _Rate:
         return self.amount / self.seconds if self.amount > 0 and self.seconds else None
 
 
-class Gauge:
+class RateTracker:
     def __init__(self, meter: Meter) -> None:
         self._meter = meter
         self._last, self._read_at = replace(meter), time.monotonic()

@@ -4,29 +4,29 @@ import time
 from collections.abc import Callable
 
 from sdgq.broker import rq
-from sdgq.broker.connection import Link
+from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.jobs import Jobs
-from sdgq.broker.reading import Reader, Waiting
-from sdgq.broker.tasks import need_of
-from sdgq.routing import Need, WorkerStatus, obstacle, should_take
+from sdgq.broker.queues import requirements_of
+from sdgq.broker.reading import QueueState, Reader
+from sdgq.routing import Requirements, WorkerStatus, should_take, unmet
 from sdgq.worker.catalog import Catalog, Run
 
 _PLENTY_PER_WORKER = 200
 """With this many jobs waiting for each worker, none need ask whether another would be sooner."""
 
 
-class Chooser:
-    def __init__(self, link: Link, jobs: Jobs, status: Callable[[], WorkerStatus]) -> None:
+class JobSelector:
+    def __init__(self, connection: RetryingRedis, jobs: Jobs, status: Callable[[], WorkerStatus]) -> None:
         self.queues: list[str] = []
         """The queues that this worker can serve."""
         self.unfinished = False
         """Whether any of those has a job waiting, or belongs to a run that has one running."""
         self.why_idle = ""
         """Why the last look found no job."""
-        self._link = link
+        self._connection = connection
         self._jobs = jobs
         self._status = status
-        self.catalog = Catalog(link)
+        self.catalog = Catalog(connection)
         self._fleet: list[WorkerStatus] = []
         self._fleet_read_at = -float("inf")
         self._served_at: dict[str, float] = {}
@@ -35,16 +35,16 @@ class Chooser:
         """The other workers, as last read."""
         return self._fleet
 
-    async def choose(self) -> tuple[Waiting, Run] | None:
+    async def choose(self) -> tuple[QueueState, Run] | None:
         """Of the runs with a job for this worker, the one with the fewest running, so that none is starved."""
         options, me = [], self._status()
-        surveyed = await self._link.call(self._survey, me.only_run)
-        self.catalog.keep_only([waiting.run for waiting in surveyed])
-        for waiting in surveyed:
+        queues = await self._connection.call(self._read_queues, me.only_run)
+        self.catalog.keep_only([waiting.run for waiting in queues])
+        for waiting in queues:
             if run := await self.catalog.get(waiting.run):
-                need = need_of(waiting.run, run.spec, waiting.lane, waiting.pinned)
+                need = requirements_of(waiting.run, run.spec, waiting.key, waiting.pinned)
                 options.append((waiting, run, need))
-        able = [(waiting, run, need) for waiting, run, need in options if not obstacle(me, need)]
+        able = [(waiting, run, need) for waiting, run, need in options if not unmet(me, need)]
         self.queues = [waiting.queue for waiting, _, _ in able]
         self.unfinished = self._has_prospects(able, options)
         self._served_at = {queue: at for queue, at in self._served_at.items() if queue in self.queues}
@@ -56,43 +56,47 @@ class Chooser:
         self.why_idle = _why_idle(me, options, self.catalog.left_alone())
         return None
 
-    def _has_prospects(self, able: list[tuple[Waiting, Run, Need]], options: list[tuple[Waiting, Run, Need]]) -> bool:
+    def _has_prospects(
+        self, able: list[tuple[QueueState, Run, Requirements]], options: list[tuple[QueueState, Run, Requirements]]
+    ) -> bool:
         """Whether a job waits for this worker, or may yet come back or be handed over to it."""
         me = self._status()
         runs = {waiting.run for waiting, _, _ in able}
-        runs |= {w.run for w, _, need in options if any(not obstacle(me, Need(model=m)) for m in need.not_models)}
+        runs |= {w.run for w, _, need in options if any(not unmet(me, Requirements(model=m)) for m in need.not_models)}
         coming = any(
-            waiting.running or (waiting.queued and any(not obstacle(worker, need) for worker in self._fleet))
+            waiting.running or (waiting.queued and any(not unmet(worker, need) for worker in self._fleet))
             for waiting, _, need in options
             if waiting.run in runs
         )
         return coming or any(waiting.queued for waiting, _, _ in able)
 
-    def _survey(self, only_run: str | None) -> list[Waiting]:
-        redis = self._link.redis
+    def _read_queues(self, only_run: str | None) -> list[QueueState]:
+        redis = self._connection.redis
         runs = [run for run in self._jobs.active_runs() if only_run in (None, run)]
-        surveyed = [waiting for run in runs for waiting in Reader(redis, run).waiting()]
+        queues = [waiting for run in runs for waiting in Reader(redis, run).waiting()]
         # Every worker reads every other's status, so a large fleet does it less often, and only near a queue's end.
         age, size = time.monotonic() - self._fleet_read_at, len(self._fleet) + 1
-        near_end = any(0 < waiting.queued < _PLENTY_PER_WORKER * size for waiting in surveyed)
-        if surveyed and age > max(0.25, size / 50) * (1 if near_end else 20):
+        near_end = any(0 < waiting.queued < _PLENTY_PER_WORKER * size for waiting in queues)
+        if queues and age > max(0.25, size / 50) * (1 if near_end else 20):
             me = self._status().name
             self._fleet, self._fleet_read_at = ([c for c in rq.workers(redis) if c.name != me], time.monotonic())
-        return surveyed
+        return queues
 
-    def _is_mine(self, waiting: Waiting, need: Need) -> bool:
+    def _is_mine(self, waiting: QueueState, need: Requirements) -> bool:
         rivals = [
             worker
             for worker in self._fleet
-            if worker.accepting and worker.only_run in (None, waiting.run) and not obstacle(worker, need)
+            if worker.accepting and worker.only_run in (None, waiting.run) and not unmet(worker, need)
         ]
         return should_take(self._status(), rivals, waiting.work, waiting.queued)
 
 
-def _why_idle(me: WorkerStatus, options: list[tuple[Waiting, Run, Need]], left_alone: tuple[str, ...]) -> str:
+def _why_idle(
+    me: WorkerStatus, options: list[tuple[QueueState, Run, Requirements]], left_alone: tuple[str, ...]
+) -> str:
     reasons = [f"this sdgq cannot build run {run}" for run in left_alone]
     for waiting, _, need in options:
-        lacking = obstacle(me, need)
+        lacking = unmet(me, need)
         if waiting.queued and lacking:
             # A fingerprint means nothing to a reader.
             is_pinned = waiting.pinned and waiting.pinned in lacking

@@ -11,7 +11,7 @@ log = logging.getLogger(__name__)
 _TALLY_SECONDS = 60.0
 
 
-class Journal:
+class ActivityLog:
     def __init__(self, quiet: bool) -> None:
         """A worker of `sdgq run` is quiet, since the command shows the run's progress."""
         self._level = logging.DEBUG if quiet else logging.INFO
