@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from sdgq.collector.collect import collect
-from sdgq.collector.options import CollectOptions
+from sdgq.config.options import DatasetOptions
 from sdgq.hashing import digest
 from sdgq.records import JobResult, Leaf, Outcome, Progress, Row, RunSpec, StoredRun, Unit
 
@@ -47,14 +47,14 @@ def row_from(sentence: list[str], text: str) -> Row:
     )
 
 
-def write(rows: int, output: Path, options: CollectOptions) -> dict[str, int]:
-    return collect([made_up_run(rows)], output, options, open_run={}.__getitem__).rows
+def write(rows: int, options: DatasetOptions) -> dict[str, int]:
+    return collect([made_up_run(rows)], options, open_run={}.__getitem__).rows
 
 
 def measure(rows: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
-        kept = write(rows, Path(folder, "out"), CollectOptions(test_size=0.1))
+        kept = write(rows, DatasetOptions(output=Path(folder, "out"), test_size=0.1))
         seconds = time.perf_counter() - start
         report = Path(folder, "out/report.html").stat().st_size / 2**20
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)

@@ -18,10 +18,10 @@ MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 def write_formats(root: Path) -> None:
     from collect import write
 
-    from sdgq.collector.options import FORMATS, CollectOptions
+    from sdgq.config.options import FORMATS, DatasetOptions
 
     for name in FORMATS:
-        write(100, root / name, CollectOptions(format=name, system_prompt="Be brief.", test_size=0.3))
+        write(100, DatasetOptions(output=root / name, format=name, system_prompt="Be brief.", test_size=0.3))
 
 
 def chat_templates(root: Path) -> None:

@@ -10,10 +10,10 @@ from pathlib import Path
 import click
 
 from benchmarks.systems import serving
-from sdgq.api.order import SubmitOptions
 from sdgq.api.plan import make_plan
 from sdgq.broker.local import LocalServer
 from sdgq.broker.reading import Reader
+from sdgq.config.options import PlanOptions
 from sdgq.hashing import digest, fraction
 from sdgq.pipeline.load import FILE_NAMES
 from sdgq.pipeline.parsing import pair_of
@@ -42,7 +42,7 @@ def pipelines_of(python):
 
 def task_for(path, folder, **peer):
     """The same input rows as sdgq gives this pipeline."""
-    plan = make_plan(SubmitOptions([path], pipeline=str(folder)))
+    plan = make_plan(PlanOptions([path], pipeline=str(folder)))
     [leaf] = plan.spec.leaves
     rows = [row for unit in plan.units() for row in leaf_rows(plan.pipelines[leaf.kind], leaf, unit)]
     rows = [{name: value for name, value in row.items() if name not in ("seeds", "title")} for row in rows]
@@ -103,7 +103,7 @@ def same_rows(sdgq, python):
 @click.pass_obj
 def compare(sdgq, python, document, model, scale, threads, theirs):
     """Its `simple` and `full` through `sdgq serve`, and sdgq's pipelines, on three chunks with one seed."""
-    chunks = [unit for unit in make_plan(SubmitOptions([document])).units() if unit.parts > 3][:3]
+    chunks = [unit for unit in make_plan(PlanOptions([document])).units() if unit.parts > 3][:3]
     sdgq.write(
         "three.md", f"# {chunks[0].headings[0]}\n\n" + "".join(f"## {n}\n\n{c.text}\n\n" for n, c in enumerate(chunks))
     )

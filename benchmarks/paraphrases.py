@@ -8,7 +8,7 @@ import click
 import numpy as np
 import yaml
 
-from sdgq.api.errands import Errands
+from sdgq.api.auxiliary import AuxiliaryRuns
 from sdgq.records import Row
 from sdgq.samples.duplicates import find_repeats
 from sdgq.samples.paraphrases import find_paraphrases
@@ -30,7 +30,7 @@ def quality(model):
     pairs = [(one["row"], second, label) for one in entries for label in ("same", "other") for second in one[label]]
     texts = sorted({text for first, second, _ in pairs for text in (*first, *second)})
     with own_home():
-        vectors = dict(zip(texts, Errands().embed(model, texts), strict=True))
+        vectors = dict(zip(texts, AuxiliaryRuns().embed(model, texts), strict=True))
     found, by_words = Counter(), Counter()
     for *pair, label in pairs:
         rows = [Row(question=question, answer=answer) for question, answer in pair]

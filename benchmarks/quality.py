@@ -12,14 +12,13 @@ import click
 
 from benchmarks.bare import best_rates
 from benchmarks.engine import alone
-from sdgq.api.order import SubmitOptions
 from sdgq.api.plan import make_plan
 from sdgq.api.session import session
 from sdgq.api.submit import submit
 from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.reading import Reader
 from sdgq.collector.collect import collect
-from sdgq.collector.options import CollectOptions
+from sdgq.config.options import DatasetOptions, PlanOptions
 from sdgq.teachers.llama.locate import locate
 from sdgq.text.words import words
 from sdgq.worker.daemon import Worker
@@ -118,10 +117,10 @@ def main(inputs, model, endpoint_url, threads, trace, output, **order):
     settings, calls = Settings(model=model, endpoint_url=endpoint_url, threads=threads, burst=True), []
     for path in inputs:
         with own_home(), session(temporary=True) as opened:
-            reader = Reader(opened.redis, submit(make_plan(SubmitOptions([path], **order)), opened))
+            reader = Reader(opened.redis, submit(make_plan(PlanOptions([path], **order)), opened))
             seconds, share = asyncio.run(work(opened.redis, settings, calls if trace else None))
             folder = output / (path.parent.name if path.stem == "qna" else path.stem)
-            collect([reader.stored()], folder, CollectOptions(), None)
+            collect([reader.stored()], DatasetOptions(output=folder), None)
             found = figures(reader.stored(), folder, seconds) | {"inside llama_decode": share and round(share, 3)}
             if not (endpoint_url or threads):
                 found |= against_a_bare_loop(model, reader.progress().usage, seconds)

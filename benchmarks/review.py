@@ -11,7 +11,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from benchmarks.collect import write
-from sdgq.collector.options import CollectOptions
+from sdgq.config.options import DatasetOptions
 
 SIZES, ROUNDS = (100, 100_000), 5
 QUIET = ["--disable-background-networking", "--disable-component-update"]
@@ -34,7 +34,7 @@ def seconds_to_first_row(folder, browser):
 def main():
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         for size in SIZES:
-            write(size, Path(scratch, str(size)), CollectOptions())
+            write(size, DatasetOptions(output=Path(scratch, str(size))))
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         rounds = [[seconds_to_first_row(Path(scratch, str(size)), browser) for size in SIZES] for _ in range(ROUNDS)]
     for size, times in zip(SIZES, zip(*rounds, strict=True), strict=True):

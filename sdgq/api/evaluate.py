@@ -3,17 +3,16 @@
 import json
 import secrets
 import tempfile
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from sdgq.api.order import SubmitOptions
 from sdgq.api.plan import make_plan
 from sdgq.api.session import session
-from sdgq.api.status import RunStatus
+from sdgq.api.status import OnStatus, ignore
 from sdgq.api.submit import submit
-from sdgq.api.supervision import for_model, see_through
+from sdgq.api.supervision import for_model, run_until_done, settings_of
 from sdgq.broker.reading import Reader
 from sdgq.collector.export.folder import read_manifest
+from sdgq.config.options import EvalOptions, PlanOptions
 from sdgq.errors import InputError, SdgqError
 from sdgq.files.tables import open_table
 from sdgq.paths import BUILT_IN
@@ -25,30 +24,36 @@ from sdgq.worker.settings import Settings, prepare
 _NEEDED = ("question", "answer")
 
 
-def evaluate(
-    source: str, models: Sequence[Settings], workers: int, redis_url: str | None, on_status: Callable[[RunStatus], None]
-) -> Columns:
+def evaluate(options: EvalOptions, on_status: OnStatus = ignore) -> Columns:
     """The report that `--json` prints. Each model's replies are one run, which is removed afterwards."""
-    file, tests = _test_file(source)
+    models, workers = _models(options), options.workers or 1
+    file, tests = _test_file(options.source)
     questions, scores = _questions(file), []
-    with tempfile.TemporaryDirectory() as scratch, session(redis_url, temporary=True) as opened:
+    with tempfile.TemporaryDirectory() as scratch, session(options.redis_url, temporary=True) as opened:
         asked = Path(scratch, "questions.jsonl")
         asked.write_text("".join(json.dumps({"messages": one["messages"]}) + "\n" for one in questions))
-        plan = make_plan(
-            SubmitOptions([BUILT_IN / "eval.yaml"], dataset=str(asked), deterministic=models[0].deterministic)
-        )
+        plan = make_plan(PlanOptions([BUILT_IN / "eval.yaml"], dataset=str(asked), deterministic=options.deterministic))
         # An endpoint's model may have been trained again under its name, so no earlier reply can stand for it.
         anew = [one.model_copy(update={"occasion": secrets.token_hex()}) if one.endpoint_url else one for one in models]
         for settings, identity in [prepare(settings, workers) for settings in anew]:  # A wrong name fails first.
             run = submit(for_model(plan, identity), opened, remember=False)
             try:
                 replies = _replies(
-                    see_through(opened, run, settings, workers, on_status), identity.name, len(questions)
+                    run_until_done(opened, run, settings, workers, on_status), identity.name, len(questions)
                 )
             finally:
                 opened.runs.remove(run)
             scores.append({"model": identity.name} | _score(questions, replies))
     return {"tests": tests, "models": scores}
+
+
+def _models(options: EvalOptions) -> list[Settings]:
+    if not options.model:
+        raise InputError("Give --model: a model to score. Repeat it to compare several.")
+    if options.lora and options.endpoint_url:
+        raise InputError("--lora is for a local model. Give the endpoint's name for the adapter as a --model.")
+    adapted = [settings_of(options, options.model[-1], lora=lora) for lora in options.lora]
+    return [settings_of(options, model) for model in options.model] + adapted
 
 
 def _replies(reader: Reader, model: str, count: int) -> list[str]:

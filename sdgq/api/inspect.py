@@ -3,8 +3,8 @@
 import logging
 from typing import Any
 
-from sdgq.api.order import SubmitOptions
 from sdgq.api.plan import read
+from sdgq.config.options import PlanOptions, ReadOptions
 from sdgq.errors import InputError
 from sdgq.producer.documents.chunks import Chunk
 from sdgq.sensitive.summary import sentences
@@ -12,9 +12,13 @@ from sdgq.sensitive.summary import sentences
 log = logging.getLogger(__name__)
 
 
-def inspect(options: SubmitOptions) -> tuple[list[Chunk], list[str], InputError | None]:
+def inspect(options: ReadOptions) -> tuple[list[Chunk], list[str], InputError | None]:
     """What could be read is worth seeing even where something else could not. The lines say what is sensitive."""
-    inputs = read(options)
+    if not options.inputs:
+        raise InputError(
+            "Give an INPUT: documents, or a folder of them. `sdgq init INPUT` keeps it for later commands."
+        )
+    inputs = read(PlanOptions(**vars(options)))
     for warning in inputs.warnings:
         log.warning("%s", warning)
     if not (inputs.errors or inputs.chunks):

@@ -5,8 +5,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from sdgq.api.order import Plan, SubmitOptions, check_steering, checked, if_it_fits, masked_file, spec_of
+from sdgq.api.checks import check_style, checked
+from sdgq.api.specs import Plan, brief_of, if_it_fits, masked_file, masking_of, spec_of
 from sdgq.api.table_plans import dataset_plan, varied_plan
+from sdgq.config.options import PlanOptions
 from sdgq.errors import InputError
 from sdgq.files.text import printable
 from sdgq.paths import BUILT_IN
@@ -25,24 +27,24 @@ log = logging.getLogger(__name__)
 _PROMPT = re.compile(r"prompt$|_by_key$")
 
 
-def make_plan(options: SubmitOptions, look: Caption | None = None) -> Plan:
-    """Raises one `InputError` with every problem that it finds. `look` asks the vision model."""
+def make_plan(options: PlanOptions, caption: Caption | None = None) -> Plan:
+    """Raises one `InputError` with every problem that it finds. `caption` asks the vision model."""
     options = checked(options)
     if options.has_no_source or options.dataset:
         plan = varied_plan(options) if options.has_no_source else dataset_plan(options)
     else:
-        inputs = read(options, look=look)
+        inputs = read(options, caption=caption)
         for warning in inputs.warnings:
             log.warning("%s", warning)
         plan = taxonomy_plan(options, inputs)
     plan = plan if options.prompt else _with_masked_prompts(options, plan)
-    check_steering(options, plan)
+    check_style(options, plan)
     for sentence in sentences(plan.spec.sensitive, options.redact):
         log.warning("%s", sentence)
     return plan
 
 
-def _with_masked_prompts(options: SubmitOptions, plan: Plan) -> Plan:
+def _with_masked_prompts(options: PlanOptions, plan: Plan) -> Plan:
     contents, found = masked_file(options, plan.spec.pipelines, plan.spec.pipeline, _in_prompts)
     if not found:
         return plan
@@ -57,8 +59,9 @@ def _in_prompts(value: Any, change: Change) -> Any:
     return [_in_prompts(item, change) for item in value] if isinstance(value, list) else value
 
 
-def read(options: SubmitOptions, with_documents: bool = True, look: Caption | None = None) -> LoadedInputs:
+def read(options: PlanOptions, with_documents: bool = True, caption: Caption | None = None) -> LoadedInputs:
     has_spans, model = _reads_spans(str(options.pipeline or "grounded")), options.vision_model
+    masking = masking_of(options)
     return read_inputs(
         [Path(path) for path in options.inputs],
         documents=Path(options.documents) if options.documents else None,
@@ -66,10 +69,10 @@ def read(options: SubmitOptions, with_documents: bool = True, look: Caption | No
         chunk_tokens=options.chunk_tokens,
         with_documents=with_documents,
         has_spans=has_spans,
-        vision=Vision(model, look, options.chunk_tokens, has_spans, options.masking) if model and look else None,
+        vision=Vision(model, caption, options.chunk_tokens, has_spans, masking) if model and caption else None,
         only=options.only,
         skip=options.skip,
-        masking=options.masking,
+        masking=masking,
     )
 
 
@@ -80,7 +83,7 @@ def _reads_spans(name: str) -> bool:
         return False
 
 
-def taxonomy_plan(options: SubmitOptions, inputs: LoadedInputs) -> Plan:
+def taxonomy_plan(options: PlanOptions, inputs: LoadedInputs) -> Plan:
     name, files, problems = str(options.pipeline or "grounded"), {}, list(inputs.errors)
     for kind, leaf in {leaf.kind: leaf for leaf in inputs.leaves}.items():
         try:
@@ -118,9 +121,9 @@ def _checked_pipeline(name: str, leaf: Leaf) -> load.PipelineFile:
     return file
 
 
-def _mix(options: SubmitOptions, pipeline: Pipeline) -> dict[str, float]:
+def _mix(options: PlanOptions, pipeline: Pipeline) -> dict[str, float]:
     """The pipeline's own, but for the share of refusals if the brief states one."""
-    mix, stated = pipeline.input.mix, options.read_brief().refusals
+    mix, stated = pipeline.input.mix, brief_of(options).refusals
     if "refusal" not in mix:
         return mix
     if stated is not None:

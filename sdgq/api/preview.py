@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from sdgq.api.errands import Errands
-from sdgq.api.order import Plan, SubmitOptions
-from sdgq.api.plan import make_plan
+from sdgq.api.auxiliary import AuxiliaryRuns
+from sdgq.api.run import own_settings, plan_run
+from sdgq.api.specs import Plan
+from sdgq.config.options import RunOptions
 from sdgq.errors import InputError
 from sdgq.pipeline.job import Job, together
 from sdgq.pipeline.runner import Checkpoint, run_job
@@ -53,8 +54,9 @@ class Preview:
     """About the tokens that it would take."""
 
 
-def preview(options: SubmitOptions, settings: Settings, redis_url: str | None = None) -> Preview:
-    plan = make_plan(options, Errands(redis_url, settings).look)
+def preview(options: RunOptions) -> Preview:
+    settings = own_settings(options)
+    plan = plan_run(options, settings, AuxiliaryRuns(options.redis_url, settings))
     samples = _sample(plan, whole_chunks=bool(settings.endpoint_url))
     if not samples:
         raise InputError("The input has nothing to ask about. `sdgq validate` shows what was skipped.")

@@ -10,7 +10,7 @@ from sdgq.api.collect import collect
 from sdgq.collector import verdicts
 from sdgq.collector.export import index
 from sdgq.collector.export.folder import check_readable
-from sdgq.collector.options import CollectOptions
+from sdgq.config.options import CollectOptions
 from sdgq.gateway.guard import url_of
 from sdgq.review.app import GUARD, make_app
 from sdgq.review.rows import Rows
@@ -22,7 +22,7 @@ def review(folder: Path, port: int, on_ready: Callable[[str], None]) -> None:
     with GUARD.listen(port) as listener, tempfile.TemporaryDirectory() as scratch:
         indexed = folder
         if not (folder / index.FILE).exists():  # A format 1 folder has none, and stays as it is.
-            indexed = collect([folder], Path(scratch, "rows"), CollectOptions(partial=True)).output
+            indexed = collect(CollectOptions(runs=[folder], output=Path(scratch, "rows"), partial=True)).output
         server = uvicorn.Server(uvicorn.Config(make_app(Rows(folder, indexed / index.FILE)), log_level="warning"))
         on_ready(f"{url_of(listener)}/")
         server.run([listener])

@@ -53,6 +53,13 @@ class RunStatus:
         return "failed" if not progress.rows else "done, with failed jobs" if progress.failed else "done"
 
 
+OnStatus = Callable[[RunStatus], None]
+
+
+def ignore(status: RunStatus) -> None:
+    """For a caller that shows no progress."""
+
+
 def status_of(reader: Reader, workers: Sequence[WorkerStatus], spec: RunSpec | None = None) -> RunStatus:
     progress = reader.progress()
     failures = reader.failures() if progress.failed else []
@@ -95,7 +102,7 @@ def overview(session: Session, run: str | None = None) -> tuple[list[RunStatus],
     return [status_of(Reader(session.redis, each), workers) for each in runs], workers
 
 
-def follow(session: Session, run: str, on_status: Callable[[RunStatus], None]) -> Iterator[RunStatus]:
+def follow(session: Session, run: str, on_status: OnStatus) -> Iterator[RunStatus]:
     """The run's status again and again, until it is over. It rides out a Redis that is away."""
     reader, complained = Reader(session.redis, run), False
     spec = reader.spec()
@@ -123,5 +130,5 @@ def follow(session: Session, run: str, on_status: Callable[[RunStatus], None]) -
         time.sleep(_POLL_SECONDS)
 
 
-def wait(session: Session, run: str, on_status: Callable[[RunStatus], None]) -> RunStatus:
+def wait(session: Session, run: str, on_status: OnStatus) -> RunStatus:
     return deque(follow(session, run, on_status), maxlen=1)[0]

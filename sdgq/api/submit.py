@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import IO, Any
 
-from sdgq.api.order import Plan
 from sdgq.api.session import Session
+from sdgq.api.specs import Plan
 from sdgq.broker import images
 from sdgq.broker.connection import refuse_eviction
 from sdgq.broker.queues import JobSpec, QueueKey

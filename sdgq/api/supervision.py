@@ -3,16 +3,18 @@
 import contextlib
 import logging
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from typing import Any
 
-from sdgq.api.order import Plan
 from sdgq.api.session import Session
-from sdgq.api.status import RunStatus, follow
+from sdgq.api.specs import Plan
+from sdgq.api.status import OnStatus, follow
 from sdgq.broker import rq
 from sdgq.broker.jobs import Jobs
 from sdgq.broker.reading import Reader
-from sdgq.errors import SdgqError
+from sdgq.config.options import DEFAULT_MODEL, TeacherOptions
+from sdgq.errors import InputError, SdgqError
 from sdgq.output import redact
 from sdgq.records import Identity
 from sdgq.worker.settings import Settings
@@ -23,14 +25,19 @@ log = logging.getLogger(__name__)
 _STUCK_SECONDS = 3.0
 
 
+def settings_of(options: TeacherOptions, model: str | None, **more: Any) -> Settings:
+    if options.endpoint_url and not model:
+        raise InputError("--endpoint-url needs --model: the name under which the server has the model.")
+    own = {field.name: getattr(options, field.name) for field in fields(TeacherOptions)}
+    return Settings(model=model or DEFAULT_MODEL, **own, **more)
+
+
 def for_model(plan: Plan, identity: Identity) -> Plan:
     """By hash, so that another file or server with a model of the same name is another run."""
     return replace(plan, spec=plan.spec.model_copy(update={"model": identity.server or identity.fingerprint}))
 
 
-def see_through(
-    opened: Session, run: str, settings: Settings, workers: int, on_status: Callable[[RunStatus], None]
-) -> Reader:
+def run_until_done(opened: Session, run: str, settings: Settings, workers: int, on_status: OnStatus) -> Reader:
     reader = Reader(opened.redis, run)
     if not reader.progress().over:
         with supervised(opened, settings.model_copy(update={"only_run": run}), workers) as supervisor:
@@ -52,7 +59,7 @@ def supervised(opened: Session, settings: Settings, workers: int) -> Iterator[Su
             raise
 
 
-def _watch(opened: Session, run: str, supervisor: Supervisor, on_status: Callable[[RunStatus], None]) -> None:
+def _watch(opened: Session, run: str, supervisor: Supervisor, on_status: OnStatus) -> None:
     moving_at = time.monotonic()
     for status in follow(opened, run, on_status):
         ended = supervisor.has_ended()  # Read first, so that the reason for an end is not missed.

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from sdgq.api.order import Plan, SubmitOptions, if_it_fits, masked_file, spec_of
+from sdgq.api.specs import Plan, if_it_fits, masked_file, masking_of, prompt_of, spec_of
+from sdgq.config.options import PlanOptions
 from sdgq.errors import InputError, Problem
 from sdgq.files.image_cells import image_columns
 from sdgq.files.tables import InputTable, open_table
@@ -30,7 +31,7 @@ _IMAGE_COLUMN = re.compile(r"image|img|photo|picture|scan", re.IGNORECASE)
 """Another column of paths is taken for text, unless the user shows that images are meant."""
 
 
-def dataset_plan(options: SubmitOptions) -> Plan:
+def dataset_plan(options: PlanOptions) -> Plan:
     file = _pipeline(options)
     if file.pipeline.input.type == "tools":
         return _tools_plan(options, file)
@@ -53,7 +54,7 @@ def dataset_plan(options: SubmitOptions) -> Plan:
 
 
 def table_plan(
-    options: SubmitOptions,
+    options: PlanOptions,
     file: load.PipelineFile,
     table: InputTable,
     folder: Path | None,
@@ -72,14 +73,14 @@ def table_plan(
     leaf, types = Leaf(name=table.name, kind="dataset"), {"columns": table.columns, "arrow_schema": table.arrow_schema}
     slices = partial(slice_with_images, table, images, folder) if images else partial(slice_table, table)
     keeps_input = row_type(file.pipeline.output.type).keeps_input
-    units = MaskedUnits(partial(slices, limit=options.limit), options.masking, keeps_input)
+    units = MaskedUnits(partial(slices, limit=options.limit), masking_of(options), keeps_input)
     sensitive = [Sensitive(path=table.name, **units.sensitive)] if units.sensitive else []
     own = {"pipelines": {leaf.kind: file.content}, "leaves": [leaf], "abilities": abilities, **types}
     spec = spec_of(options, _name(options, file), sensitive, **own)
     return Plan(spec, {leaf.kind: file.pipeline}, lambda: Rows(file.pipeline).with_repeats(leaf, units))
 
 
-def _tools_plan(options: SubmitOptions, file: load.PipelineFile) -> Plan:
+def _tools_plan(options: PlanOptions, file: load.PipelineFile) -> Plan:
     path, mix = Path(str(options.dataset)), file.pipeline.input.mix
     if problems := file.lacks(["tool", "tools", "case"]):
         raise InputError(*problems)
@@ -93,7 +94,7 @@ def _tools_plan(options: SubmitOptions, file: load.PipelineFile) -> Plan:
     return Plan(spec, {leaf.kind: file.pipeline}, lambda: shares.for_each_case(mix, units))
 
 
-def varied_plan(options: SubmitOptions) -> Plan:
+def varied_plan(options: PlanOptions) -> Plan:
     given, rows = read_variables(Path(options.vary)) if options.vary else {}, options.rows or 0
     variables, sensitive = masked_file(options, given, options.vary, in_values)
     if rows > MOST_ROWS:
@@ -118,12 +119,12 @@ def varied_plan(options: SubmitOptions) -> Plan:
     return Plan(spec_of(options, file.path.stem, sensitive, **own), {leaf.kind: file.pipeline}, lambda: units)
 
 
-def _pipeline(options: SubmitOptions) -> load.PipelineFile:
+def _pipeline(options: PlanOptions) -> load.PipelineFile:
     if options.prompt:
         schema = Path(options.schema) if options.schema else None
-        return load.one_prompt(Path(options.prompt), options.read_prompt()[0], schema, not options.has_no_source)
+        return load.one_prompt(Path(options.prompt), prompt_of(options)[0], schema, not options.has_no_source)
     return if_it_fits(load.find_pipeline(str(options.pipeline or options.inputs[0]), "dataset"), "dataset")
 
 
-def _name(options: SubmitOptions, file: load.PipelineFile) -> str:
+def _name(options: PlanOptions, file: load.PipelineFile) -> str:
     return file.path.parent.name if options.pipeline and file.path.stem == "dataset" else file.path.stem

@@ -5,14 +5,17 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
-from sdgq.api.order import Plan, SubmitOptions, checked
+from sdgq.api.checks import checked
 from sdgq.api.plan import make_plan, read, taxonomy_plan
+from sdgq.api.specs import Plan
+from sdgq.config.options import InputOptions, PlanOptions
 from sdgq.errors import InputError
 from sdgq.records import Leaf, Unit, estimate_tokens
 
 
-def validate(options: SubmitOptions, with_documents: bool) -> dict[str, list[dict[str, Any]]]:
+def validate(given: InputOptions, with_documents: bool) -> dict[str, list[dict[str, Any]]]:
     """The report that `--json` prints."""
+    options = PlanOptions(**vars(given))
     with suppress(InputError):  # It is reported below, or as the inputs are read.
         options = checked(options)
     inputs = read(options, with_documents) if options.inputs and not options.dataset else None

@@ -1,40 +1,55 @@
 """The commands that start and stop servers."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from sdgq.cli import options
+from sdgq.cli.flags import command, redis_url, switch
+from sdgq.config.options import WorkerOptions
 
-_MODEL = "A GGUF file, a Hub org/repo[:quant], or the endpoint's name for it."
+_host = click.option(
+    "--host", metavar="HOST", default="127.0.0.1", show_default=True, help="The address. Any but loopback needs a key."
+)
+_key = click.option(
+    "--api-key", metavar="KEY", envvar="SDGQ_API_KEY", help="The key that clients must send, also from SDGQ_API_KEY."
+)
 
 
-@click.command()
-@options.together(options.model(_MODEL, required=True), options.worker)
-@options.together(options.flag("--burst", "Exit when there is no work left for this worker."), options.redis)
-def worker(workers: int | None, redis_url: str | None, **given: Any) -> None:
-    """Own one model and run jobs, many at once."""
-    from sdgq.api.options import worker_settings
+def _port(default: int) -> Callable[[Any], Any]:
+    ports = click.IntRange(0, 65535)
+    return click.option("--port", metavar="N", default=default, type=ports, help=f"The port. Default: {default}.")
+
+
+@command(WorkerOptions)
+@switch("--burst", "Exit when there is no work left for this worker.")
+def worker(given: dict[str, Any], burst: bool) -> None:
+    """Own one model and run jobs, many at once. It needs --model."""
     from sdgq.api.work import work
 
-    work(worker_settings(given), workers, redis_url)
+    if "model" not in given:
+        raise click.UsageError("Missing option '--model'.")
+    work(WorkerOptions(**given), burst)
 
 
-@click.command()
-@options.together(options.address(8000), options.model(f"Also start workers with this model. {_MODEL}"), options.worker)
-@options.redis
-def serve(host: str, port: int, workers: int | None, api_key: str | None, redis_url: str | None, **given: Any) -> None:
-    """Put one OpenAI-compatible endpoint in front of the workers."""
-    from sdgq.api.options import worker_settings
+@command(WorkerOptions)
+@_host
+@_port(8000)
+@_key
+def serve(given: dict[str, Any], host: str, port: int, api_key: str | None) -> None:
+    """Put one OpenAI-compatible endpoint in front of the workers. With --model, it starts some too."""
     from sdgq.api.work import serve
 
-    if (workers or given["endpoint_url"]) and not given["model"]:
+    if given.keys() & {"workers", "endpoint_url"} and "model" not in given:
         raise click.UsageError("To start workers, give --model.")
-    serve(worker_settings(given) if given["model"] else None, workers or 1, host, port, api_key, redis_url)
+    serve(WorkerOptions(**given), host, port, api_key)
 
 
 @click.command()
-@options.together(options.address(9181), options.redis)
+@_host
+@_port(9181)
+@_key
+@redis_url
 def dashboard(host: str, port: int, api_key: str | None, redis_url: str | None) -> None:
     """Start rq-dashboard. With a key, log in with any name and the key as the password."""
     from sdgq.api.dashboard import dashboard

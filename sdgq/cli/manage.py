@@ -5,14 +5,15 @@ import time
 
 import click
 
-from sdgq.cli import options
+from sdgq.cli.flags import redis_url, switch
 from sdgq.errors import counted
 
 
 @click.command()
 @click.argument("run", required=False)
-@options.together(options.flag("--watch", "Refresh until Ctrl-C."), options.flag("--json as_json", "Print JSON."))
-@options.redis
+@switch("--watch", "Refresh until Ctrl-C.")
+@switch("--json as_json", "Print JSON.")
+@redis_url
 def status(run: str | None, watch: bool, as_json: bool, redis_url: str | None) -> None:
     """Show runs, workers, rates, time left and the top reasons for rejection."""
     from sdgq.api.session import session
@@ -40,7 +41,8 @@ def status(run: str | None, watch: bool, as_json: bool, redis_url: str | None) -
 
 
 @click.command()
-@options.together(click.argument("run"), options.redis)
+@click.argument("run")
+@redis_url
 def retry(run: str, redis_url: str | None) -> None:
     """Enqueue a run's failed and cancelled jobs again."""
     from sdgq.api.manage import retry
@@ -49,7 +51,8 @@ def retry(run: str, redis_url: str | None) -> None:
 
 
 @click.command()
-@options.together(click.argument("run"), options.redis)
+@click.argument("run")
+@redis_url
 def cancel(run: str, redis_url: str | None) -> None:
     """Cancel a run's unfinished jobs. Its rows are kept."""
     from sdgq.api.manage import cancel
@@ -58,7 +61,8 @@ def cancel(run: str, redis_url: str | None) -> None:
 
 
 @click.command()
-@options.together(click.argument("run"), options.redis)
+@click.argument("run")
+@redis_url
 def rm(run: str, redis_url: str | None) -> None:
     """Delete a run and its rows from Redis. Cached replies are kept: see `sdgq cache`."""
     from sdgq.api.manage import remove
@@ -67,7 +71,8 @@ def rm(run: str, redis_url: str | None) -> None:
 
 
 @click.command()
-@options.together(click.argument("action", type=click.Choice(["clear"]), required=False), options.redis)
+@click.argument("action", type=click.Choice(["clear"]), required=False)
+@redis_url
 def cache(action: str | None, redis_url: str | None) -> None:
     """Show the size of the reply cache, or with `clear`, empty it. Runs and their rows are kept."""
     from sdgq.api.manage import cache_size, clear_cache

@@ -20,10 +20,10 @@ from sdgq.collector.curate.passages import passages_for
 from sdgq.collector.export import beir, card, files, folder, hub, index, manifest, mcq, one_file, report
 from sdgq.collector.failed_rows import FailedRows
 from sdgq.collector.inputs import Inputs, locate, open_inputs
-from sdgq.collector.options import CollectOptions
 from sdgq.collector.origin import Origin
 from sdgq.collector.outside import open_outside
 from sdgq.collector.pool import Entry, Pool
+from sdgq.config.options import JSONL_FORMATS, DatasetOptions
 from sdgq.errors import InputError, SdgqError
 from sdgq.files.text import printable
 from sdgq.records import Columns, StoredRun, Usage
@@ -51,12 +51,12 @@ class Summary:
     """Lines that name those which were held out."""
 
 
-def check_output(output: Path, options: CollectOptions, reads: Iterable[str] = ()) -> None:
+def check_output(options: DatasetOptions, reads: Iterable[str] = ()) -> None:
     """Raises now what `collect` would raise about the output and the options after a long run.
 
     `reads` are the paths that the run reads.
     """
-    _check_destination(output, options, reads)
+    _check_destination(options, reads)
     if options.exclude:
         drop.read_ids(options.exclude)
     if options.decontaminate:
@@ -64,20 +64,20 @@ def check_output(output: Path, options: CollectOptions, reads: Iterable[str] = (
     for name in _recipe_paths(options):
         if folder.read_manifest(Path(name)) is None:
             open_outside(name)
-    if glob.has_magic(str(output.resolve())) and not one_file.is_named(output):
+    if glob.has_magic(str((output := options.output).resolve())) and not one_file.is_named(output):
         remedy = "Choose a path without [, ], * and ?, or move the folder afterwards."
         log.warning("datasets.load_dataset will read %s as a pattern, and fail. %s", output.resolve(), remedy)
 
 
-def check_replaceable(output: Path, new: Origin, options: CollectOptions) -> None:
+def check_replaceable(new: Origin, options: DatasetOptions) -> None:
+    output = options.output
     if not options.overwrite:
         origin.check(output, one_file.made_from(output) if one_file.is_named(output) else origin.of_folder(output), new)
 
 
 def collect(
     runs: Sequence[StoredRun | Path],
-    output: Path,
-    options: CollectOptions,
+    options: DatasetOptions,
     open_run: Callable[[str], StoredRun],
     embed: Callable[[str, Sequence[str]], Vectors] | None = None,
 ) -> Summary:
@@ -85,18 +85,19 @@ def collect(
 
     `embed` takes the name of the embedding model, and texts.
     """
-    _check_destination(output, options)
+    _check_destination(options)
+    output = options.output
     final, is_file = output.resolve(), one_file.is_named(output)
     with one_file.scratch_beside(final) if is_file else folder.replacing(final, options.overwrite) as draft:
         inputs = open_inputs(runs, options, open_run)
-        check_replaceable(output, inputs.origin, options)
-        options = inputs.inherit(one_file.options_for(output, options) if is_file else _with_mcq_split(inputs, options))
+        check_replaceable(inputs.origin, options)
+        options = inputs.inherit(one_file.options_for(options) if is_file else _with_mcq_split(inputs, options))
         model = options.embedding_model
         summary, configurations, hub_card = _write(
-            draft, output, inputs, options, partial(embed, model) if embed and model else None
+            draft, inputs, options, partial(embed, model) if embed and model else None
         )
         if is_file:
-            check_replaceable(output, inputs.origin, options)  # It may have been written meanwhile.
+            check_replaceable(inputs.origin, options)  # It may have been written meanwhile.
             one_file.move_out(draft, configurations, output, inputs.origin)
             return _train_only(summary)
     if options.push_to_hub:
@@ -104,7 +105,7 @@ def collect(
     return summary
 
 
-def _with_mcq_split(inputs: Inputs, options: CollectOptions) -> CollectOptions:
+def _with_mcq_split(inputs: Inputs, options: DatasetOptions) -> DatasetOptions:
     """Multiple-choice questions come from the test split alone, so a run that has them gets one.
 
     An output folder, and a run of an earlier release, keep the training rows that they gave before.
@@ -117,10 +118,10 @@ def _with_mcq_split(inputs: Inputs, options: CollectOptions) -> CollectOptions:
 
 
 def _write(
-    draft: Path, output: Path, inputs: Inputs, options: CollectOptions, embed: Embed | None
+    draft: Path, inputs: Inputs, options: DatasetOptions, embed: Embed | None
 ) -> tuple[Summary, list[files.Configuration], str]:
     """Fills the draft. The text is the card for an upload."""
-    final = output.resolve()
+    final = options.output.resolve()
     with TemporaryFile(dir=draft) as spool, (draft / "rejected.jsonl").open("wb") as rejected:
         pool = Pool(spool, rejected, embed=embed)
         listed = drop.read_ids(options.exclude) if options.exclude else {}
@@ -146,7 +147,7 @@ def _write(
     (draft / "README.md").write_text(_card(draft, title, facts, configurations), encoding="utf-8")
     folder.write_manifest(draft, facts)
     hub_card = _card(draft, title, facts, hub.to_upload(configurations, options)) if options.push_to_hub else ""
-    return _summary(output, facts, inputs, pool, bool(failed)), configurations, hub_card
+    return _summary(options.output, facts, inputs, pool, bool(failed)), configurations, hub_card
 
 
 def _card(draft: Path, title: str, facts: Columns, configurations: list[files.Configuration]) -> str:
@@ -183,27 +184,40 @@ def load(output: Path) -> "DatasetDict":
         return datasets.load_dataset(shutil.copytree(path, f"{plain}/dataset"))
 
 
-def _check_destination(output: Path, options: CollectOptions, reads: Iterable[str] = ()) -> None:
-    final = output.resolve()
+def _check_together(options: DatasetOptions) -> None:
+    problems = []
+    if options.format in JSONL_FORMATS and options.extension != "jsonl":
+        problems.append(f"--format {options.format} is always JSONL. Leave out --file-type.")
+    if not 0 <= (options.test_size or 0) < 1:
+        problems.append(f"--test-size is {options.test_size}. Give a share below 1, such as 0.1 for a tenth.")
+    for flag, is_given in (("--public", options.public), ("--push-text", options.push_text)):
+        if is_given and not options.push_to_hub:
+            problems.append(f"{flag} applies to an upload. Add --push-to-hub REPO, or leave it out.")
+    if problems:
+        raise InputError(*problems)
+
+
+def _check_destination(options: DatasetOptions, reads: Iterable[str] = ()) -> None:
+    output, final = options.output, options.output.resolve()
     # A recipe may draw on the folder that it is written to, since that keeps its own copy of the rows.
     mixed = (name for name in _recipe_paths(options) if not final.is_dir())
     own = (*reads, *mixed, options.exclude, options.decontaminate, options.recipe)
     if final.exists() and final in {Path(path).resolve() for path in own if path}:
         raise InputError.at(output, "is this run's own input. Give -o another name.")
     if one_file.is_named(output):
-        one_file.options_for(output, options).check()
+        _check_together(one_file.options_for(options))
         folder.check_writable(final.parent, output)
         if not options.overwrite:
             one_file.made_from(output)
         return
-    options.check()
+    _check_together(options)
     folder.check(final, options.overwrite)
     verdicts.read(output / verdicts.FILE)
     if options.push_to_hub:
         hub.check(options.push_to_hub)
 
 
-def _recipe_paths(options: CollectOptions) -> list[str]:
+def _recipe_paths(options: DatasetOptions) -> list[str]:
     path = options.recipe
     return [locate(part, path) for part in recipe.read(path).parts if part.path] if path else []
 
@@ -223,7 +237,7 @@ def _gather(pool: Pool, inputs: Inputs, draft: Path) -> list[str]:
 
 
 def _choose(
-    pool: Pool, inputs: Inputs, listed: dict[str, int], options: CollectOptions
+    pool: Pool, inputs: Inputs, listed: dict[str, int], options: DatasetOptions
 ) -> tuple[list[Entry], list[str]]:
     runs = list(inputs.runs.values())
     entries = conflicts.resolve(pool, pool.entries)  # Before one of two answers is lost as a copy of the other.
@@ -238,7 +252,7 @@ def _choose(
     return entries, warnings + findings.about_runs(pool, runs, entries)
 
 
-def _mix(pool: Pool, entries: list[Entry], inputs: Inputs, options: CollectOptions) -> tuple[list[Entry], list[str]]:
+def _mix(pool: Pool, entries: list[Entry], inputs: Inputs, options: DatasetOptions) -> tuple[list[Entry], list[str]]:
     """The rows of each split, as they will be written."""
     entries, warnings = mix(pool, entries, inputs.recipe, inputs.part_runs) if inputs.recipe else (entries, [])
     if not entries:

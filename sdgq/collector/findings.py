@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
 from sdgq.collector.inputs import Inputs, what_is_missing
-from sdgq.collector.options import CollectOptions
 from sdgq.collector.pool import Entry, Pool
+from sdgq.config.options import DatasetOptions
 from sdgq.errors import SdgqError
 from sdgq.planning.outdated import why_outdated
 from sdgq.records import Quota, StoredRun
@@ -80,7 +80,7 @@ def about_runs(pool: Pool, runs: list[StoredRun], entries: list[Entry]) -> list[
     return list(dict.fromkeys([*warnings, *_barren(pool, runs, entries), *_versions(runs)]))
 
 
-def about_split(inputs: Inputs, options: CollectOptions, entries: list[Entry]) -> list[str]:
+def about_split(inputs: Inputs, options: DatasetOptions, entries: list[Entry]) -> list[str]:
     warnings = []
     if not options.test_size and any(row_type(name).negatives for name in {entry.type for entry in entries}):
         warnings.append("With no --test-size, beir/ has no test queries to score a retriever on.")

@@ -10,9 +10,9 @@ from sdgq.collector import archive, origin, renamed, verdicts
 from sdgq.collector.curate import recipe
 from sdgq.collector.curate.recipe import Part, Recipe
 from sdgq.collector.export.folder import check_unedited, read_manifest
-from sdgq.collector.options import SPLIT_BY, CollectOptions
 from sdgq.collector.origin import Origin
 from sdgq.collector.outside import open_outside
+from sdgq.config.options import SPLIT_BY, DatasetOptions
 from sdgq.errors import InputError, SdgqError
 from sdgq.planning.outdated import why_outdated
 from sdgq.records import StoredRun
@@ -73,7 +73,7 @@ class Inputs:
                 self.renamed |= renamed.find(archive.read(output)[0], ids)
         self.removed = {self.renamed.get(id, id) for id in self.removed}
 
-    def inherit(self, options: CollectOptions) -> CollectOptions:
+    def inherit(self, options: DatasetOptions) -> DatasetOptions:
         """What the options leave open is as the folders had it."""
         sizes, ways = {size for size, _ in self.splits.values()}, {by for _, by in self.splits.values()}
         # Sides come from a hash, so the largest share holds out all that the smaller ones did.
@@ -84,7 +84,7 @@ class Inputs:
         split_by = options.split_by or (ways.pop() if size and ways else SPLIT_BY[0])
         return self._with_system_prompt(replace(options, test_size=size, split_by=split_by))
 
-    def _with_system_prompt(self, options: CollectOptions) -> CollectOptions:
+    def _with_system_prompt(self, options: DatasetOptions) -> DatasetOptions:
         """A remix keeps its folders' system prompt, unless that would put it before rows that never had it."""
         earlier = {self.system_prompts.get(run) for run in self.runs}
         if options.system_prompt is not None or not any(earlier):
@@ -108,7 +108,7 @@ class Inputs:
 
 
 def open_inputs(
-    sources: Sequence[StoredRun | Path], options: CollectOptions, open_run: Callable[[str], StoredRun]
+    sources: Sequence[StoredRun | Path], options: DatasetOptions, open_run: Callable[[str], StoredRun]
 ) -> Inputs:
     path = options.recipe or _own_recipe(sources)
     inputs = Inputs(recipe.read(path) if path else None)

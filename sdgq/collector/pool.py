@@ -22,6 +22,7 @@ from sdgq.text.facts import facts_in
 from sdgq.text.language import language
 
 SAMPLES_PER_REASON = 200
+SPLITS = ("train", "validation", "test")
 EXCLUDED = "excluded"
 _UNESCAPED = re.compile("[\x7f-\x9f\u2028\u2029]")
 """JSON lets these stand, but terminals obey some and readers split lines on others."""

@@ -6,8 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from sdgq.api import preview
-from sdgq.api.order import SubmitOptions
-from sdgq.worker.settings import Settings
+from sdgq.config.options import RunOptions
 from tests.support.teachers import ScriptedTeacher, able, facts
 
 
@@ -28,7 +27,7 @@ def predict(monkeypatch, tmp_path):
         monkeypatch.setattr(preview, "open_teacher", open_teacher)
         monkeypatch.setattr(preview, "time", SimpleNamespace(perf_counter=lambda: 10 * teacher.meter.generated_tokens))
         (tmp_path / "depot.md").write_text(document)
-        return preview.preview(SubmitOptions([tmp_path / "depot.md"], **options), Settings(model="unused"))
+        return preview.preview(RunOptions([tmp_path / "depot.md"], **options))
 
     return predict
 

@@ -5,7 +5,7 @@ import json
 import pyarrow.parquet as pq
 
 from sdgq.collector.collect import collect
-from sdgq.collector.options import CollectOptions
+from sdgq.config.options import DatasetOptions
 from sdgq.hashing import digest
 from sdgq.records import (
     Identity,
@@ -84,7 +84,7 @@ def of_rows(*rows, text="Some text.", **more):
 
 
 def gather(runs, output, known=(), **options):
-    return collect(runs, output, CollectOptions(**options), {run.progress.run: run for run in known}.__getitem__)
+    return collect(runs, DatasetOptions(output=output, **options), {run.progress.run: run for run in known}.__getitem__)
 
 
 def read(output, split="train"):

@@ -5,12 +5,10 @@ from itertools import cycle
 
 import pytest
 
-from sdgq.api.order import SubmitOptions
 from sdgq.api.run import run
-from sdgq.collector.options import CollectOptions
+from sdgq.config.options import RunOptions
 from sdgq.errors import InputError
 from sdgq.records import JobResult, Outcome, Quota, Rejection, Row, Unit
-from sdgq.worker.settings import Settings
 from tests.collector.runs import LEAVES, gather, of_rows, stored
 from tests.support.teachers import able, facts, sentence
 
@@ -18,9 +16,9 @@ LEAF = LEAVES[0].name
 
 
 def test_a_format_that_preference_rows_cannot_have_is_refused_before_the_run(out, bench):
-    submitting = SubmitOptions([bench.write("depot.md", facts(3))], pipeline="preference")
+    document = bench.write("depot.md", facts(3))
     with pytest.raises(InputError, match=r"--format does not apply\. Leave it out\.$"):
-        run(submitting, Settings(model=str(out / "never-loaded.gguf")), 1, out, CollectOptions(format="sharegpt"))
+        run(RunOptions([document], pipeline="preference", model=str(out / "none.gguf"), output=out, format="sharegpt"))
 
 
 def test_and_at_collect_with_no_word_of_a_recipe(out):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from sdgq.collector.collect import collect
-from sdgq.collector.options import CollectOptions
+from sdgq.config.options import DatasetOptions
 from sdgq.errors import InputError
 from tests.collector.runs import gather, lines, taxonomy
 from tests.support.teachers import ScriptedTeacher, able, facts
@@ -19,7 +19,9 @@ def make(bench, request, monkeypatch):
     async def make(*inputs, overwrite=False, **options):
         bench.submit(*inputs, **options)
         await bench.worker(ScriptedTeacher(able())).run()
-        summary = collect([bench.reader.stored()], Path(request.param), CollectOptions(overwrite=overwrite), None)
+        summary = collect(
+            [bench.reader.stored()], DatasetOptions(output=Path(request.param), overwrite=overwrite), None
+        )
         return summary.rows["train"]
 
     return make

@@ -9,7 +9,7 @@ import pytest
 from sdgq.collector import verdicts
 from sdgq.collector.collect import collect
 from sdgq.collector.export import index
-from sdgq.collector.options import CollectOptions
+from sdgq.config.options import DatasetOptions
 from sdgq.errors import InputError
 from sdgq.review.rows import Filter, Rows
 from tests.collector.runs import gather, read, taxonomy
@@ -59,4 +59,4 @@ async def test_the_verdicts_on_a_table_hold_as_rows_are_deleted(bench, out):
     page = Rows(out, out / index.FILE)
     [cleo] = (row["id"] for row in page.batch(Filter(show="judged")) if row["verdict"] == "drop")
     page.undo(cleo)
-    assert collect([out], out, CollectOptions(), None).rows == {"train": 4}
+    assert collect([out], DatasetOptions(output=out), None).rows == {"train": 4}

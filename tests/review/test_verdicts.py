@@ -2,14 +2,13 @@ import json
 
 import pytest
 
-from sdgq.api.order import SubmitOptions
 from sdgq.api.plan import make_plan
 from sdgq.api.run import _making_up_for_drops
 from sdgq.api.submit import submit
 from sdgq.broker.reading import Reader
 from sdgq.collector.collect import collect
 from sdgq.collector.export import index
-from sdgq.collector.options import CollectOptions
+from sdgq.config.options import DatasetOptions, PlanOptions
 from sdgq.errors import InputError
 from sdgq.review.rows import Filter, Rows
 from sdgq.teachers.protocol import Reply
@@ -49,10 +48,10 @@ async def test_the_last_verdict_holds_through_every_later_collect_and_remix(benc
         assert rows[rejected]["question"] == "What is in crate 2?" and "502" in rows[rejected]["evidence"]
         assert "keeps 1 row that these runs do not have" in bench.summary.warnings[0]
     for source, output in (("out", "b"), ("b", "b"), ("b", "c")):
-        collect([bench.folder / source], bench.folder / output, CollectOptions(), None)
+        collect([bench.folder / source], DatasetOptions(output=bench.folder / output), None)
         assert by_id(rows_of(bench.folder / output)) == rows
     judge(bench)
-    collect([bench.folder / "out"], bench.folder / "out", CollectOptions(), None)
+    collect([bench.folder / "out"], DatasetOptions(output=bench.folder / "out"), None)
     assert rows_of(bench.folder / "out") == before
 
 
@@ -60,7 +59,7 @@ async def test_a_row_target_makes_up_for_what_was_dropped(bench):
     document = bench.write("depot.md", facts(30))
     before = await bench.run(able(), document, rows=10)
     judge(bench, *({"id": row["id"], "verdict": "drop"} for row in before[:7]))
-    plan = _making_up_for_drops(make_plan(SubmitOptions([document], rows=10)), bench.folder / "out")
+    plan = _making_up_for_drops(make_plan(PlanOptions([document], rows=10)), bench.folder / "out")
     bench.reader = Reader(bench.redis, submit(plan, bench.session))
     await bench.worker(ScriptedTeacher(able())).run()
     after = by_id(bench.collect())

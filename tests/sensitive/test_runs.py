@@ -6,11 +6,10 @@ import shutil
 import pytest
 from PIL import Image
 
-from sdgq.api.order import SubmitOptions
 from sdgq.api.plan import make_plan
 from sdgq.broker import replies
 from sdgq.collector.collect import collect
-from sdgq.collector.options import CollectOptions
+from sdgq.config.options import DatasetOptions, PlanOptions
 from sdgq.errors import SdgqError
 from sdgq.producer.inputs import read_inputs
 from tests.support.leaks import leaks
@@ -124,7 +123,7 @@ async def test_tables_that_differ_only_in_a_secret_are_two_runs(bench):
 async def test_another_machine_writes_no_mask_into_the_users_columns_unasked(bench, home):
     await table_run(bench)
     shutil.rmtree(home / "originals")
-    collect([bench.folder / "out"], bench.folder / "remix", CollectOptions(), None)
+    collect([bench.folder / "out"], DatasetOptions(output=bench.folder / "remix"), None)
     assert rows_of(bench.folder / "remix")[0]["password"] == "swordfish"
     with pytest.raises(SdgqError, match="repeat its submit here"):
         bench.collect()
@@ -150,7 +149,7 @@ def test_inspect_counts_them_and_shows_the_masks(sdgq):
 
 def test_what_a_model_reads_from_a_picture_is_masked(bench):
     Image.new("RGB", (200, 200), "red").save(path := bench.folder / "screen.png")
-    options = SubmitOptions([path], vision_model="eyes")
+    options = PlanOptions([path], vision_model="eyes")
     plan = make_plan(options, lambda model, pictures: [f"The screen shows the key {KEY} in red."])
     assert [unit.text for unit in plan.units()] == ["The screen shows the key [secret] in red."]
     assert [one.credentials for one in plan.spec.sensitive] == [1]
@@ -180,6 +179,6 @@ async def test_a_pipelines_prompts_are_masked_and_its_names_are_not(bench, caplo
 
 def test_the_values_to_vary_are_masked_and_keep_their_shares(bench):
     vary = bench.write("v.yaml", {"password": ["forgotten", KEY, CLOUD]})
-    plan = make_plan(SubmitOptions(prompt=str(bench.write("p.txt", "{{ password }}")), vary=str(vary), rows=6))
+    plan = make_plan(PlanOptions(prompt=str(bench.write("p.txt", "{{ password }}")), vary=str(vary), rows=6))
     assert [unit.rows[0]["password"] for unit in plan.units()] == ["forgotten", "[secret]"]
     assert [quota.rows for quota in plan.spec.quotas] == [2, 4] and KEY not in plan.spec.model_dump_json()

@@ -6,14 +6,13 @@ import re
 
 import fakeredis
 
-from sdgq.api.order import SubmitOptions
 from sdgq.api.plan import make_plan
 from sdgq.api.session import Session
 from sdgq.api.submit import submit
 from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.reading import Reader
 from sdgq.collector.collect import collect
-from sdgq.collector.options import CollectOptions
+from sdgq.config.options import DatasetOptions, PlanOptions
 from sdgq.hashing import endpoint_fingerprint
 from sdgq.records import Identity, Usage
 from sdgq.teachers.endpoint.address import Endpoint
@@ -132,7 +131,7 @@ class Bench:
         return str(self.write("rows.jsonl", "".join(json.dumps(row) + "\n" for row in rows)))
 
     def submit(self, *inputs, **options):
-        self.reader = Reader(self.redis, submit(make_plan(SubmitOptions(inputs, **options)), self.session))
+        self.reader = Reader(self.redis, submit(make_plan(PlanOptions(inputs, **options)), self.session))
         return self.reader
 
     def numbers(self, count, text="{{ n }}", **options):
@@ -143,7 +142,7 @@ class Bench:
         return Worker(RetryingRedis(self.redis), teacher, Settings(model="unused", burst=burst), **options)
 
     def collect(self, **options):
-        self.summary = collect([self.reader.stored()], self.folder / "out", CollectOptions(**options), None)
+        self.summary = collect([self.reader.stored()], DatasetOptions(output=self.folder / "out", **options), None)
         self.rejections = rejections_of(self.folder / "out")
         self.rows = rows_of(self.folder / "out") if options.get("file_type", "parquet") == "parquet" else None
         return self.rows

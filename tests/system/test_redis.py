@@ -5,7 +5,6 @@ import subprocess
 
 import pytest
 
-from sdgq.api.order import SubmitOptions
 from sdgq.api.plan import make_plan
 from sdgq.api.session import session
 from sdgq.api.submit import submit
@@ -13,6 +12,7 @@ from sdgq.broker.local import LocalServer, _binary
 from sdgq.broker.power_cut import trim_zeros
 from sdgq.broker.runs import Runs
 from sdgq.broker.script import key
+from sdgq.config.options import PlanOptions
 from tests.support import redis_faults
 from tests.support.endpoint import prompt_of
 from tests.support.processes import EXAMPLES, free_port, rows_of, until
@@ -97,7 +97,7 @@ def test_a_submit_that_died_is_noticed_and_mended_by_repeating_it(sdgq, monkeypa
     monkeypatch.setattr(Runs, "enqueue", die)
     with session() as opened:
         with pytest.raises(KeyboardInterrupt):
-            submit(make_plan(SubmitOptions([document])), opened)
+            submit(make_plan(PlanOptions([document])), opened)
         [run] = opened.runs.all()
         opened.redis.hset(key(run), "submitting_at", opened.redis.time()[0] - 60)
     for command in (("collect", run, "--wait"), ("retry", run)):

@@ -2,7 +2,6 @@
 
 import pytest
 
-from sdgq.api.order import SubmitOptions
 from sdgq.api.plan import make_plan
 from sdgq.api.submit import submit
 from sdgq.api.supervision import for_model
@@ -10,6 +9,7 @@ from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.jobs import Jobs
 from sdgq.broker.reading import Reader
 from sdgq.broker.replies import RedisReplies
+from sdgq.config.options import PlanOptions
 from sdgq.teachers.cache import CachedTeacher
 from sdgq.teachers.protocol import Message, Request
 from sdgq.worker.settings import Settings, prepare
@@ -91,7 +91,7 @@ def test_run_asks_again_once_the_model_is_trained_again(sdgq, endpoint):
 async def test_a_run_that_was_begun_on_one_server_is_left_to_it(bench):
     first, second = behind(FIRST, "First"), behind("http://second.example/v1", "Second")
     rows, prompt = bench.dataset([{"n": n} for n in range(40)]), str(bench.write("p.txt", "{{ n }}"))
-    run = submit(for_model(make_plan(SubmitOptions(dataset=rows, prompt=prompt)), first.identity), bench.session)
+    run = submit(for_model(make_plan(PlanOptions(dataset=rows, prompt=prompt)), first.identity), bench.session)
     [waiting] = Reader(bench.redis, run).waiting()
     assert Jobs(bench.redis, "first").claim(waiting, first.identity, False, False)
     await bench.worker(second).run()

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Set
 from pathlib import Path
 
 from sdgq.collector.curate.contamination import EvaluationSet
-from sdgq.collector.options import CollectOptions
 from sdgq.collector.pool import EXCLUDED, Entry, Pool
+from sdgq.config.options import DatasetOptions
 from sdgq.errors import InputError, Problem
 from sdgq.files.text import read_text
 from sdgq.records import Rejection
@@ -51,7 +51,7 @@ def read_ids(path: Path) -> dict[str, int]:
 
 
 def unwanted(
-    pool: Pool, entries: list[Entry], lines: dict[str, int], removed: set[str], options: CollectOptions
+    pool: Pool, entries: list[Entry], lines: dict[str, int], removed: set[str], options: DatasetOptions
 ) -> tuple[list[Entry], list[str]]:
     """Leaves out what `--exclude` and `--decontaminate` name, or named for an earlier output.
 
@@ -88,7 +88,7 @@ def _listed(pool: Pool, ids: Set[str]) -> tuple[set[str], set[str]]:
     return rows, unused
 
 
-def _shows_chunk(entry: Entry, options: CollectOptions) -> bool:
+def _shows_chunk(entry: Entry, options: DatasetOptions) -> bool:
     """Whether the student reads the row's chunk too."""
     kind = row_type(entry.type)
     return bool(kind.negatives) or (kind.is_conversation and options.format in ("raft", "instructlab"))

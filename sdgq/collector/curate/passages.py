@@ -4,7 +4,7 @@ from sdgq.collector.pool import Entry, Pool
 from sdgq.samples import row_type
 
 
-def passages_for(pool: Pool, entries: list[Entry], removed: set[str], split_by: str) -> list[Entry]:
+def passages_for(pool: Pool, entries: list[Entry], removed: set[str], split_by: str | None) -> list[Entry]:
     """Those of the leaves that have chat rows. One that would answer a held-out question is held out too."""
     leaves = {(id(one.place.run), one.place.leaf.name) for one in entries if row_type(one.type).is_conversation}
     # A split by question holds out only wordings: its facts are meant to be taught.

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
 from sdgq.collector.export import mcq
-from sdgq.collector.options import CollectOptions
 from sdgq.collector.pool import Entry, Pool
+from sdgq.config.options import SPLIT_BY, DatasetOptions
 from sdgq.hashing import fraction
 from sdgq.samples import row_type
 from sdgq.text.words import words
@@ -21,7 +21,7 @@ _MLX_BATCH = 4
 """mlx-lm stops at a file with fewer rows than its batch, and this is its default."""
 
 
-def hold_out(pool: Pool, entries: list[Entry], options: CollectOptions) -> float:
+def hold_out(pool: Pool, entries: list[Entry], options: DatasetOptions) -> float:
     """Sets each entry's `test`. Returns the test size that it took, which a remix must inherit."""
     if not options.test_size:
         return 0.0
@@ -52,9 +52,9 @@ def _size_above(draw: float) -> float:
     return (math.floor(100 * draw) + 1) / 100
 
 
-def _draws(pool: Pool, entries: list[Entry], options: CollectOptions) -> dict[Entry, float]:
+def _draws(pool: Pool, entries: list[Entry], options: DatasetOptions) -> dict[Entry, float]:
     """A row is held out at any test size above its draw."""
-    by = options.split_by
+    by = options.split_by or SPLIT_BY[0]
     draws = _draws_of_wordings(pool, entries) if by == "question" else _draws_of_chunks(pool, entries, by)
     if any(entry.place.run.spec.outside for entry in entries):
         _join_copies(pool, draws)
@@ -116,7 +116,7 @@ def set_validation_aside(pool: Pool, entries: list[Entry]) -> list[str]:
     return [warning] * (fewest < _MLX_BATCH)
 
 
-def missed(pool: Pool, entries: list[Entry], options: CollectOptions) -> list[str]:
+def missed(pool: Pool, entries: list[Entry], options: DatasetOptions) -> list[str]:
     """A warning if a test split was asked for and no row is in it."""
     if not options.test_size or any(entry.test for entry in entries):
         return []

@@ -9,8 +9,8 @@ import pyarrow as pa
 from sdgq.collector.export import instructlab, mcq, writers
 from sdgq.collector.export.formats import Formatter
 from sdgq.collector.export.schema import Schema, own_schema, users_schema
-from sdgq.collector.options import SPLITS, CollectOptions
-from sdgq.collector.pool import Entry, Pool
+from sdgq.collector.pool import SPLITS, Entry, Pool
+from sdgq.config.options import DatasetOptions
 from sdgq.errors import InputError
 from sdgq.records import Columns
 from sdgq.samples import conversation_type, row_type
@@ -25,7 +25,7 @@ class Configuration:
     warnings: list[str]
 
 
-def write(draft: Path, output: Path, pool: Pool, entries: list[Entry], options: CollectOptions) -> list[Configuration]:
+def write(draft: Path, output: Path, pool: Pool, entries: list[Entry], options: DatasetOptions) -> list[Configuration]:
     """The first is the default: the conversations, if there are any."""
     types = sorted(set(map(_configuration, entries)), key=lambda name: (not row_type(name).is_conversation, name))
     _check_fit(types, entries, options)
@@ -48,7 +48,7 @@ def _configuration(entry: Entry) -> str:
 
 
 def _write_rows(
-    draft: Path, name: str, first: Entry, splits: dict[str, Formatter], options: CollectOptions
+    draft: Path, name: str, first: Entry, splits: dict[str, Formatter], options: DatasetOptions
 ) -> Configuration:
     format, pool = options.format if name == "default" else "messages", splits["train"].pool
 
@@ -91,14 +91,14 @@ def _shape_of_turns(splits: dict[str, Formatter], format: str) -> tuple[dict[str
     return is_text, has_tools
 
 
-def _check_fit(types: list[str], entries: list[Entry], options: CollectOptions) -> None:
+def _check_fit(types: list[str], entries: list[Entry], options: DatasetOptions) -> None:
     users_own = any(row_type(name).keeps_input for name in types)
     if users_own and (len(types) > 1 or len({entry.place.run.spec.columns for entry in entries}) > 1):
         raise InputError("A --dataset run mixes only with runs that have the same columns. Collect it alone.")
     check_options(types, options)
 
 
-def check_options(types: Collection[str], options: CollectOptions) -> None:
+def check_options(types: Collection[str], options: DatasetOptions) -> None:
     """Raises for an option that rows of these types cannot heed. A run asks before it makes any."""
     if any(row_type(name).is_conversation for name in types):
         return

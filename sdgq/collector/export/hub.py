@@ -9,7 +9,7 @@ from huggingface_hub.errors import HFValidationError
 from huggingface_hub.utils._validators import validate_repo_id
 
 from sdgq.collector.export.files import Configuration
-from sdgq.collector.options import CollectOptions
+from sdgq.config.options import DatasetOptions
 from sdgq.errors import InputError, SdgqError
 from sdgq.files.manifests import GENERATOR
 
@@ -28,11 +28,11 @@ def check(repo: str) -> None:
         raise InputError("--push-to-hub needs a token that can write. Run `hf auth login`, or set HF_TOKEN.")
 
 
-def to_upload(configurations: list[Configuration], options: CollectOptions) -> list[Configuration]:
+def to_upload(configurations: list[Configuration], options: DatasetOptions) -> list[Configuration]:
     return [one for one in configurations if one.name != _PASSAGES or options.push_text]
 
 
-def push(output: Path, card: str, configurations: list[Configuration], options: CollectOptions) -> None:
+def push(output: Path, card: str, configurations: list[Configuration], options: DatasetOptions) -> None:
     """`card` names only the configurations that go up, or the Hub would look for the others."""
     assert options.push_to_hub
     api, chosen = HfApi(), to_upload(configurations, options)
@@ -53,7 +53,7 @@ def push(output: Path, card: str, configurations: list[Configuration], options: 
         raise SdgqError(f"The dataset is in {output}, but the upload failed: {error}.{remedy}") from error
 
 
-def _what_goes_up(names: list[str], chosen: list[Configuration], keeps_text: bool, options: CollectOptions) -> str:
+def _what_goes_up(names: list[str], chosen: list[Configuration], keeps_text: bool, options: DatasetOptions) -> str:
     said = [f"Uploading to {options.push_to_hub}: {', '.join(['README.md', *names])}."]
     columns = dict.fromkeys(column for one in chosen for column in one.schema.names)
     said.append(f"Their columns: {', '.join(columns)}.")
@@ -64,7 +64,7 @@ def _what_goes_up(names: list[str], chosen: list[Configuration], keeps_text: boo
     return " ".join(said)
 
 
-def _repository(api: HfApi, name: str, options: CollectOptions) -> str:
+def _repository(api: HfApi, name: str, options: DatasetOptions) -> str:
     repo = api.create_repo(name, repo_type="dataset", private=not options.public, exist_ok=True).repo_id
     info = api.dataset_info(repo)
     if not options.public and not info.private:

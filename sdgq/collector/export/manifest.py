@@ -8,14 +8,14 @@ from pathlib import Path
 
 from sdgq.collector.export.folder import FORMAT_VERSION
 from sdgq.collector.inputs import RECIPE_FILE, Inputs, what_is_missing
-from sdgq.collector.options import SPLIT_BY, SPLITS, CollectOptions
-from sdgq.collector.pool import Entry, Pool
+from sdgq.collector.pool import SPLITS, Entry, Pool
+from sdgq.config.options import SPLIT_BY, DatasetOptions
 from sdgq.files.manifests import GENERATOR
 from sdgq.records import Columns, StoredRun, Usage
 from sdgq.routing import Requirements, unmet_by_model
 
 
-def describe(pool: Pool, inputs: Inputs, entries: list[Entry], options: CollectOptions, warnings: list[str]) -> Columns:
+def describe(pool: Pool, inputs: Inputs, entries: list[Entry], options: DatasetOptions, warnings: list[str]) -> Columns:
     runs = list(inputs.runs.values())
     ours = [run for run in runs if not run.spec.outside]
     models = {model.fingerprint: model.model_dump() for run in runs for model in run.progress.models}
@@ -96,9 +96,9 @@ def _arguments(run: StoredRun) -> list[str]:
     return words
 
 
-def _commands(runs: list[StoredRun], options: CollectOptions, mixed: bool) -> list[str]:
+def _commands(runs: list[StoredRun], options: DatasetOptions, mixed: bool) -> list[str]:
     flags = ["--partial"] if options.partial else []
-    plain = CollectOptions(test_size=0.0, split_by=SPLIT_BY[0])
+    plain = DatasetOptions(test_size=0.0, split_by=SPLIT_BY[0])
     for name in ("format", "file_type", "system_prompt", "test_size", "split_by", "exclude", "decontaminate"):
         if (value := getattr(options, name)) != getattr(plain, name):
             flags += [f"--{name.replace('_', '-')}", value.name if isinstance(value, Path) else str(value)]

@@ -14,8 +14,8 @@ from sdgq import paths
 from sdgq.collector import origin
 from sdgq.collector.export import folder
 from sdgq.collector.export.files import Configuration
-from sdgq.collector.options import CollectOptions
 from sdgq.collector.origin import Origin
+from sdgq.config.options import DatasetOptions
 from sdgq.errors import InputError
 from sdgq.files import replacing
 from sdgq.hashing import digest
@@ -27,7 +27,8 @@ def is_named(output: Path) -> bool:
     return output.suffix.lower() in _FILE_TYPES and not output.is_dir()
 
 
-def options_for(output: Path, options: CollectOptions) -> CollectOptions:
+def options_for(options: DatasetOptions) -> DatasetOptions:
+    output = options.output
     file_type = _FILE_TYPES[output.suffix.lower()]
     needs_folder = {
         "--test-size": options.test_size,

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sdgq.collector.options import FORMATS
+from sdgq.config.options import FORMATS
 from sdgq.hashing import digest
 from sdgq.records import JobResult, Leaf, Outcome, Pair, Rejection, Row, Seed, Span, Unit
 from tests.collector.runs import LEAVES, data, gather, of_rows, read, stored, taxonomy

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from sdgq.collector.collect import check_output
-from sdgq.collector.options import CollectOptions
+from sdgq.config.options import DatasetOptions
 from sdgq.errors import InputError
 from sdgq.records import Row
 from tests.collector.runs import data, gather, lines, of_rows, read, taxonomy
@@ -74,4 +74,4 @@ def test_outside_copies_follow_our_rows_to_their_side(out, file, general):
 def test_a_bad_recipe_fails_before_the_run(out, file, text, message):
     file("odd.jsonl", '{"title": "x"}')
     with pytest.raises(InputError, match=message):
-        check_output(out, CollectOptions(recipe=file("mix.yaml", text)))
+        check_output(DatasetOptions(output=out, recipe=file("mix.yaml", text)))

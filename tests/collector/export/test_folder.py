@@ -11,7 +11,7 @@ import pytest
 from sdgq.collector import verdicts
 from sdgq.collector.collect import check_output
 from sdgq.collector.export import folder
-from sdgq.collector.options import CollectOptions
+from sdgq.config.options import DatasetOptions
 from sdgq.errors import InputError, SdgqError
 from tests.collector.runs import gather, read, taxonomy
 from tests.support.kills import was_killed
@@ -25,7 +25,7 @@ def test_a_foreign_folder_is_refused(out):
     out.mkdir()
     (out / "manifest.json").write_text('{"format_version": 1}')
     with pytest.raises(InputError, match="did not write"):
-        check_output(out, CollectOptions())
+        check_output(DatasetOptions(output=out))
     with pytest.raises(InputError, match="not a folder that sdgq wrote"):
         gather([out], out.with_name("other"))
 

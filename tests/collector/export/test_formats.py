@@ -9,7 +9,7 @@ import pytest
 from huggingface_hub import DatasetCard
 
 from sdgq.collector.collect import check_output
-from sdgq.collector.options import FILE_TYPES, FORMATS, CollectOptions
+from sdgq.config.options import FILE_TYPES, FORMATS, DatasetOptions
 from sdgq.records import JobResult, Leaf, Missing, Outcome, Rejection, Row, Unit
 from tests.collector.runs import LEAVES, data, gather, lines, of_rows, read, stored, taxonomy
 
@@ -163,7 +163,7 @@ def test_large_cells_make_small_batches(out):
 
 
 def test_a_folder_that_datasets_takes_for_a_pattern_is_warned_of_first(tmp_path, caplog, load):
-    check_output(tmp_path / "out [v2]", CollectOptions())
+    check_output(DatasetOptions(output=tmp_path / "out [v2]"))
     assert "as a pattern" in caplog.text
     gather([taxonomy(1)], tmp_path / "out [v2]")
     assert load(tmp_path / "out [v2]")["train"].num_rows == 16

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from sdgq.collector.collect import collect, load
-from sdgq.collector.options import CollectOptions
+from sdgq.config.options import DatasetOptions
 from sdgq.errors import InputError
 from tests.support.teachers import able, facts
 
@@ -12,7 +12,7 @@ from tests.support.teachers import able, facts
 async def made(bench):
     await bench.run(able(), bench.write("depot.md", facts(30)))
     return lambda name, **options: collect(
-        [bench.reader.stored()], bench.folder / name, CollectOptions(**options), None
+        [bench.reader.stored()], DatasetOptions(output=bench.folder / name, **options), None
     )
 
 

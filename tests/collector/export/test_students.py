@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from sdgq.collector.options import FORMATS
+from sdgq.config.options import FORMATS
 from sdgq.records import JobResult, Leaf, Outcome, Pair, Row, Unit
 from tests.collector.runs import gather, lines, of_rows, read, stored
 from tests.collector.texts import files_with

@@ -73,7 +73,6 @@ async def test_german_rows_come_from_english_pages_and_keep_their_evidence(bench
     [
         ({"answers": "quote", "brief": "language: German"}, "is in English, so its quotes cannot be German"),
         ({"answers": "quote", "pipeline": "simple"}, "--answers needs documents and a pipeline with a QABlock"),
-        ({"answers": "paste"}, "--answers is generate or quote"),
         ({"brief": "Be kind.", "pipeline": OWN}, r"Put \{\{ brief \}\} in one"),
     ],
 )

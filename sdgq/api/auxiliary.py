@@ -1,20 +1,20 @@
-"""Work for a second model, before a run or after it. Each errand is a run of its own, with the same recovery."""
+"""Work for a second model, before a run or after it. Each piece is a run of its own, with the same recovery."""
 
 import base64
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sdgq.api.order import SubmitOptions
 from sdgq.api.session import Session, session
-from sdgq.api.status import RunStatus, wait
+from sdgq.api.status import OnStatus, ignore, wait
 from sdgq.api.submit import submit
-from sdgq.api.supervision import for_model, see_through
+from sdgq.api.supervision import for_model, run_until_done
 from sdgq.api.table_plans import table_plan
 from sdgq.broker import rq
 from sdgq.broker.reading import Reader
+from sdgq.config.options import PlanOptions
 from sdgq.errors import SdgqError, counted
 from sdgq.files.images import to_base64
 from sdgq.files.tables import InputTable
@@ -34,20 +34,20 @@ _LONGEST_TEXT = 2000
 
 
 @dataclass(frozen=True)
-class Errands:
+class AuxiliaryRuns:
     redis_url: str | None = None
     settings: Settings | None = None
     """Those of the command's own model, if it has one."""
-    on_status: Callable[[RunStatus], None] = lambda status: None
+    on_status: OnStatus = ignore
 
     def check(self, model: str | None, ability: str) -> None:
-        """Raises now what an errand would raise about its model after a long run."""
+        """Raises now what would be raised about the model after a long run."""
         if model:
             with session(self.redis_url, temporary=True) as opened:
                 if not _in_fleet(opened, model, (ability,)):
                     prepare(settings_for_second(model, self.settings), abilities=(ability,))
 
-    def look(self, model: str, pictures: Sequence[tuple[bytes, bool]]) -> list[str]:
+    def caption(self, model: str, pictures: Sequence[tuple[bytes, bool]]) -> list[str]:
         """The text of each picture that is a scan, and what each other one shows. Empty where the model failed."""
         rows = [{"image": {"bytes": to_base64(data)}, "is_scan": is_scan} for data, is_scan in pictures]
         texts = dict(self._run(model, "look", rows))
@@ -67,7 +67,7 @@ class Errands:
 
     def _run(self, model: str, name: str, rows: list[Columns], all_or_none: bool = False) -> Iterator[tuple[int, Any]]:
         """Each row's number and `result`. The fleet does the work if it has the model, and else a worker here."""
-        options = SubmitOptions(model=model, deterministic=bool(self.settings and self.settings.deterministic))
+        options = PlanOptions(model=model, deterministic=bool(self.settings and self.settings.deterministic))
         file = PipelineFile(BUILT_IN / f"{name}.yaml", "dataset")
         plan = table_plan(options, file, InputTable(name, tuple(rows[0]), lambda: iter(rows)), Path())
         with session(self.redis_url, temporary=True) as opened:
@@ -76,7 +76,7 @@ class Errands:
             else:
                 settings, identity = prepare(settings_for_second(model, self.settings), abilities=plan.spec.abilities)
                 run = submit(for_model(plan, identity), opened, remember=False)
-                see_through(opened, run, settings, 1, self.on_status)
+                run_until_done(opened, run, settings, 1, self.on_status)
             reader = Reader(opened.redis, run)
             progress, failures = reader.progress(), reader.failures()
             if progress.failed or progress.cancelled:
