@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEMO_MODEL := HuggingFaceTB/SmolLM3-3B:Q4_0
-export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.venv/redis/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
 # GCC 12 drops llama.cpp's AMX set-up as a dead store, and the model then dies on a CPU with AMX.
 # Clang has neither the fault nor the flag.
 KEEP_STORES = $(shell echo | $(CXX) -fno-dse -Werror -fsyntax-only -xc++ - 2>/dev/null && echo -fno-dse)

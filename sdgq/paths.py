@@ -1,6 +1,8 @@
 """Where sdgq keeps things on this machine."""
 
 import os
+import shutil
+import sys
 from pathlib import Path
 
 import platformdirs
@@ -18,6 +20,11 @@ def home() -> Path:
 def cache() -> Path:
     """What can be made again: converted models, fingerprints and git clones."""
     return _folder(os.environ.get("SDGQ_CACHE") or platformdirs.user_cache_dir("sdgq"))
+
+
+def program(name: str) -> str | None:
+    """`make` puts programs beside the virtual environment's Python, which need not be on the PATH."""
+    return shutil.which(name, path=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))
 
 
 def _folder(name: str) -> Path:

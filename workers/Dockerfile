@@ -8,7 +8,7 @@ RUN if [ "$TARGETARCH" = arm64 ]; then cpu="-DGGML_CPU_ARM_ARCH=armv8.2-a+dotpro
     else cpu="-DGGML_AVX2=ON -DGGML_FMA=ON -DGGML_F16C=ON"; fi \
     && CMAKE_ARGS="-DGGML_NATIVE=OFF $cpu" /opt/sdgq/bin/pip install --no-cache-dir -c /src/constraints.txt llama-cpp-python
 COPY . /src
-RUN /opt/sdgq/bin/pip install --no-cache-dir -c /src/constraints.txt /src
+RUN /opt/sdgq/bin/pip install --no-cache-dir -c /src/constraints.txt '/src[reasoning]'
 
 FROM python:3.11-slim-bookworm
 RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 git && rm -rf /var/lib/apt/lists/* \

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sdgq import extras
 from sdgq.api.session import Session, session
 from sdgq.api.status import OnStatus, ignore, wait
 from sdgq.api.submit import submit
@@ -43,6 +44,8 @@ class AuxiliaryRuns:
     def check(self, model: str | None, ability: str) -> None:
         """Raises now what would be raised about the model after a long run."""
         if model:
+            if ability == "embed":
+                extras.require("embeddings")
             with session(self.redis_url, temporary=True) as opened:
                 if not _in_fleet(opened, model, (ability,)):
                     prepare(settings_for_second(model, self.settings), abilities=(ability,))
@@ -57,6 +60,7 @@ class AuxiliaryRuns:
         """A row of length 1 for each text."""
         import numpy as np
 
+        extras.require("embeddings")
         clipped = [text.strip()[:_LONGEST_TEXT] or "." for text in texts]
         rows = [{"texts": clipped[at : at + _TEXTS_A_REQUEST]} for at in range(0, len(texts), _TEXTS_A_REQUEST)]
         batches = {}

@@ -2,15 +2,13 @@
 
 import os
 import re
-import shutil
 import subprocess
-import sys
 from collections.abc import Iterator
 from itertools import groupby
-from pathlib import Path
 from statistics import fmean, median
 from typing import NamedTuple
 
+from sdgq import paths
 from sdgq.errors import InputError
 from sdgq.producer.pictures import Picture
 from sdgq.text.blocks import Block, Document, Heading, Paragraph
@@ -34,7 +32,7 @@ class OcrWord(NamedTuple):
 
 
 def find_tesseract() -> str | None:
-    return shutil.which(NAME, path=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))
+    return paths.program(NAME)
 
 
 def language() -> str:

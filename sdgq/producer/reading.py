@@ -127,5 +127,5 @@ def _readers() -> str:
         package / "records.py",
         *(f for name in ("producer", "text", "files", "sensitive") for f in (package / name).rglob("*")),
     ]
-    code = b"".join(file.read_bytes() for file in sorted(files) if file.suffix in (".py", ".lua", ".yaml"))
+    code = b"".join(file.read_bytes() for file in sorted(files) if file.suffix in (".py", ".lua", ".yaml", ".tsv"))
     return digest(hashlib.sha256(code).hexdigest(), *map(version, _LIBRARIES))

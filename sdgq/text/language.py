@@ -7,7 +7,6 @@ from importlib.resources import files
 from typing import Any
 
 import yaml
-from babel import Locale, localedata
 
 from sdgq.records import QUESTION_TYPES
 
@@ -87,12 +86,7 @@ def english_name(given: str) -> str:
     for code, name in _names().items():
         if wanted in (code, name.casefold()) or re.fullmatch(rf"{code}[-_][a-z]{{2}}", wanted):
             return name
-    own = (code for code in _names() if localedata.exists(code) and _own_name(code) == wanted)
-    return _names().get(next(own, ""), "")
-
-
-def _own_name(code: str) -> str:
-    return (Locale(code).get_language_name() or "").casefold()
+    return next((name for _, name, *own in _name_table() if wanted in own), "")
 
 
 def is_appendix(heading: str) -> bool:
@@ -164,7 +158,12 @@ def _table() -> dict[str, dict[str, str]]:
 
 @cache
 def _names() -> dict[str, str]:
-    return {code: name for code, name in Locale("en").languages.items() if len(code) == 2}
+    return {code: name for code, name, *_ in _name_table()}
+
+
+def _name_table() -> list[list[str]]:
+    lines = files("sdgq.text").joinpath("language_names.tsv").read_text("utf-8").splitlines()
+    return [line.split("\t") for line in lines if not line.startswith("#")]
 
 
 @cache

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import ClassVar
 
+from sdgq import extras
 from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.llm import Generation, ModelBlock, ask_with_room
 from sdgq.pipeline.job import SCORES, VARIANT, Job, Reject, pass_of, together
@@ -23,6 +24,9 @@ class SolveBlock(ModelBlock):
 
     prompt: Prompt
     gen_kwargs: Generation = Generation(n=4, temperature=0.7, max_tokens=1024)
+
+    def model_post_init(self, context: object) -> None:
+        extras.require("reasoning")
 
     def reads(self) -> Iterable[str]:
         return {"problem", *self.prompt.variables()}

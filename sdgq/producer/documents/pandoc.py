@@ -1,13 +1,11 @@
 """AsciiDoc and LaTeX, as HTML, through pandoc."""
 
 import html
-import os
 import re
-import shutil
 import subprocess
-import sys
 from pathlib import Path
 
+from sdgq import paths
 from sdgq.errors import InputError
 
 INSTALL = "Install pandoc 3.8.3 or later: conda install -c conda-forge pandoc"
@@ -17,8 +15,7 @@ _INCLUDE = re.compile(r"^\[WARNING\] Could not (?:load include file|fetch resour
 
 
 def find_pandoc() -> str | None:
-    """`make` puts it beside the virtual environment's Python, which need not be on the PATH."""
-    return shutil.which("pandoc", path=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))
+    return paths.program("pandoc")
 
 
 def convert(text: str, reader: str, program: str | None) -> str:
