@@ -17,6 +17,7 @@ from sdgq.pipeline.model import Pipeline
 from sdgq.planning import shares, survey
 from sdgq.planning.inputs import input_of
 from sdgq.producer.inputs import LoadedInputs, read_inputs
+from sdgq.producer.reading import ReadSettings
 from sdgq.producer.vision import Caption, Vision
 from sdgq.records import Leaf, Quota, Unit
 from sdgq.sensitive.masking import Change, in_json
@@ -61,18 +62,16 @@ def _in_prompts(value: Any, change: Change) -> Any:
 
 def read(options: PlanOptions, with_documents: bool = True, caption: Caption | None = None) -> LoadedInputs:
     has_spans, model = _reads_spans(str(options.pipeline or "grounded")), options.vision_model
-    masking = masking_of(options)
+    settings = ReadSettings(options.chunk_tokens, has_spans, masking_of(options))
     return read_inputs(
         [Path(path) for path in options.inputs],
+        settings,
         documents=Path(options.documents) if options.documents else None,
         taxonomy_base=options.taxonomy_base,
-        chunk_tokens=options.chunk_tokens,
         with_documents=with_documents,
-        has_spans=has_spans,
-        vision=Vision(model, caption, options.chunk_tokens, has_spans, masking) if model and caption else None,
+        vision=Vision(model, caption, settings) if model and caption else None,
         only=options.only,
         skip=options.skip,
-        masking=masking,
     )
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -17,13 +18,13 @@ from sdgq.producer.git import changed_files
 from sdgq.producer.isolation import PROCESSES
 from sdgq.producer.kinds import is_pipeline_file, is_taxonomy_leaf, kind_of
 from sdgq.producer.patterns import GlobFilter, all_files, is_inside
+from sdgq.producer.reading import ReadSettings
 from sdgq.producer.report import Report
 from sdgq.producer.repositories import Repositories
-from sdgq.producer.sources import SourceRead, find_documents, only_documents, read_source, some_names
+from sdgq.producer.sources import find_documents, only_documents, read_source, some_names
 from sdgq.producer.taxonomy import DocumentSpec, read_taxonomy_file
 from sdgq.producer.vision import Vision
 from sdgq.records import Leaf, Sensitive, Source, Unit
-from sdgq.sensitive.masking import Masking
 
 __all__ = ["LoadedInputs", "is_pipeline_file", "read_inputs"]
 
@@ -47,26 +48,22 @@ class LoadedInputs:
 
 def read_inputs(
     paths: Sequence[Path],
+    settings: ReadSettings = ReadSettings(),  # noqa: B008 (it is immutable)
     *,
     documents: Path | None = None,
     taxonomy_base: str | None = None,
-    chunk_tokens: int = 500,
     with_documents: bool = True,
-    has_spans: bool = True,
     only: Sequence[str] = (),
     skip: Sequence[str] = (),
     vision: Vision | None = None,
-    masking: Masking = Masking(),  # noqa: B008 (it is frozen)
 ) -> LoadedInputs:
     """Bad input raises nothing: every problem is gathered in the result."""
-    if chunk_tokens < MIN_CHUNK_TOKENS:
+    if settings.chunk_tokens < MIN_CHUNK_TOKENS:
         return LoadedInputs(errors=[Problem("", None, f"--chunk-tokens must be at least {MIN_CHUNK_TOKENS}.")])
     if documents and not documents.is_dir():
         return LoadedInputs(errors=[Problem(str(documents), None, "is not a folder. --documents needs one.")])
     base = None if taxonomy_base == "empty" else taxonomy_base
-    reader = _InputReader(
-        documents, base, chunk_tokens, with_documents, has_spans, GlobFilter(only, skip), vision, masking
-    )
+    reader = _InputReader(settings, documents, base, with_documents, GlobFilter(only, skip), vision)
     for path in paths:
         with reader.report(path).catching():
             reader.add(path)
@@ -80,14 +77,12 @@ def read_inputs(
 
 @dataclass
 class _InputReader:
+    settings: ReadSettings
     documents: Path | None
     taxonomy_base: str | None
-    chunk_tokens: int
     with_documents: bool
-    has_spans: bool
     globs: GlobFilter
     vision: Vision | None
-    masking: Masking
     inputs: LoadedInputs = field(default_factory=LoadedInputs)
     repositories: Repositories = field(default_factory=Repositories)
     seen: set[str] = field(default_factory=set)
@@ -194,10 +189,7 @@ class _InputReader:
     def _add_documents(self, leaf: Leaf, root: Path, files: list[Path], shown_root: Path) -> None:
         units_before, warnings_before = len(self.inputs.units), len(self.inputs.warnings)
         self.read.update(path.resolve() for path in files)
-
-        def read(path: Path) -> SourceRead:
-            return read_source(path, root, leaf.name, self.chunk_tokens, self.has_spans, self.masking)
-
+        read = partial(read_source, root=root, leaf=leaf.name, settings=self.settings)
         with ThreadPoolExecutor(PROCESSES) as threads:
             found = dict(zip(files, threads.map(read, files), strict=True))
         for source, chunks, warnings, sensitive in self.vision.add_to(found, root) if self.vision else found.values():
@@ -214,7 +206,9 @@ class _InputReader:
 
     def _cleaned(self, leaf: Leaf) -> Leaf:
         """Its examples go into prompts as documents do. The attribution is a credit, so it stays whole."""
-        texts, sensitive = self.masking.apply(all_inert(leaf.model_dump(mode="json", include={"description", "seeds"})))
+        texts, sensitive = self.settings.masking.apply(
+            all_inert(leaf.model_dump(mode="json", include={"description", "seeds"}))
+        )
         self.inputs.sensitive += [Sensitive(path=leaf.name, **sensitive)] if sensitive else []
         return Leaf.model_validate(leaf.model_dump() | texts)
 

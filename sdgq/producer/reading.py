@@ -37,6 +37,13 @@ _LIBRARIES = ["chardet", "firecrawl-anydoc", "py3langid", "pypdfium2", "pyromark
 _LIBRARIES += ["kingfisher-secret-scanner", "phonenumberslite", "docutils"]
 
 
+class ReadSettings(NamedTuple):
+    chunk_tokens: int = 500
+    has_spans: bool = True
+    """Without them, a model is given whole chunks."""
+    masking: Masking = Masking()
+
+
 class Reading(NamedTuple):
     chunks: list[Chunk]
     warning: str
@@ -53,12 +60,18 @@ class _Batches(NamedTuple):
     """The other files that it needed."""
 
 
-def read(data: bytes, sha256: str, file: SourceFile, leaf: str, chunk_tokens: int, masking: Masking) -> Reading:
+def read(data: bytes, sha256: str, file: SourceFile, leaf: str, settings: ReadSettings) -> Reading:
     pandoc = find_pandoc()
-    key = (sha256, file.name, leaf, chunk_tokens, repr(masking), pandoc and Path(pandoc).stat().st_mtime)
     made = remembered(
-        key,
-        lambda: _read_afresh(data, file, leaf, chunk_tokens, masking, pandoc),
+        (
+            sha256,
+            file.name,
+            leaf,
+            settings.chunk_tokens,
+            repr(settings.masking),
+            pandoc and Path(pandoc).stat().st_mtime,
+        ),
+        lambda: _read_afresh(data, file, leaf, settings, pandoc),
         holds=lambda made: are_unchanged(file.root, made.opened),
     )
     return Reading([chunk for batch in made.pickled for chunk in pickle.loads(batch)], made.warning, made.sensitive)
@@ -81,14 +94,12 @@ def _cache_in(folder: Path) -> diskcache.Cache:
     return diskcache.Cache(folder)
 
 
-def _read_afresh(
-    data: bytes, file: SourceFile, leaf: str, chunk_tokens: int, masking: Masking, pandoc: str | None
-) -> _Batches:
-    if not masking.keep_secrets:  # Its first start on a machine must not count against the file's time.
+def _read_afresh(data: bytes, file: SourceFile, leaf: str, settings: ReadSettings, pandoc: str | None) -> _Batches:
+    if not settings.masking.keep_secrets:  # Its first start on a machine must not count against the file's time.
         isolated(_SECONDS_TO_COMPILE, _load_scanner)
     seconds = SECONDS + SECONDS_A_MB * len(data) / MB
     with ThreadPoolExecutor(PROCESSES) as threads:
-        chunking = threads.submit(isolated, seconds, _chunked, data, file, leaf, chunk_tokens, masking, pandoc)
+        chunking = threads.submit(isolated, seconds, _chunked, data, file, leaf, settings, pandoc)
         for _ in range(PROCESSES - 1 if len(data) > MB else 0):  # The other processes get ready meanwhile.
             threads.submit(isolated, seconds, _warm_up)
         made = chunking.result()
@@ -96,11 +107,9 @@ def _read_afresh(
         return made._replace(pickled=[*made.pickled[:1], *rest])
 
 
-def _chunked(
-    data: bytes, file: SourceFile, leaf: str, chunk_tokens: int, masking: Masking, pandoc: str | None
-) -> _Batches:
-    document, sensitive = cleaned(read_document(data, file.name, pandoc, file), masking)
-    parts = list(parts_of(document, file.name, chunk_tokens))
+def _chunked(data: bytes, file: SourceFile, leaf: str, settings: ReadSettings, pandoc: str | None) -> _Batches:
+    document, sensitive = cleaned(read_document(data, file.name, pandoc, file), settings.masking)
+    parts = list(parts_of(document, file.name, settings.chunk_tokens))
     # Most files are one batch, which is cut here. Other processes share the rest of a long one.
     pickled = [pickle.dumps([chunk_of(part, leaf, file.name) for part in parts[:_BATCH]])]
     pickled += (pickle.dumps(parts[start : start + _BATCH]) for start in range(_BATCH, len(parts), _BATCH))

@@ -19,7 +19,6 @@ from sdgq.producer.patterns import GlobFilter, is_inside, matching_files
 from sdgq.producer.report import Report
 from sdgq.producer.taxonomy import DocumentSpec
 from sdgq.records import Source
-from sdgq.sensitive.masking import Masking
 
 _NAMES_SHOWN = 5
 
@@ -63,19 +62,17 @@ def some_names(files: list[Path]) -> str:
     return ", ".join(printable(path.name) for path in files[:_NAMES_SHOWN]) + more
 
 
-def read_source(path: Path, root: Path, leaf: str, chunk_tokens: int, has_spans: bool, masking: Masking) -> SourceRead:
-    """A file that cannot be read has no chunks. Without `has_spans`, a model is given whole chunks."""
+def read_source(path: Path, root: Path, leaf: str, settings: reading.ReadSettings) -> SourceRead:
+    """A file that cannot be read has no chunks."""
     name = printable(path.relative_to(root))
     source = Source(leaf=leaf, path=name, sha256="", skipped={"unreadable": 1})
     try:
         data = read_bytes(path)
         source = source.model_copy(update={"sha256": hashlib.sha256(data).hexdigest()})
-        chunks, warning, sensitive = reading.read(
-            data, source.sha256, SourceFile(name, root), leaf, chunk_tokens, masking
-        )
+        chunks, warning, sensitive = reading.read(data, source.sha256, SourceFile(name, root), leaf, settings)
     except InputError as error:
         return SourceRead(source, [], [problem.message for problem in error.problems], Counter())
-    found = summarized(source, chunks, has_spans)
+    found = summarized(source, chunks, settings.has_spans)
     return found._replace(warnings=[warning] * bool(warning) + found.warnings, sensitive=sensitive)
 
 

@@ -15,7 +15,6 @@ from sdgq.producer.documents.read import read_markdown
 from sdgq.producer.isolation import PROCESSES, isolated
 from sdgq.producer.pictures import Picture, pictures_in
 from sdgq.producer.sources import SourceRead, summarized
-from sdgq.sensitive.masking import Masking
 from sdgq.text.blocks import Document
 
 log = logging.getLogger(__name__)
@@ -40,9 +39,7 @@ class _File:
 class Vision:
     model: str
     caption: Caption
-    chunk_tokens: int
-    has_spans: bool
-    masking: Masking
+    settings: reading.ReadSettings
 
     def add_to(self, files: dict[Path, SourceRead], root: Path) -> list[SourceRead]:
         found, seen = [_File(*item) for item in files.items()], set[bytes]()
@@ -88,16 +85,16 @@ class Vision:
             joined = sorted(
                 (one for one in kept + added if one.unit.text or one.skipped), key=lambda c: c.unit.page or 0
             )
-            source, chunks, loss, _ = summarized(source, joined, self.has_spans)
+            source, chunks, loss, _ = summarized(source, joined, self.settings.has_spans)
             warnings = [*(warning for warning in warnings if warning != file.read.source.warning), *loss]
         return SourceRead(source, chunks, list(dict.fromkeys([*warnings, *file.warnings])), sensitive)
 
     def _chunks(self, file: _File, document: Document, reader: str) -> list[Chunk]:
         source = file.read.source
         document.title = next((chunk.unit.headings[0] for chunk in file.read.chunks), "")
-        document, sensitive = cleaned(document, self.masking)
+        document, sensitive = cleaned(document, self.settings.masking)
         file.read.sensitive.update(sensitive)
-        chunks = chunk_document(document, leaf=source.leaf, source=source.path, chunk_tokens=self.chunk_tokens)
+        chunks = chunk_document(document, leaf=source.leaf, source=source.path, chunk_tokens=self.settings.chunk_tokens)
         return [one._replace(unit=one.unit.model_copy(update={"read_by": Path(reader).name})) for one in chunks]
 
 
