@@ -57,8 +57,8 @@ def _for_same_kind_of_input(stored: dict[str, Any], given: dict[str, Any]) -> di
 
 def read(path: Path) -> dict[str, Any]:
     """Raises one `InputError` with every mistake in the file."""
-    top = yaml_file.load_yaml(path) or yaml_file.Mapping()
-    if not isinstance(top, yaml_file.Mapping):
+    top = yaml_file.load_yaml(path) or yaml_file.YamlMapping()
+    if not isinstance(top, yaml_file.YamlMapping):
         raise InputError.at(path, "has no keys. Write each option on a line of its own, as in `rows: 500`.", 1)
     if (version := top.get("version")) not in (None, str(VERSION)):
         message = f"has version {version}, and this sdgq reads {VERSION}. Correct it, or upgrade sdgq."
