@@ -1,8 +1,9 @@
 """Text files as people save them: any byte-order mark, encoding and line ending."""
 
 import io
+from collections.abc import Callable
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import chardet
 
@@ -58,6 +59,15 @@ def read_start(path: Path, size: int) -> bytes:
 def mend_surrogates(text: str) -> str:
     """Join escaped surrogate pairs, and replace lone halves, which no encoder accepts."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def map_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """A JSON value with every text changed, the keys too."""
+    if isinstance(value, dict):
+        return {map_texts(key, change): map_texts(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [map_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def printable(name: Path | str) -> str:

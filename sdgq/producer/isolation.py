@@ -3,6 +3,7 @@
 import gc
 import queue
 import resource
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -44,7 +45,9 @@ def isolated(seconds: float, function: Callable[..., T], *arguments: object) -> 
 
 
 def _capped(memory: int, function: Callable[..., T], *arguments: object) -> T:
-    _, most = resource.getrlimit(resource.RLIMIT_DATA)
-    resource.setrlimit(resource.RLIMIT_DATA, (memory if most == resource.RLIM_INFINITY else min(memory, most), most))
+    if sys.platform == "linux":  # Elsewhere this limit is not enforced, or is refused.
+        _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        soft = memory if hard == resource.RLIM_INFINITY else min(memory, hard)
+        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
     gc.set_threshold(200_000)  # A book is millions of objects with no cycles.
     return function(*arguments)

@@ -29,8 +29,9 @@ def _in_block(block: Block, change: Change) -> Block:
                 block = replace(block, type=change(block.type, ""), default=change(block.default, block.label))
             return replace(block, blocks=tuple(_in_block(one, change) for one in block.blocks))
         case Table():
-            header = _in_row(block.header, (), change)
-            return replace(block, header=header, rows=tuple(_in_row(row, block.header, change) for row in block.rows))
+            header, units = _in_row(block.header, (), change), _in_row(block.units, (), change)
+            rows = tuple(_in_row(row, block.header, change) for row in block.rows)
+            return replace(block, header=header, units=units, rows=rows)
     return block
 
 

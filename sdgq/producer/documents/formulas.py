@@ -4,6 +4,8 @@ import re
 
 from selectolax.lexbor import LexborNode as Node
 
+from sdgq.producer.documents.variables import as_written
+
 _FORMS = {
     "mfrac": r"\frac{{{}}}{{{}}}",
     "msup": "{}^{{{}}}",
@@ -29,6 +31,7 @@ def formula(node: Node) -> str | None:
         tex = node.text()
     else:
         return None
+    tex = as_written(tex)
     found, sign = _DELIMITED.fullmatch(tex.strip()), "$$" if re.search(r"display|block", kind) else "$"
     return f"{sign}{' '.join(((found[1] or found[2] or '') if found else tex).split())}{sign}"
 

@@ -23,6 +23,7 @@ def grid_of(
 ) -> tuple[list[list[str]], int | None]:
     """The rows, and how many of them the markup gives the header, if it says."""
     groups = [group for group in table.iter() if group.tag in ("thead", "tbody", "tfoot") and not leaves_out(group)]
+    groups.sort(key=lambda group: group.tag == "tfoot")  # HTML 4 has it before the body.
     rows = [_cells(row) for group in groups for row in group.iter() if row.tag == "tr" and not leaves_out(row)]
     grid: list[list[str]] = []
     carried: dict[int, tuple[str, int]] = {}

@@ -145,14 +145,15 @@ class _HtmlReader:
             self.inline.skip(node.text(separator=" "), "navigation")
             return []
         style = node.attrs.sget("type", "1") if node.tag == "ol" else ""
-        count = (start := number(node, "start", 1)) - 1
+        step, first = (-1, sum(child.tag == "li" for child in node.iter())) if "reversed" in node.attrs else (1, 1)
+        count = (start := number(node, "start", first)) - step
         items: list[Item] = []
         counts: list[int] = []
         for child, item in self._items(node):
             if child.tag != "li" and items:  # A sublist that stands beside its item.
                 items[-1] += item
             elif item or has_unknown(child.text()):  # A step that is skipped keeps its number.
-                count = number(child, "value", count + 1) if child.tag == "li" else count + 1
+                count = number(child, "value", count + step) if child.tag == "li" else count + step
                 counts += [count] * bool(item)
                 items += [item] * bool(item)
         if not style or (style == "1" and counts == list(range(start, start + len(items)))):

@@ -19,6 +19,7 @@ _SIGNS = {"*": "\ufde0", "_": "\ufde1", "\\": "\ufde2", "<": "\ufde3", "[": "\uf
 _HIDE = str.maketrans(_SIGNS)
 
 _TIMES = re.compile(r"\*(?<=[\w)]\*)(?:(?<=[\d)]\*)\*?(?=[\d(])|(?=\w+\*\w))|\*(?<=[a-zA-Z]\*)(?=\d)")
+_IN_PATH = re.compile(r"\*(?<=/\*)\*?(?=/|\.\w)|__(?<!\w__)[a-z]\w*?__(?=\.\w|\()")
 _TEX = re.compile(r"\\\([^\n]{0,300}?\\\)|\\\[(?=[^\]\n]*[\\^=][^\]])[^\n]{1,500}?\\\]|(?m:^\\\[$[^`]{1,900}?^\\\]$)")
 _TAG = re.compile(r"<(?<!\]\(<)(?<!\]: <)(?<!\\<)(?!(?:input|source) \w+=)([a-zA-Z][\w-]*)(?=[\s/>])")
 _CLOSING_TAG = re.compile(r"</([\w-]+)")
@@ -53,6 +54,7 @@ def _html(text: str, options: Options) -> str:
     if "\xa0" in text:  # After a heading's or an item's marker, it would make that a part of the text.
         text = re.sub(r"(?m)^([ \t]*(?:#+|[-*+>]|\d+[.)]))\xa0", r"\1 ", text)
     text = _TIMES.sub(_hidden, text)  # In 2*3*4 they are signs, and emphasis would make it 234.
+    text = _IN_PATH.sub(_hidden, text)  # So they are in logs/*/*.txt and in __init__.py.
     if "-|" in text or "- |" in text or ":|" in text or ": |" in text:
         text = _TABLE.sub(_widened, text)
     html = pyromark.html(text, options=options)

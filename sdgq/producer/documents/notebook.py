@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from sdgq.errors import InputError
+from sdgq.files.text import map_texts, mend_surrogates
 from sdgq.producer.documents.html import read_html
 from sdgq.producer.documents.markdown import markdown_to_html
 from sdgq.producer.documents.markup.dialects import to_plain_markdown
@@ -13,7 +14,7 @@ from sdgq.text.blocks import Block, Code, Document, Skipped
 
 def read_notebook(text: str, file: SourceFile) -> Document:
     try:
-        notebook = json.loads(text)
+        notebook = map_texts(json.loads(text), mend_surrogates)
         language = notebook.get("metadata", {}).get("language_info", {}).get("name", "")
         return Document([block for cell in notebook["cells"] for block in _cell(cell, language, file)])
     except (ValueError, LookupError, TypeError, AttributeError) as error:

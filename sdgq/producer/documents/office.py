@@ -16,7 +16,6 @@ from sdgq.producer.documents.formats import NAMES
 _LIST_TYPES = {"decimal": "1", "lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 _STRUCK = '<del data-skipped="struck or hidden text">'
 _FIGURE = re.compile(r"[-−+$€£]?\d")
-_FLOAT_NOISE = re.compile(r"-?\d+\.\d*(?:0{8}|9{8})\d{1,4}")
 
 
 def office_to_html(data: bytes, kind: Any) -> str:
@@ -123,7 +122,6 @@ def _inline(inline: anydoc.Inline, is_after_struck: bool) -> str:
     text = inline.text or ""
     match inline.kind:
         case "text" if inline.style:
-            text = f"{float(text):.12g}" if _FLOAT_NOISE.fullmatch(text) else text  # A chart's 4.4000000000000004.
             tag = restyle.tag_of(inline.style, is_after_struck)
             return f"{_STRUCK if tag == 'del' else f'<{tag}>'}{escape(text)}</{tag}>" if tag else escape(text)
         case "link":

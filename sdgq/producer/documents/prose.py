@@ -83,7 +83,8 @@ def superscript(text: str, before: str) -> str:
     after_punctuation = before.endswith((".", ",", ";", ":", "”", '"'))
     if re.fullmatch(r"(\[[^\]]{0,30}\])*", text) or (after_punctuation and re.fullmatch(r"[\d, –-]+", text)):
         return ""
-    if text in ("st", "nd", "rd", "th", "er", "e", "TM") or not any(map(str.isalnum, text)):
+    is_french_ordinal = text in ("er", "e") and re.search(r"[\dIVX]$", before)
+    if text in ("st", "nd", "rd", "th", "TM") or is_french_ordinal or not any(map(str.isalnum, text)):
         return text
     return f"^{text}" if re.fullmatch(r"[-−+]?[\w.]+", text) else f"^({text})"
 

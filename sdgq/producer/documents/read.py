@@ -33,6 +33,8 @@ def read_document(data: bytes, name: str, pandoc_path: str | None = None, file: 
     except RecursionError:
         raise InputError("has elements nested hundreds deep. Close its tags, or save it as Markdown.") from None
     except DAMAGE as error:
+        if kind not in NAMES:
+            raise
         raise InputError(f"is damaged, or is not {NAMES[kind]}. Open it and save it again.") from error
 
 

@@ -2,13 +2,14 @@
 
 Of a run's style it reports bold, italic, struck and code, with inheritance resolved. Italics mean nothing to us, so
 they are removed, and then stand for raised text: flattened, 10 and a raised 8 are 108. Lowered text is italic and
-struck, and hidden text is struck.
+struck. Hidden and struck text is only struck, wherever it stands.
 """
 
 import io
 import re
 import zipfile
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 import anydoc
 from lxml import etree
@@ -23,6 +24,7 @@ from sdgq.text.blocks import Skipped
 _PICTURE = re.compile(r"(media|Pictures)/")
 _ASIDE = re.compile(r"word/(header|footer|comments)\d*\.xml")
 _ODF = "{urn:oasis:names:tc:opendocument:xmlns:"
+_FLOAT_NOISE = re.compile(r"-?\d+\.\d{12,}")
 _OFF = ("0", "false", "off")
 
 
@@ -54,6 +56,8 @@ def prepare(data: bytes, kind: str) -> Prepared:
             {"docx": _word, "odt": _open_document, "pptx": _slide}[kind](root, name, prepared)
             if root.tag.endswith("}dataModel"):
                 outline_smartart(root)
+            elif root.tag.endswith("}chartSpace"):
+                _round_values(root)
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as rewritten:
         for name, content in files.items():
             rewritten.writestr(name, etree.tostring(parts[name], encoding="utf-8") if name in parts else content)
@@ -86,11 +90,11 @@ def _word_run(properties: Element, w: str) -> None:
     if symbol_font(font := value("rFonts", "ascii") or "") and run is not None:
         for text in run.iterfind(f"{w}t"):
             text.text = from_font(text.text or "", font)
-    is_hidden = value("vanish") not in (None, *_OFF)
+    is_gone = any(value(name) not in (None, *_OFF) for name in ("vanish", "strike", "dstrike"))
     etree.strip_elements(properties, f"{w}i", f"{w}iCs")
-    if position in ("superscript", "subscript") and not is_hidden:
+    if position in ("superscript", "subscript") and not is_gone:
         etree.SubElement(properties, f"{w}i")
-    if is_hidden or position == "subscript":
+    if is_gone or position == "subscript":
         etree.strip_elements(properties, f"{w}strike", f"{w}dstrike")
         etree.SubElement(properties, f"{w}strike")
 
@@ -100,9 +104,10 @@ def _open_document(root: Element, name: str, prepared: Prepared) -> None:
     for properties in root.iter("{*}text-properties"):
         position = properties.get(f"{_ODF}style:1.0}}text-position", "0")
         properties.attrib.pop(italic, "")
-        if not position.startswith("0"):
+        is_gone = properties.get(struck, "none") != "none" or properties.get(f"{_ODF}text:1.0}}display") == "none"
+        if not (is_gone or position.startswith("0")):
             properties.set(italic, "italic")
-        if position.startswith(("sub", "-")) or properties.get(f"{_ODF}text:1.0}}display") == "none":
+        if is_gone or position.startswith(("sub", "-")):
             properties.set(struck, "solid")
         if symbol_font(font := properties.get(f"{_ODF}style:1.0}}font-name", "")):
             style = next(properties.iterancestors()).get(f"{_ODF}style:1.0}}name")
@@ -126,10 +131,17 @@ def _slide(root: Element, name: str, prepared: Prepared) -> None:
             text.text = "".join(from_font(one, face) if is_all or is_shifted(one) else one for one in text.text or "")
     spell_out_arrows(root)
     for properties in root.iter("{*}rPr", "{*}defRPr"):
-        baseline = properties.get("baseline", "0")
+        baseline = properties.get("baseline", "0") if properties.get("strike", "noStrike") == "noStrike" else "0"
         properties.set("i", "0" if baseline.startswith("0") else "1")
         if baseline.startswith("-"):
             properties.set("strike", "sngStrike")
+
+
+def _round_values(chart: Element) -> None:
+    """A chart stores 4.4 as 4.4000000000000004."""
+    for value in chart.iter("{*}v"):
+        if _FLOAT_NOISE.fullmatch(text := value.text or ""):
+            value.text = f"{Decimal(f'{float(text):.15g}'):f}"
 
 
 def _text(element: Element, namespace: str, tag: str = "p") -> str:

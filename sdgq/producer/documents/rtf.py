@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import anydoc
 
@@ -11,10 +12,29 @@ from sdgq.text.blocks import Skipped
 _TOKEN = re.compile(rb"\\u(-?\d+) ?(?:\\'\w\w|[^\\{}])?|\\'(\w\w)|\\([a-z]+)(-?\d+)? ?|\\.|[{}]|[^\\{}]+", re.DOTALL)
 _FONT = re.compile(rb"\\f(\d+)(?:\\[a-z]+\d* ?|\{\\\*[^{}]*\}| )+([^\\{};]+)(?:\{\\\*[^{}]*\})?;")
 _SYMBOL_FIELD = re.compile(rb'\{\\field\s*\{\\\*\\fldinst SYMBOL (\d+) \\\\f "([^"]+)"[^{}]*\}\s*\{\\fldrslt[^{}]*\}\}')
-_ON = {b"super": rb"\i ", b"up": rb"\i ", b"sub": rb"\i\strike ", b"dn": rb"\i\strike ", b"v": rb"\strike "}
-_OFF = {b"super": rb"\i0 ", b"up": rb"\i0 ", b"sub": rb"\i0\strike0 ", b"dn": rb"\i0 ", b"v": rb"\strike0 "}
+_RISES = {b"super": 1, b"up": 1, b"sub": -1, b"dn": -1, b"nosupersub": 0}
+_RESTYLED = {*_RISES, b"strike", b"striked", b"v"}
 _ASIDE = re.compile(rb"\{\s*(?:\\\*)?\\(annotation|header|footer)[lrf]?\b")
 _BRACE = re.compile(rb"\\.|[{}]", re.DOTALL)
+
+
+class _Format(NamedTuple):
+    """Of the text at one place. A group's closing brace undoes what was set inside it."""
+
+    symbol_font: str = ""
+    rise: int = 0
+    is_struck: bool = False
+    is_hidden: bool = False
+
+    def changed_by(self, word: bytes, number: bytes | None) -> "_Format":
+        is_on = number != b"0"
+        if word in _RISES:
+            return self._replace(rise=_RISES[word] * is_on)
+        return self._replace(is_hidden=is_on) if word == b"v" else self._replace(is_struck=is_on)
+
+    def controls(self) -> bytes:
+        is_gone = self.is_struck or self.is_hidden
+        return rb"\i%d\strike%d " % (self.rise != 0 and not is_gone, is_gone or self.rise < 0)
 
 
 def prepare_rtf(data: bytes) -> tuple[bytes, list[Skipped]]:
@@ -31,29 +51,29 @@ def _restyled(data: bytes) -> Iterator[bytes]:
     entries = list(_FONT.finditer(data))
     names = {entry[1]: name for entry in entries if symbol_font(name := entry[2].decode("latin-1"))}
     body = max((entry.end() for entry in entries if entry[1] in names), default=0)
-    fonts = [""]
+    formats = [_Format()]
     for token in _TOKEN.finditer(data):
-        code, byte, word, number = token.groups()
+        word, number = token[3], token[4]
         if token[0] in (b"{", b"}"):
-            fonts = [*fonts, fonts[-1]] if token[0] == b"{" else fonts[:-1] or [""]
-        elif word in (b"f", b"plain") and token.start() > body:
-            fonts[-1] = names.get(number, "")
-        if word:
-            yield _control(word, number) or token[0]
-        elif fonts[-1] and (code or byte):
-            yield _escaped(chr(int(code) & 0xFFFF if code else int(byte, 16)), fonts[-1])
-        elif fonts[-1] and token[0][:1] not in b"\\{}":
-            yield _escaped(re.sub("[\r\n]", "", token[0].decode("latin-1")), fonts[-1])
-        else:
-            yield token[0]
+            formats = [*formats, formats[-1]] if token[0] == b"{" else formats[:-1] or [_Format()]
+        elif word == b"plain":
+            formats[-1] = _Format()
+        elif word == b"f" and token.start() > body:
+            formats[-1] = formats[-1]._replace(symbol_font=names.get(number, ""))
+        elif word in _RESTYLED:
+            formats[-1] = formats[-1].changed_by(word, number)
+        yield _rewritten(token, formats[-1])
 
 
-def _control(word: bytes, number: bytes | None) -> bytes | None:
-    if word == b"nosupersub":
-        return _OFF[b"sub"]
-    if word in _ON:
-        return (_OFF if number == b"0" else _ON)[word]
-    return rb"\ul0 " if word == b"i" else None  # Another word, so that the one before stays apart from the text.
+def _rewritten(token: re.Match[bytes], format: _Format) -> bytes:
+    code, byte, word, _ = token.groups()
+    if word in _RESTYLED or word == b"i":
+        return format.controls()
+    if format.symbol_font and (code or byte):
+        return _escaped(chr(int(code) & 0xFFFF if code else int(byte, 16)), format.symbol_font)
+    if format.symbol_font and token[0][:1] not in b"\\{}":
+        return _escaped(re.sub("[\r\n]", "", token[0].decode("latin-1")), format.symbol_font)
+    return token[0]
 
 
 def _escaped(text: str, font: str) -> bytes:

@@ -1,5 +1,8 @@
 """Sphinx, MyST, MkDocs, MDX and AsciiDoc: what a thing is called, and when it holds, stay with what is said of it."""
 
+import json
+import textwrap
+
 import pytest
 
 from sdgq.producer.documents.pandoc import find_pandoc
@@ -309,6 +312,14 @@ def test_braces_in_plain_text_and_in_code_are_text(name, text):
         ("a.rst", "It was mended in :pr:`2006`.", "It was mended in #2006."),
         ("a.md", "Lift :material-arrow-up:{ .big } the gate.", "Lift the gate."),
         adoc("[[gap]]Rye is dark. See <<gap>> too.", "Rye is dark. See gap too."),
+        ("a.md", "Follow :fontawesome-brands-x-twitter: the :material-spell-check: mill.", "Follow the mill."),
+        ("a.md", ":fontawesome-solid-circle-check: It runs on Linux.", "✓ It runs on Linux."),
+        ("a.md", "It reads logs/*/*.txt, a/**/b and __init__.py.", "It reads logs/*/*.txt, a/**/b and __init__.py."),
+        ("a.txt", "It reads logs/*/old/*/a and calls __len__().", "It reads logs/*/old/*/a and calls __len__()."),
+        ("a.md", "It is __old__. It is **dry**/**wet**.", "It is old. It is dry/wet."),
+        ("a.html", "It grows as x<sup>e</sup> on the 2<sup>e</sup>.", "It grows as x^e on the 2e."),
+        ("a.html", "<ol reversed><li>Oats grow.<li>Rye grows.</ol>", "- (2) Oats grow.\n- (1) Rye grows."),
+        ("a.mdx", '<div class="math display">a^{n}</div>', "```math\na^{n}\n```"),
         ("a.md", ":material-close: It runs on Windows.", "✗ It runs on Windows."),
         ("a.html", '<pre><span class="linenos">1</span>0 gates</pre>', "```\n0 gates\n```"),
         ("a.html", '<div class="math nohighlight">\\[a^2\\]</div>', "```math\na^2\n```"),
@@ -356,3 +367,22 @@ def test_what_cannot_be_read_is_counted(name, content, reason):
 def test_a_sentence_goes_on_after_code_that_ends_in_a_stop():
     sentence = "Marks that are cut with the `#gap=...` syntax suffice for the miller."
     assert passages(f"{FACT} {sentence}") == [FACT, sentence]
+
+
+@pytest.mark.parametrize(
+    "code", ['@gate.step()\ndef lift():\n    print("up\\n")', "lift(gate, by=[1, 2])", "gap = 4 * x"]
+)
+def test_code_in_a_sites_own_directive_stays_code(code):
+    assert blocks(f".. mill:example::\n\n{textwrap.indent(code, '   ')}", "a.rst") == [Code(code)]
+
+
+def test_a_tables_foot_comes_last_wherever_it_is_written():
+    foot, head, body = "<tfoot><tr><td>Total<td>3</tfoot>", "<thead><tr><th>Gate<th>Gap</thead>", "<tr><td>Old<td>3"
+    assert blocks(f"<table>{foot}{head}{body}</table>", "a.html") == [
+        Table(("Gate", "Gap"), (("Old", "3"), ("Total", "3")))
+    ]
+
+
+def test_half_a_character_in_a_notebook_costs_only_itself():
+    cells = [{"cell_type": kind, "source": ["Mill \ud800"]} for kind in ("markdown", "code")]
+    assert blocks(json.dumps({"cells": cells}), "a.ipynb") == [Paragraph("Mill \ufffd"), Code("Mill \ufffd")]

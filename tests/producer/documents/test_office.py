@@ -25,6 +25,9 @@ STYLES = "".join(
         (run("8 ") + run("m", '<w:rFonts w:ascii="Symbol"/>') + run("g"), "8 μg", None),
         (run("60", "<w:dstrike/>") + run("70"), "70", "60"),
         (run("10", "<w:strike/>") + run("6", f"<w:strike/>{RAISED}") + run("70"), "70", "106"),
+        (run("10") + run("6", f"<w:strike/>{RAISED}") + run("0"), "100", "6"),
+        (run("0.000000001", "<w:b/>"), "0.000000001", None),
+        (run("0.30000000000000004", "<w:b/>"), "0.30000000000000004", None),
         (run("70") + run(" or 50", "<w:vanish/>"), "70", "or 50"),
         (run("70") + run(" or 50", '<w:rStyle w:val="Secret"/>'), "70", "or 50"),
         (f"<w:del><w:r><w:delText>60</w:delText></w:r></w:del><w:ins>{run('70')}</w:ins>", "70", "60"),
@@ -275,3 +278,18 @@ def test_comments_are_counted_in_every_format():
     ]
     notes = {"ppt/comments/comment1.xml": "<cmLst><cm><text>Is it?</text></cm></cmLst>"}
     assert skipped(pptx(("", slide_runs(("", "The toll is 4."))), parts=notes), "a.pptx") == [("Is it?", "comment")]
+
+
+@pytest.mark.parametrize(
+    ("middle", "expected"),
+    [
+        (rb"Na\dn6 2\dn0 O", "Na2O"),
+        (rb"\strike\nosupersub 9\strike0 7", "7"),
+        (rb"\strike\v0\i0 9\strike0 7", "7"),
+        (rb"7\v  or 1\super 2\nosupersub  more\v0 ", "7"),
+        (rb"{\strike\super 9}7", "7"),
+        (rb"\striked1 9\plain 7\super 2\plain ", "7^2"),
+    ],
+)
+def test_one_switch_of_rtf_does_not_undo_another(middle, expected):
+    assert text_of(rtf(b"It holds %b grains." % middle), "a.rtf") == f"It holds {expected} grains."

@@ -28,7 +28,7 @@ _DEFINITION = re.compile(
     r"|decorator|(?:cmd)?option|envvar|confval|describe|object|\w*field|param"
 )
 _CODE = re.compile(
-    r"code|code-block|code-cell|sourcecode|parsed-literal|doctest|testcode|testoutput|ipython|console|math"
+    r"code|code-(?:block|cell|tab)|sourcecode|parsed-literal|doctest|testcode|testoutput|ipython|console|math"
     r"|productionlist|mermaid|graphviz|digraph|uml|plot|bash|julia|python|r|sh|sql"
 )
 _SKIPPED = {
@@ -38,7 +38,11 @@ _SKIPPED = {
     "markup": re.compile(r"(?:\w+:)?(?:current)?module|highlight|rst-class|cssclass|meta|program|tabularcolumns|raw"),
 }
 _LAYOUT = re.compile(r"container|div|grid|tab-set|tabs|expandable|glossary|columns|html")
-_PROMPT = re.compile(r"\s*(?:\$|>>>) ")
+_OPENS_AS_CODE = re.compile(
+    r"\s*(?:(?:\$|>>>) "  # a prompt
+    r"|@[\w.]+[(\n]|(?:def|class) \w+[(:]|(?:from [\w.]+ )?import [\w., ]+\n"  # Python
+    r"|[a-z_][\w.]*(?:\(.*\);?(?:\n|$)| = ))"  # a call or an assignment
+)
 _TITLES = ("title", "label", "header", "summary", "caption")
 
 
@@ -160,7 +164,7 @@ def _unknown(directive: Directive) -> Pieces:
     label = directive.title or next(filter(None, map(options.get, ("value", "name", "for"))), "")
     if not (body.strip() or options.get("description")):
         return [skipped(f"{directive.name} {label}", "markup")]
-    return qualified(label, options.get("description", ""), *(code(body) if _PROMPT.match(body) else [body]))
+    return qualified(label, options.get("description", ""), *(code(body) if _OPENS_AS_CODE.match(body) else [body]))
 
 
 def _included_code(directive: Directive, file: SourceFile) -> Pieces:

@@ -16,6 +16,7 @@ CODE_SPAN = r"(?P<ticks>`++)(?:(?!\n[ \t]*(?:\n|```))[\s\S])+?(?<!`)(?P=ticks)(?
 MARGIN = re.compile(r"(?:[ \t>]|[-*+:] |\d+[.)] )*")
 """All that may stand before a block on its line."""
 _SIGNS = {"check": "✓", "close": "✗", "xmark": "✗", "x": "✗"}
+_ICON_SHAPES = ("solid", "regular", "circle", "square")
 _FAR = 400
 _FRONT_MATTER = re.compile(
     r"\A\s*(---|\+\+\+)[ \t]*\n(\s*[\w\"#-]+[ \t]*[:= ].*?\n)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL
@@ -94,7 +95,9 @@ def icon(found: re.Match[str], end: int, name: str) -> Found:
     """Alone in a table's cell it is a value, and a tick or a cross says yes or no wherever it is."""
     if before(found).rstrip().endswith("|") and re.compile(r" *\|").match(found.string, end):
         return escaped(name), end
-    return next((_SIGNS[word] for word in name.split("-") if word in _SIGNS), skipped(name, "image", "span")), end
+    # The first word says what it shows: `spell-check` is no tick.
+    sign = _SIGNS.get(next((word for word in name.split("-") if word not in _ICON_SHAPES), ""))
+    return sign or skipped(name, "image", "span"), end
 
 
 def body_of(opening: re.Match[str], text: str) -> str:
