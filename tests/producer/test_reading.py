@@ -4,12 +4,14 @@ import json
 import os
 import re
 import zipfile
+from pathlib import Path
 
 import psutil
 import pytest
 
 from sdgq.producer import isolation, reading
 from sdgq.producer.inputs import read_inputs
+from sdgq.producer.patterns import GlobFilter
 from tests.support.endpoint import prompt_of
 from tests.support.pdfs import pdf
 from tests.support.processes import until
@@ -97,6 +99,15 @@ def test_globs_narrow_a_folder(folder, only, skip, expected):
         (folder / name).write_text(FACT)
     inputs = read_inputs([folder], only=only, skip=skip)
     assert ([source.path for source in inputs.sources], inputs.warnings) == (expected, [])
+
+
+def test_a_glob_on_a_lone_file_searches_no_folder(folder, monkeypatch):
+    monkeypatch.setattr(Path, "iterdir", lambda path: pytest.fail(f"{path} was searched"))
+    files = [folder / "good.md"]
+    assert (GlobFilter(only=["*.MD"]).select(folder, files), GlobFilter(skip=["good.*"]).select(folder, files)) == (
+        files,
+        [],
+    )
 
 
 def test_a_glob_that_matches_nothing_is_named(folder):
