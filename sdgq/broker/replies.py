@@ -14,9 +14,8 @@ class RedisReplies:
         self._seconds = max(1, int(keep_days * 24 * 3600))
 
     async def get(self, key: str) -> bytes | None:
-        stored: bytes | None = await self._connection.call(
-            self._connection.redis.getex, _PREFIX + key, ex=self._seconds
-        )
+        redis = self._connection.redis
+        stored: bytes | None = await self._connection.call(redis.getex, _PREFIX + key, ex=self._seconds)
         return stored
 
     async def put(self, key: str, value: bytes) -> None:

@@ -82,15 +82,15 @@ class Runs:
         step(self.redis, run, "open_queue", queue=queue, context=queue_key.context, model=queue_key.model)
         return queue
 
-    def route(self, run: str, tasks: Iterable[JobSpec]) -> list[dict[str, str]]:
+    def route(self, run: str, jobs: Iterable[JobSpec]) -> list[dict[str, str]]:
         """Each job in its stored form, with its queue."""
-        tasks = list(tasks)
-        queues = {queue_key: self.open_queue(run, queue_key) for queue_key in {job.queue for job in tasks}}
-        return [{"spec": job.stored(), "queue": queues[job.queue]} for job in tasks]
+        jobs = list(jobs)
+        queues = {queue_key: self.open_queue(run, queue_key) for queue_key in {job.queue for job in jobs}}
+        return [{"spec": job.stored(), "queue": queues[job.queue]} for job in jobs]
 
-    def enqueue(self, run: str, tasks: Iterable[JobSpec]) -> None:
+    def enqueue(self, run: str, jobs: Iterable[JobSpec]) -> None:
         """Enqueue the first round. A job that an interrupted try enqueued is not enqueued again."""
-        remaining = iter(tasks)
+        remaining = iter(jobs)
         for first in itertools.count(0, _BATCH):
             batch = self.route(run, itertools.islice(remaining, _BATCH))
             is_last = len(batch) < _BATCH

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from sdgq.files.text import map_texts
+
 _ESCAPE = re.compile(
     r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # colours and cursor moves
     r"|(?:\x1b\]|\x9d)[^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)"  # titles, links and the clipboard
@@ -34,8 +36,4 @@ def inert_in_a_prompt(text: str) -> str:
 
 def all_inert(value: Any) -> Any:
     """Every text in a JSON value. Keys count, since a template prints those of tools and their arguments."""
-    if isinstance(value, dict):
-        return {all_inert(key): all_inert(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [all_inert(item) for item in value]
-    return inert(value) if isinstance(value, str) else value
+    return map_texts(value, inert)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 from sdgq.broker import rq
 from sdgq.broker.connection import RetryingRedis
@@ -13,6 +14,12 @@ from sdgq.worker.catalog import Catalog, Run
 
 _PLENTY_PER_WORKER = 200
 """With this many jobs waiting for each worker, none need ask whether another would be sooner."""
+
+
+class _Option(NamedTuple):
+    state: QueueState
+    run: Run
+    need: Requirements
 
 
 class JobSelector:
@@ -43,12 +50,12 @@ class JobSelector:
         for waiting in queues:
             if run := await self.catalog.get(waiting.run):
                 need = requirements_of(waiting.run, run.spec, waiting.key, waiting.pinned)
-                options.append((waiting, run, need))
-        able = [(waiting, run, need) for waiting, run, need in options if not unmet(me, need)]
+                options.append(_Option(waiting, run, need))
+        able = [option for option in options if not unmet(me, option.need)]
         self.queues = [waiting.queue for waiting, _, _ in able]
         self.unfinished = self._has_prospects(able, options)
         self._served_at = {queue: at for queue, at in self._served_at.items() if queue in self.queues}
-        for waiting, run, need in sorted(able, key=lambda o: (o[0].running, self._served_at.get(o[0].queue, 0))):
+        for waiting, run, need in sorted(able, key=lambda o: (o.state.running, self._served_at.get(o.state.queue, 0))):
             if waiting.queued and self._is_mine(waiting, need):
                 self._served_at[waiting.queue] = time.monotonic()
                 self.why_idle = ""
@@ -56,9 +63,7 @@ class JobSelector:
         self.why_idle = _why_idle(me, options, self.catalog.left_alone())
         return None
 
-    def _has_prospects(
-        self, able: list[tuple[QueueState, Run, Requirements]], options: list[tuple[QueueState, Run, Requirements]]
-    ) -> bool:
+    def _has_prospects(self, able: list[_Option], options: list[_Option]) -> bool:
         """Whether a job waits for this worker, or may yet come back or be handed over to it."""
         me = self._status()
         runs = {waiting.run for waiting, _, _ in able}
@@ -91,9 +96,7 @@ class JobSelector:
         return should_take(self._status(), rivals, waiting.work, waiting.queued)
 
 
-def _why_idle(
-    me: WorkerStatus, options: list[tuple[QueueState, Run, Requirements]], left_alone: tuple[str, ...]
-) -> str:
+def _why_idle(me: WorkerStatus, options: list[_Option], left_alone: tuple[str, ...]) -> str:
     reasons = [f"this sdgq cannot build run {run}" for run in left_alone]
     for waiting, _, need in options:
         lacking = unmet(me, need)

@@ -45,8 +45,9 @@ TRIES = {
     ErrorKind.BUSY: 60,
     ErrorKind.ERROR: 8,
     ErrorKind.DOWN: 8,
+    ErrorKind.TIMEOUT: 3,
+    ErrorKind.EMPTY: 4,
 }
-TRIES |= {ErrorKind.TIMEOUT: 3, ErrorKind.EMPTY: 4}
 """How often a request may meet each. With the back-off, eight tries take about a minute."""
 
 

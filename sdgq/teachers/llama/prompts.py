@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from sdgq.files.text import map_texts
 from sdgq.teachers import images, tools
 from sdgq.teachers.llama.model import Model
 from sdgq.teachers.llama.projector import ImageChunk, Projector
@@ -37,14 +38,15 @@ class PromptTokenizer:
 
     def _chat(self, request: Request, messages: tuple[Message, ...]) -> str:
         vocabulary, template = self._vocabulary, request.template or self.template
+        escape = vocabulary.escape_special_tokens
         turns, offered = tools.for_template(template, messages, request.tools)
         return render_chat(
             template,
-            [Message.model_validate(vocabulary.escape_all(turn.model_dump())) for turn in turns],
+            [Message.model_validate(map_texts(turn.model_dump(), escape)) for turn in turns],
             bos=vocabulary.bos_text,
             eos=vocabulary.eos_text,
             thinking=request.thinking and request.constraint is None and not request.tools,
-            tools=[Tool.model_validate(vocabulary.escape_all(tool.model_dump())) for tool in offered],
+            tools=[Tool.model_validate(map_texts(tool.model_dump(), escape)) for tool in offered],
         )
 
     def _with_images(self, text: str, request: Request) -> TokenizedPrompt:

@@ -4,7 +4,6 @@ import ctypes
 import re
 import warnings
 from functools import cached_property, lru_cache
-from typing import Any
 
 import llama_cpp
 from llguidance import LLTokenizer
@@ -54,13 +53,6 @@ class Vocabulary:
     def escape_special_tokens(self, text: str) -> str:
         """Mark the special tokens in `text`, so that `tokenize` spells them out as ordinary text."""
         return self._special.sub(lambda found: found[0] + _BREAK, text.replace(_BREAK, ""))
-
-    def escape_all(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {self.escape_special_tokens(key): self.escape_all(member) for key, member in value.items()}
-        if isinstance(value, list | tuple):
-            return list(map(self.escape_all, value))
-        return self.escape_special_tokens(value) if isinstance(value, str) else value
 
     def tokenize(self, text: str, continues: bool = False) -> list[int]:
         """A prompt's tokens. It begins with one BOS if the model wants one, whoever added it."""

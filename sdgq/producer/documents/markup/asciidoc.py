@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from sdgq.producer.documents.markup.directives import skipped
-from sdgq.producer.documents.markup.includes import SourceFile, excerpt
+from sdgq.producer.documents.markup.includes import SourceFile
 from sdgq.producer.documents.markup.sites import Values, settings, under
 from sdgq.producer.documents.variables import as_written, has_unknown, unknown
 
@@ -148,10 +148,9 @@ class _Preprocessor:
         target = self.filled(found[1])
         if resource := _RESOURCE.fullmatch(target):
             target = f"/{f'{resource[1]}/' if resource[1] else ''}{resource[2]}s/{resource[3]}"
-        other = None if has_unknown(target) else file.include(target)
-        if other and (text := excerpt(other[1], options)):
+        if not has_unknown(target) and (other := file.include_part(target, options)):
             offset = int(options["leveloffset"]) if re.fullmatch(r"[+-]?\d", options.get("leveloffset", "")) else 0
-            yield from self._lines(text.rstrip("\n"), other[0], levels + offset)
+            yield from self._lines(other[1].rstrip("\n"), other[0], levels + offset)
         else:
             self.skipped.append(skipped(found[1], "included file"))
 

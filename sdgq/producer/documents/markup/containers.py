@@ -17,7 +17,6 @@ from sdgq.producer.documents.markup.directives import (
     split_options,
     wrapped,
 )
-from sdgq.producer.documents.markup.includes import excerpt
 from sdgq.producer.documents.markup.scanning import (
     FENCE,
     Found,
@@ -74,9 +73,7 @@ def _myst(name: str, argument: str, body: str, scope: Scope) -> Included | Piece
     options, body = split_options(body)
     argument = argument.strip()
     if name == "include" and not options.keys() & {"literal", "code"}:
-        found = scope.file.include(argument)
-        text = found and excerpt(found[1], options)
-        return included((found[0], text) if found and text else None, argument, scope)
+        return included(scope.file.include_part(argument, options), argument, scope)
     if name in ADMONITIONS and re.match("[a-z]", body):  # A sentence that starts on the directive's line.
         argument, body = "", f"{argument}\n{body}"
     return pieces_of(Directive("literalinclude" if name == "include" else name, argument, body, options), scope.file)
@@ -146,12 +143,11 @@ def _fields(opening: re.Match[str], scope: Scope) -> Found:
 def _snippet_text(found: re.Match[str], scope: Scope) -> Included | None:
     """A path may end in `:section`, or in `:first:last` lines."""
     target, *part = (found[1] or found[2] or found[3]).split(":")
-    if not (file := scope.file.include(target, search=True)):
-        return None
     options = {"lines": "-".join([*part, ""][:2])} if part else {}
     if part and part[0][:1].isalpha():
         options = {"start-after": f"[start:{part[0]}]", "end-before": f"[end:{part[0]}]"}
-    return Included(text, replace(scope, file=file[0])) if (text := excerpt(file[1], options)) else None
+    file = scope.file.include_part(target, options, search=True)
+    return Included(file[1], replace(scope, file=file[0])) if file else None
 
 
 def _snippet(found: re.Match[str], scope: Scope) -> Found:

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import PurePosixPath
 
 from sdgq.producer.documents.groups import ADMONITIONS
-from sdgq.producer.documents.markup.includes import SourceFile, excerpt
+from sdgq.producer.documents.markup.includes import SourceFile
 
 _ENTITIES = {ord(sign): f"&#{ord(sign)};" for sign in f"{string.punctuation}\t\n"}
 _OPTION = re.compile(r"[ \t]*:([\w-]+):(?: +(.*(?:\n[ \t]+[^\s:].*)*))?(?:\n|\Z)")
@@ -168,11 +168,11 @@ def _unknown(directive: Directive) -> Pieces:
 
 
 def _included_code(directive: Directive, file: SourceFile) -> Pieces:
-    found, options = file.include(directive.argument), directive.options
-    if not (text := found and excerpt(found[1], options)):
+    options = directive.options
+    if not (found := file.include_part(directive.argument, options)):
         return [skipped(directive.argument, "included file")]
     language = options.get("language", PurePosixPath(directive.argument).suffix[1:])
-    return code(textwrap.dedent(text), language, options.get("caption", ""))
+    return code(textwrap.dedent(found[1]), language, options.get("caption", ""))
 
 
 def only_for(condition: str) -> str:

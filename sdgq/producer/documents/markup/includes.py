@@ -38,6 +38,12 @@ class SourceFile:
                 return replace(self, name=name, includers=(*self.includers, self.name)), text
         return None
 
+    def include_part(
+        self, target: str, options: Mapping[str, str], search: bool = False
+    ) -> "tuple[SourceFile, str] | None":
+        found = self.include(target, search)
+        return (found[0], text) if found and (text := excerpt(found[1], options)) else None
+
     def _text(self, name: str) -> str | None:
         data = _content(self.root, name)
         self.opened[name] = _fingerprint(data)

@@ -12,7 +12,7 @@ from docutils.writers import html5_polyglot
 
 from sdgq.producer.documents.groups import ADMONITIONS
 from sdgq.producer.documents.markup.directives import Directive, Html, escaped, pieces_of, skipped, split_options
-from sdgq.producer.documents.markup.includes import SourceFile, excerpt
+from sdgq.producer.documents.markup.includes import SourceFile
 from sdgq.producer.documents.markup.sites import settings
 from sdgq.producer.documents.variables import unknown
 
@@ -82,12 +82,11 @@ class _AnyDirective(rst.Directive):
             directive = Directive("literalinclude", directive.argument, "", directive.options)
         if directive.name != "include":
             return [node for piece in pieces_of(directive, file) for node in self._parsed(piece, source)]
-        found = file.include(directive.argument)
-        if not (found and (text := excerpt(found[1], directive.options))):
+        if not (found := file.include_part(directive.argument, directive.options)):
             return [_raw(skipped(directive.argument, "included file"))]
         files.append(found[0])
-        _register(text)
-        self.state_machine.insert_input(string2lines(text, convert_whitespace=True), str(len(files) - 1))
+        _register(found[1])
+        self.state_machine.insert_input(string2lines(found[1], convert_whitespace=True), str(len(files) - 1))
         return []
 
     def _directive(self) -> Directive:

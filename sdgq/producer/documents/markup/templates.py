@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 from sdgq.producer.documents.markup.directives import Directive, Pieces, code, escaped, pieces_of, qualified, skipped
-from sdgq.producer.documents.markup.includes import excerpt
 from sdgq.producer.documents.markup.scanning import Found, Handler, Included, Scope, body_of, closer, included, is_alone
 from sdgq.producer.documents.variables import unknown
 
@@ -74,10 +73,9 @@ def _branches(opening: re.Match[str], closes: str, scope: Scope) -> Pieces:
 
 
 def _include(target: str, options: dict[str, str], scope: Scope) -> Included | Pieces:
-    found = scope.file.include(target, search=True) or scope.file.include(f"/_includes/{target}")
     part = {new: options[old] for old, new in (("start", "start-after"), ("end", "end-before")) if old in options}
-    text = found and excerpt(found[1], part)
-    return included((found[0], text) if found and text else None, target, scope)
+    found = scope.file.include_part(target, part, search=True) or scope.file.include_part(f"/_includes/{target}", part)
+    return included(found, target, scope)
 
 
 INLINE: dict[str, Handler] = {

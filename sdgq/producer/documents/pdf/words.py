@@ -17,6 +17,7 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from sdgq.files.text import mend_surrogates
 from sdgq.producer.documents.pdf.bidi import is_backward
 from sdgq.producer.documents.pdf.drawing import Box, Drawing, drawing_of, upright, upright_box
 from sdgq.producer.documents.symbols import from_glyph, symbol_font
@@ -187,8 +188,7 @@ def _extend(word: Word, glyph: Word) -> bool:
 
 def _readable(text: str) -> str:
     if not text.isascii():
-        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        text = _PRESENTATION_FORM.sub(lambda form: unicodedata.normalize("NFKC", form[0]), text)
+        text = _PRESENTATION_FORM.sub(lambda form: unicodedata.normalize("NFKC", form[0]), mend_surrogates(text))
     # Were a glyph with no known meaning dropped, the digits on either side would join.
     return unicodedata.normalize("NFC", _UNREADABLE.sub("\ufffd", text))
 
