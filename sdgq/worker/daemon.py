@@ -117,9 +117,10 @@ class Worker:
             if self._has_room() and await self._claim():
                 continue
             # A job that ended during the look was seen running, and would pass for another worker's.
-            if not (self.held or self._draining or self._changed.is_set()):
+            is_idle = not (self.held or self._changed.is_set())
+            if is_idle and not self._draining:
                 self._log.idle("RQ's workers are suspended" if self._heartbeat.suspended else self._selector.why_idle)
-            if self._settings.burst and not (self.held or self._selector.unfinished):
+            if is_idle and self._settings.burst and not self._selector.unfinished:
                 return
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._changed.wait(), _IDLE_SECONDS)
