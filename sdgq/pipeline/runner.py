@@ -23,7 +23,7 @@ class Checkpoint(Record):
         return cls(stage=0, rows=rows, so_far=JobResult())
 
 
-class HandOver(Exception):
+class Requeue(Exception):
     """The job's next stage needs another model, or more context, than this worker has."""
 
     def __init__(self, checkpoint: Checkpoint, model: str, context: int = 0) -> None:
@@ -50,9 +50,9 @@ async def run_job(
             notes=tuple(sorted({*earlier.notes, *job.notes})),
         )
 
-    def hand_over(model: str, context: int = 0) -> HandOver:
+    def hand_over(model: str, context: int = 0) -> Requeue:
         at = Checkpoint(stage=job.stage_number, rows=rows, so_far=so_far(), sampled=job.sampled)
-        return HandOver(at, model, context)
+        return Requeue(at, model, context)
 
     for index, stage in list(enumerate(pipeline.stages))[start.stage :]:
         job.stage, job.stage_number, rejected_before = stage.name, index, len(job.rejected)

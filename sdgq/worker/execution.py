@@ -12,7 +12,7 @@ from sdgq.broker.queues import QueueKey, requirements_of
 from sdgq.broker.script import pack, unpack
 from sdgq.errors import SdgqError, cause_of
 from sdgq.pipeline.job import Job
-from sdgq.pipeline.runner import Checkpoint, HandOver, run_job
+from sdgq.pipeline.runner import Checkpoint, Requeue, run_job
 from sdgq.planning.inputs import input_of
 from sdgq.planning.survey import group_of, whole
 from sdgq.records import JobResult, RunSpec
@@ -65,9 +65,9 @@ class Execution:
                 await call(jobs.commit, claim, JobResult(), next_round=wave)
             else:
                 await self._work()
-        except HandOver as hand_over:
-            queue_key = QueueKey(model=hand_over.model, context=hand_over.context or claim.spec.queue.context)
-            await call(jobs.requeue, claim, queue_key, pack(hand_over.checkpoint))
+        except Requeue as requeue:
+            queue_key = QueueKey(model=requeue.model, context=requeue.context or claim.spec.queue.context)
+            await call(jobs.requeue, claim, queue_key, pack(requeue.checkpoint))
         except TeacherBroken:
             raise
         except Exception as error:
