@@ -345,8 +345,6 @@ class RunSpec(Record):
     vision_model: str | None = None
     brief: str = ""
     style: Style = Style()
-    dropped: tuple[str, ...] = ()
-    """The ids of the rows that a review dropped. They do not count towards a quota."""
 
     def stage_models(self) -> tuple[str, ...]:
         """Those that have a part of their own in the run, and so must not take the rest unless `model` names them."""
@@ -413,6 +411,8 @@ class Outcome:
     unit: Unit
     results: tuple[JobResult, ...] = ()
     missing: tuple[Missing, ...] = ()
+    attempts: tuple[Attempt, ...] = ()
+    """Those of all its jobs, under a quota."""
 
 
 @dataclass(frozen=True)

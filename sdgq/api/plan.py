@@ -14,7 +14,7 @@ from sdgq.files.text import printable
 from sdgq.paths import BUILT_IN
 from sdgq.pipeline import load
 from sdgq.pipeline.model import Pipeline
-from sdgq.planning import shares, survey
+from sdgq.planning import estimate, shares
 from sdgq.planning.inputs import input_of
 from sdgq.producer.inputs import LoadedInputs, read_inputs
 from sdgq.producer.reading import ReadSettings
@@ -97,7 +97,7 @@ def taxonomy_plan(options: PlanOptions, inputs: LoadedInputs) -> Plan:
     pipelines = {kind: load.build(content, kind) for kind, content in contents.items()}
     if options.questions_per_span > 1 and not any(pipeline.input.type == "spans" for pipeline in pipelines.values()):
         raise InputError("--questions-per-span needs documents and the grounded pipeline. Use --rows in its place.")
-    units, sources = survey.with_parts(inputs.units, inputs.leaves, pipelines), inputs.sources
+    units, sources = estimate.with_parts(inputs.units, inputs.leaves, pipelines), inputs.sources
     mix = _mix(options, pipelines["knowledge"]) if "knowledge" in pipelines else {}
     skills = {leaf.name: pipelines[leaf.kind].input.rows for leaf in inputs.leaves if leaf.kind != "knowledge"}
     quotas = [Quota(leaves=(name,), rows=rows) for name, rows in skills.items() if rows]

@@ -14,8 +14,8 @@ from sdgq.config.options import RunOptions
 from sdgq.errors import InputError
 from sdgq.pipeline.job import Job, together
 from sdgq.pipeline.runner import Checkpoint, run_job
+from sdgq.planning.estimate import corpus_of, whole
 from sdgq.planning.inputs import input_of
-from sdgq.planning.survey import corpus_of, whole
 from sdgq.records import Attempt, JobResult, Unit, Usage, estimate_tokens
 from sdgq.teachers.protocol import Meter
 from sdgq.worker.settings import Settings, open_teacher

@@ -1,11 +1,11 @@
 """Submit, work and collect in one go."""
 
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 from sdgq.api.auxiliary import AuxiliaryRuns
 from sdgq.api.plan import make_plan
-from sdgq.api.session import session
+from sdgq.api.session import Session, session
 from sdgq.api.specs import Plan
 from sdgq.api.status import OnStatus, ignore
 from sdgq.api.submit import submit
@@ -14,10 +14,13 @@ from sdgq.broker.reading import Reader
 from sdgq.collector import origin, verdicts
 from sdgq.collector.collect import Summary, check_output, check_replaceable, collect
 from sdgq.collector.export.files import check_options
-from sdgq.config.options import RunOptions, SubmitOptions
+from sdgq.collector.top_up import top_up
+from sdgq.config.options import DatasetOptions, RunOptions, SubmitOptions
 from sdgq.planning.shares import with_wordings
 from sdgq.records import StoredRun
+from sdgq.worker.catalog import Run
 from sdgq.worker.settings import Settings, prepare
+from sdgq.worker.steering import job_specs
 
 
 def submit_only(options: SubmitOptions, on_status: OnStatus = ignore) -> str:
@@ -35,7 +38,6 @@ def run(options: RunOptions, on_status: OnStatus = ignore) -> Summary:
     check_replaceable(origin.of_run(plan.spec) | origin.of_recipe(options.recipe), options)
     if not options.recipe:  # It may bring rows of other types.
         check_options({pipeline.output.type for pipeline in plan.pipelines.values()}, options)
-    plan = _making_up_for_drops(plan, options.output)
     auxiliary.check(options.embedding_model, "embed")
     settings, identity = prepare(settings, workers, plan.spec.abilities)
     with session(options.redis_url, temporary=True) as opened:
@@ -44,7 +46,8 @@ def run(options: RunOptions, on_status: OnStatus = ignore) -> Summary:
             return Reader(opened.redis, opened.find(name)).stored()
 
         run = submit(plan if options.any_model else for_model(plan, identity), opened)
-        stored = run_until_done(opened, run, settings, workers, on_status).stored()
+        add_jobs = partial(make_up_for_curation, opened, run, plan, options)
+        stored = run_until_done(opened, run, settings, workers, on_status, add_jobs).stored()
         # The same content may have been submitted before, from other paths.
         stored = replace(stored, spec=stored.spec.model_copy(update={"paths": plan.spec.paths}))
         return collect([stored], options, open_run, auxiliary.embed)
@@ -65,8 +68,13 @@ def plan_run(options: RunOptions, settings: Settings, auxiliary: AuxiliaryRuns) 
     return replace(plan, spec=with_wordings(plan.spec, 2))
 
 
-def _making_up_for_drops(plan: Plan, output: Path) -> Plan:
-    """That is another run, but the reply cache has all that the earlier one made."""
-    given = verdicts.latest(verdicts.read(output / verdicts.FILE), {})
-    dropped = sorted(id for id, verdict in given.items() if verdict.verdict == "drop")
-    return replace(plan, spec=plan.spec.model_copy(update={"dropped": tuple(dropped)})) if plan.spec.quotas else plan
+def make_up_for_curation(opened: Session, run: str, plan: Plan, options: DatasetOptions) -> bool:
+    """Enqueues a round for the rows that a review, --exclude or --decontaminate takes from a quota, if any."""
+    reader = Reader(opened.redis, run)
+    stored, given = reader.stored(), verdicts.latest(verdicts.read(options.output / verdicts.FILE), {})
+    progress, is_curated = stored.progress, given or options.exclude or options.decontaminate
+    if not (plan.spec.quotas and is_curated) or progress.stopped or progress.cancelled or progress.failed:
+        return False
+    if jobs := top_up(stored, plan.pipelines, options, given):
+        opened.runs.enqueue(run, job_specs(reader, Run(stored.spec, plan.pipelines), jobs), progress.jobs)
+    return bool(jobs)

@@ -17,7 +17,7 @@ from sdgq.broker.reading import Reader
 from sdgq.broker.script import pack
 from sdgq.errors import InputError
 from sdgq.hashing import digest
-from sdgq.planning import survey, waves
+from sdgq.planning import estimate, rounds
 from sdgq.records import RUN_FORMAT, RunSpec
 from sdgq.sensitive import originals
 
@@ -50,11 +50,11 @@ def submit(plan: Plan, session: Session, remember: bool = True) -> str:
             content.update(unit.model_dump_json(exclude={"spans", "language"}, exclude_defaults=True).encode())
             unmasked.write(cells := originals.line_for(unit))
             content.update(cells)
-            summaries.append(survey.summarize(index, unit, pipeline, spec.questions_per_span))
-            lanes.append(survey.first_need(pipeline, leaf, unit))
+            summaries.append(estimate.summarize(index, unit, pipeline, spec.questions_per_span))
+            lanes.append(estimate.first_need(pipeline, leaf, unit))
             has_images |= bool(unit.images)
-            groups.append(survey.group_of(unit))
-        jobs = _first_wave(spec, summaries)
+            groups.append(estimate.group_of(unit))
+        jobs = _first_round(spec, summaries)
         described = spec.model_dump(mode="json", exclude=_NO_PART_OF_THE_ID, exclude_defaults=True)
         run = digest(described, content.hexdigest(), length=12)
         originals.keep(run, unmasked)
@@ -76,18 +76,8 @@ def submit(plan: Plan, session: Session, remember: bool = True) -> str:
     return run
 
 
-def _first_wave(spec: RunSpec, summaries: list[waves.UnitSummary]) -> list[waves.Job]:
-    counted = {leaf for quota in spec.quotas for leaf in quota.leaves}
-    free = [summary for summary in summaries if summary.parts and summary.leaf not in counted]
-    # Documents take turns, so that a run that is stopped halfway has rows from all of them.
-    sizes, seen = Counter((summary.leaf, summary.source) for summary in free), Counter[tuple[str, str]]()
-
-    def turn(summary: waves.UnitSummary) -> float:
-        seen[document := (summary.leaf, summary.source)] += 1
-        return (seen[document] - 1) / sizes[document]
-
-    jobs: list[waves.Job] = [(summary.unit, None) for summary in sorted(free, key=turn)]
-    jobs += waves.as_jobs(waves.next_wave(summaries, spec.quotas, spec.seed))
+def _first_round(spec: RunSpec, summaries: list[rounds.UnitSummary]) -> list[rounds.PlannedJob]:
+    jobs = rounds.first_round(summaries, spec.quotas, spec.seed)
     if not jobs:
         skipped = sum((Counter(source.skipped) for source in spec.sources), Counter[str]())
         reasons = ", ".join(f"{reason} ({count})" for reason, count in skipped.most_common())

@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
 from typing import Any
 
@@ -37,11 +37,21 @@ def for_model(plan: Plan, identity: Identity) -> Plan:
     return replace(plan, spec=plan.spec.model_copy(update={"model": identity.server or identity.fingerprint}))
 
 
-def run_until_done(opened: Session, run: str, settings: Settings, workers: int, on_status: OnStatus) -> Reader:
+def run_until_done(
+    opened: Session,
+    run: str,
+    settings: Settings,
+    workers: int,
+    on_status: OnStatus,
+    add_jobs: Callable[[], bool] = lambda: False,
+) -> Reader:
+    """`add_jobs` is called whenever the run is over, and says whether it has added any."""
     reader = Reader(opened.redis, run)
-    if not reader.progress().over:
+    if not reader.progress().over or add_jobs():
         with supervised(opened, settings.model_copy(update={"only_run": run}), workers) as supervisor:
             _watch(opened, run, supervisor, on_status)
+            while add_jobs():
+                _watch(opened, run, supervisor, on_status)
     return reader
 
 

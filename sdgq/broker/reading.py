@@ -132,6 +132,7 @@ class Reader:
                     with_images(self._redis, self.run, unpack(Unit, stored_units[unit])),
                     tuple(unpack(JobResult, results[index]) for index in jobs_of[unit] if index in results),
                     tuple(missing[index] for index in jobs_of[unit] if index in missing),
+                    tuple(attempt for index in jobs_of[unit] for attempt in tasks[index].draws or ()),
                 )
 
     def _page(self, name: str, indexes: list[int]) -> dict[int, bytes]:

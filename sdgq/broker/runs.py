@@ -88,10 +88,10 @@ class Runs:
         queues = {queue_key: self.open_queue(run, queue_key) for queue_key in {job.queue for job in jobs}}
         return [{"spec": job.stored(), "queue": queues[job.queue]} for job in jobs]
 
-    def enqueue(self, run: str, jobs: Iterable[JobSpec]) -> None:
-        """Enqueue the first round. A job that an interrupted try enqueued is not enqueued again."""
+    def enqueue(self, run: str, jobs: Iterable[JobSpec], start: int = 0) -> None:
+        """Enqueue jobs, numbered from `start`. One that an interrupted try enqueued is not enqueued again."""
         remaining = iter(jobs)
-        for first in itertools.count(0, _BATCH):
+        for first in itertools.count(start, _BATCH):
             batch = self.route(run, itertools.islice(remaining, _BATCH))
             is_last = len(batch) < _BATCH
             step(self.redis, run, "enqueue", first=first, jobs=batch, is_last=is_last)

@@ -1,6 +1,7 @@
 """From runs to a dataset: gather, deduplicate, curate, split, mix and write, in that order."""
 
 import glob
+import itertools
 import logging
 import shutil
 import tempfile
@@ -12,17 +13,19 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
-from sdgq.collector import archive, copies, findings, origin, verdicts
-from sdgq.collector.curate import conflicts, drop, excluded, negatives, quotas, recipe, review, split
+from sdgq.collector import advice, archive, copies, origin, verdicts
+from sdgq.collector.curate import chain, conflicts, excluded, negatives, recipe, split, unwanted
 from sdgq.collector.curate.contamination import EvaluationSet
 from sdgq.collector.curate.mix import mix
 from sdgq.collector.curate.passages import passages_for
+from sdgq.collector.curate.step import Curation
 from sdgq.collector.export import beir, card, files, folder, hub, index, manifest, mcq, one_file, report
 from sdgq.collector.failed_rows import FailedRows
-from sdgq.collector.inputs import Inputs, locate, open_inputs
+from sdgq.collector.inputs import RunSet, locate, open_inputs
 from sdgq.collector.origin import Origin
 from sdgq.collector.outside import open_outside
-from sdgq.collector.pool import Entry, Pool
+from sdgq.collector.rejections import RejectionLog
+from sdgq.collector.store import RowRef, RowStore, Spool
 from sdgq.config.options import JSONL_FORMATS, DatasetOptions
 from sdgq.errors import InputError, SdgqError
 from sdgq.files.text import printable
@@ -58,7 +61,7 @@ def check_output(options: DatasetOptions, reads: Iterable[str] = ()) -> None:
     """
     _check_destination(options, reads)
     if options.exclude:
-        drop.read_ids(options.exclude)
+        unwanted.read_ids(options.exclude)
     if options.decontaminate:
         EvaluationSet(options.decontaminate)
     for name in _recipe_paths(options):
@@ -105,7 +108,7 @@ def collect(
     return summary
 
 
-def _with_mcq_split(inputs: Inputs, options: DatasetOptions) -> DatasetOptions:
+def _with_mcq_split(inputs: RunSet, options: DatasetOptions) -> DatasetOptions:
     """Multiple-choice questions come from the test split alone, so a run that has them gets one.
 
     An output folder, and a run of an earlier release, keep the training rows that they gave before.
@@ -118,36 +121,79 @@ def _with_mcq_split(inputs: Inputs, options: DatasetOptions) -> DatasetOptions:
 
 
 def _write(
-    draft: Path, inputs: Inputs, options: DatasetOptions, embed: Embed | None
+    draft: Path, inputs: RunSet, options: DatasetOptions, embed: Embed | None
 ) -> tuple[Summary, list[files.Configuration], str]:
     """Fills the draft. The text is the card for an upload."""
     final = options.output.resolve()
-    with TemporaryFile(dir=draft) as spool, (draft / "rejected.jsonl").open("wb") as rejected:
-        pool = Pool(spool, rejected, embed=embed)
-        listed = drop.read_ids(options.exclude) if options.exclude else {}
-        inherited, own = inputs.inherited_verdicts(final), verdicts.read(final / verdicts.FILE)
-        inputs.follow_old_ids(final, {*listed, *(verdict.id for verdict in inherited + own)})
-        listed = {inputs.renamed.get(id, id): line for id, line in listed.items()}
-        inputs.runs = excluded.without_spans(inputs.runs, set(listed), inputs.removed)
-        pool.verdicts = verdicts.latest(inherited + own, inputs.renamed)
-        failed = _gather(pool, inputs, draft)
-        entries, warnings = _choose(pool, inputs, listed, options)
-        options = replace(options, test_size=split.hold_out(pool, entries, options))
-        entries, about_mix = _mix(pool, entries, inputs, options)
-        passages = passages_for(pool, entries, inputs.removed, options.split_by)
-        configurations = files.write(draft, final, pool, entries + passages, options)
-        if queries := [entry for entry in entries if row_type(entry.type).negatives]:
-            beir.write(draft / "beir", pool, queries, negatives.chunks_of(pool, inputs.removed))
-        inputs.save(draft, final, verdicts.latest(inherited, inputs.renamed))
-        index.write(draft, pool, entries)
-        warnings = [*failed, *warnings, *about_mix, *(warning for one in configurations for warning in one.warnings)]
-        facts = manifest.describe(pool, inputs, entries, options, warnings)
+    with TemporaryFile(dir=draft) as file, (draft / "rejected.jsonl").open("wb") as rejected_file:
+        curation = _curation(Spool(file), inputs, options, embed)
+        store, rejected = curation.store, RejectionLog(rejected_file, curation.store.spool)
+        has_failed_rows = _gather(inputs, curation, rejected, draft)
+        rows = _choose(inputs, curation, rejected)
+        passages = passages_for(store, rows, inputs.removed, options.split_by)
+        configurations = files.write(draft, final, rows + passages, options)
+        if queries := [ref for ref in rows if row_type(ref.type).negatives]:
+            beir.write(draft / "beir", queries, negatives.chunks_of(store, inputs.removed))
+        inputs.save(draft, final)
+        index.write(draft, store, rejected, rows)
+        curation.warnings += (warning for one in configurations for warning in one.warnings)
+        facts = manifest.describe(inputs, rows, rejected, curation)
         title = next(iter(inputs.runs.values())).spec.name or printable(final.name)
-        (draft / "report.html").write_text(report.render(title, facts, pool, entries), encoding="utf-8")
+        (draft / "report.html").write_text(report.render(title, facts, store, rejected, rows), encoding="utf-8")
     (draft / "README.md").write_text(_card(draft, title, facts, configurations), encoding="utf-8")
     folder.write_manifest(draft, facts)
     hub_card = _card(draft, title, facts, hub.to_upload(configurations, options)) if options.push_to_hub else ""
-    return _summary(options.output, facts, inputs, pool, bool(failed)), configurations, hub_card
+    return _summary(options.output, facts, inputs, has_failed_rows), configurations, hub_card
+
+
+def _curation(spool: Spool, inputs: RunSet, options: DatasetOptions, embed: Embed | None) -> Curation:
+    """Also cuts the excluded spans out of the runs."""
+    final, listed = options.output.resolve(), unwanted.read_ids(options.exclude) if options.exclude else {}
+    given = inputs.inherited_verdicts(final) + verdicts.read(final / verdicts.FILE)
+    inputs.follow_old_ids(final, {*listed, *(verdict.id for verdict in given)})
+    listed = {inputs.renamed.get(id, id): line for id, line in listed.items()}
+    inputs.runs = excluded.without_spans(inputs.runs, set(listed), inputs.removed)
+    latest = verdicts.latest(given, inputs.renamed)
+    store = RowStore(spool, verdicts.kept_ids(latest))
+    return Curation(store, options, latest, listed, inputs.removed, inputs.paraphrases, embed)
+
+
+def _gather(inputs: RunSet, curation: Curation, rejected: RejectionLog, draft: Path) -> bool:
+    """Fills the store, and says whether rows of a table failed."""
+    for number, run in enumerate(inputs.runs.values()):
+        leaves, failed = {leaf.name: leaf for leaf in run.spec.leaves}, FailedRows(run)
+        with closing(archive.recorded(run, draft, number)) as outcomes:
+            for outcome in copies.numbered(outcomes):
+                provenance, rejections = curation.store.add(run, leaves[outcome.unit.leaf], outcome)
+                provenance.facts = manifest.count_facts(outcome) if provenance.spans else 0
+                for rejection in rejections:
+                    rejected.add(provenance, rejection)
+                failed.add(outcome)
+        own = (rejection for provenance, rejection in rejected.rescuable() if provenance.run is run)
+        failed.forget_reviewed(itertools.chain(own, curation.store.rescued.values()), curation.verdicts)
+        curation.warnings += failed.warnings()
+    return bool(curation.warnings)
+
+
+def _choose(inputs: RunSet, curation: Curation, rejected: RejectionLog) -> list[RowRef]:
+    """The rows as they will be written, each with its split."""
+    runs, warnings = list(inputs.runs.values()), curation.warnings
+    rows, dropped = chain.curate(curation.store.accepted, curation)
+    rejected.add_dropped(dropped)
+    warnings += [*advice.shortfalls(rejected, runs, rows), *advice.about_runs(rejected, runs, rows)]
+    test_size = split.hold_out(rows, curation.options, curation.embed)
+    options = curation.options = replace(curation.options, test_size=test_size)
+    if inputs.recipe:
+        rows, dropped = mix(rows, curation, inputs.recipe, inputs.part_runs)
+        rejected.add_dropped(dropped)
+    if not rows:
+        raise advice.no_rows(curation.store, rejected, runs)
+    if all(ref.is_test for ref in rows):
+        raise SdgqError("Every row fell on the test side. Lower --test-size, or choose another --split-by.")
+    if options.format == "mlx":
+        warnings += split.set_validation_aside(rows)
+    warnings += split.missed(rows, options, curation.embed) + advice.about_split(inputs, options, rows)
+    return rows
 
 
 def _card(draft: Path, title: str, facts: Columns, configurations: list[files.Configuration]) -> str:
@@ -155,12 +201,12 @@ def _card(draft: Path, title: str, facts: Columns, configurations: list[files.Co
     return card.render(title, facts, configurations, checksum)
 
 
-def _summary(output: Path, facts: Columns, inputs: Inputs, pool: Pool, has_failed_rows: bool) -> Summary:
+def _summary(output: Path, facts: Columns, inputs: RunSet, has_failed_rows: bool) -> Summary:
     counts, runs = facts["counts"], inputs.runs.values()
     is_incomplete = has_failed_rows or any(run.progress.failed or run.progress.lost_most(run.spec) for run in runs)
     paid = sum((run.progress.usage for run in runs if any(m.is_endpoint for m in run.progress.models)), Usage())
     counted = (counts["splits"], counts["rejected"], counts["failed_jobs"])
-    return Summary(output, *counted, facts["warnings"], is_incomplete, paid, conflicts.summary(pool.conflicts))
+    return Summary(output, *counted, facts["warnings"], is_incomplete, paid, conflicts.summary(facts["conflicts"]))
 
 
 def _train_only(summary: Summary) -> Summary:
@@ -220,54 +266,3 @@ def _check_destination(options: DatasetOptions, reads: Iterable[str] = ()) -> No
 def _recipe_paths(options: DatasetOptions) -> list[str]:
     path = options.recipe
     return [locate(part, path) for part in recipe.read(path).parts if part.path] if path else []
-
-
-def _gather(pool: Pool, inputs: Inputs, draft: Path) -> list[str]:
-    """Returns a warning for each table of which rows failed."""
-    warnings: list[str] = []
-    for number, run in enumerate(inputs.runs.values()):
-        leaves, failed = {leaf.name: leaf for leaf in run.spec.leaves}, FailedRows(run)
-        with closing(archive.recorded(run, draft, number)) as outcomes:
-            for outcome in copies.numbered(outcomes):
-                pool.add(run, leaves[outcome.unit.leaf], outcome)
-                failed.add(outcome)
-        failed.forget_reviewed(pool)
-        warnings += failed.warnings()
-    return warnings
-
-
-def _choose(
-    pool: Pool, inputs: Inputs, listed: dict[str, int], options: DatasetOptions
-) -> tuple[list[Entry], list[str]]:
-    runs = list(inputs.runs.values())
-    entries = conflicts.resolve(pool, pool.entries)  # Before one of two answers is lost as a copy of the other.
-    # Copies go before what is excluded, so that an excluded row's twin does not take its place.
-    entries = drop.deduplicate(pool, entries, pool.repeats, "duplicate")
-    entries = _remove_paraphrases(pool, entries, inputs)
-    entries, warnings = review.apply(pool, entries)
-    entries, about_lists = drop.unwanted(pool, entries, listed, inputs.removed, options)
-    entries, about_negatives = negatives.add_negatives(pool, entries, inputs.removed)
-    entries, about_quotas = quotas.trim(pool, entries, runs)
-    warnings += about_lists + about_negatives + about_quotas
-    return entries, warnings + findings.about_runs(pool, runs, entries)
-
-
-def _mix(pool: Pool, entries: list[Entry], inputs: Inputs, options: DatasetOptions) -> tuple[list[Entry], list[str]]:
-    """The rows of each split, as they will be written."""
-    entries, warnings = mix(pool, entries, inputs.recipe, inputs.part_runs) if inputs.recipe else (entries, [])
-    if not entries:
-        raise findings.no_rows(pool, list(inputs.runs.values()))
-    if all(entry.test for entry in entries):
-        raise SdgqError("Every row fell on the test side. Lower --test-size, or choose another --split-by.")
-    if options.format == "mlx":
-        warnings += split.set_validation_aside(pool, entries)
-    return entries, warnings + split.missed(pool, entries, options) + findings.about_split(inputs, options, entries)
-
-
-def _remove_paraphrases(pool: Pool, entries: list[Entry], inputs: Inputs) -> list[Entry]:
-    known = [entry for entry in entries if entry.id in inputs.paraphrases and not pool.is_kept(entry.id)]
-    pool.drop(known, "collect", "paraphrase")
-    wanted = [entry for entry in drop.without(entries, known) if entry.id not in inputs.removed]
-    found = drop.without(wanted, drop.deduplicate(pool, wanted, pool.paraphrases, "paraphrase"))
-    inputs.paraphrases |= {entry.id for entry in found}
-    return drop.without(entries, known + found)

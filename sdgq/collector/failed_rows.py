@@ -1,13 +1,13 @@
 """The rows of a user's table that gave nothing because something went wrong, not because a check said no."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from sdgq.collector.pool import Pool, type_of
 from sdgq.errors import counted
-from sdgq.records import Outcome, StoredRun
+from sdgq.records import Outcome, Rejection, StoredRun
+from sdgq.samples import type_of
 
 _MOST_NAMED = 200
 
@@ -31,11 +31,10 @@ class FailedRows:
         answered = {row.input_row for result in results for row in result.rows}
         self.causes |= {number: causes[number] for number in numbers if number in causes and number not in answered}
 
-    def forget_reviewed(self, pool: Pool) -> None:
+    def forget_reviewed(self, rejections: Iterable[Rejection], verdicts: Collection[str]) -> None:
         """A row that the user has mended or dropped is settled."""
-        for place, rejection in pool.rescuable() if self.causes and pool.verdicts else ():
-            row = rejection.candidate
-            if place.run is self.run and row.input_row is not None and type_of(row).id(row) in pool.verdicts:
+        for row in (rejection.candidate for rejection in rejections) if self.causes and verdicts else ():
+            if row.input_row is not None and type_of(row).id(row) in verdicts:
                 self.causes.pop(row.input_row, None)
 
     def warnings(self) -> Iterator[str]:

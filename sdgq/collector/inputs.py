@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sdgq.collector import archive, origin, renamed, verdicts
 from sdgq.collector.curate import recipe
-from sdgq.collector.curate.recipe import Part, Recipe
+from sdgq.collector.curate.recipe import Recipe, RecipePart
 from sdgq.collector.export.folder import check_unedited, read_manifest
 from sdgq.collector.origin import Origin
 from sdgq.collector.outside import open_outside
@@ -24,7 +24,7 @@ RECIPE_FILE = "recipe.yaml"
 
 
 @dataclass
-class Inputs:
+class RunSet:
     recipe: Recipe | None
     runs: dict[str, StoredRun] = field(default_factory=dict)
     part_runs: list[list[str]] = field(default_factory=list)
@@ -45,12 +45,12 @@ class Inputs:
             self.runs.setdefault(run.progress.run, run)
         return [run.progress.run for run in runs]
 
-    def save(self, draft: Path, output: Path, inherited: dict[str, verdicts.Verdict]) -> None:
+    def save(self, draft: Path, output: Path) -> None:
         """All that a remix needs. Each part of the recipe is pointed at the folder's own copy of its rows."""
         archive.write_index(draft, list(self.runs.values()), self.removed, self.paraphrases)
         renamed.write(draft, self.renamed)
         self.origin.save(draft / origin.FILE, output)
-        if inherited:
+        if inherited := verdicts.latest(self.inherited_verdicts(output), self.renamed):
             lines = "".join(f"{verdict.line()}\n" for verdict in inherited.values())
             (draft / verdicts.INHERITED).write_text(lines, encoding="utf-8")
         if self.recipe:
@@ -109,9 +109,9 @@ class Inputs:
 
 def open_inputs(
     sources: Sequence[StoredRun | Path], options: DatasetOptions, open_run: Callable[[str], StoredRun]
-) -> Inputs:
+) -> RunSet:
     path = options.recipe or _own_recipe(sources)
-    inputs = Inputs(recipe.read(path) if path else None)
+    inputs = RunSet(recipe.read(path) if path else None)
     given = list(dict.fromkeys(run for source in sources for run in inputs.add(source)))
     if inputs.recipe:
         inputs.part_runs = [_runs_of(part, inputs, given, open_run) for part in inputs.recipe.parts]
@@ -130,7 +130,7 @@ def open_inputs(
     return inputs
 
 
-def locate(part: Part, recipe_path: Path) -> str:
+def locate(part: RecipePart, recipe_path: Path) -> str:
     """A part's path is relative to the recipe. What is not there and has no suffix may be a Hub id."""
     assert part.path
     path = recipe_path.parent / Path(part.path).expanduser()
@@ -150,7 +150,7 @@ def what_is_missing(run: StoredRun) -> str:
     return ", ".join(lacks)
 
 
-def _origin(sources: Sequence[StoredRun | Path], inputs: Inputs) -> Origin:
+def _origin(sources: Sequence[StoredRun | Path], inputs: RunSet) -> Origin:
     """What a recipe names is its content, which may be edited: it adds names, and no paths that must stay."""
     found, specs = Origin(), [run.spec for run in inputs.runs.values()]
     for spec in [spec for spec in specs if not spec.outside] or specs:
@@ -168,7 +168,7 @@ def _own_recipe(sources: Sequence[StoredRun | Path]) -> Path | None:
     return None
 
 
-def _runs_of(part: Part, inputs: Inputs, given: list[str], open_run: Callable[[str], StoredRun]) -> list[str]:
+def _runs_of(part: RecipePart, inputs: RunSet, given: list[str], open_run: Callable[[str], StoredRun]) -> list[str]:
     assert inputs.recipe
     path, wanted = inputs.recipe.path, (part.run or "").split()
     if part.path:

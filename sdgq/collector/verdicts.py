@@ -51,6 +51,10 @@ def latest(given: Iterable[Verdict], renamed: dict[str, str]) -> dict[str, Verdi
     return {verdict.id: verdict for verdict in current}
 
 
+def kept_ids(verdicts: dict[str, Verdict]) -> set[str]:
+    return {id for id, one in verdicts.items() if one.verdict == "keep"}
+
+
 def add(folder: Path, verdict: Verdict) -> None:
     with _editing(folder) as lines:
         lines.append((verdict.line(), verdict))

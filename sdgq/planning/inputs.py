@@ -48,7 +48,7 @@ class InputType:
         return made
 
     def rows_per_attempt(self, questions_per_span: int) -> int:
-        """A hopeful guess, for a quota's first wave."""
+        """A hopeful guess, for a quota's first round."""
         return 1 if self.pipeline.input.rows else _ROWS_PER_WHOLE_PASS
 
     def single_parts(self, unit: Unit) -> list[tuple[Unit, tuple[Attempt, ...]]]:

@@ -10,7 +10,7 @@ from sdgq.hashing import fraction
 from sdgq.records import Quota, RunSpec, Unit
 
 
-def apportion(weights: Sequence[float], total: int) -> list[int]:
+def apportion(weights: Sequence[float | Fraction], total: int) -> list[int]:
     """By largest remainder, so each count is within one of its share."""
     exact = [Fraction(weight) for weight in weights]
     whole = sum(exact)

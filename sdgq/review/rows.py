@@ -11,10 +11,10 @@ from typing import Literal
 
 from sdgq.collector import renamed, verdicts
 from sdgq.collector.curate.review import corrected
-from sdgq.collector.pool import type_of
 from sdgq.collector.verdicts import Verdict
 from sdgq.errors import InputError
 from sdgq.records import Columns, Record, Row, RunSpec
+from sdgq.samples import type_of
 from sdgq.text.scoring import interval
 
 BATCH = 20

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from sdgq.entry_points import look_up
+from sdgq.errors import InputError
 from sdgq.records import Row
 from sdgq.samples.base import RowType
 from sdgq.samples.chat import Chat, Solution
 from sdgq.samples.preference import Preference
 from sdgq.samples.retrieval import Retrieval
-from sdgq.samples.table import Table, Varied
+from sdgq.samples.table import TableRow, Varied
 from sdgq.samples.text import Text
 from sdgq.samples.tool_use import ToolUse
 
@@ -19,7 +20,7 @@ _BUILT_IN: dict[str, type[RowType]] = {
     "preference": Preference,
     "retrieval": Retrieval,
     "solution": Solution,
-    "table": Table,
+    "table": TableRow,
     "text": Text,
     "tool_use": ToolUse,
     "varied": Varied,
@@ -40,6 +41,13 @@ def conversation_type(name: str) -> Chat:
 def type_name(row: Row) -> str:
     """The rows of a format 1 run state none."""
     return row.type or ("chat" if row.input_row is None else "table")
+
+
+def type_of(row: Row) -> RowType:
+    try:
+        return row_type(type_name(row))
+    except ValueError as error:
+        raise InputError(f"These rows cannot be collected here: {error}.") from error
 
 
 def find_repeats(types: Sequence[str], row_at: Callable[[int], Row]) -> dict[int, int]:

@@ -2,24 +2,26 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Protocol
 
 from sdgq.hashing import digest
 from sdgq.records import Columns, Leaf, Row, RunSpec
 from sdgq.text.words import words
 
 
-@dataclass(frozen=True)
-class Sample:
-    """A row on its way into a dataset."""
+class Stored(Protocol):
+    """A row as the collector holds it. `origin` has the columns that say where it came from."""
 
     id: str
-    row: Row
-    leaf: Leaf
-    spec: RunSpec
-    origin: Columns
-    """The columns that say where it came from."""
+
+    @property
+    def row(self) -> Row: ...
+    @property
+    def leaf(self) -> Leaf: ...
+    @property
+    def spec(self) -> RunSpec: ...
+    @property
+    def origin(self) -> Columns: ...
 
 
 class RowType:
@@ -51,7 +53,7 @@ class RowType:
 
     def repeats(self, rows: Iterable[Row]) -> dict[int, int]:
         """For the position of each row to drop, the position of the kept row that it repeats."""
-        # The earliest attempt stays, so that a later wave takes no row away from another share of a mix.
+        # The earliest attempt stays, so that a later round takes no row away from another share of a mix.
         keyed = sorted((row.rank, n, digest(*map(_wording, self.texts(row)))) for n, row in enumerate(rows))
         return later_copies((n, key) for _, n, key in keyed)
 
@@ -72,9 +74,9 @@ class RowType:
         """Raises `ValueError` for a text that cannot stand there."""
         return row.model_copy(update=texts)
 
-    def record(self, sample: Sample, system_prompt: str | None) -> Columns:
-        own = {"id": sample.id, "span_id": sample.row.span_id}
-        return own | beside(own | sample.origin, sample.row.columns) | sample.origin
+    def record(self, stored: Stored, system_prompt: str | None) -> Columns:
+        own, origin = {"id": stored.id, "span_id": stored.row.span_id}, stored.origin
+        return own | beside(own | origin, stored.row.columns) | origin
 
 
 def _wording(text: str) -> object:

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from sdgq.hashing import digest
 from sdgq.records import Columns, Leaf, Pair, Row, RunSpec
-from sdgq.samples.base import RowType, Sample, beside, later_copies
+from sdgq.samples.base import RowType, Stored, beside, later_copies
 from sdgq.samples.calls import with_ids
 from sdgq.samples.duplicates import find_repeats
 from sdgq.text.words import words
@@ -60,24 +60,24 @@ class Chat(RowType):
         columns = {name: None if name == "short_answer" else value for name, value in row.columns.items()}
         return row.model_copy(update={**texts, "columns": columns, "scores": {}})
 
-    def messages(self, sample: Sample, system_prompt: str | None) -> list[Columns]:
-        row = sample.row
-        asked = "\n\n".join(filter(None, (shown_context(sample), row.question)))
-        said = with_ids(row.columns["messages"]) if sample.spec.outside else conversation(row, asked)
+    def messages(self, stored: Stored, system_prompt: str | None) -> list[Columns]:
+        row = stored.row
+        asked = "\n\n".join(filter(None, (shown_context(stored), row.question)))
+        said = with_ids(row.columns["messages"]) if stored.spec.outside else conversation(row, asked)
         return with_system(said, system_prompt)
 
-    def tools(self, sample: Sample) -> Columns:
-        return {name: value for name, value in sample.row.columns.items() if name == "tools" and sample.spec.outside}
+    def tools(self, stored: Stored) -> Columns:
+        return {name: value for name, value in stored.row.columns.items() if name == "tools" and stored.spec.outside}
 
     def is_plain(self, spec: RunSpec) -> bool:
         """Whether its turns have only a role and a text."""
         return not spec.outside
 
-    def record(self, sample: Sample, system_prompt: str | None) -> Columns:
-        row = sample.row
-        own = {"id": sample.id, "span_id": row.span_id, "messages": self.messages(sample, system_prompt)}
-        own |= {"question": row.question, "answer": row.answer, **sample.origin}
-        return own | (self.tools(sample) if sample.spec.outside else beside(own, row.columns))
+    def record(self, stored: Stored, system_prompt: str | None) -> Columns:
+        row = stored.row
+        own = {"id": stored.id, "span_id": row.span_id, "messages": self.messages(stored, system_prompt)}
+        own |= {"question": row.question, "answer": row.answer, **stored.origin}
+        return own | (self.tools(stored) if stored.spec.outside else beside(own, row.columns))
 
 
 class Solution(Chat):
@@ -117,9 +117,9 @@ def exchanges(said: list[Columns]) -> list[list[str]]:
     return [[asked["content"], reply["content"]] for asked, reply in zip(spoken[::2], spoken[1::2], strict=True)]
 
 
-def shown_context(sample: Sample) -> str:
+def shown_context(stored: Stored) -> str:
     """A skill's context is part of its task. A document is for the student to learn, so it is left out."""
-    return str(sample.origin["context"]) if sample.leaf.kind == "grounded_skill" else ""
+    return str(stored.origin["context"]) if stored.leaf.kind == "grounded_skill" else ""
 
 
 def with_system(said: list[Columns], system_prompt: str | None) -> list[Columns]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from sdgq.records import Columns, Row
-from sdgq.samples.base import Sample, beside
+from sdgq.samples.base import Stored, beside
 from sdgq.samples.chat import Chat, turns, with_system
 
 
@@ -25,9 +25,9 @@ class Preference(Chat):
         rejected = row.columns.get("rejected")
         return row.question, row.answer + (f"\n\nRejected ({row.columns.get('fault')}): {rejected}" if rejected else "")
 
-    def record(self, sample: Sample, system_prompt: str | None) -> Columns:
-        row, rest = sample.row, dict(sample.row.columns)
+    def record(self, stored: Stored, system_prompt: str | None) -> Columns:
+        row, rest = stored.row, dict(stored.row.columns)
         asked, chosen = turns(row.question, row.answer)
-        own = {"id": sample.id, "span_id": row.span_id, "prompt": with_system([asked], system_prompt)}
-        own |= {"chosen": [chosen], "rejected": [chosen | {"content": rest.pop("rejected")}], **sample.origin}
+        own = {"id": stored.id, "span_id": row.span_id, "prompt": with_system([asked], system_prompt)}
+        own |= {"chosen": [chosen], "rejected": [chosen | {"content": rest.pop("rejected")}], **stored.origin}
         return own | beside(own, rest)

@@ -1,7 +1,7 @@
 """A query, the chunk that answers it, and chunks that do not."""
 
 from sdgq.records import Columns
-from sdgq.samples.base import Sample
+from sdgq.samples.base import Stored
 from sdgq.samples.chat import Chat
 
 NEGATIVES = "negatives"
@@ -10,7 +10,7 @@ NEGATIVES = "negatives"
 class Retrieval(Chat):
     is_conversation, negatives = False, 3
 
-    def record(self, sample: Sample, system_prompt: str | None) -> Columns:
+    def record(self, stored: Stored, system_prompt: str | None) -> Columns:
         """Only texts: sentence-transformers takes every column for one."""
-        others = {f"negative_{n}": text for n, text in enumerate(sample.row.columns[NEGATIVES], 1)}
-        return {"query": sample.row.question, "passage": sample.origin["context"], **others}
+        others = {f"negative_{n}": text for n, text in enumerate(stored.row.columns[NEGATIVES], 1)}
+        return {"query": stored.row.question, "passage": stored.origin["context"], **others}

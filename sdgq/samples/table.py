@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 from sdgq.hashing import digest
 from sdgq.records import Columns, Leaf, Row, RunSpec
-from sdgq.samples.base import RowType, Sample, beside, strings
+from sdgq.samples.base import RowType, Stored, beside, strings
 
 CONFIDENCE = "_confidence"
 """The ending of the scores that become columns. As scores, they are no part of a row's id."""
 
 
-class Table(RowType):
+class TableRow(RowType):
     keeps_input = True
 
     def id(self, row: Row) -> str:
@@ -39,14 +39,14 @@ class Table(RowType):
         new = dict.fromkeys(added, texts["answer"]) if _is_one_text(added) else _as_columns(texts["answer"], added)
         return row.model_copy(update={"columns": row.columns | new, "scores": {}})
 
-    def record(self, sample: Sample, system_prompt: str | None) -> Columns:
-        number, columns = "input_row", sample.row.columns
+    def record(self, stored: Stored, system_prompt: str | None) -> Columns:
+        number, columns = "input_row", stored.row.columns
         while number in columns:
             number = f"sdgq_{number}"
-        return dict.fromkeys(sample.spec.columns) | {number: sample.row.input_row} | columns | _confidences(sample)
+        return dict.fromkeys(stored.spec.columns) | {number: stored.row.input_row} | columns | _confidences(stored)
 
 
-class Varied(Table):
+class Varied(TableRow):
     """A row from no source: the values that `--vary` gave it, and the pipeline's columns. `answer` has all of those."""
 
     def fill(self, row: Row, columns: Columns, leaf: Leaf) -> Row:
@@ -67,8 +67,8 @@ class Varied(Table):
     def shown(self, row: Row) -> tuple[str, str]:
         return "", RowType.shown(self, row)[1]
 
-    def record(self, sample: Sample, system_prompt: str | None) -> Columns:
-        return dict.fromkeys(sample.spec.columns) | sample.row.columns | _confidences(sample)
+    def record(self, stored: Stored, system_prompt: str | None) -> Columns:
+        return dict.fromkeys(stored.spec.columns) | stored.row.columns | _confidences(stored)
 
 
 def cells_id(columns: Columns) -> str:
@@ -76,9 +76,9 @@ def cells_id(columns: Columns) -> str:
     return digest({name: value for name, value in columns.items() if value is not None})
 
 
-def _confidences(sample: Sample) -> Columns:
-    scores = sample.origin["scores"] or {}
-    return beside(sample.row.columns, {name: value for name, value in scores.items() if name.endswith(CONFIDENCE)})
+def _confidences(stored: Stored) -> Columns:
+    scores = stored.origin["scores"] or {}
+    return beside(stored.row.columns, {name: value for name, value in scores.items() if name.endswith(CONFIDENCE)})
 
 
 def _is_one_text(columns: Columns) -> bool:

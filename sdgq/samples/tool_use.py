@@ -7,7 +7,7 @@ from jsonschema import Draft202012Validator
 from referencing import Registry
 
 from sdgq.records import Columns, Row, RunSpec
-from sdgq.samples.base import RowType, Sample
+from sdgq.samples.base import RowType, Stored
 from sdgq.samples.calls import with_ids
 from sdgq.samples.chat import Chat, with_system
 
@@ -38,19 +38,19 @@ class ToolUse(Chat):
                 raise ValueError(f"the arguments do not fit {tool['name']}: {error.message}")
         return new
 
-    def messages(self, sample: Sample, system_prompt: str | None) -> list[Columns]:
-        row = sample.row
+    def messages(self, stored: Stored, system_prompt: str | None) -> list[Columns]:
+        row = stored.row
         reply: Columns = {"role": "assistant", "content": row.answer}
         if name := row.columns["tool"]:
             call = {"type": "function", "function": {"name": name, "arguments": json.loads(row.answer)}}
             reply |= {"content": "", "tool_calls": [call]}
         return with_system(with_ids([{"role": "user", "content": row.question}, reply]), system_prompt)
 
-    def tools(self, sample: Sample) -> Columns:
-        return {"tools": [{"type": "function", "function": tool} for tool in sample.row.columns["tools"]]}
+    def tools(self, stored: Stored) -> Columns:
+        return {"tools": [{"type": "function", "function": tool} for tool in stored.row.columns["tools"]]}
 
     def is_plain(self, spec: RunSpec) -> bool:
         return False
 
-    def record(self, sample: Sample, system_prompt: str | None) -> Columns:
-        return super().record(sample, system_prompt) | self.tools(sample)
+    def record(self, stored: Stored, system_prompt: str | None) -> Columns:
+        return super().record(stored, system_prompt) | self.tools(stored)

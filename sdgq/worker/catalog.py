@@ -11,7 +11,7 @@ from sdgq.broker.reading import Reader
 from sdgq.errors import SdgqError
 from sdgq.pipeline.load import build
 from sdgq.pipeline.model import Pipeline
-from sdgq.planning.survey import corpus_of
+from sdgq.planning.estimate import corpus_of
 from sdgq.records import RunSpec
 from sdgq.text.search import Corpus
 

@@ -13,13 +13,13 @@ from sdgq.broker.script import pack, unpack
 from sdgq.errors import SdgqError, cause_of
 from sdgq.pipeline.job import Job
 from sdgq.pipeline.runner import Checkpoint, Requeue, run_job
+from sdgq.planning.estimate import group_of, whole
 from sdgq.planning.inputs import input_of
-from sdgq.planning.survey import group_of, whole
 from sdgq.records import JobResult, RunSpec
 from sdgq.routing import Requirements, Work, WorkerStatus, unmet
 from sdgq.teachers.protocol import Teacher, TeacherBroken
 from sdgq.worker.catalog import Run
-from sdgq.worker.steering import plan_wave, stop_if_hopeless
+from sdgq.worker.steering import plan_round, stop_if_hopeless
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ class Execution:
         call, jobs, claim = self._context.connection.call, self._context.jobs, self.claim
         try:
             if claim.spec.unit is None:
-                wave = await call(plan_wave, self._context.connection.redis, claim.run, self._run)
+                wave = await call(plan_round, self._context.connection.redis, claim.run, self._run)
                 await call(jobs.commit, claim, JobResult(), next_round=wave)
             else:
                 await self._work()

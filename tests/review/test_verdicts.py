@@ -2,13 +2,9 @@ import json
 
 import pytest
 
-from sdgq.api.plan import make_plan
-from sdgq.api.run import _making_up_for_drops
-from sdgq.api.submit import submit
-from sdgq.broker.reading import Reader
 from sdgq.collector.collect import collect
 from sdgq.collector.export import index
-from sdgq.config.options import DatasetOptions, PlanOptions
+from sdgq.config.options import DatasetOptions
 from sdgq.errors import InputError
 from sdgq.review.rows import Filter, Rows
 from sdgq.teachers.protocol import Reply
@@ -53,17 +49,6 @@ async def test_the_last_verdict_holds_through_every_later_collect_and_remix(benc
     judge(bench)
     collect([bench.folder / "out"], DatasetOptions(output=bench.folder / "out"), None)
     assert rows_of(bench.folder / "out") == before
-
-
-async def test_a_row_target_makes_up_for_what_was_dropped(bench):
-    document = bench.write("depot.md", facts(30))
-    before = await bench.run(able(), document, rows=10)
-    judge(bench, *({"id": row["id"], "verdict": "drop"} for row in before[:7]))
-    plan = _making_up_for_drops(make_plan(PlanOptions([document], rows=10)), bench.folder / "out")
-    bench.reader = Reader(bench.redis, submit(plan, bench.session))
-    await bench.worker(ScriptedTeacher(able())).run()
-    after = by_id(bench.collect())
-    assert len(after) == 10 and after.keys() & by_id(before).keys() == by_id(before[7:]).keys()
 
 
 async def test_a_faulty_line_is_named_and_the_folder_stays(bench):

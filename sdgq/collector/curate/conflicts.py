@@ -1,8 +1,8 @@
 """Where two documents disagree, neither answer is taught by luck: both are qualified, or both are held out."""
 
-from sdgq.collector.curate.drop import without
-from sdgq.collector.pool import Entry, Place, Pool
-from sdgq.records import Columns, Rejection, Row
+from sdgq.collector.curate.step import Curation, Dropped, Sorted, without
+from sdgq.collector.store import Provenance, RowRef
+from sdgq.records import Columns, Row
 from sdgq.samples.conflicts import Claim, Conflict, settle
 from sdgq.text.language import language
 
@@ -10,36 +10,36 @@ REASON = "two documents disagree"
 _MOST_SHOWN = 5
 
 
-def resolve(pool: Pool, entries: list[Entry]) -> list[Entry]:
-    """Also fills `pool.conflicts`. A review's verdict to keep a row stands."""
-    places = [place for place in pool.places if place.spans]
-    if len({(place.leaf.name, place.source) for place in places}) < 2:
-        return entries
-    grounded = [entry for entry in entries if entry.place.spans and entry.type != "text"]
-    spans = [(place, at) for place in places for _, at in place.spans]
+def resolve(rows: list[RowRef], curation: Curation) -> Sorted:
+    """A review's verdict to keep a row stands."""
+    chunks = [one for one in curation.store.provenances if one.spans]
+    if len({(one.leaf.name, one.source) for one in chunks}) < 2:
+        return rows, []
+    grounded = [ref for ref in rows if ref.provenance.spans and ref.type != "text"]
+    spans = [(one, at) for one in chunks for _, at in one.spans]
 
     def claim_at(position: int) -> Claim:
         if position >= len(grounded):
-            place, at = spans[position - len(grounded)]
-            return _claim(pool, place, Row(evidence=(at.start, at.stop)))
-        return _claim(pool, grounded[position].place, pool.row(grounded[position]))
+            provenance, at = spans[position - len(grounded)]
+            return _claim(provenance, Row(evidence=(at.start, at.stop)))
+        return _claim(grounded[position].provenance, grounded[position].row)
 
     found = settle(len(grounded) + len(spans), claim_at)
-    pool.conflicts = [_described(conflict) for conflict in found.conflicts]
+    curation.conflicts = [_described(conflict) for conflict in found.conflicts]
     for position, question in found.questions.items():
-        pool.replace(grounded[position], pool.row(grounded[position]).model_copy(update={"question": question}))
-    held = {grounded[n]: other for n, other in sorted(found.held_out.items()) if not pool.is_kept(grounded[n].id)}
-    for entry, other in held.items():
-        detail = f"{other.source}, {other.section}: {other.evidence}"
-        why = Rejection(stage="collect", reason=REASON, candidate=pool.row(entry), detail=detail, code="curated")
-        pool.reject(entry.place, why)
-    return without(entries, held)
+        grounded[position].update(grounded[position].row.model_copy(update={"question": question}))
+    held_out = (
+        Dropped(grounded[position], REASON, detail=f"{other.source}, {other.section}: {other.evidence}")
+        for position, other in sorted(found.held_out.items())
+        if not curation.is_kept(grounded[position])
+    )
+    return without(rows, held_out)
 
 
-def _claim(pool: Pool, place: Place, row: Row) -> Claim:
-    evidence = pool.context(place, row)[slice(*row.evidence or (0, 0))]
-    where = (place.leaf.name, place.source, place.section)
-    return Claim(*where, language(place.language), evidence, row.question, row.answer)
+def _claim(provenance: Provenance, row: Row) -> Claim:
+    evidence = provenance.context_of(row)[slice(*row.evidence or (0, 0))]
+    where = (provenance.leaf.name, provenance.source, provenance.section)
+    return Claim(*where, language(provenance.language), evidence, row.question, row.answer)
 
 
 def _described(conflict: Conflict) -> Columns:

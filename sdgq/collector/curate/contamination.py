@@ -4,13 +4,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from sdgq.collector.pool import Entry, Pool
+from sdgq.collector.store import Provenance, RowRef
 from sdgq.errors import InputError
 from sdgq.files.tables import open_table
 from sdgq.files.text import read_text
-from sdgq.records import Row
 from sdgq.samples.base import strings
-from sdgq.samples.paraphrases import find_asked
+from sdgq.samples.paraphrases import Embed, find_asked
 from sdgq.text.words import words
 
 
@@ -36,23 +35,23 @@ class EvaluationSet:
         if not self.phrases and not self.short:
             raise InputError.at(path, "has no text. Give --decontaminate a file of evaluation questions.")
 
-    def rows(self, pool: Pool, entries: list[Entry]) -> set[str]:
+    def rows(self, refs: list[RowRef], embed: Embed | None) -> set[str]:
         """The ids of the rows that overlap it in any turn."""
-        return {entry.id for entry in entries if self._overlaps(pool, entry)} | self._paraphrased(pool, entries)
+        return {ref.id for ref in refs if self._overlaps(ref)} | self._paraphrased(refs, embed)
 
-    def chunks(self, pool: Pool) -> set[str]:
+    def chunks(self, provenances: list[Provenance]) -> set[str]:
         """The ids of the chunks that overlap it."""
-        places = {place.chunk_id: place for place in pool.places if place.text_id}
-        return {id for id, place in places.items() if self._shares_phrase([pool.context(place, Row())])}
+        places = {provenance.chunk_id: provenance for provenance in provenances if provenance.text_id}
+        return {id for id, provenance in places.items() if self._shares_phrase([provenance.text])}
 
-    def _overlaps(self, pool: Pool, entry: Entry) -> bool:
-        row, asked = pool.row(entry), pool.questions(entry)
+    def _overlaps(self, ref: RowRef) -> bool:
+        row, asked = ref.row, ref.questions
         # A word or two, such as a label or "yes", is no sign of a leak.
         if any(len(text) > 2 and tuple(text) in self.short for text in map(words, asked)):
             return True
         told = [row.answer, *(pair.answer for pair in row.follow_ups)]
-        told += strings(row.columns.get("messages" if entry.place.run.spec.outside else "rejected"))
-        told += [row.context or ""] if entry.place.leaf.kind == "grounded_skill" else []
+        told += strings(row.columns.get("messages" if ref.spec.outside else "rejected"))
+        told += [row.context or ""] if ref.leaf.kind == "grounded_skill" else []
         return self._shares_phrase([*asked, *told])
 
     def _shares_phrase(self, texts: Iterable[str]) -> bool:
@@ -62,13 +61,13 @@ class EvaluationSet:
             for size, known in self.phrases.items()
         )
 
-    def _paraphrased(self, pool: Pool, entries: list[Entry]) -> set[str]:
-        if pool.embed is None:
+    def _paraphrased(self, refs: list[RowRef], embed: Embed | None) -> set[str]:
+        if embed is None:
             return set()
-        asking = (entry for entry, row in pool.rows(entries) if row.question)
-        asked = [(entry.id, question) for entry in asking for question in pool.questions(entry)]
+        asking = (ref for ref in refs if ref.row.question)
+        asked = [(ref.id, question) for ref in asking for question in ref.questions]
         texts = [text for text in self.texts if len(words(text)) > 2]
-        return {asked[n][0] for n in find_asked([question for _, question in asked], texts, pool.embed)}
+        return {asked[n][0] for n in find_asked([question for _, question in asked], texts, embed)}
 
 
 def _phrases(text: list[str], size: int) -> Iterator[int]:

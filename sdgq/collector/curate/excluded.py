@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from sdgq.collector.pool import EXCLUDED, type_of
+from sdgq.collector.curate.step import EXCLUDED
 from sdgq.hashing import digest
 from sdgq.records import JobResult, Leaf, Outcome, Record, Rejection, Row, Seed, Span, StoredRun, Unit
+from sdgq.samples import type_of
 from sdgq.samples.base import strings
 from sdgq.text.words import words
 

@@ -1,32 +1,33 @@
 """Samples the training split to a recipe's proportions. Test rows are never sampled or repeated."""
 
-import math
 from collections import Counter
 from fractions import Fraction
 
-from sdgq.collector.curate.recipe import MAX_ROWS, Part, Recipe
-from sdgq.collector.pool import Entry, Pool
+from sdgq.collector.curate.recipe import MAX_ROWS, Recipe, RecipePart
+from sdgq.collector.curate.step import Curation, Dropped, Sorted
+from sdgq.collector.store import RowRef
 from sdgq.errors import InputError
 from sdgq.hashing import fraction
+from sdgq.planning.shares import apportion
 
 
-def mix(pool: Pool, entries: list[Entry], recipe: Recipe, runs: list[list[str]]) -> tuple[list[Entry], list[str]]:
-    """The entries in their order, each as often as it was drawn, and warnings."""
-    members: list[list[Entry]] = [[] for _ in recipe.parts]
-    drawn: Counter[Entry] = Counter()
+def mix(refs: list[RowRef], curation: Curation, recipe: Recipe, runs: list[list[str]]) -> Sorted:
+    """Keeps the rows in their order, each as often as it was drawn."""
+    members: list[list[RowRef]] = [[] for _ in recipe.parts]
+    drawn: Counter[RowRef] = Counter()
     unnamed = []
-    for entry in entries:
-        run, leaf = entry.place.run.progress.run, entry.place.leaf.name
+    for ref in refs:
+        run, leaf = ref.provenance.run.progress.run, ref.leaf.name
         part = next((i for i, part in enumerate(recipe.parts) if run in runs[i] and part.takes(leaf)), None)
         if part is None:
-            unnamed.append(entry)
-        elif entry.test:
-            drawn[entry] = 1
+            unnamed.append(ref)
+        elif ref.is_test:
+            drawn[ref] = 1
         else:
-            members[part].append(entry)
-    pool.drop(unnamed, "mix", "not in the recipe")
-    leaves = sorted({entry.place.leaf.name for entry in unnamed})
-    warnings = [f"The recipe leaves out {', '.join(leaves)}."] if leaves else []
+            members[part].append(ref)
+    dropped, warnings = [Dropped(ref, "not in the recipe", "mix") for ref in unnamed], curation.warnings
+    if leaves := sorted({ref.leaf.name for ref in unnamed}):
+        warnings.append(f"The recipe leaves out {', '.join(leaves)}.")
 
     sizes = _sizes(recipe, [len(rows) for rows in members])
     for asked, rows, size in zip(recipe.parts, members, sizes, strict=True):
@@ -36,10 +37,10 @@ def mix(pool: Pool, entries: list[Entry], recipe: Recipe, runs: list[list[str]])
         if size > len(rows):
             warnings.append(f"The recipe asks {size} rows of {asked.name}, which has {len(rows)}. Some repeat.")
         rounds, extra = divmod(size, len(rows))
-        shuffled = sorted(rows, key=lambda entry: fraction("mix", recipe.seed, entry.id))
-        drawn.update({entry: rounds + (place < extra) for place, entry in enumerate(shuffled)})
-        pool.drop([entry for entry in rows if not drawn[entry]], "mix", "not sampled")
-    return [entry for entry in entries for _ in range(drawn[entry])], warnings
+        shuffled = sorted(rows, key=lambda ref: fraction("mix", recipe.seed, ref.id))
+        drawn.update({ref: rounds + (n < extra) for n, ref in enumerate(shuffled)})
+        dropped += (Dropped(ref, "not sampled", "mix") for ref in rows if not drawn[ref])
+    return [ref for ref in refs for _ in range(drawn[ref])], dropped
 
 
 def _sizes(recipe: Recipe, available: list[int]) -> list[int]:
@@ -51,16 +52,14 @@ def _sizes(recipe: Recipe, available: list[int]) -> list[int]:
         total = most_without_repeats if recipe.rows is None else recipe.rows - sum(sizes)
         if total < 0:
             raise InputError.at(recipe.path, f"has {sum(sizes)} rows in its unweighted parts. Raise `rows`.")
-        exact = {i: total * weight / whole for i, weight in weights.items()}
-        spare = total - sum(map(math.floor, exact.values()))
-        for place, i in enumerate(sorted(exact, key=lambda i: -(exact[i] % 1))):
-            sizes[i] = math.floor(exact[i]) + (place < spare)
+        for i, size in zip(weights, apportion(list(weights.values()), total), strict=True):
+            sizes[i] = size
     if sum(sizes) > MAX_ROWS:
         raise InputError.at(recipe.path, f"asks for more than {MAX_ROWS:,} rows. Lower its amounts.")
     return sizes
 
 
-def _fixed_size(part: Part, available: int) -> int:
+def _fixed_size(part: RecipePart, available: int) -> int:
     if part.weight is not None or not available:
         return 0
     if part.count is not None:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, chain, islice
 
-from sdgq.collector.curate.drop import without
-from sdgq.collector.pool import Entry, Place, Pool
+from sdgq.collector.curate.step import Curation, Dropped, Sorted, without
+from sdgq.collector.store import Provenance, RowRef, RowStore
 from sdgq.records import Row
 from sdgq.samples import row_type
+from sdgq.samples.paraphrases import Embed
 from sdgq.samples.retrieval import NEGATIVES
 from sdgq.text.language import Language, detect
 from sdgq.text.search import Corpus
@@ -19,52 +20,58 @@ _CANDIDATES = 30
 _MOST_MATCHES = 2000
 """A query is searched by its rarest words, up to so many matches, so that its cost does not grow with the corpus."""
 _SAME_STATEMENT = 0.8
+_LACKING = "too few chunks that do not answer it"
 
 
-def chunks_of(pool: Pool, removed: set[str]) -> dict[str, Place]:
+def chunks_of(store: RowStore, removed: set[str]) -> dict[str, Provenance]:
     """By the ids of their texts. One that was left out must not come back as a negative."""
-    gone = pool.chunks_in(removed)
-    return {place.text_id: place for place in pool.places if place.text_id and place.text_id not in gone}
+    gone = store.chunks_in(removed)
+    return {
+        provenance.text_id: provenance
+        for provenance in store.provenances
+        if provenance.text_id and provenance.text_id not in gone
+    }
 
 
-def add_negatives(pool: Pool, entries: list[Entry], removed: set[str]) -> tuple[list[Entry], list[str]]:
-    queries = [entry for entry in entries if row_type(entry.type).negatives]
+def add(refs: list[RowRef], curation: Curation) -> Sorted:
+    queries = [ref for ref in refs if row_type(ref.type).negatives]
     if not queries:
-        return entries, []
-    chunks = chunks_of(pool, removed)
-    position, places = {id: n for n, id in enumerate(chunks)}, list(chunks.values())
-    texts = [pool.context(place, Row()) for place in places]
-    wanted, found = max(row_type(entry.type).negatives for entry in queries), {}
-    for (entry, row), near in zip(pool.rows(queries), _nearest(pool, queries, texts), strict=True):
-        own, at = pool.context(entry.place, row), position.get(entry.place.text_id, 0)
+        return refs, []
+    chunks = chunks_of(curation.store, curation.removed)
+    position, provenances = {id: n for n, id in enumerate(chunks)}, list(chunks.values())
+    texts = [provenance.text for provenance in provenances]
+    wanted, found = max(row_type(ref.type).negatives for ref in queries), {}
+    for ref, near in zip(queries, _nearest(queries, texts, curation.embed), strict=True):
+        own, at = ref.context, position.get(ref.provenance.text_id, 0)
         # Sections that look alike mostly stand together.
         around = (n for step in range(_CANDIDATES) for n in (at + step, at - step) if 0 <= n < len(texts))
         others = (n for n in dict.fromkeys(chain(near, around)) if texts[n] != own)
-        query = _Query.of(row, own, entry.place.section)
-        found[entry] = list(islice((n for n in others if not query.is_answered(texts[n], places[n].section)), wanted))
+        query = _Query.of(ref.row, own, ref.provenance.section)
+        found[ref] = list(
+            islice((n for n in others if not query.is_answered(texts[n], provenances[n].section)), wanted)
+        )
     # Every row needs as many, so the few queries that nearly every chunk answers are not to set the number.
     counts = sorted(map(len, found.values()))
     width = max(1, counts[len(counts) // 10])
-    lacking = [entry for entry in queries if len(found[entry]) < width]
-    pool.drop(lacking, "collect", "too few chunks that do not answer it")
-    for entry, row in pool.rows(without(queries, lacking)):
-        pool.replace(entry, row.model_copy(update={"columns": {NEGATIVES: [texts[n] for n in found[entry][:width]]}}))
-    warning = (
-        f"Each query has {width} of {wanted} negatives, for want of chunks. Lower --chunk-tokens, or add documents."
-    )
-    return without(entries, lacking), [warning] * (width < wanted)
+    queries, lacking = without(queries, (Dropped(one, _LACKING) for one in queries if len(found[one]) < width))
+    for ref in queries:
+        ref.update(ref.row.model_copy(update={"columns": {NEGATIVES: [texts[n] for n in found[ref][:width]]}}))
+    if width < wanted:
+        remedy = "Lower --chunk-tokens, or add documents."
+        curation.warnings.append(f"Each query has {width} of {wanted} negatives, for want of chunks. {remedy}")
+    return without(refs, lacking)
 
 
-def _nearest(pool: Pool, queries: list[Entry], texts: list[str]) -> Iterator[list[int]]:
-    questions = [row.question for _, row in pool.rows(queries)]
-    if pool.embed and texts:
+def _nearest(queries: list[RowRef], texts: list[str], embed: Embed | None) -> Iterator[list[int]]:
+    questions = [ref.row.question for ref in queries]
+    if embed and texts:
         from usearch.index import search
 
-        vectors, most = pool.embed(texts), min(_CANDIDATES, len(texts))
-        return (search(vectors, query, most, "cos", exact=True).keys.tolist() for query in pool.embed(questions))
+        vectors, most = embed(texts), min(_CANDIDATES, len(texts))
+        return (search(vectors, query, most, "cos", exact=True).keys.tolist() for query in embed(questions))
     corpus = Corpus((text, _language(text)) for text in texts)
     matches = Counter(stem for text in texts for stem in set(content(text, _language(text))))
-    languages = (_language(pool.context(entry.place, Row())) for entry in queries)
+    languages = (_language(ref.provenance.text) for ref in queries)
     return (
         corpus.search(_rarest(question, language, matches, len(texts)), language, _CANDIDATES)
         for question, language in zip(questions, languages, strict=True)

@@ -17,7 +17,7 @@ _Count = Annotated[int, Field(ge=0, le=MAX_ROWS, strict=True)] | None
 _Amount = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)] | None
 
 
-class Part(Record):
+class RecipePart(Record):
     """With neither `run` nor `path`, its rows come from the runs on the command line."""
 
     model_config = ConfigDict(extra="forbid")
@@ -52,7 +52,7 @@ class Recipe(Record):
     seed: int = 0
     rows: _Count = None
     """The size of the training split, which the weighted parts fill."""
-    parts: tuple[Part, ...] = Field(alias="datasets")
+    parts: tuple[RecipePart, ...] = Field(alias="datasets")
 
     def dump(self, runs: list[list[str]]) -> str:
         """The file's text, with each part taking its runs from the folder that the file is in."""

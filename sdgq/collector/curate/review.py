@@ -1,9 +1,11 @@
 """Carries out the verdicts of a review."""
 
-from sdgq.collector.pool import Entry, Pool, type_of
+from sdgq.collector.curate.step import Curation, Dropped, Sorted, without
+from sdgq.collector.store import RowRef
 from sdgq.collector.verdicts import FILE, Verdict
 from sdgq.errors import InputError, counted
 from sdgq.records import Row, RunSpec
+from sdgq.samples import type_of
 
 STAGE = "review"
 
@@ -19,21 +21,19 @@ def corrected(row: Row, spec: RunSpec, verdict: Verdict) -> Row:
     return row
 
 
-def apply(pool: Pool, entries: list[Entry]) -> tuple[list[Entry], list[str]]:
-    present = {entry.id for entry in entries}
-    rescued = {entry.id: entry for entry in pool.rescued if entry.id not in present}
-    kept = []
-    for entry in [*entries, *rescued.values()]:
-        verdict = pool.verdicts.get(entry.id)
-        if verdict and verdict.verdict == "drop":
-            pool.drop([entry], STAGE, "dropped")
-            continue
-        if verdict:
-            try:
-                pool.replace(entry, corrected(pool.row(entry), entry.place.run.spec, verdict))
-            except ValueError as error:
-                raise InputError.at(FILE, f"cannot keep {entry.id}: {error}. Correct its line, or drop it.") from error
-        kept.append(entry)
-    absent = sum(map(pool.is_kept, pool.verdicts.keys() - {entry.id for entry in [*pool.entries, *pool.rescued]}))
-    warning = f"{FILE} keeps {counted(absent, 'row')} that these runs do not have. Their verdicts stay in the file."
-    return kept, [warning] * bool(absent)
+def apply(rows: list[RowRef], curation: Curation) -> Sorted:
+    store, present = curation.store, {ref.id for ref in rows}
+    rows = [*rows, *{ref.id: ref for ref in store.rescued if ref.id not in present}.values()]
+    dropped = []
+    for ref, verdict in ((ref, curation.verdicts[ref.id]) for ref in rows if ref.id in curation.verdicts):
+        try:
+            if verdict.verdict == "drop":
+                dropped.append(Dropped(ref, "dropped", STAGE))
+            else:
+                ref.update(corrected(ref.row, ref.spec, verdict))
+        except ValueError as error:
+            raise InputError.at(FILE, f"cannot keep {ref.id}: {error}. Correct its line, or drop it.") from error
+    if absent := set(store.kept_ids) - {ref.id for ref in [*store.accepted, *store.rescued]}:
+        kept = counted(len(absent), "row")
+        curation.warnings.append(f"{FILE} keeps {kept} that these runs do not have. Their verdicts stay in the file.")
+    return without(rows, dropped)

@@ -3,23 +3,22 @@
 from pathlib import Path
 
 from sdgq.collector.export.formats import write_inert
-from sdgq.collector.pool import Entry, Place, Pool
-from sdgq.records import Columns, Row
+from sdgq.collector.store import Provenance, RowRef
+from sdgq.records import Columns
 
 
-def write(folder: Path, pool: Pool, queries: list[Entry], chunks: dict[str, Place]) -> None:
+def write(folder: Path, queries: list[RowRef], chunks: dict[str, Provenance]) -> None:
     queries = list(dict.fromkeys(queries))
-    chunks = chunks | {entry.place.text_id: entry.place for entry in queries}
-    corpus = ({"_id": id, "title": place.section, "text": pool.context(place, Row())} for id, place in chunks.items())
+    chunks = chunks | {ref.provenance.text_id: ref.provenance for ref in queries}
+    corpus = ({"_id": id, "title": provenance.section, "text": provenance.text} for id, provenance in chunks.items())
     write_inert(folder / "corpus.jsonl", corpus)
-    write_inert(folder / "queries.jsonl", (_query(pool, entry) for entry in queries))
+    write_inert(folder / "queries.jsonl", (_query(ref) for ref in queries))
     (folder / "qrels").mkdir()
-    for split in {entry.split for entry in queries}:
-        lines = (f"{entry.id}\t{entry.place.text_id}\t1\n" for entry in queries if entry.split == split)
+    for split in {ref.split for ref in queries}:
+        lines = (f"{ref.id}\t{ref.provenance.text_id}\t1\n" for ref in queries if ref.split == split)
         (folder / "qrels" / f"{split}.tsv").write_text("query-id\tcorpus-id\tscore\n" + "".join(lines))
 
 
-def _query(pool: Pool, entry: Entry) -> Columns:
-    sample = pool.sample(entry)
-    metadata = {name: sample.origin[name] for name in ("source", "section", "evidence")}
-    return {"_id": entry.id, "text": sample.row.question, "metadata": metadata}
+def _query(ref: RowRef) -> Columns:
+    metadata = {name: ref.origin[name] for name in ("source", "section", "evidence")}
+    return {"_id": ref.id, "text": ref.row.question, "metadata": metadata}

@@ -4,11 +4,14 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 
 from sdgq.collector.curate.review import STAGE
-from sdgq.collector.pool import Entry, Place, Pool, type_of
+from sdgq.collector.rejections import RejectionLog
+from sdgq.collector.store import Provenance, RowRef, RowStore
 from sdgq.records import Row
+from sdgq.samples import type_of
 from sdgq.text.words import words
 
 FILE = ".sdgq/rows.sqlite"
@@ -31,42 +34,44 @@ CREATE TABLE counts AS SELECT passed, source, count(*) AS rows FROM rows GROUP B
 """
 
 
-def write(draft: Path, pool: Pool, entries: list[Entry]) -> None:
+def write(draft: Path, store: RowStore, rejected: RejectionLog, refs: list[RowRef]) -> None:
     """Rows are as the model made them: the page lays the verdicts over them."""
-    places = {id(place): n for n, place in enumerate(pool.places)}
-    runs = {id(place.run): place.run for place in pool.places}
+    chunks = {one: number for number, one in enumerate(store.provenances)}
+    runs = {id(one.run): one.run for one in chunks}
     numbers = {key: n for n, key in enumerate(runs)}
     with closing(sqlite3.connect(draft / FILE)) as index, index:
         index.executescript(_TABLES)
         specs = (run.spec.model_copy(update={"sources": (), "quotas": ()}).model_dump_json() for run in runs.values())
         index.executemany("INSERT INTO runs VALUES (?, ?)", enumerate(specs))
-        texts = ((n, numbers[id(one.run)], one.section, pool.context(one, Row())) for n, one in enumerate(pool.places))
+        texts = ((number, numbers[id(one.run)], one.section, one.text) for one, number in chunks.items())
         index.executemany("INSERT INTO places VALUES (?, ?, ?, ?)", texts)
         rows = (
             (
                 type_of(row).id(row),
                 not why,
-                place.source or place.leaf.name,
+                one.source or one.leaf.name,
                 _doubt(row),
                 why,
                 detail,
-                places[id(place)],
-                _stored(place, row),
+                chunks[one],
+                _stored(one, row),
             )
-            for place, row, why, detail in _candidates(pool, entries)
+            for one, row, why, detail in _candidates(store, rejected, refs)
         )
         index.executemany("INSERT OR IGNORE INTO rows VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
         index.executescript(_ORDERS)
 
 
-def _candidates(pool: Pool, entries: list[Entry]) -> Iterator[tuple[Place, Row, str, str]]:
-    rescued = set(pool.rescued)
-    yield from ((entry.place, pool.original(entry), "", "") for entry in entries if entry not in rescued)
+def _candidates(
+    store: RowStore, rejected: RejectionLog, refs: list[RowRef]
+) -> Iterator[tuple[Provenance, Row, str, str]]:
+    yield from ((ref.provenance, ref.original, "", "") for ref in refs if ref not in store.rescued)
+    rescued = ((ref.provenance, rejection) for ref, rejection in store.rescued.items())
     # The latest first: a row that the review dropped passed the checks, whatever became of an earlier copy.
-    for place, rejection in pool.rescuable():
+    for provenance, rejection in chain(rejected.rescuable(), rescued):
         row, why = rejection.candidate, f"{rejection.stage}: {rejection.reason}"
         if any(type_of(row).texts(row)):
-            yield place, row, "" if rejection.stage == STAGE else why, rejection.detail
+            yield provenance, row, "" if rejection.stage == STAGE else why, rejection.detail
 
 
 def _doubt(row: Row) -> float:
@@ -77,9 +82,9 @@ def _doubt(row: Row) -> float:
     return len(asked - set(words(row.answer))) / len(asked) if asked else 0
 
 
-def _stored(place: Place, row: Row) -> str:
+def _stored(provenance: Provenance, row: Row) -> str:
     """The user's own cells are only shown, and may be whole images or books."""
-    cells = {name: json.dumps(row.columns.get(name), ensure_ascii=False) for name in place.run.spec.columns}
+    cells = {name: json.dumps(row.columns.get(name), ensure_ascii=False) for name in provenance.run.spec.columns}
     cut = {name: f"{text[:_LONGEST_CELL]}…" for name, text in cells.items() if len(text) > _LONGEST_CELL}
     return (row.model_copy(update={"columns": row.columns | cut}) if cut else row).model_dump_json(
         exclude_defaults=True

@@ -10,7 +10,7 @@ import yaml
 
 from sdgq.collector.export.formats import Formatter, raft_prompt, write_inert
 from sdgq.collector.export.mcq import by_leaf
-from sdgq.collector.pool import Entry
+from sdgq.collector.store import RowRef
 from sdgq.files.inert import all_inert
 from sdgq.hashing import digest, seed_from
 from sdgq.records import Columns, Leaf
@@ -24,18 +24,18 @@ ORACLE_SHARE = 0.4
 
 def write(folder: Path, train: Formatter, test: Formatter) -> None:
     nodes: dict[str, list[str]] = {"knowledge": [], "skills": []}
-    for name, entries in by_leaf(train.entries).items():
-        if entries[0].place.leaf.kind == "knowledge":
+    for name, refs in by_leaf(train.refs).items():
+        if refs[0].leaf.kind == "knowledge":
             phases = [
-                ("knowledge", f"{name}_p07", chain(_in_context(train, entries), _auxiliary(train, entries, True))),
+                ("knowledge", f"{name}_p07", chain(_in_context(refs), _auxiliary(refs, True))),
                 (
                     "skills",
                     f"{name}_p10",
-                    chain(_raft(train, entries), _in_context(train, entries), _auxiliary(train, entries, False)),
+                    chain(_raft(train, refs), _in_context(refs), _auxiliary(refs, False)),
                 ),
             ]
         else:
-            phases = [("skills", name, chain(_skills(train, entries)))]
+            phases = [("skills", name, chain(_skills(train, refs)))]
         for phase, stem, samples in phases:
             nodes[phase].append(f"{NODES}/{stem}.jsonl")
             write_inert(folder / nodes[phase][-1], samples)
@@ -44,9 +44,9 @@ def write(folder: Path, train: Formatter, test: Formatter) -> None:
 
     system = train.system_prompt or ""
     write_inert(folder / f"train_{TAG}.jsonl", _plain(train))
-    write_inert(folder / f"test_{TAG}.jsonl", _plain(test) if test.entries else _seeds(train))
+    write_inert(folder / f"test_{TAG}.jsonl", _plain(test) if test.refs else _seeds(train))
     metadata = json.dumps({"system": system})
-    chats = ({"messages": _simple_turns(train, entry), "metadata": metadata} for entry in train.entries)
+    chats = ({"messages": _simple_turns(train, ref), "metadata": metadata} for ref in train.refs)
     write_inert(folder / f"messages_{TAG}.jsonl", chats)
 
 
@@ -68,27 +68,30 @@ def _sample(messages: list[Columns], unmask: bool, leaf: Leaf, **metadata: objec
     return {"id": digest(messages, unmask), "messages": messages, "metadata": details, "unmask": unmask}
 
 
-def _in_context(train: Formatter, entries: list[Entry]) -> Iterator[Columns]:
-    for entry, row in train.pool.rows(entries):
-        chunk = train.pool.context(entry.place, row)
+def _in_context(refs: list[RowRef]) -> Iterator[Columns]:
+    for ref in refs:
+        row = ref.row
+        chunk = ref.context
         origin = {key: row.columns[key] for key in ("raw_document", "dataset_type") if key in row.columns}
         messages = conversation(row, f"{chunk}\n\n{row.question}")
-        yield _sample(messages, True, entry.place.leaf, sdg_document=chunk, dataset="document_knowledge_qa", **origin)
+        yield _sample(messages, True, ref.leaf, sdg_document=chunk, dataset="document_knowledge_qa", **origin)
 
 
-def _raft(train: Formatter, entries: list[Entry]) -> Iterator[Columns]:
+def _raft(train: Formatter, refs: list[RowRef]) -> Iterator[Columns]:
     dataset = f"document_knowledge_qa_raft_p{ORACLE_SHARE}"
-    for entry, row in train.pool.rows(entries):
-        messages = conversation(row, raft_prompt(train.documents(entry, row, ORACLE_SHARE), row.question))
-        chunk = train.pool.context(entry.place, row)
-        yield _sample(messages, False, entry.place.leaf, sdg_document=chunk, dataset=dataset)
+    for ref in refs:
+        row = ref.row
+        messages = conversation(row, raft_prompt(train.documents(ref, ORACLE_SHARE), row.question))
+        chunk = ref.context
+        yield _sample(messages, False, ref.leaf, sdg_document=chunk, dataset=dataset)
 
 
-def _auxiliary(train: Formatter, entries: list[Entry], unmask: bool) -> Iterator[Columns]:
+def _auxiliary(refs: list[RowRef], unmask: bool) -> Iterator[Columns]:
     """One row for each rewriting of a chunk, such as a summary, that teaches the rewriting itself."""
     seen = set()
-    for entry, row in train.pool.rows(entries):
-        mixing = entry.place.run.spec.pipelines.get("knowledge", {}).get("datamixing") or {}
+    for ref in refs:
+        row = ref.row
+        mixing = ref.spec.pipelines.get("knowledge", {}).get("datamixing") or {}
         kind, raw = row.columns.get("dataset_type"), row.columns.get("raw_document")
         instructions = mixing.get("auxiliary_instructions", {}).get(kind)
         if not (instructions and raw and row.context) or kind == "base_document" or digest(row.context) in seen:
@@ -96,35 +99,32 @@ def _auxiliary(train: Formatter, entries: list[Entry], unmask: bool) -> Iterator
         seen.add(digest(row.context))
         instruction = random.Random(seed_from(row.context)).choice(instructions)
         messages = turns(f"{raw}\n\n{instruction}", row.context)
-        yield _sample(
-            messages, unmask, entry.place.leaf, dataset_type=kind, raw_document=raw, dataset=f"document_{kind}"
-        )
+        yield _sample(messages, unmask, ref.leaf, dataset_type=kind, raw_document=raw, dataset=f"document_{kind}")
 
 
-def _skills(train: Formatter, entries: list[Entry]) -> Iterator[Columns]:
-    for entry, row in train.pool.rows(entries):
-        unmask = entry.place.run.spec.outside and row.columns["unmask"]
-        yield _sample(train.messages(entry), unmask, entry.place.leaf, dataset=entry.place.leaf.name)
+def _skills(train: Formatter, refs: list[RowRef]) -> Iterator[Columns]:
+    for ref in refs:
+        unmask = ref.spec.outside and ref.row.columns["unmask"]
+        yield _sample(train.messages(ref), unmask, ref.leaf, dataset=ref.leaf.name)
 
 
-def _simple_turns(split: Formatter, entry: Entry) -> list[Columns]:
+def _simple_turns(split: Formatter, ref: RowRef) -> list[Columns]:
     """The simple trainer has a skill's context after the question."""
-    sample = split.pool.sample(entry)
-    if sample.spec.outside:
-        return [turn for turn in split.messages(entry) if turn["role"] != "system"]
-    return conversation(sample.row, "\n".join(filter(None, (sample.row.question, shown_context(sample)))))
+    if ref.spec.outside:
+        return [turn for turn in split.messages(ref) if turn["role"] != "system"]
+    return conversation(ref.row, "\n".join(filter(None, (ref.row.question, shown_context(ref)))))
 
 
 def _plain(split: Formatter) -> Iterator[Columns]:
     """These files hold one exchange a line, so a later one has the turns before it in its question."""
-    for said in (_simple_turns(split, entry) for entry in split.entries):
+    for said in (_simple_turns(split, ref) for ref in split.refs):
         texts = [turn["content"] for turn in said]
         replies = (n for n, turn in enumerate(said) if n and turn["role"] == "assistant")
         yield from (_exchange(split, "\n\n".join(texts[:n]), None, texts[n]) for n in replies)
 
 
 def _seeds(train: Formatter) -> Iterator[Columns]:
-    leaves = {entry.place.leaf.name: entry.place.leaf for entry in train.entries}
+    leaves = {ref.leaf.name: ref.leaf for ref in train.refs}
     for seed in (seed for leaf in leaves.values() for seed in leaf.seeds):
         yield from (_exchange(train, pair.question, seed.context, pair.answer) for pair in seed.pairs)
 

@@ -6,22 +6,27 @@ from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 
+from sdgq.collector.curate.step import Curation
 from sdgq.collector.export.folder import FORMAT_VERSION
-from sdgq.collector.inputs import RECIPE_FILE, Inputs, what_is_missing
-from sdgq.collector.pool import SPLITS, Entry, Pool
+from sdgq.collector.inputs import RECIPE_FILE, RunSet, what_is_missing
+from sdgq.collector.rejections import RejectionLog
+from sdgq.collector.store import SPLITS, RowRef
 from sdgq.config.options import SPLIT_BY, DatasetOptions
 from sdgq.files.manifests import GENERATOR
-from sdgq.records import Columns, StoredRun, Usage
+from sdgq.hashing import digest
+from sdgq.records import Columns, Outcome, StoredRun, Usage
 from sdgq.routing import Requirements, unmet_by_model
+from sdgq.text.facts import facts_in
+from sdgq.text.language import language
 
 
-def describe(pool: Pool, inputs: Inputs, entries: list[Entry], options: DatasetOptions, warnings: list[str]) -> Columns:
-    runs = list(inputs.runs.values())
+def describe(inputs: RunSet, refs: list[RowRef], rejected: RejectionLog, curation: Curation) -> Columns:
+    runs, options, store = list(inputs.runs.values()), curation.options, curation.store
     ours = [run for run in runs if not run.spec.outside]
     models = {model.fingerprint: model.model_dump() for run in runs for model in run.progress.models}
-    splits = Counter(entry.split for entry in entries)
+    splits = Counter(ref.split for ref in refs)
     leaves: dict[str, Columns] = {}
-    for (leaf, test), count in Counter((entry.place.leaf.name, entry.test) for entry in entries).items():
+    for (leaf, test), count in Counter((ref.leaf.name, ref.is_test) for ref in refs).items():
         leaves.setdefault(leaf, {"train": 0, "test": 0})["test" if test else "train"] = count
     return {
         "format_version": FORMAT_VERSION,
@@ -47,24 +52,33 @@ def describe(pool: Pool, inputs: Inputs, entries: list[Entry], options: DatasetO
         },
         "commands": _commands(ours, options, mixed=inputs.recipe is not None),
         "counts": {
-            "rows": len(entries),
+            "rows": len(refs),
             "splits": {name: splits[name] for name in SPLITS if splits[name]},
             "leaves": leaves,
-            "facts": sum(place.facts for place in pool.places),
-            "facts_asked": len({fact for entry in entries for fact in entry.facts}),
-            "rejected": pool.reasons.total(),
+            "facts": sum(provenance.facts for provenance in store.provenances),
+            "facts_asked": len({fact for ref in refs for fact in ref.facts}),
+            "rejected": rejected.reasons.total(),
             "rejections": [
                 {"stage": stage, "reason": reason, "count": count}
-                for (stage, reason), count in pool.reasons.most_common()
+                for (stage, reason), count in rejected.reasons.most_common()
             ],
             "failed_jobs": sum(run.progress.failed for run in runs),
         },
-        "conflicts": pool.conflicts,
-        "checks": sorted(pool.score_names),
+        "conflicts": curation.conflicts,
+        "checks": sorted(store.score_names),
         "tokens": sum((run.progress.usage for run in runs), Usage()).model_dump(),
         "notes": list(dict.fromkeys(note for run in runs for note in run.progress.notes)),
-        "warnings": warnings,
+        "warnings": curation.warnings,
     }
+
+
+def count_facts(outcome: Outcome) -> int:
+    """A run of an earlier release cut its spans finer, and its rows have the numbers to show it."""
+    unit, highest = outcome.unit, Counter[str]()
+    for row in (row for result in outcome.results for row in result.rows):
+        highest[row.span_id] = max(highest[row.span_id], row.fact)
+    found = (len(facts_in(span, language(unit.language))) for span in unit.spans)
+    return sum(map(max, found, (highest[digest(unit.text[span.start : span.end])] for span in unit.spans)))
 
 
 def _run(run: StoredRun) -> Columns:

@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from sdgq.collector.export.formats import write_inert
-from sdgq.collector.pool import Entry, Pool
+from sdgq.collector.store import RowRef
 from sdgq.hashing import digest, fraction
 from sdgq.records import Columns, StoredRun
 from sdgq.text.words import words
@@ -20,12 +20,12 @@ SPLIT_SINCE = 3
 """The first format of run that gets it."""
 
 
-def by_leaf(entries: list[Entry]) -> dict[str, list[Entry]]:
-    """The entries of each leaf, under a name that is safe for a file and for a task."""
+def by_leaf(refs: list[RowRef]) -> dict[str, list[RowRef]]:
+    """The refs of each leaf, under a name that is safe for a file and for a task."""
     leaves = defaultdict(list)
-    for entry in entries:
-        leaves[entry.place.leaf.name].append(entry)
-    named: dict[str, list[Entry]] = {}
+    for ref in refs:
+        leaves[ref.leaf.name].append(ref)
+    named: dict[str, list[RowRef]] = {}
     for leaf, members in leaves.items():
         name = re.sub(r"\W", "_", leaf).encode()[-180:].decode(errors="ignore")
         named[f"{name}_{digest(leaf, length=6)}" if name in named else name] = members
@@ -38,43 +38,44 @@ def is_wanted(runs: Iterable[StoredRun]) -> bool:
     return any(block.get("type") == "DistractorBlock" for one in pipelines for block in one.get("blocks", ()))
 
 
-def offered(pool: Pool, entries: list[Entry]) -> list[Entry]:
-    return [entry for entry, row in pool.rows(entries) if len(row.distractors) == len(LETTERS) - 1]
+def offered(refs: list[RowRef]) -> list[RowRef]:
+    return [ref for ref in refs if len(ref.row.distractors) == len(LETTERS) - 1]
 
 
-def write(folder: Path, final: Path, pool: Pool, entries: list[Entry]) -> list[str]:
+def write(folder: Path, final: Path, refs: list[RowRef]) -> list[str]:
     """Returns warnings. `final` is where `folder` will be, since lm-eval needs an absolute path."""
     # A score on questions that were trained on would flatter the student.
-    held_out = offered(pool, [entry for entry in dict.fromkeys(entries) if entry.test])
-    trained = (text for entry in entries if held_out and not entry.test for text in pool.questions(entry))
+    held_out = offered([ref for ref in dict.fromkeys(refs) if ref.is_test])
+    trained = (text for ref in refs if held_out and not ref.is_test for text in ref.questions)
     seen = {hash(tuple(words(text))) for text in trained}
-    asked = [entry for entry, row in pool.rows(held_out) if hash(tuple(words(row.question))) not in seen]
+    asked = [ref for ref in held_out if hash(tuple(words(ref.row.question))) not in seen]
     for name, members in by_leaf(asked).items():
         data = f"mmlubench_{name}.jsonl"
-        write_inert(folder / data, _questions(pool, members))
+        write_inert(folder / data, _questions(members))
         task = yaml.safe_dump(_task(name, final / data), sort_keys=False)
         (folder / f"{name}_task.yaml").write_text(task, encoding="utf-8")
-    if asked or not is_wanted(entry.place.run for entry in entries):
+    if asked or not is_wanted(ref.provenance.run for ref in refs):
         return []
-    has_split = any(entry.test for entry in entries)
+    has_split = any(ref.is_test for ref in refs)
     remedy = "Add documents, or raise --test-size." if has_split else "Collect into a folder, with a --test-size."
     return [f"No multiple-choice question is held out, so there are no tasks. {remedy}"]
 
 
-def _questions(pool: Pool, asked: list[Entry]) -> Iterator[Columns]:
+def _questions(asked: list[RowRef]) -> Iterator[Columns]:
     # Dealing the letters round a shuffled list spreads them evenly, in no pattern.
-    shuffled = sorted(asked, key=lambda entry: fraction("letter", entry.id))
-    answers = {entry: place % len(LETTERS) for place, entry in enumerate(shuffled)}
-    for entry, row in pool.rows(asked):
+    shuffled = sorted(asked, key=lambda ref: fraction("letter", ref.id))
+    answers = {ref: n % len(LETTERS) for n, ref in enumerate(shuffled)}
+    for ref in asked:
+        row = ref.row
         choices = list(row.distractors)
-        choices.insert(answers[entry], row.answer)
+        choices.insert(answers[ref], row.answer)
         yield {
-            "id": entry.id,
+            "id": ref.id,
             "question": row.question,
             "choices": choices,
-            "answer": answers[entry],
-            "subject": entry.place.leaf.domain,
-            "document": pool.context(entry.place, row),
+            "answer": answers[ref],
+            "subject": ref.leaf.domain,
+            "document": ref.context,
             "dataset_type": "mcq_qa",
             "split": "test",
         }

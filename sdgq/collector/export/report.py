@@ -6,8 +6,10 @@ from typing import TypeVar
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sdgq.collector.pool import Entry, Place, Pool, type_of
+from sdgq.collector.rejections import RejectionLog
+from sdgq.collector.store import Provenance, RowRef, RowStore
 from sdgq.records import Columns, Rejection, Row, RunSpec, Sensitive
+from sdgq.samples import type_of
 from sdgq.sensitive.masking import Masking
 from sdgq.sensitive.summary import sentences
 
@@ -15,25 +17,25 @@ MAX_ROWS, MAX_REJECTIONS, MAX_DOCUMENTS, MAX_CELLS, MAX_CHARACTERS = 3000, 2000,
 T = TypeVar("T")
 
 
-def render(title: str, manifest: Columns, pool: Pool, entries: list[Entry]) -> str:
-    distinct = list(dict.fromkeys(entries))
-    sample = list(pool.rows(_spread(distinct, MAX_ROWS)))
+def render(title: str, manifest: Columns, store: RowStore, rejected: RejectionLog, refs: list[RowRef]) -> str:
+    distinct = list(dict.fromkeys(refs))
+    sample = [(ref, ref.row) for ref in _spread(distinct, MAX_ROWS)]
     contexts: dict[str, int] = {}
-    items = [_item(pool, one.place, row, contexts, "test" if one.test else "train") for one, row in sample]
-    items += [_rejected(pool, place, one, contexts) for place, one in _spread(pool.samples, MAX_REJECTIONS)]
+    items = [_item(one.provenance, row, contexts, "test" if one.is_test else "train") for one, row in sample]
+    items += [_rejected(provenance, one, contexts) for provenance, one in _spread(rejected.examples, MAX_REJECTIONS)]
     templates = Environment(loader=PackageLoader(__package__), undefined=StrictUndefined, autoescape=True)
     templates.filters["n"] = "{:,}".format
     return templates.get_template("report.html").render(
         manifest,
         title=title,
-        funnel=_funnel(manifest, pool, len(distinct)),
+        funnel=_funnel(manifest, len(store.accepted), rejected, len(distinct)),
         sensitive=_sensitive(manifest),
-        coverage=_coverage(pool, distinct),
+        coverage=_coverage(store, distinct),
         lengths={
             "Questions": _histogram([len(row.question) for _, row in sample if row.question]),
             "Answers": _histogram([len(row.answer) for _, row in sample if row.answer]),
         },
-        sampled=len(items) < len(distinct) + pool.reasons.total(),
+        sampled=len(items) < len(distinct) + rejected.reasons.total(),
         data={"items": items, "contexts": list(contexts)},
     )
 
@@ -47,30 +49,30 @@ def _spread(items: list[T], most: int) -> list[T]:
     return items if len(items) <= most else [items[i * len(items) // most] for i in range(most)]
 
 
-def _funnel(manifest: Columns, pool: Pool, rows: int) -> dict[str, int]:
-    checked_out = pool.codes.total() - pool.codes["curated"] - pool.codes["lost"]
+def _funnel(manifest: Columns, accepted: int, rejected: RejectionLog, rows: int) -> dict[str, int]:
+    checked_out = rejected.codes.total() - rejected.codes["curated"] - rejected.codes["lost"]
     spans = sum(source["spans"] for source in manifest["inputs"])
     source = {"Spans in the documents": spans} if spans else {}
     if asked := manifest["counts"]["facts_asked"]:
         source |= {"Facts in them": manifest["counts"]["facts"], "Facts asked": asked}
     return source | {
-        "Candidates": len(pool.entries) + checked_out,
-        "Passed the checks": len(pool.entries),
+        "Candidates": accepted + checked_out,
+        "Passed the checks": accepted,
         "Distinct rows in the dataset": rows,
     }
 
 
-def _coverage(pool: Pool, entries: list[Entry]) -> list[Columns]:
+def _coverage(store: RowStore, refs: list[RowRef]) -> list[Columns]:
     """The rows from each stretch of each document, the least covered documents first."""
-    rows = Counter((entry.place.leaf.name, entry.place.source, entry.place.text_id) for entry in entries)
+    rows = Counter((ref.leaf.name, ref.provenance.source, ref.provenance.text_id) for ref in refs)
     documents: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     facts, asked = Counter[tuple[str, str]](), defaultdict[tuple[str, str], set[int]](set)
-    for entry in (entry for entry in entries if entry.facts):
-        asked[entry.place.leaf.name, entry.place.source].update(entry.facts)
-    for place in pool.places:
-        if place.source and place.text_id:
-            facts[place.leaf.name, place.source] += place.facts
-            documents[place.leaf.name, place.source][place.text_id] = place.section
+    for ref in (ref for ref in refs if ref.facts):
+        asked[ref.leaf.name, ref.provenance.source].update(ref.facts)
+    for provenance in store.provenances:
+        if provenance.source and provenance.text_id:
+            facts[provenance.leaf.name, provenance.source] += provenance.facts
+            documents[provenance.leaf.name, provenance.source][provenance.text_id] = provenance.section
     coverage: list[Columns] = []
     for (leaf, source), chunks in documents.items():
         counts, sections = [rows[leaf, source, chunk] for chunk in chunks], list(chunks.values())
@@ -89,9 +91,9 @@ def _histogram(lengths: list[int]) -> Columns | None:
     return {"counts": counts.tolist(), "median": int(np.median(lengths)), "longest": max(lengths)}
 
 
-def _item(pool: Pool, place: Place, row: Row, contexts: dict[str, int], status: str) -> Columns:
-    question, answer = type_of(row).shown(_masked_again(row, place.run.spec))
-    context = pool.context(place, row)
+def _item(provenance: Provenance, row: Row, contexts: dict[str, int], status: str) -> Columns:
+    question, answer = type_of(row).shown(_masked_again(row, provenance.run.spec))
+    context = provenance.context_of(row)
     start, end = row.evidence or (0, 0)
     offset = 0 if end <= MAX_CHARACTERS else max(start - MAX_CHARACTERS // 2, 0)
     return {
@@ -100,7 +102,7 @@ def _item(pool: Pool, place: Place, row: Row, contexts: dict[str, int], status: 
         "span": row.span_id,
         "question": question[:MAX_CHARACTERS],
         "answer": answer[:MAX_CHARACTERS],
-        "where": " · ".join(filter(None, (place.leaf.name, place.source, place.section))),
+        "where": " · ".join(filter(None, (provenance.leaf.name, provenance.source, provenance.section))),
         "scores": row.scores,
         "context": contexts.setdefault(context[offset : offset + MAX_CHARACTERS], len(contexts)),
         "evidence": (start - offset, end - offset),
@@ -115,6 +117,6 @@ def _masked_again(row: Row, spec: RunSpec) -> Row:
     return row.model_copy(update={"columns": Masking(not has_secrets, spec.redact).apply(row.columns)[0]})
 
 
-def _rejected(pool: Pool, place: Place, rejection: Rejection, contexts: dict[str, int]) -> Columns:
+def _rejected(provenance: Provenance, rejection: Rejection, contexts: dict[str, int]) -> Columns:
     why = {"reason": f"{rejection.stage}: {rejection.reason}", "detail": rejection.detail[:MAX_CHARACTERS]}
-    return _item(pool, place, rejection.candidate, contexts, "rejected") | why
+    return _item(provenance, rejection.candidate, contexts, "rejected") | why

@@ -10,7 +10,7 @@ import pyarrow as pa
 from sdgq.collector.export.writers import batches
 from sdgq.records import Columns
 
-Place = tuple[str | None, ...]
+KeyPath = tuple[str | None, ...]
 """The keys that lead to a value, with None for an item of a list."""
 
 
@@ -48,20 +48,20 @@ class _Shapes:
     """What Arrow would hide in a column's values: it pads objects with each other's keys, and reads true as 1.0."""
 
     def __init__(self) -> None:
-        self._keys: dict[Place, frozenset[str]] = {}
-        self._types: dict[Place, set[type]] = defaultdict(set)
+        self._keys: dict[KeyPath, frozenset[str]] = {}
+        self._types: dict[KeyPath, set[type]] = defaultdict(set)
         self._is_ragged = False
 
-    def add(self, value: object, place: Place = ()) -> None:
+    def add(self, value: object, path: KeyPath = ()) -> None:
         if isinstance(value, dict):
-            self._is_ragged |= self._keys.setdefault(place, frozenset(value)) != value.keys()
+            self._is_ragged |= self._keys.setdefault(path, frozenset(value)) != value.keys()
             for key in () if self._is_ragged else value:
-                self.add(value[key], (*place, key))
+                self.add(value[key], (*path, key))
         elif isinstance(value, list):
             for item in value:
-                self.add(item, (*place, None))
+                self.add(item, (*path, None))
         elif value is not None:
-            self._types[place].add(type(value))
+            self._types[path].add(type(value))
 
     @property
     def keys_differ(self) -> bool:

@@ -2,18 +2,20 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sdgq.collector.pool import json_line
 from sdgq.files.formulas import guarded
 from sdgq.files.tables import to_arrow
 from sdgq.records import Columns
 
 _BATCH_ROWS, _BATCH_CHARACTERS = 2000, 16_000_000
+_UNESCAPED = re.compile("[\x7f-\x9f\u2028\u2029]")
+"""JSON lets these stand, but terminals obey some and readers split lines on others."""
 
 
 def write(path: Path, records: Iterable[Columns], schema: pa.Schema) -> pa.Schema:
@@ -40,6 +42,11 @@ def write_jsonl(path: Path, records: Iterable[Columns]) -> int:
             file.writelines(map(json_line, batch))
         count += len(batch)
     return count
+
+
+def json_line(record: object) -> bytes:
+    line = _UNESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(record, ensure_ascii=False))
+    return line.encode(errors="replace") + b"\n"
 
 
 def batches(records: Iterable[Columns]) -> Iterator[list[Columns]]:

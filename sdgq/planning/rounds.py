@@ -1,14 +1,15 @@
-"""Meeting a quota of rows in waves. A wave depends only on the results before it, never on their timing."""
+"""Meeting a quota of rows in rounds. A round depends only on the results before it, never on their timing."""
 
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from sdgq.hashing import fraction
 from sdgq.records import Attempt, Quota, Row
-from sdgq.samples import find_repeats, row_type, type_name
 
 T = TypeVar("T")
 
@@ -27,49 +28,74 @@ class UnitSummary(NamedTuple):
     source: str
     parts: int
     rows_per_attempt: float
-    """A hopeful guess, for the first wave."""
+    """A hopeful guess, for the first round."""
     case: str = ""
 
 
 Part = tuple[int, int]
 """A unit, and which of its parts."""
-Job = tuple[int, tuple[Attempt, ...] | None]
-"""A unit and its attempts. None is every part, once."""
 
 
-def next_wave(
-    summaries: Sequence[UnitSummary],
-    quotas: Sequence[Quota],
-    seed: int,
-    made: Iterable[tuple[int, Attempt]] = (),
-    rows: Sequence[Row] = (),
-    dropped: Collection[str] = (),
-) -> dict[int, list[Attempt]]:
-    """The attempts for each unit, given the earlier attempts and all the run's rows. Empty when no more would help."""
-    part_of = {attempt.rank: (unit, attempt.part) for unit, attempt in made}
-    tries = Counter(part_of.values())
-    repeats = find_repeats([type_name(row) for row in rows], rows.__getitem__)
-    distinct = [row for n, row in enumerate(rows) if n not in repeats]
-    wanted = (row for row in distinct if not dropped or row_type(type_name(row)).id(row) not in dropped)
-    yields = Counter(part_of.get(row.rank) for row in wanted)
-    fruitful = Counter(part_of.get(rank) for rank in {row.rank for row in distinct})
-    asked = defaultdict(list)
-    for row in sorted((row for row in distinct if row.fact), key=lambda row: (row.rank, row.variant, row.fact)):
-        asked[part_of.get(row.rank)].append((row.fact, row.question))
-    wave: dict[int, list[Attempt]] = defaultdict(list)
-    rank = max(part_of, default=0)
-    for quota, own in by_quota(quotas, ((one, one.leaf, one.case, one.source) for one in summaries if one.parts)):
+class PlannedJob(NamedTuple):
+    unit: int
+    attempts: tuple[Attempt, ...] | None
+    """None is every part, once."""
+
+
+@dataclass
+class History:
+    """What came of a run's attempts so far."""
+
+    part_of: dict[int, Part] = field(default_factory=dict)
+    """By each attempt's rank."""
+    rows: defaultdict[Part | None, float] = field(default_factory=lambda: defaultdict(float))
+    fruitful: Counter[Part | None] = field(default_factory=Counter)
+    """How many attempts gave a row."""
+    asked: defaultdict[Part | None, list[tuple[int, str]]] = field(default_factory=lambda: defaultdict(list))
+    closed: set[Part] = field(default_factory=set)
+    """Those of which the user wants no row."""
+
+    def add_attempts(self, unit: int, attempts: Iterable[Attempt]) -> None:
+        self.part_of |= {attempt.rank: (unit, attempt.part) for attempt in attempts}
+
+    def add_rows(self, kept: Sequence[Row], refused: Sequence[Row]) -> None:
+        for row in kept:
+            self.rows[self.part_of.get(row.rank)] += 1
+        self.fruitful.update(self.part_of.get(rank) for rank in {row.rank for row in kept})
+        for row in sorted((row for row in (*kept, *refused) if row.fact), key=attrgetter("rank", "variant", "fact")):
+            self.asked[self.part_of.get(row.rank)].append((row.fact, row.question))
+
+
+def first_round(summaries: Sequence[UnitSummary], quotas: Sequence[Quota], seed: int) -> list[PlannedJob]:
+    counted = {leaf for quota in quotas for leaf in quota.leaves}
+    whole = [PlannedJob(one.unit, None) for one in summaries if one.parts and one.leaf not in counted]
+    return _in_turns(whole, summaries) + next_round(summaries, quotas, seed, History())
+
+
+def next_round(
+    summaries: Sequence[UnitSummary], quotas: Sequence[Quota], seed: int, history: History
+) -> list[PlannedJob]:
+    """Empty when the quotas are met, or no more attempts would help."""
+    tries, rank = Counter(history.part_of.values()), max(history.part_of, default=0)
+    planned: dict[int, list[Attempt]] = defaultdict(list)
+    for quota, own in _units_by_quota(quotas, summaries):
         parts = _seeded_order(own, seed)
-        have, spent = sum(yields[part] for part in parts), sum(tries[part] for part in parts)
+        have, spent = sum(history.rows.get(part, 0) for part in parts), sum(tries[part] for part in parts)
         if have >= quota.rows or not parts:
             continue
         # A mix may have many shares of one row, and one miss must not cost each of them ten more tries.
         least = max(0.1, 1 / (spent + 1)) if quota.case else 0.1
         rate = max(have / spent, least) if spent else max(summary.rows_per_attempt for summary in own)
         count = math.ceil((quota.rows - have) / rate * (1.1 if spent else 1))
-        for (unit, part), round in _choose(parts, count, tries, fruitful):
-            wave[unit].append(Attempt(part, round, rank := rank + 1, tuple(asked[unit, part][-_QUESTIONS_SHOWN:])))
-    return dict(wave)
+        parts = [part for part in parts if part not in history.closed]
+        for (unit, part), round in _choose(parts, count, tries, history.fruitful):
+            asked = tuple(history.asked[unit, part][-_QUESTIONS_SHOWN:])
+            planned[unit].append(Attempt(part, round, rank := rank + 1, asked))
+    return _in_turns(_as_jobs(planned), summaries)
+
+
+def _units_by_quota(quotas: Sequence[Quota], summaries: Iterable[UnitSummary]) -> list[tuple[Quota, list[UnitSummary]]]:
+    return by_quota(quotas, ((one, one.leaf, one.case, one.source) for one in summaries if one.parts))
 
 
 def by_quota(quotas: Iterable[Quota], items: Iterable[tuple[T, str, str, str]]) -> list[tuple[Quota, list[T]]]:
@@ -128,8 +154,22 @@ def _spread(count: int, offset: float) -> list[float]:
     return [(offset + n * _GOLDEN) % 1 for n in range(count)]
 
 
-def as_jobs(wave: dict[int, list[Attempt]]) -> Iterable[Job]:
+def _as_jobs(planned: dict[int, list[Attempt]]) -> list[PlannedJob]:
     """A unit's attempts go together, so that they share its prefix, in jobs small enough to spread over workers."""
-    for unit, attempts in wave.items():
-        for first in range(0, len(attempts), _ATTEMPTS_PER_JOB):
-            yield unit, tuple(attempts[first : first + _ATTEMPTS_PER_JOB])
+    return [
+        PlannedJob(unit, tuple(attempts[first : first + _ATTEMPTS_PER_JOB]))
+        for unit, attempts in planned.items()
+        for first in range(0, len(attempts), _ATTEMPTS_PER_JOB)
+    ]
+
+
+def _in_turns(jobs: list[PlannedJob], summaries: Sequence[UnitSummary]) -> list[PlannedJob]:
+    """Documents, and the cases of a mix, take turns, so that a run that is stopped halfway has rows of them all."""
+    group_of = {one.unit: (one.leaf, one.source, one.case) for one in summaries}
+    sizes, seen = Counter(group_of[job.unit] for job in jobs), Counter[tuple[str, str, str]]()
+
+    def turn(job: PlannedJob) -> float:
+        seen[group := group_of[job.unit]] += 1
+        return (seen[group] - 1) / sizes[group]
+
+    return sorted(jobs, key=turn)

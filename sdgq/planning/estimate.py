@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from sdgq.hashing import digest
 from sdgq.pipeline.model import Pipeline
 from sdgq.planning.inputs import input_of
-from sdgq.planning.waves import UnitSummary
+from sdgq.planning.rounds import UnitSummary
 from sdgq.records import Attempt, Leaf, Unit, estimate_tokens
 from sdgq.text.language import detect
 from sdgq.text.search import Corpus
