@@ -1,4 +1,7 @@
-"""Continuous batching: who gets a slot, and what goes into the next `llama_decode`."""
+"""Continuous batching: who gets a slot, and what goes into the next `llama_decode`.
+
+There is no speculative decoding. It helps only a request that is alone, and a constraint already forces what is copied.
+"""
 
 import time
 
