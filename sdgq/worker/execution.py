@@ -61,8 +61,8 @@ class Execution:
         call, jobs, claim = self._context.connection.call, self._context.jobs, self.claim
         try:
             if claim.spec.unit is None:
-                wave = await call(plan_round, self._context.connection.redis, claim.run, self._run)
-                await call(jobs.commit, claim, JobResult(), next_round=wave)
+                next_round = await call(plan_round, self._context.connection.redis, claim.run, self._run)
+                await call(jobs.commit, claim, JobResult(), next_round=next_round)
             else:
                 await self._work()
         except Requeue as requeue:
