@@ -21,6 +21,7 @@ from sdgq import paths
 from sdgq.broker.connection import OLDEST, await_answer, client, explain
 from sdgq.broker.power_cut import trim_zeros
 from sdgq.errors import InputError, SdgqError
+from sdgq.files.text import read_start
 from sdgq.hashing import digest
 
 log = logging.getLogger(__name__)
@@ -118,7 +119,7 @@ class LocalServer:
         trim_zeros(self._folder)
         with logfile.open("w") as output:
             server = psutil.Popen(
-                [_binary(), "./redis.conf"],
+                [self._server(), "./redis.conf"],
                 cwd=self._folder,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -131,6 +132,17 @@ class LocalServer:
             time.sleep(0.02)
         reason = " ".join(logfile.read_text().splitlines()[-2:])
         raise SdgqError(f"The local Redis did not start: {reason} Its log is {logfile}.")
+
+    def _server(self) -> str:
+        """From version 9 on, Valkey writes files that neither Redis nor an earlier Valkey reads."""
+        if not any(read_start(path, 6) == b"VALKEY" for path in self._folder.glob("appendonlydir/*.rdb")):
+            return _binary()
+        if (found := paths.program("valkey-server")) and _version(found) >= (9, 0):
+            return found
+        raise SdgqError(
+            f"The runs in {self._folder} were stored by Valkey 9 or later, and none is on PATH. "
+            "Install it: conda install -c conda-forge valkey-server"
+        )
 
     def _stop(self) -> bool:
         connection = self._running()
@@ -156,7 +168,7 @@ def _others(connection: redis.Redis) -> bool:
 
 def _binary() -> str:
     installed = list(filter(None, map(paths.program, ("redis-server", "valkey-server"))))
-    if found := next(filter(_is_recent, installed), None):
+    if found := next((one for one in installed if _version(one) >= OLDEST), None):
         return found
     # Where the system's own package is too old, its package manager is no help.
     commands = (command for manager, command in _INSTALL.items() if not installed and shutil.which(manager))
@@ -166,9 +178,9 @@ def _binary() -> str:
     )
 
 
-def _is_recent(binary: str) -> bool:
+def _version(binary: str) -> tuple[int, int]:
     found = re.search(r"v=(\d+)\.(\d+)", subprocess.run([binary, "--version"], capture_output=True, text=True).stdout)
-    return found is not None and (int(found[1]), int(found[2])) >= OLDEST
+    return (int(found[1]), int(found[2])) if found else (0, 0)
 
 
 def _private(folder: Path) -> Path:

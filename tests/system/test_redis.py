@@ -50,6 +50,16 @@ def test_with_no_server_or_an_old_one_the_command_that_gets_one_is_named(sdgq, m
         LocalServer().open()
 
 
+def test_what_valkey_9_stored_is_given_to_no_other_server(sdgq, home, monkeypatch):
+    (folder := home / "redis/appendonlydir").mkdir(parents=True)
+    (folder / "appendonly.aof.1.base.rdb").write_bytes(b"VALKEY080")
+    monkeypatch.setenv("PATH", f"{sdgq.folder / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    for version, message in (("8.1.0", "conda-forge valkey-server$"), ("9.1.0", "did not start: Valkey server v=9")):
+        sdgq.write("bin/valkey-server", f"#!/bin/sh\necho Valkey server v={version}\n").chmod(0o755)
+        with pytest.raises(SdgqError, match=message):
+            LocalServer().open()
+
+
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
