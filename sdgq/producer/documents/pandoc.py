@@ -28,7 +28,8 @@ def convert(text: str, reader: str, program: str | None) -> str:
     if done.returncode == _UNKNOWN_FORMAT:
         raise InputError(f"needs a newer pandoc. {INSTALL}")
     if done.returncode:
-        raise InputError(f"could not be read by pandoc ({' '.join(done.stderr.split())[:200]}). Correct it there.")
+        cause = " ".join(re.sub(r"(?m)^\[WARNING\].*", "", done.stderr).split())
+        raise InputError(f"could not be read by pandoc ({cause[:200]}). Correct it there.")
     included = (f'<p data-skipped="included file">{html.escape(name)}</p>' for name in _INCLUDE.findall(done.stderr))
     return (_mended(done.stdout) if reader == "asciidoc" else done.stdout) + "".join(included)
 

@@ -386,3 +386,13 @@ def test_a_tables_foot_comes_last_wherever_it_is_written():
 def test_half_a_character_in_a_notebook_costs_only_itself():
     cells = [{"cell_type": kind, "source": ["Mill \ud800"]} for kind in ("markdown", "code")]
     assert blocks(json.dumps({"cells": cells}), "a.ipynb") == [Paragraph("Mill \ufffd"), Code("Mill \ufffd")]
+
+
+@needs_asciidoc
+def test_a_books_parts_hold_their_chapters():
+    book = f"= Mill\n:doctype: book\n\n[#wet]\n= Water\n\n== Sluice\n\n{FACT}\n\n"
+    book += "= Wind\n\n== Sails\n\nThe cloth is 2 x 3\n= 6 yards."
+    assert [(unit.section, unit.text) for unit in chunks(book, "a.adoc")] == [
+        ("Mill > Water > Sluice", FACT),
+        ("Mill > Wind > Sails", "The cloth is 2 x 3 = 6 yards."),
+    ]

@@ -54,6 +54,7 @@ class _Preprocessor:
         self.file = file
         self.own: dict[str, str | None] = {}
         """The document's attributes. None for one that it unsets."""
+        self.titles = 0
         self.skipped: list[str] = []
         """It waits for the section's end, since a block of its own could cut a list or a table in two."""
 
@@ -93,12 +94,19 @@ class _Preprocessor:
             elif found := _ATTRIBUTE.fullmatch(line):
                 self._set(found, lines)
             else:
+                line = self._under_parts(line, prose)
                 if re.match(r"==+ \S", line):
                     end = len(prose) - len(_attribute_lines(prose))
                     prose[end:end] = self._flushed()
                 prose.append(self.filled(line))
         self.skipped.append("<div></div>")  # Pandoc refuses a text that ends in a block's attributes.
         yield _for_pandoc("\n".join([*prose, *self._flushed()]))
+
+    def _under_parts(self, line: str, prose: list[str]) -> str:
+        """A book's parts have the title's level, which pandoc refuses. So they and their chapters go one lower."""
+        is_title = line.startswith("= ") and (not prose or prose[-1][:1] in ("", "["))
+        self.titles += is_title
+        return f"={line}" if self.titles > 1 and (is_title or re.match(r"={2,5} \S", line)) else line
 
     def _set(self, found: re.Match[str], lines: Iterator[str]) -> None:
         value = found[4] or ""
