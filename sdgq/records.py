@@ -355,6 +355,9 @@ class RunSpec(Record):
         return next(leaf for leaf in self.leaves if leaf.name == name)
 
 
+BUDGET_SPENT = "The budget is spent."
+
+
 class Progress(Record):
     """Where a run stands. The counts are of jobs, but for `rows` and `rejected`."""
 
@@ -390,6 +393,15 @@ class Progress(Record):
     @property
     def over(self) -> bool:
         return self.submitted and not (self.queued or self.running or self.planning)
+
+    @property
+    def is_out_of_budget(self) -> bool:
+        return self.over and self.stopped == BUDGET_SPENT
+
+    def share_done(self, spec: RunSpec) -> float:
+        """Under a quota, later rounds would add jobs, so its rows count too."""
+        wanted = sum(quota.rows for quota in spec.quotas)
+        return min(self.finished / max(self.jobs, 1), self.rows / wanted if wanted else 1)
 
     def lost_most(self, spec: RunSpec) -> bool:
         """Whether more requests got no usable reply than gave a row, and no row target was reached even so."""

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import logging
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from inspect import Parameter, Signature, cleandoc, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, cast, overload
@@ -100,7 +101,8 @@ def inspect(options: ReadOptions) -> list[dict[str, Any]]:
 @_takes(RunOptions)
 def preview(options: RunOptions) -> dict[str, Any]:
     """A few `rows` and `rejections`, and an `estimate` of the whole run, as `sdgq preview` shows them."""
-    return dataclasses.asdict(previewing.preview(options))
+    with ThreadPoolExecutor(1) as thread:  # A notebook's own thread has an event loop running.
+        return dataclasses.asdict(thread.submit(previewing.preview, options).result())
 
 
 @_takes(EvalOptions)
@@ -112,4 +114,6 @@ def eval(options: EvalOptions) -> dict[str, Any]:
 def _loaded(summary: Summary) -> "DatasetDict":
     for warning in summary.warnings:
         log.warning("%s", warning)
+    for line in summary.closing_lines():
+        log.log(logging.WARNING if summary.share_done < 1 else logging.INFO, "%s", line)
     return load(summary.output)

@@ -5,6 +5,7 @@ from functools import partial
 
 from sdgq.api.auxiliary import AuxiliaryRuns
 from sdgq.api.plan import make_plan
+from sdgq.api.refresh import reusable_in
 from sdgq.api.session import Session, session
 from sdgq.api.specs import Plan
 from sdgq.api.status import OnStatus, ignore
@@ -26,7 +27,7 @@ from sdgq.worker.steering import job_specs
 def submit_only(options: SubmitOptions, on_status: OnStatus = ignore) -> str:
     plan = make_plan(options, AuxiliaryRuns(options.redis_url, None, on_status).caption)
     with session(options.redis_url) as opened:
-        return submit(plan, opened)
+        return submit(plan, opened, budget=options.budget)
 
 
 def run(options: RunOptions, on_status: OnStatus = ignore) -> Summary:
@@ -45,7 +46,9 @@ def run(options: RunOptions, on_status: OnStatus = ignore) -> Summary:
         def open_run(name: str) -> StoredRun:
             return Reader(opened.redis, opened.find(name)).stored()
 
-        run = submit(plan if options.any_model else for_model(plan, identity), opened)
+        plan = plan if options.any_model else for_model(plan, identity)
+        find_reusable = partial(reusable_in, options.output, plan, options.exclude)
+        run = submit(plan, opened, budget=options.budget, find_reusable=find_reusable)
         add_jobs = partial(make_up_for_curation, opened, run, plan, options)
         stored = run_until_done(opened, run, settings, workers, on_status, add_jobs).stored()
         # The same content may have been submitted before, from other paths.

@@ -46,6 +46,8 @@ class RunStatus:
             return "outdated"
         if not progress.over:
             return "running" if progress.running else "waiting" if progress.submitted else "submitting"
+        if progress.is_out_of_budget and progress.rows:
+            return "done, with failed jobs" if progress.failed else "out of budget"
         if progress.stopped or progress.cancelled:
             return "stopped" if progress.stopped else "cancelled"
         if progress.rows and self.lost_most:

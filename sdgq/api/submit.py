@@ -5,17 +5,22 @@ import logging
 import struct
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import IO, Any
 
+from sdgq.api.refresh import Reusable
 from sdgq.api.session import Session
 from sdgq.api.specs import Plan
 from sdgq.broker import images
+from sdgq.broker.budget import set_budget
 from sdgq.broker.connection import refuse_eviction
+from sdgq.broker.jobs import add_finished
 from sdgq.broker.queues import JobSpec, QueueKey
 from sdgq.broker.reading import Reader
 from sdgq.broker.script import pack
-from sdgq.errors import InputError
+from sdgq.config.amounts import Budget
+from sdgq.errors import InputError, counted
 from sdgq.hashing import digest
 from sdgq.planning import estimate, rounds
 from sdgq.records import RUN_FORMAT, RunSpec
@@ -34,41 +39,64 @@ _NO_PART_OF_THE_ID: Any = {
 }
 
 
-def submit(plan: Plan, session: Session, remember: bool = True) -> str:
-    """The same plan is the same run, so submitting it again only enqueues what is missing."""
-    refuse_eviction(session.redis)
-    spec, runs = plan.spec.model_copy(update={"format": RUN_FORMAT}), session.runs
-    # The run's id depends on every unit, and a dataset need not fit in memory.
-    with tempfile.TemporaryFile() as spool, tempfile.TemporaryFile() as unmasked:
-        content, summaries, lanes, groups = hashlib.sha256(), [], [], []
-        has_images = False
+@dataclass
+class _Units:
+    """A run's units wait in a file: its id depends on them all, and they need not fit in memory."""
+
+    file: IO[bytes]
+    summaries: list[rounds.UnitSummary] = field(default_factory=list)
+    needs: list[tuple[str, int]] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+    has_images: bool = False
+
+    def spool(self, plan: Plan, unmasked: IO[bytes]) -> str:
+        """Returns the hash of their content."""
+        content = hashlib.sha256()
         for index, unit in enumerate(plan.units()):
-            leaf = spec.leaf(unit.leaf)
+            leaf = plan.spec.leaf(unit.leaf)
             pipeline, packed = plan.pipelines[leaf.kind], pack(unit)
-            spool.write(_LENGTH.pack(len(packed)) + packed)
+            self.file.write(_LENGTH.pack(len(packed)) + packed)
             # Spans and language follow from the text.
             content.update(unit.model_dump_json(exclude={"spans", "language"}, exclude_defaults=True).encode())
             unmasked.write(cells := originals.line_for(unit))
             content.update(cells)
-            summaries.append(estimate.summarize(index, unit, pipeline, spec.questions_per_span))
-            lanes.append(estimate.first_need(pipeline, leaf, unit))
-            has_images |= bool(unit.images)
-            groups.append(estimate.group_of(unit))
-        jobs = _first_round(spec, summaries)
+            self.summaries.append(estimate.summarize(index, unit, pipeline, plan.spec.questions_per_span))
+            self.needs.append(estimate.first_need(pipeline, leaf, unit))
+            self.groups.append(estimate.group_of(unit))
+            self.has_images |= bool(unit.images)
+        return content.hexdigest()
+
+    def packed(self) -> Iterator[bytes]:
+        self.file.seek(0)
+        while header := self.file.read(_LENGTH.size):
+            yield self.file.read(_LENGTH.unpack(header)[0])
+
+
+def submit(
+    plan: Plan,
+    session: Session,
+    remember: bool = True,
+    budget: str | None = None,
+    find_reusable: Callable[[], Reusable] = Reusable,
+) -> str:
+    """The same plan is the same run, so submitting it again only enqueues what is missing."""
+    refuse_eviction(session.redis)
+    spec, runs = plan.spec.model_copy(update={"format": RUN_FORMAT}), session.runs
+    with tempfile.TemporaryFile() as file, tempfile.TemporaryFile() as unmasked:
+        units = _Units(file)
         described = spec.model_dump(mode="json", exclude=_NO_PART_OF_THE_ID, exclude_defaults=True)
-        run = digest(described, content.hexdigest(), length=12)
+        run = digest(described, units.spool(plan, unmasked), length=12)
+        if not (jobs := rounds.first_round(units.summaries, spec.quotas, spec.seed)):
+            raise _nothing_to_ask(spec)
         originals.keep(run, unmasked)
-        is_new = runs.create(run, spec, len(summaries), lanes[0][0], {groups[unit] for unit, _ in jobs})
+        is_new = runs.create(run, spec, len(units.needs), units.needs[0][0], {units.groups[job.unit] for job in jobs})
+        set_budget(session.redis, run, Budget.read(budget) if budget else None)
         if remember:
             session.remember(run)
         if is_new:
-            apart = (images.put_apart(session.redis, run, packed) for packed in _unspool(spool))
-            runs.store_units(run, apart if has_images else _unspool(spool))
-            lane_of = {need: QueueKey(model=need[0], context=need[1]) for need in set(lanes)}
-            runs.enqueue(
-                run, (JobSpec(unit=unit, draws=attempts, queue=lane_of[lanes[unit]]) for unit, attempts in jobs)
-            )
-            log.info("Submitted run %s: %d jobs.", run, len(jobs))
+            apart = (images.put_apart(session.redis, run, packed) for packed in units.packed())
+            runs.store_units(run, apart if units.has_images else units.packed())
+            _enqueue(session, run, spec, units, jobs, find_reusable())
         else:
             runs.retry(run, spec)
             progress = Reader(session.redis, run).progress()
@@ -76,18 +104,29 @@ def submit(plan: Plan, session: Session, remember: bool = True) -> str:
     return run
 
 
-def _first_round(spec: RunSpec, summaries: list[rounds.UnitSummary]) -> list[rounds.PlannedJob]:
-    jobs = rounds.first_round(summaries, spec.quotas, spec.seed)
-    if not jobs:
-        skipped = sum((Counter(source.skipped) for source in spec.sources), Counter[str]())
-        reasons = ", ".join(f"{reason} ({count})" for reason, count in skipped.most_common())
-        raise InputError(
-            f"The input has nothing to ask about. Skipped: {reasons or 'nothing'}. Give documents with prose in them."
-        )
-    return jobs
+def _enqueue(
+    session: Session, run: str, spec: RunSpec, units: _Units, jobs: list[rounds.PlannedJob], reusable: Reusable
+) -> None:
+    """A job whose result is reused is stored as finished, in the place that it would have had."""
+    earlier = {unit: work for unit, work in reusable.work.items() if work.packed}
+    if any(work.attempts for work in earlier.values()):
+        jobs = [job for job in jobs if job.attempts is None]
+        for unit, work in earlier.items():
+            jobs += work.jobs(unit)
+        made = {unit: work.attempts for unit, work in reusable.work.items()}
+        jobs += rounds.share_of_changed(units.summaries, spec.quotas, spec.seed, made)
+    queues = {need: QueueKey(model=need[0], context=need[1]) for need in set(units.needs)}
+    specs = [JobSpec(unit=job.unit, draws=job.attempts, queue=queues[units.needs[job.unit]]) for job in jobs]
+    finished = [number for number, job in enumerate(jobs) if job.unit in earlier]
+    results = {unit: work.results() for unit, work in earlier.items()}
+    done = ((number, specs[number], next(results[jobs[number].unit])) for number in finished)
+    add_finished(session.redis, run, done, reusable.models if finished else ())
+    session.runs.enqueue(run, specs)
+    reused = f", of which the output folder has {len(finished)} already" if finished else ""
+    log.info("Submitted run %s: %s%s.", run, counted(len(jobs), "job"), reused)
 
 
-def _unspool(spool: IO[bytes]) -> Iterator[bytes]:
-    spool.seek(0)
-    while header := spool.read(_LENGTH.size):
-        yield spool.read(_LENGTH.unpack(header)[0])
+def _nothing_to_ask(spec: RunSpec) -> InputError:
+    skipped = sum((Counter(source.skipped) for source in spec.sources), Counter[str]())
+    reasons = ", ".join(f"{reason} ({count})" for reason, count in skipped.most_common()) or "nothing"
+    return InputError(f"The input has nothing to ask about. Skipped: {reasons}. Give documents with prose in them.")

@@ -2,8 +2,9 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 from redis import Redis
@@ -21,6 +22,7 @@ MOST_ERRORS = 3
 # A job that was there when two workers died runs alone from then on, so that it takes no other down with it.
 CRASHES_TO_ISOLATE = 2
 CRASHES_TO_FAIL = 5
+_RESULTS_A_STEP = 100
 _CRASHED = "Its worker died each time it ran, also when it ran alone."
 
 
@@ -134,6 +136,16 @@ class Jobs:
         failure = _failure(cause, "No worker could take it.")
         for _ in range(0, waiting.queued, JOBS_A_STEP):
             step(self._redis, waiting.run, "fail_waiting", queue=waiting.queue, most=JOBS_A_STEP, failure=failure)
+
+
+def add_finished(
+    redis: Redis, run: str, jobs: Iterator[tuple[int, JobSpec, JobResult]], models: Sequence[Identity]
+) -> None:
+    """Record jobs that `models` have done in an earlier run, each under its number."""
+    identities = {model.fingerprint: model.model_dump_json() for model in models}
+    while batch := list(islice(jobs, _RESULTS_A_STEP)):
+        named = [{"index": str(index), "spec": spec.stored(), "tally": _tally(result)} for index, spec, result in batch]
+        step(redis, run, "add_finished", *(pack(result) for *_, result in batch), jobs=named, models=identities)
 
 
 def _tally(result: JobResult) -> dict[str, int]:

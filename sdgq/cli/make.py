@@ -51,7 +51,7 @@ def run(given: Given) -> None:
     options = _load(RunOptions, given)
     with progress.bar() as show:
         summary = run(options, show)
-    reports.summary(summary)
+    reports.summary(summary, options.price)
     raise SystemExit(INCOMPLETE if summary.is_incomplete else 0)
 
 
@@ -72,7 +72,9 @@ def submit(given: Given, wait: bool) -> None:
         with session(options.redis_url) as opened, progress.bar() as show:
             last = status.wait(opened, run, show)
         reports.say("\n".join(reports.run_lines(last)), err=True)
-        raise SystemExit(0 if last.state == "done" else INCOMPLETE if last.state.startswith("done") else 1)
+        raise SystemExit(
+            0 if last.state in ("done", "out of budget") else INCOMPLETE if last.state.startswith("done") else 1
+        )
 
 
 @command(CollectOptions)
@@ -102,7 +104,7 @@ def preview(given: Given) -> None:
 
     found = preview(_load(RunOptions, given))
     reports.preview(found)
-    raise SystemExit(0 if found.rows else 1)
+    raise SystemExit(0 if found.estimate.rows else 1)
 
 
 @command(InputOptions)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from sdgq.config.amounts import Price
 from sdgq.errors import Problem, counted
 from sdgq.output import redact, safe
 
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from sdgq.api.preview import Preview
     from sdgq.api.status import RunStatus
     from sdgq.collector.collect import Summary
-    from sdgq.records import Row, Unit, Usage
     from sdgq.routing import WorkerStatus
 
 _TOP_REASONS = 3
@@ -37,25 +37,30 @@ def duration(seconds: float) -> str:
     return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"
 
 
-def tokens(usage: "Usage") -> str:
-    return f"{usage.prompt:,} tokens in and {usage.generated:,} out"
+def tokens(prompt: int, generated: int) -> str:
+    return f"{prompt:,} tokens in and {generated:,} out"
+
+
+def _cost(price: float | None) -> str:
+    return "" if price is None else f", at a price of {price:,.{2 if price >= 0.1 else 4}f}"
 
 
 def pace(status: "RunStatus") -> str:
     rate = f", {status.tokens_a_second:.0f} tokens/s" if status.tokens_a_second else ""
     progress = status.progress
     is_paid = any(model.is_endpoint for model in progress.models) and progress.usage.evaluated
-    spent = f", {tokens(progress.usage)}" if is_paid else ""
+    spent = f", {tokens(progress.usage.prompt, progress.usage.generated)}" if is_paid else ""
     return spent + rate + ("" if status.seconds_left is None else f", about {duration(status.seconds_left)} left")
 
 
-def summary(found: "Summary") -> None:
+def summary(found: "Summary", price: str | None = None) -> None:
     for warning in found.warnings:
         say(f"Warning: {warning}", err=True)
     for line in found.conflicts:
         say(line, err=True)
-    if found.endpoint_usage.evaluated:
-        say(f"The endpoint has counted {tokens(found.endpoint_usage)} for these rows.", err=True)
+    if (usage := found.endpoint_usage).evaluated:
+        cost = _cost(Price.read(price).of(usage.prompt, usage.generated) if price else None)
+        say(f"The endpoint has counted {tokens(usage.prompt, usage.generated)} for these rows{cost}.", err=True)
     rows = " and ".join(counted(count, f"{split} row") for split, count in found.rows.items())
     rejections = counted(found.rejected, "rejection")
     if found.output.is_file():
@@ -63,6 +68,8 @@ def summary(found: "Summary") -> None:
         say(f"Wrote {rows} to {found.output}.{hint}")
     else:
         say(f"Wrote {rows} to {found.output}. rejected.jsonl has {rejections}; see report.html.")
+    for line in found.closing_lines():
+        say(line)
 
 
 def run_lines(status: "RunStatus") -> Iterator[str]:
@@ -120,25 +127,25 @@ def status_json(runs: Sequence["RunStatus"], workers: Sequence["WorkerStatus"], 
 
 
 def preview(found: "Preview") -> None:
-    for unit, result in found.results:
-        for row in result.rows:
-            say(f"Row, from {' '.join(filter(None, (unit.source or unit.leaf, unit.section)))}")
-            _row(unit, row)
-    firsts = {r.reason: (unit, r) for unit, result in reversed(found.results) for r in result.rejections}
-    for unit, rejection in list(firsts.values())[:_REJECTIONS_SHOWN]:
-        say(f"Rejected at {rejection.stage}: {rejection.reason}")
-        _row(unit, rejection.candidate, Detail=rejection.detail)
-    for note in sorted({note for _, result in found.results for note in result.notes}):
+    for row in found.rows:
+        say(f"Row, from {row['source']} {row['section']}".rstrip())
+        _row(row)
+    for rejection in list({one["reason"]: one for one in reversed(found.rejections)}.values())[:_REJECTIONS_SHOWN]:
+        say(f"Rejected at {rejection['stage']}: {rejection['reason']}")
+        _row(rejection)
+    for note in found.notes:
         say(note)
-    rows = counted(found.rows, "row")
-    say(f"The whole run would take about {duration(found.seconds)} on this worker, and give about {rows}.")
-    say(f"It would use about {tokens(found.usage)}.")
+    whole, rows = found.estimate, counted(found.estimate.rows, "row")
+    say(f"The whole run would take about {duration(whole.seconds)} on this worker, and give about {rows}.")
+    used = tokens(whole.prompt_tokens, whole.generated_tokens)
+    say(f"It would use about {whole.requests:,} requests, with {used}{_cost(whole.price)}.")
+    if whole.share_in_budget is not None:
+        say(f"The budget covers about {whole.share_in_budget:.0%} of it.")
 
 
-def _row(unit: "Unit", row: "Row", **more: object) -> None:
-    evidence = unit.text[slice(*row.evidence)] if row.evidence else ""
-    given = unit.rows[0] if unit.rows else {"Context": row.context, "Evidence": evidence}
-    _fields(given | {"Question": row.question, "Answer": row.answer} | row.columns | more)
+def _row(row: dict[str, Any]) -> None:
+    texts = {name.capitalize(): row[name] for name in ("context", "evidence", "question", "answer")}
+    _fields(row["input"] | texts | row["columns"] | {"Detail": row.get("detail")})
 
 
 def _fields(values: dict[str, Any]) -> None:

@@ -27,7 +27,9 @@ def no_rows(store: RowStore, rejected: RejectionLog, runs: list[StoredRun]) -> S
     lines += [note for run in runs for note in run.progress.notes]
     if any(row_type(ref.type).negatives for ref in store.accepted):
         lines.append("A query needs a second chunk as its negative. Lower --chunk-tokens, or add documents.")
-    if rejected.codes["curated"]:
+    if any(run.progress.is_out_of_budget for run in runs):
+        lines.append("Repeat the command with a larger --budget.")
+    elif rejected.codes["curated"]:
         lines.append("Check --exclude, --decontaminate, review.jsonl and the recipe.")
     elif rejected.codes.keys() == {"lost"}:
         lines.append("Remove the cause, then run `sdgq retry`.")
@@ -40,7 +42,7 @@ def no_rows(store: RowStore, rejected: RejectionLog, runs: list[StoredRun]) -> S
 
 
 def shortfalls(rejected: RejectionLog, runs: list[StoredRun], refs: list[RowRef]) -> Iterator[str]:
-    for run in runs:
+    for run in (run for run in runs if not run.progress.is_out_of_budget):
         filled = defaultdict(list)
         for quota, members in quotas.members_of(run, refs):
             filled[quota.leaves].append((quota, len(members)))
@@ -75,7 +77,7 @@ def about_runs(rejected: RejectionLog, runs: list[StoredRun], refs: list[RowRef]
         if lack := what_is_missing(run):
             rest = why_outdated(progress.run, run.spec)
             warnings.append(f"This is a partial export of run {progress.run}: {lack}. {rest}".rstrip())
-        elif progress.stopped:
+        elif progress.stopped and not progress.is_out_of_budget:
             warnings.append(f"Run {progress.run} was stopped early: {progress.stopped}")
         if progress.failed:
             warnings.append(

@@ -1,4 +1,4 @@
-"""The runs behind an output folder, kept inside it so that it can be remixed without Redis."""
+"""The runs behind an output folder, kept inside it so that it can be remixed and refreshed without Redis."""
 
 import gzip
 import json
@@ -11,7 +11,7 @@ from pydantic import BeforeValidator
 
 from sdgq.collector.export.folder import HIDDEN, check_readable
 from sdgq.errors import InputError
-from sdgq.records import JobResult, Missing, Outcome, Progress, Record, RunSpec, StoredRun, Unit
+from sdgq.records import Attempt, JobResult, Missing, Outcome, Progress, Record, RunSpec, StoredRun, Unit
 
 
 def _split_text(stored: Any) -> Any:
@@ -23,6 +23,7 @@ class _Line(Record):
     unit: Unit
     results: tuple[JobResult, ...] = ()
     missing: tuple[Annotated[Missing, BeforeValidator(_split_text)], ...] = ()
+    attempts: tuple[Attempt, ...] = ()
 
 
 class _Index(Record):
@@ -38,7 +39,8 @@ def recorded(run: StoredRun, output: Path, number: int) -> Generator[Outcome, No
     (output / HIDDEN).mkdir(exist_ok=True)
     with gzip.GzipFile(_path(output, number), "wb", compresslevel=1, mtime=0) as file:
         for outcome in run.outcomes():
-            line = _Line(unit=outcome.unit, results=outcome.results, missing=outcome.missing)
+            attempts = tuple(one._replace(asked=()) for one in outcome.attempts)  # Those may quote what is excluded.
+            line = _Line(unit=outcome.unit, results=outcome.results, missing=outcome.missing, attempts=attempts)
             file.write(line.model_dump_json(exclude_defaults=True).encode() + b"\n")
             yield outcome
 
@@ -66,7 +68,7 @@ def _stored_run(output: Path, number: int, spec: RunSpec, progress: Progress) ->
         try:
             with gzip.open(_path(output, number)) as file:
                 for line in map(_Line.model_validate_json, file):
-                    yield Outcome(line.unit, line.results, line.missing)
+                    yield Outcome(line.unit, line.results, line.missing, line.attempts)
         except (OSError, EOFError, ValueError, zlib.error) as error:
             raise _damaged(output) from error
 

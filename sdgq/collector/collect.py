@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
-from sdgq.collector import advice, archive, copies, origin, verdicts
+from sdgq.collector import advice, archive, changes, copies, origin, verdicts
 from sdgq.collector.curate import chain, conflicts, excluded, negatives, recipe, split, unwanted
 from sdgq.collector.curate.contamination import EvaluationSet
 from sdgq.collector.curate.mix import mix
@@ -52,6 +52,15 @@ class Summary:
     endpoint_usage: Usage
     conflicts: list[str]
     """Lines that name those which were held out."""
+    share_done: float
+    changes: list[str]
+    """Lines on what differs from the output that it replaced."""
+
+    def closing_lines(self) -> list[str]:
+        spent = (
+            f"The budget is spent, with {int(100 * self.share_done)}% of the run done. A larger one goes on from here."
+        )
+        return self.changes + [spent] * (self.share_done < 1)
 
 
 def check_output(options: DatasetOptions, reads: Iterable[str] = ()) -> None:
@@ -138,12 +147,13 @@ def _write(
         index.write(draft, store, rejected, rows)
         curation.warnings += (warning for one in configurations for warning in one.warnings)
         facts = manifest.describe(inputs, rows, rejected, curation)
+        changed = changes.record(draft, final, facts, rows)
         title = next(iter(inputs.runs.values())).spec.name or printable(final.name)
         (draft / "report.html").write_text(report.render(title, facts, store, rejected, rows), encoding="utf-8")
     (draft / "README.md").write_text(_card(draft, title, facts, configurations), encoding="utf-8")
     folder.write_manifest(draft, facts)
     hub_card = _card(draft, title, facts, hub.to_upload(configurations, options)) if options.push_to_hub else ""
-    return _summary(options.output, facts, inputs, has_failed_rows), configurations, hub_card
+    return _summary(options.output, facts, inputs, has_failed_rows, changed), configurations, hub_card
 
 
 def _curation(spool: Spool, inputs: RunSet, options: DatasetOptions, embed: Embed | None) -> Curation:
@@ -201,12 +211,13 @@ def _card(draft: Path, title: str, facts: Columns, configurations: list[files.Co
     return card.render(title, facts, configurations, checksum)
 
 
-def _summary(output: Path, facts: Columns, inputs: RunSet, has_failed_rows: bool) -> Summary:
+def _summary(output: Path, facts: Columns, inputs: RunSet, has_failed_rows: bool, changed: list[str]) -> Summary:
     counts, runs = facts["counts"], inputs.runs.values()
     is_incomplete = has_failed_rows or any(run.progress.failed or run.progress.lost_most(run.spec) for run in runs)
     paid = sum((run.progress.usage for run in runs if any(m.is_endpoint for m in run.progress.models)), Usage())
     counted = (counts["splits"], counts["rejected"], counts["failed_jobs"])
-    return Summary(output, *counted, facts["warnings"], is_incomplete, paid, conflicts.summary(facts["conflicts"]))
+    held_out = conflicts.summary(facts["conflicts"])
+    return Summary(output, *counted, facts["warnings"], is_incomplete, paid, held_out, facts["share_done"], changed)
 
 
 def _train_only(summary: Summary) -> Summary:

@@ -15,7 +15,7 @@ from sdgq.collector.outside import open_outside
 from sdgq.config.options import SPLIT_BY, DatasetOptions
 from sdgq.errors import InputError, SdgqError
 from sdgq.planning.outdated import why_outdated
-from sdgq.records import StoredRun
+from sdgq.records import Outcome, StoredRun
 from sdgq.sensitive import originals
 
 log = logging.getLogger(__name__)
@@ -126,7 +126,7 @@ def open_inputs(
                 "(`sdgq collect --wait` while a worker runs, `sdgq retry` for cancelled jobs), "
                 "or add --partial to export what there is."
             )
-    inputs.runs = {name: originals.put_back(run, options.partial) for name, run in inputs.runs.items()}
+    inputs.runs = {name: originals.put_back(_within_budget(run), options.partial) for name, run in inputs.runs.items()}
     return inputs
 
 
@@ -139,6 +139,8 @@ def locate(part: RecipePart, recipe_path: Path) -> str:
 
 def what_is_missing(run: StoredRun) -> str:
     progress = run.progress
+    if progress.is_out_of_budget:
+        return ""
     counts = {"queued": progress.queued, "running": progress.running, "cancelled": progress.cancelled}
     lacks = [f"{count} of {progress.jobs} jobs {state}" for state, count in counts.items() if count]
     if not progress.submitted:
@@ -148,6 +150,15 @@ def what_is_missing(run: StoredRun) -> str:
     if lacks and progress.stopped:
         lacks.append(f"it was stopped because: {progress.stopped}")
     return ", ".join(lacks)
+
+
+def _within_budget(run: StoredRun) -> StoredRun:
+    """The jobs that a budget left undone are no loss."""
+
+    def whole(outcome: Outcome) -> Outcome:
+        return replace(outcome, missing=tuple(one for one in outcome.missing if one.state == "failed"))
+
+    return replace(run, outcomes=lambda: map(whole, run.outcomes())) if run.progress.is_out_of_budget else run
 
 
 def _origin(sources: Sequence[StoredRun | Path], inputs: RunSet) -> Origin:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from sdgq.config.amounts import BUDGET, PRICE
 from sdgq.config.fields import COUNT, FILE, NAME_OR_FILE, PATH, POSITIVE, TEXT, choice, flag, option
 
 DEFAULT_MODEL = "Qwen/Qwen3-4B-GGUF:Q4_K_M"
@@ -166,12 +167,17 @@ class WorkerOptions(FleetOptions):
 class SubmitOptions(PlanOptions, RedisOptions):
     """Making the rows."""
 
+    budget: str | None = option(
+        "N", BUDGET, "Stop after so many tokens (500000, 2M) or so much time (45min, 2h).", is_main=True
+    )
+
 
 @dataclass(frozen=True)
 class RunOptions(SubmitOptions, DatasetOptions, WorkerOptions):
     """Making the rows."""
 
     model: str | None = option("M", NAME_OR_FILE, f"{_MODEL} Default: {DEFAULT_MODEL}.", is_main=True)
+    price: str | None = option("IN/OUT", PRICE, "What a million tokens in and out cost, as in 0.15/0.60.")
 
 
 @dataclass(frozen=True)

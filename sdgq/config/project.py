@@ -26,7 +26,7 @@ _URL_WITH_SECRET = re.compile(rf"://.*@|[?&][^=&]*({_SECRET})[^=&]*=", re.IGNORE
 _WHERE_SECRETS_GO = "This file is for sharing. Use SDGQ_ENDPOINT_KEY, SDGQ_REDIS_URL or the command line."
 _TABLE_OPTIONS = {"dataset", "prompt", "vary"}
 _EXAMPLES = {"model": DEFAULT_MODEL, "endpoint_url": "http://127.0.0.1:8000/v1", "pipeline": "assistant"}
-_EXAMPLES |= {"brief": "brief.md", "rows": "500"}
+_EXAMPLES |= {"brief": "brief.md", "rows": "500", "budget": "2M"}
 
 
 def load(model: type[T], given: Mapping[str, Any]) -> T:
@@ -111,7 +111,7 @@ def write(given: Mapping[str, Any]) -> Path:
     path = Path(given.get("config") or FILE)
     if missing := [one for one in given["inputs"] if not Path(one).exists()]:
         raise InputError.at(missing[0], "does not exist. Give your documents, or a folder of them.")
-    text = "\n".join(_lines({"output": "dataset", **given}, path.parent))
+    text = "\n".join(_lines({"output": path.parent / "dataset", **given}, path.parent))
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)

@@ -56,7 +56,7 @@ def group_of(unit: Unit) -> str:
 
 def summarize(index: int, unit: Unit, pipeline: Pipeline, questions_per_span: int) -> UnitSummary:
     guess = input_of(pipeline).rows_per_attempt(questions_per_span)
-    return UnitSummary(index, unit.leaf, unit.source, unit.parts, guess, unit.case)
+    return UnitSummary(index, unit.leaf, unit.source, unit.parts, guess, unit.case, bool(unit.text))
 
 
 def first_need(pipeline: Pipeline, leaf: Leaf, unit: Unit) -> tuple[str, int]:

@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
@@ -30,6 +30,7 @@ class UnitSummary(NamedTuple):
     rows_per_attempt: float
     """A hopeful guess, for the first round."""
     case: str = ""
+    is_chunk: bool = False
 
 
 Part = tuple[int, int]
@@ -68,7 +69,9 @@ class History:
 
 def first_round(summaries: Sequence[UnitSummary], quotas: Sequence[Quota], seed: int) -> list[PlannedJob]:
     counted = {leaf for quota in quotas for leaf in quota.leaves}
-    whole = [PlannedJob(one.unit, None) for one in summaries if one.parts and one.leaf not in counted]
+    free = (one for one in summaries if one.parts and one.leaf not in counted)
+    # A run that is stopped halfway should not have only the first chapters. A table goes from its top.
+    whole = [PlannedJob(one.unit, None) for one in sorted(free, key=lambda one: one.is_chunk * one.unit * _GOLDEN % 1)]
     return _in_turns(whole, summaries) + next_round(summaries, quotas, seed, History())
 
 
@@ -76,7 +79,8 @@ def next_round(
     summaries: Sequence[UnitSummary], quotas: Sequence[Quota], seed: int, history: History
 ) -> list[PlannedJob]:
     """Empty when the quotas are met, or no more attempts would help."""
-    tries, rank = Counter(history.part_of.values()), max(history.part_of, default=0)
+    tries, rank = Counter(history.part_of.values()), max([0, *history.part_of])
+    changed = {unit for own_rank, (unit, _) in history.part_of.items() if own_rank < 0}  # A refresh asks these first.
     planned: dict[int, list[Attempt]] = defaultdict(list)
     for quota, own in _units_by_quota(quotas, summaries):
         parts = _seeded_order(own, seed)
@@ -87,10 +91,30 @@ def next_round(
         least = max(0.1, 1 / (spent + 1)) if quota.case else 0.1
         rate = max(have / spent, least) if spent else max(summary.rows_per_attempt for summary in own)
         count = math.ceil((quota.rows - have) / rate * (1.1 if spent else 1))
-        parts = [part for part in parts if part not in history.closed]
+        parts = sorted((part for part in parts if part not in history.closed), key=lambda part: part[0] not in changed)
         for (unit, part), round in _choose(parts, count, tries, history.fruitful):
             asked = tuple(history.asked[unit, part][-_QUESTIONS_SHOWN:])
             planned[unit].append(Attempt(part, round, rank := rank + 1, asked))
+    return _in_turns(_as_jobs(planned), summaries)
+
+
+def share_of_changed(
+    summaries: Sequence[UnitSummary], quotas: Sequence[Quota], seed: int, made: Mapping[int, Sequence[Attempt]]
+) -> list[PlannedJob]:
+    """In a refresh, asks the changed units as densely as the others were. `made` has the attempts of those others.
+
+    The new attempts rank below zero, so that their rows take the place of the earlier run's last.
+    """
+    chosen: list[tuple[Part, int]] = []
+    for _, own in _units_by_quota(quotas, summaries):
+        same, changed = ([one for one in own if (one.unit in made) is wanted] for wanted in (True, False))
+        density = sum(len(made[one.unit]) for one in same) / max(sum(one.parts for one in same), 1)
+        parts = _seeded_order(changed, seed)
+        chosen += _choose(parts, math.ceil(density * len(parts)), Counter(), Counter())
+    lowest = min(0, *(attempt.rank for own in made.values() for attempt in own))
+    planned = defaultdict(list)
+    for rank, ((unit, part), round) in enumerate(chosen, lowest - len(chosen)):
+        planned[unit].append(Attempt(part, round, rank))
     return _in_turns(_as_jobs(planned), summaries)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from sdgq.broker import rq
+from sdgq.broker.budget import may_start_job
 from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.jobs import Jobs
 from sdgq.broker.queues import requirements_of
@@ -56,12 +57,15 @@ class JobSelector:
         self.unfinished = self._has_prospects(able, options)
         self._served_at = {queue: at for queue, at in self._served_at.items() if queue in self.queues}
         for waiting, run, need in sorted(able, key=lambda o: (o.state.running, self._served_at.get(o.state.queue, 0))):
-            if waiting.queued and self._is_mine(waiting, need):
+            if waiting.queued and self._is_mine(waiting, need) and await self._can_afford(waiting.run):
                 self._served_at[waiting.queue] = time.monotonic()
                 self.why_idle = ""
                 return waiting, run
         self.why_idle = _why_idle(me, options, self.catalog.left_alone())
         return None
+
+    async def _can_afford(self, run: str) -> bool:
+        return await self._connection.call(may_start_job, self._connection.redis, run)
 
     def _has_prospects(self, able: list[_Option], options: list[_Option]) -> bool:
         """Whether a job waits for this worker, or may yet come back or be handed over to it."""

@@ -27,3 +27,10 @@ def test_a_csv_file_comes_back_with_the_texts_that_pandas_takes_for_missing(tmp_
     files = {"prompt": tmp_path / "p.txt", "output": tmp_path / "out.csv"}
     made = sdgq.run(dataset=[{"country": "NA"}], model="scripted", endpoint_url=endpoint.url, **files)["train"]
     assert list(made) == [{"country": "NA", "input_row": 0, "output": "None"}]
+
+
+def test_eval_scores_one_model_or_several(tmp_path, endpoint):
+    (questions := tmp_path / "a.csv").write_text("question,answer\nHow many?,12")
+    endpoint.script = lambda body: "12" if body["model"] == "tuned" else "7"
+    report = sdgq.eval(questions, model=["base", "tuned"], endpoint_url=endpoint.url)
+    assert [(one["model"], one["correct"]) for one in report["models"]] == [("base", 0), ("tuned", 1)]

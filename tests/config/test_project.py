@@ -51,7 +51,7 @@ def test_every_line_that_init_leaves_as_a_comment_can_be_used(tmp_path, monkeypa
     assert (options.rows, options.pipeline) == (500, "assistant")
     assert [Path(one).resolve() for one in (*options.inputs, options.output)] == [
         tmp_path / "no: [1].md",
-        tmp_path / "dataset",
+        tmp_path / "sub/dataset",
     ]
 
 

@@ -115,6 +115,20 @@ function steps.commit(args, result)
   return call('HGET', key('tally'), 'rows:') == '0' and call('EXISTS', key('untried')) == 0
 end
 
+-- Jobs whose results are known before any worker has seen them.
+function steps.add_finished(args, ...)
+  local results = {...}
+  for i, job in ipairs(args.jobs) do
+    if call('HSETNX', key('tasks'), job.index, job.spec) == 1 then
+      call('HINCRBY', RUN, 'jobs', 1)
+      call('HSET', key('results'), job.index, results[i])
+      for name, count in pairs(job.tally) do call('HINCRBY', key('tally'), name, count) end
+    end
+  end
+  for fingerprint, identity in pairs(args.models) do call('HSETNX', key('models'), fingerprint, identity) end
+  steps.submitting()
+end
+
 function steps.give_back(args)
   local queue = release_own(args.job)
   if queue then rq.enqueue(args.job.index, queue, true) end

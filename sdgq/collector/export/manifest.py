@@ -36,6 +36,9 @@ def describe(inputs: RunSet, refs: list[RowRef], rejected: RejectionLog, curatio
         "seed": ours[0].spec.seed if ours else None,
         "models": list(models.values()),
         "partial": any(map(what_is_missing, runs)),
+        "share_done": min(
+            (run.progress.share_done(run.spec) for run in runs if run.progress.is_out_of_budget), default=1
+        ),
         "inputs": [source.model_dump() for run in runs for source in run.spec.sources],
         "sensitive": [one.model_dump() | {"redacted": run.spec.redact} for run in runs for one in run.spec.sensitive],
         "attributions": {leaf.name: leaf.attribution for run in runs for leaf in run.spec.leaves if leaf.attribution},

@@ -1,0 +1,150 @@
+"""Finds in an output folder what a new run need not ask again: the results of the jobs whose input is unchanged."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from sdgq.api.specs import Plan
+from sdgq.broker.script import pack, unpack
+from sdgq.collector import archive
+from sdgq.collector.curate.step import EXCLUDED
+from sdgq.collector.export.folder import read_manifest, sha256
+from sdgq.errors import InputError
+from sdgq.hashing import digest
+from sdgq.planning.rounds import PlannedJob
+from sdgq.records import RUN_FORMAT, Attempt, Identity, JobResult, Outcome, Row, RunSpec, StoredRun, Unit, Usage
+
+log = logging.getLogger(__name__)
+
+_NO_EFFECT_ON_A_JOB = {
+    *("format", "name", "command", "paths", "pipeline", "sources", "sensitive", "quotas", "columns", "arrow_schema"),
+    *("embedding_model", "vision_model", "leaves"),
+}
+_NO_PART_OF_A_SECTION = {
+    *("source", "page", "subject"),  # These change with an edit elsewhere.
+    *("text", "text_id", "spans", "cautions", "language", "parts"),  # An exclusion changes these in the folder.
+    *("rows", "is_masked"),  # The folder has a table's cells unmasked.
+}
+
+
+class EarlierWork(NamedTuple):
+    """What was done on one unit. It is packed, since a table need not fit in memory."""
+
+    packed: tuple[bytes, ...]
+    attempts: tuple[Attempt, ...]
+
+    def jobs(self, unit: int) -> list[PlannedJob]:
+        """Under a quota, one for each result. Which of them made an attempt no longer matters."""
+        return [PlannedJob(unit, () if n else self.attempts) for n in range(len(self.packed)) if self.attempts]
+
+    def results(self) -> Iterator[JobResult]:
+        return (unpack(JobResult, one) for one in self.packed)
+
+
+@dataclass
+class Reusable:
+    work: dict[int, EarlierWork] = field(default_factory=dict)
+    """By the unit's number in the new run. A unit that is here with no result had no job."""
+    models: tuple[Identity, ...] = ()
+
+
+def reusable_in(output: Path, plan: Plan, exclude: Path | None) -> Reusable:
+    if not (manifest := read_manifest(output)):
+        return Reusable()
+    # The folder has lost what was excluded, so the sections that this touched serve only the same exclusions.
+    has_same_exclusions = exclude and (manifest["options"].get("exclude") or {}).get("sha256") == sha256(exclude)
+    try:
+        runs = [run for run in archive.read(output)[0] if _has_same_settings(run, plan.spec)]
+        if not runs:
+            log.info("%s was made with another model, server or settings, so none of it is reused.", output)
+            return Reusable()
+        return Reusable(_match(runs[0], plan, bool(has_same_exclusions)), runs[0].progress.models)
+    except InputError as error:
+        log.warning("Nothing is reused. %s", error)
+        return Reusable()
+
+
+def _has_same_settings(run: StoredRun, spec: RunSpec) -> bool:
+    old, new = (one.model_dump(mode="json", exclude=_NO_EFFECT_ON_A_JOB) for one in (run.spec, spec))
+    return old == new and run.spec.format == RUN_FORMAT and not run.progress.lost_most(run.spec)
+
+
+def _match(run: StoredRun, plan: Plan, has_same_exclusions: bool) -> dict[int, EarlierWork]:
+    earlier: dict[str, list[tuple[EarlierWork, Unit | None]]] = defaultdict(list)
+    old_key, new_key = _Keys(run.spec), _Keys(plan.spec)
+    for outcome in run.outcomes():
+        if _is_reusable(outcome, run.spec) and (has_same_exclusions or not _was_cut(outcome)):
+            unit = outcome.unit
+            earlier[old_key(unit)].append((_work(outcome), unit if unit.text_id or unit.cautions else None))
+    found, searching, has_new_text = dict[int, EarlierWork](), [], False
+    for index, unit in enumerate(plan.units()):
+        work, old = same.pop(0) if (same := earlier[new_key(unit)]) else (None, None)
+        if work and old and old.text_id:
+            work = work._replace(packed=tuple(pack(_uncut(one, old.text, unit.text)) for one in work.results()))
+        elif (old.cautions if old else ()) != unit.cautions:  # Its answers carry warnings from other sections.
+            work = None
+        found |= {index: work} if work else {}
+        has_new_text |= not work
+        searching += [index] if _searches(unit, plan) else []
+    for index in searching if has_new_text else ():  # The new text may answer what was refused.
+        found.pop(index, None)
+    return found
+
+
+class _Keys:
+    """Gives equal keys to the units that are the same work."""
+
+    def __init__(self, spec: RunSpec) -> None:
+        counted = {leaf for quota in spec.quotas for leaf in quota.leaves}
+        self._leaves = {leaf.name: digest(leaf.model_dump(mode="json"), leaf.name in counted) for leaf in spec.leaves}
+
+    def __call__(self, unit: Unit) -> str:
+        rows = (
+            [row | cells for row, cells in zip(unit.rows, unit.originals, strict=True)] if unit.originals else unit.rows
+        )
+        own = unit.model_dump_json(exclude=_NO_PART_OF_A_SECTION)
+        return digest(self._leaves[unit.leaf], own, unit.text_id or digest(unit.text), rows)
+
+
+def _is_reusable(outcome: Outcome, spec: RunSpec) -> bool:
+    """A table's failed rows are asked for again. An earlier release did not keep the attempts of a quota."""
+    if any(outcome.unit.leaf in quota.leaves for quota in spec.quotas):
+        return bool(outcome.attempts or not outcome.results)
+    return not (outcome.unit.rows and any(no.code == "unanswered" for one in outcome.results for no in one.rejections))
+
+
+def _was_cut(outcome: Outcome) -> bool:
+    return bool(outcome.unit.text_id) or any(no.reason == EXCLUDED for one in outcome.results for no in one.rejections)
+
+
+def _searches(unit: Unit, plan: Plan) -> bool:
+    blocks = (stage.block for stage in plan.pipelines[plan.spec.leaf(unit.leaf).kind].stages)
+    return any(block.searches and getattr(block, "case", unit.case) == unit.case for block in blocks)
+
+
+def _work(outcome: Outcome) -> EarlierWork:
+    """Its tokens count as a cached reply's do. An attempt that left no trace was never made."""
+    ranks, packed = set[int](), []
+    for result in outcome.results:
+        ranks |= {row.rank for row in (*result.rows, *(one.candidate for one in result.rejections))}
+        usage = Usage(from_cache=result.usage.prompt + result.usage.generated + result.usage.from_cache)
+        packed.append(pack(result.model_copy(update={"usage": usage})))
+    attempts = tuple(one for one in outcome.attempts if one.rank in ranks)
+    return EarlierWork(tuple(packed) if attempts or not outcome.attempts else (), attempts)
+
+
+def _uncut(result: JobResult, cut_text: str, text: str) -> JobResult:
+    """Its evidence is placed in the whole text again, where it stands no earlier than in the cut one."""
+
+    def placed(row: Row) -> Row:
+        if not row.evidence:
+            return row
+        quote = cut_text[slice(*row.evidence)]
+        start = text.find(quote, row.evidence[0])
+        return row.model_copy(update={"evidence": (start, start + len(quote)) if start >= 0 else None})
+
+    rejections = tuple(one.model_copy(update={"candidate": placed(one.candidate)}) for one in result.rejections)
+    return result.model_copy(update={"rows": tuple(map(placed, result.rows)), "rejections": rejections})
