@@ -14,7 +14,7 @@ from sdgq.broker.jobs import Jobs
 from sdgq.broker.local import LocalServer
 from sdgq.records import Identity, JobResult
 from sdgq.routing import WorkerStatus
-from tests.support.processes import ROOT
+from tests.support.processes import ROOT, until
 from tests.support.teachers import Bench, facts
 
 MODEL = Identity(name="m", fingerprint="1")
@@ -60,8 +60,9 @@ def test_rq_knows_the_worker_and_its_commands_arrive(bench):
     [worker] = Worker.all(queue=bench.queue)
     assert (worker.name, worker.get_state(), worker.successful_job_count) == ("one", "busy", 1)
     assert bench.heartbeat.commands() == []
+    until(bench.redis.pubsub_channels)
     send_stop_job_command(bench.redis, f"{bench.run_id}-2")
-    assert [command["job_id"] for command in bench.heartbeat.commands()] == [f"{bench.run_id}-2"]
+    assert [command["job_id"] for command in until(bench.heartbeat.commands)] == [f"{bench.run_id}-2"]
     bench.heartbeat.unregister()
     assert Worker.all(bench.redis) == []
 
