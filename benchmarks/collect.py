@@ -13,7 +13,16 @@ from pathlib import Path
 from sdgq.collector.collect import collect
 from sdgq.config.options import DatasetOptions
 from sdgq.hashing import digest
-from sdgq.records import JobResult, Leaf, Outcome, Progress, Row, RunSpec, StoredRun, Unit
+from sdgq.records import (
+    ChunkInput,
+    JobResult,
+    Leaf,
+    Outcome,
+    Progress,
+    Row,
+    RunSpec,
+    StoredRun,
+)
 
 ROWS_PER_CHUNK = 10
 
@@ -29,7 +38,7 @@ def made_up_run(rows: int) -> StoredRun:
             text = " ".join(" ".join(sentence) + "." for sentence in sentences)
             made = [row_from(sentence, text) for sentence in sentences]
             made.append(made[-1].model_copy(update={"question": f"And {made[-1].question}"}))
-            yield Outcome(Unit(leaf="words", source=f"{number // 100}.md", text=text), (JobResult(rows=made),))
+            yield Outcome(ChunkInput(leaf="words", source=f"{number // 100}.md", text=text), (JobResult(rows=made),))
 
     spec = RunSpec(pipeline="grounded", pipelines={}, leaves=(Leaf(name="words", kind="knowledge"),))
     return StoredRun(spec, Progress(run="made-up"), outcomes)

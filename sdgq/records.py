@@ -5,16 +5,16 @@ A stored record may gain a field with a default. Any other change needs a new `R
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
 from sdgq.hashing import endpoint_fingerprint
 
 RUN_FORMAT = 3
 """A worker leaves a run of a later format than its own to others."""
 
-Kind = Literal["knowledge", "freeform_skill", "grounded_skill", "dataset"]
+LeafKind = Literal["knowledge", "freeform_skill", "grounded_skill", "dataset"]
 Columns = dict[str, Any]
 
 
@@ -93,7 +93,7 @@ class Leaf(Record):
 
     name: str
     """Unique in its run, and the same on any machine: `knowledge/science/birds`, or `manuals`."""
-    kind: Kind
+    kind: LeafKind
     description: str = ""
     """The file's `document_outline` or `task_description`."""
     domain: str = ""
@@ -161,30 +161,29 @@ class Caution(Record):
         return span.shape in ("code", "procedure") and any(a < span.end and span.start < b for a, b in self.covers)
 
 
-class Unit(Record):
-    """What one job works on: a chunk of a document, one seed of a skill, or a slice of a dataset."""
+class _Input(Record):
+    """A run's id hashes the fields of its inputs, so their order stays as it is."""
 
     leaf: str
     source: str = ""
+
+    @property
+    def section(self) -> str:
+        return ""
+
+
+class ChunkInput(_Input):
+    """A section of a document, or a part of a long one."""
+
     headings: tuple[str, ...] = ()
     """From the document's title down to the chunk's own section."""
     page: int | None = None
     text: str = ""
-    """A chunk, as blocks between blank lines: one-line paragraphs, lists, pipe tables and fenced code."""
+    """Blocks between blank lines: one-line paragraphs, lists, pipe tables and fenced code."""
     must_name: tuple[str, ...] = ()
     """Words that tell this section from others with the same heading. A question must have one."""
     parts: int = 1
-    """How many attempts cover the unit once: a chunk's spans, or a seed's share of new tasks."""
-    seed: int | None = None
-    """An index into the leaf's seeds."""
-    first_row: int = 0
-    rows: tuple[Columns, ...] = ()
-    is_masked: bool = False
-    """Some cells of its rows are masked, and the output is owed what they held."""
-    originals: tuple[Columns, ...] = Field(default=(), exclude=True)
-    """Those cells, for each row. They are never stored with the unit."""
-    repeats: dict[int, str] = Field(default_factory=dict)
-    """By row number, a mark for each row that would send the same prompt as an earlier one."""
+    """How many attempts cover it once: one for each span, if the pipeline reads those."""
     spans: tuple[Span, ...] = ()
     subject: str = ""
     """The name of what its document is about, if the text shows one."""
@@ -192,16 +191,90 @@ class Unit(Record):
     language: str = ""
     read_by: str = ""
     """The OCR program or the model that made its text out of a picture."""
-    images: dict[str, str] = Field(default_factory=dict)
-    """Those of its rows, in base64, by id. Redis keeps them apart, and the ids alone here."""
     case: str = ""
-    """Which share of a mix it is for, such as the refusals, or one combination of `--vary`."""
+    """Which share of a mix it is for, such as the refusals."""
     text_id: str = ""
     """Only where `--exclude` has cut its text: the hash of the whole, by which its rows keep their side of a split."""
 
     @property
     def section(self) -> str:
         return " > ".join(self.headings) + (f" (page {self.page})" if self.page else "")
+
+
+class SeedInput(_Input):
+    """One example of a skill."""
+
+    parts: int = 1
+    """Its share of the skill's new tasks."""
+    seed: int
+    """An index into the leaf's seeds."""
+    case: str = ""
+
+
+class TableInput(_Input):
+    """Some rows of the user's table."""
+
+    parts: ClassVar[int] = 1
+    case: ClassVar[str] = ""
+
+    first_row: int = 0
+    rows: tuple[Columns, ...]
+    is_masked: bool = False
+    """Some of its cells are masked, and the output is owed what they held."""
+    originals: tuple[Columns, ...] = Field(default=(), exclude=True)
+    """Those cells, for each row. They are never stored."""
+    repeats: dict[int, str] = Field(default_factory=dict)
+    """By row number, a mark for each row that would send the same prompt as an earlier one."""
+    images: dict[str, str] = Field(default_factory=dict)
+    """Those of its rows, in base64, by id. Redis keeps them apart, and the ids alone here."""
+
+
+class VariationInput(_Input):
+    """One set of values that many rows are made from: a combination of `--vary`, or a tool."""
+
+    headings: tuple[str, ...] = ()
+    """A tool's name."""
+    parts: int
+    first_row: int = 0
+    rows: tuple[Columns]
+    case: str = ""
+
+    @property
+    def section(self) -> str:
+        return " > ".join(self.headings)
+
+
+def _tag(value: Any) -> str:
+    """The stored form has no tag, so its keys tell."""
+    if isinstance(value, _Input):
+        return type(value).__name__
+    if "rows" in value:
+        return "VariationInput" if "parts" in value else "TableInput"
+    return "SeedInput" if "seed" in value else "ChunkInput"
+
+
+JobInput = Annotated[
+    Annotated[ChunkInput, Tag("ChunkInput")]
+    | Annotated[SeedInput, Tag("SeedInput")]
+    | Annotated[TableInput, Tag("TableInput")]
+    | Annotated[VariationInput, Tag("VariationInput")],
+    Discriminator(_tag),
+]
+"""What one job works on: a run's unit of work. Variables and stored keys call it `unit`."""
+
+
+def as_chunk(unit: JobInput) -> ChunkInput:
+    """For code that also serves inputs without a document, which get an empty chunk."""
+    return unit if isinstance(unit, ChunkInput) else ChunkInput(leaf=unit.leaf, source=unit.source)
+
+
+def input_rows(unit: JobInput) -> dict[int, Columns]:
+    """The user's own values, by row number. A chunk and a seed have none."""
+    return dict(enumerate(unit.rows, unit.first_row)) if isinstance(unit, TableInput | VariationInput) else {}
+
+
+def images_of(unit: JobInput) -> dict[str, str]:
+    return unit.images if isinstance(unit, TableInput) else {}
 
 
 class Attempt(NamedTuple):
@@ -420,7 +493,7 @@ class Missing(NamedTuple):
 class Outcome:
     """What became of one unit. Under a quota it may have had no job, or several."""
 
-    unit: Unit
+    unit: JobInput
     results: tuple[JobResult, ...] = ()
     missing: tuple[Missing, ...] = ()
     attempts: tuple[Attempt, ...] = ()

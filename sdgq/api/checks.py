@@ -11,6 +11,7 @@ from sdgq.errors import InputError
 from sdgq.pipeline import load
 from sdgq.pipeline.grounded.block import QABlock
 from sdgq.producer.inputs import is_pipeline_file
+from sdgq.records import as_chunk
 
 T = TypeVar("T", bound=PlanOptions)
 
@@ -63,6 +64,7 @@ def check_style(options: PlanOptions, plan: Plan) -> None:
     if options.answers and not any(isinstance(block, QABlock) for block in blocks):
         raise InputError("--answers needs documents and a pipeline with a QABlock, such as grounded. Leave it out.")
     wanted = plan.spec.style.language if options.answers == "quote" else ""
-    if wanted and (other := next((u for u in plan.units() if u.spans and u.language not in ("", wanted)), None)):
-        remedy = "Leave out --answers quote, or the brief's language."
-        raise InputError.at(other.source, f"is in {other.language}, so its quotes cannot be {wanted}. {remedy}")
+    for chunk in map(as_chunk, plan.units() if wanted else ()):
+        if chunk.spans and chunk.language not in ("", wanted):
+            remedy = "Leave out --answers quote, or the brief's language."
+            raise InputError.at(chunk.source, f"is in {chunk.language}, so its quotes cannot be {wanted}. {remedy}")

@@ -19,7 +19,12 @@ from sdgq.planning.inputs import input_of
 from sdgq.producer.inputs import LoadedInputs, read_inputs
 from sdgq.producer.reading import ReadSettings
 from sdgq.producer.vision import Caption, Vision
-from sdgq.records import Leaf, Quota, Unit
+from sdgq.records import (
+    ChunkInput,
+    Leaf,
+    Quota,
+    SeedInput,
+)
 from sdgq.sensitive.masking import Change, in_json
 from sdgq.sensitive.summary import sentences
 
@@ -115,7 +120,8 @@ def taxonomy_plan(options: PlanOptions, inputs: LoadedInputs) -> Plan:
 def _checked_pipeline(name: str, leaf: Leaf) -> load.PipelineFile:
     file = if_it_fits(load.find_pipeline(name, leaf.kind), leaf.kind)
     source = input_of(file.pipeline)
-    if problems := file.lacks([*source.unit_rows(leaf, Unit(leaf=leaf.name))[0], *source.adds]):
+    blank = ChunkInput(leaf=leaf.name) if leaf.kind == "knowledge" else SeedInput(leaf=leaf.name, seed=0)
+    if problems := file.lacks([*source.unit_rows(leaf, blank)[0], *source.adds]):
         raise InputError(*problems)
     return file
 

@@ -21,7 +21,16 @@ from sdgq.planning.estimate import corpus_of, summarize, whole
 from sdgq.planning.forecast import Size
 from sdgq.planning.inputs import input_of
 from sdgq.planning.rounds import PlannedJob, UnitSummary, first_round
-from sdgq.records import Attempt, Columns, JobResult, Row, Unit, estimate_tokens
+from sdgq.records import (
+    Attempt,
+    Columns,
+    JobInput,
+    JobResult,
+    Row,
+    as_chunk,
+    estimate_tokens,
+    input_rows,
+)
 from sdgq.samples import find_repeats, type_name
 from sdgq.teachers.protocol import Meter, OnText, Reply, Request, Teacher
 from sdgq.worker.settings import Settings, open_teacher
@@ -52,7 +61,7 @@ class Preview:
 class _Piece(NamedTuple):
     """A job, or as little of one as costs the same alone as in a run."""
 
-    unit: Unit
+    unit: JobInput
     attempts: tuple[Attempt, ...]
     size: Size
 
@@ -125,16 +134,17 @@ def _pieces(plan: Plan, jobs: list[PlannedJob], is_remote: bool) -> Iterator[_Pi
         for attempts in attempts_of.get(index, ()):
             source, stratum = sources[unit.leaf], _stratum(plan, unit.leaf, unit.case)
             parts = [(unit, attempts or whole(unit))]
-            if not (is_remote and unit.spans):
+            if not (is_remote and as_chunk(unit).spans):
                 parts = [(unit, (one,)) for one in attempts] if attempts else source.single_parts(unit)
             for own, tries in parts:
                 asked = source.size(own, tries)
-                yield _Piece(own, tries, Size(stratum, asked, asked + len(own.text), len(tries) or 1))
+                yield _Piece(own, tries, Size(stratum, asked, asked + len(as_chunk(own).text), len(tries) or 1))
 
 
 def _chunk_tokens(plan: Plan, jobs: list[PlannedJob]) -> int:
     asked = {job.unit for job in jobs}
-    return sum(estimate_tokens(unit.text) for index, unit in enumerate(plan.units()) if unit.spans and index in asked)
+    chunks = (as_chunk(unit) for index, unit in enumerate(plan.units()) if index in asked)
+    return sum(estimate_tokens(chunk.text) for chunk in chunks if chunk.spans)
 
 
 async def _try(plan: Plan, sample: list[_Piece], settings: Settings, chunk_rate: float) -> tuple[list[_Trial], _Timing]:
@@ -167,7 +177,8 @@ async def _try(plan: Plan, sample: list[_Piece], settings: Settings, chunk_rate:
 
 def _share_that_recurs(trials: list[_Trial], due: float) -> float:
     """A sampled span has paid for its whole chunk. In a run, a local model does that once for all its spans."""
-    paid = sum(map(estimate_tokens, {trial.piece.unit.text for trial in trials if trial.piece.unit.spans}))
+    chunks = (as_chunk(trial.piece.unit) for trial in trials)
+    paid = sum(map(estimate_tokens, {chunk.text for chunk in chunks if chunk.spans}))
     evaluated = sum(trial.result.usage.evaluated for trial in trials)
     return 1 - (paid - due) / evaluated if evaluated > paid > 0 else 1
 
@@ -214,7 +225,11 @@ def _shown(trials: list[_Trial], estimate: Estimate) -> Preview:
     return Preview(rows, rejections, sorted({note for one in trials for note in one.result.notes}), estimate)
 
 
-def _row(unit: Unit, row: Row) -> Columns:
-    evidence = unit.text[slice(*row.evidence)] if row.evidence else ""
-    where = {"source": unit.source or unit.leaf, "section": unit.section, "input": unit.rows[0] if unit.rows else {}}
+def _row(unit: JobInput, row: Row) -> Columns:
+    evidence = as_chunk(unit).text[slice(*row.evidence)] if row.evidence else ""
+    where = {
+        "source": unit.source or unit.leaf,
+        "section": unit.section,
+        "input": next(iter(input_rows(unit).values()), {}),
+    }
     return where | {"evidence": evidence} | row.model_dump(include={"context", "question", "answer", "columns"})

@@ -15,18 +15,27 @@ from sdgq.collector.export.folder import read_manifest, sha256
 from sdgq.errors import InputError
 from sdgq.hashing import digest
 from sdgq.planning.rounds import PlannedJob
-from sdgq.records import RUN_FORMAT, Attempt, Identity, JobResult, Outcome, Row, RunSpec, StoredRun, Unit, Usage
+from sdgq.records import (
+    RUN_FORMAT,
+    Attempt,
+    ChunkInput,
+    Identity,
+    JobInput,
+    JobResult,
+    Outcome,
+    Row,
+    RunSpec,
+    StoredRun,
+    TableInput,
+    Usage,
+    as_chunk,
+)
 
 log = logging.getLogger(__name__)
 
 _NO_EFFECT_ON_A_JOB = {
     *("format", "name", "command", "paths", "pipeline", "sources", "sensitive", "quotas", "columns", "arrow_schema"),
     *("embedding_model", "vision_model", "leaves"),
-}
-_NO_PART_OF_A_SECTION = {
-    *("source", "page", "subject"),  # These change with an edit elsewhere.
-    *("text", "text_id", "spans", "cautions", "language", "parts"),  # An exclusion changes these in the folder.
-    *("rows", "is_masked"),  # The folder has a table's cells unmasked.
 }
 
 
@@ -73,18 +82,22 @@ def _has_same_settings(run: StoredRun, spec: RunSpec) -> bool:
 
 
 def _match(run: StoredRun, plan: Plan, has_same_exclusions: bool) -> dict[int, EarlierWork]:
-    earlier: dict[str, list[tuple[EarlierWork, Unit | None]]] = defaultdict(list)
+    earlier: dict[str, list[tuple[EarlierWork, ChunkInput | None]]] = defaultdict(list)
     old_key, new_key = _Keys(run.spec), _Keys(plan.spec)
     for outcome in run.outcomes():
         if _is_reusable(outcome, run.spec) and (has_same_exclusions or not _was_cut(outcome)):
-            unit = outcome.unit
-            earlier[old_key(unit)].append((_work(outcome), unit if unit.text_id or unit.cautions else None))
+            chunk = as_chunk(outcome.unit)
+            earlier[old_key(outcome.unit)].append((_work(outcome), chunk if chunk.text_id or chunk.cautions else None))
     found, searching, has_new_text = dict[int, EarlierWork](), [], False
     for index, unit in enumerate(plan.units()):
         work, old = same.pop(0) if (same := earlier[new_key(unit)]) else (None, None)
         if work and old and old.text_id:
-            work = work._replace(packed=tuple(pack(_uncut(one, old.text, unit.text)) for one in work.results()))
-        elif (old.cautions if old else ()) != unit.cautions:  # Its answers carry warnings from other sections.
+            work = work._replace(
+                packed=tuple(pack(_uncut(one, old.text, as_chunk(unit).text)) for one in work.results())
+            )
+        elif (old.cautions if old else ()) != as_chunk(
+            unit
+        ).cautions:  # Its answers carry warnings from other sections.
             work = None
         found |= {index: work} if work else {}
         has_new_text |= not work
@@ -101,26 +114,35 @@ class _Keys:
         counted = {leaf for quota in spec.quotas for leaf in quota.leaves}
         self._leaves = {leaf.name: digest(leaf.model_dump(mode="json"), leaf.name in counted) for leaf in spec.leaves}
 
-    def __call__(self, unit: Unit) -> str:
-        rows = (
-            [row | cells for row, cells in zip(unit.rows, unit.originals, strict=True)] if unit.originals else unit.rows
-        )
-        own = unit.model_dump_json(exclude=_NO_PART_OF_A_SECTION)
-        return digest(self._leaves[unit.leaf], own, unit.text_id or digest(unit.text), rows)
+    def __call__(self, unit: JobInput) -> str:
+        own: object
+        match unit:
+            case ChunkInput():
+                # Its page and its subject change with an edit elsewhere, and an exclusion cuts its text and spans.
+                own = (unit.headings, unit.text_id or digest(unit.text), unit.must_name, unit.read_by, unit.case)
+            case TableInput():  # The folder has its cells unmasked.
+                rows = [row | cells for row, cells in zip(unit.rows, unit.originals or unit.rows, strict=True)]
+                own = (unit.first_row, rows, unit.repeats)
+            case _:
+                own = unit.model_dump(mode="json", exclude={"parts"})
+        return digest(self._leaves[unit.leaf], own)
 
 
 def _is_reusable(outcome: Outcome, spec: RunSpec) -> bool:
     """A table's failed rows are asked for again. An earlier release did not keep the attempts of a quota."""
     if any(outcome.unit.leaf in quota.leaves for quota in spec.quotas):
         return bool(outcome.attempts or not outcome.results)
-    return not (outcome.unit.rows and any(no.code == "unanswered" for one in outcome.results for no in one.rejections))
+    has_failed = any(no.code == "unanswered" for one in outcome.results for no in one.rejections)
+    return not (isinstance(outcome.unit, TableInput) and has_failed)
 
 
 def _was_cut(outcome: Outcome) -> bool:
-    return bool(outcome.unit.text_id) or any(no.reason == EXCLUDED for one in outcome.results for no in one.rejections)
+    return bool(as_chunk(outcome.unit).text_id) or any(
+        no.reason == EXCLUDED for one in outcome.results for no in one.rejections
+    )
 
 
-def _searches(unit: Unit, plan: Plan) -> bool:
+def _searches(unit: JobInput, plan: Plan) -> bool:
     blocks = (stage.block for stage in plan.pipelines[plan.spec.leaf(unit.leaf).kind].stages)
     return any(block.searches and getattr(block, "case", unit.case) == unit.case for block in blocks)
 

@@ -13,7 +13,7 @@ from sdgq.collector.export.folder import check_readable
 from sdgq.config.options import CollectOptions
 from sdgq.gateway.guard import url_of
 from sdgq.review.app import GUARD, make_app
-from sdgq.review.rows import Rows
+from sdgq.review.rows import Review
 
 
 def review(folder: Path, port: int, on_ready: Callable[[str], None]) -> None:
@@ -23,6 +23,6 @@ def review(folder: Path, port: int, on_ready: Callable[[str], None]) -> None:
         indexed = folder
         if not (folder / index.FILE).exists():  # A format 1 folder has none, and stays as it is.
             indexed = collect(CollectOptions(runs=[folder], output=Path(scratch, "rows"), partial=True)).output
-        server = uvicorn.Server(uvicorn.Config(make_app(Rows(folder, indexed / index.FILE)), log_level="warning"))
+        server = uvicorn.Server(uvicorn.Config(make_app(Review(folder, indexed / index.FILE)), log_level="warning"))
         on_ready(f"{url_of(listener)}/")
         server.run([listener])

@@ -13,9 +13,13 @@ from sdgq.errors import InputError
 from sdgq.files.text import printable, read_text
 from sdgq.pipeline import load
 from sdgq.pipeline.model import Pipeline
-from sdgq.planning.inputs import Rows, Variations, input_of
+from sdgq.planning.inputs import FromRows, FromVariations, input_of
 from sdgq.producer.brief import Brief, read_brief
-from sdgq.records import RunSpec, Sensitive, Unit
+from sdgq.records import (
+    JobInput,
+    RunSpec,
+    Sensitive,
+)
 from sdgq.samples import row_type
 from sdgq.sensitive.masking import Change, Masking, in_json
 
@@ -26,7 +30,7 @@ T = TypeVar("T")
 class Plan:
     spec: RunSpec
     pipelines: dict[str, Pipeline]
-    units: Callable[[], Iterable[Unit]]
+    units: Callable[[], Iterable[JobInput]]
     """A dataset's are streamed."""
 
 
@@ -34,9 +38,9 @@ def if_it_fits(file: load.PipelineFile, kind: str) -> load.PipelineFile:
     source, declared, output = input_of(file.pipeline), file.pipeline.input, file.pipeline.output
     if kind not in source.kinds:
         raise InputError.at(file.path, f"reads {declared.type}. Give it {source.given_as}, or use another pipeline.")
-    if row_type(output.type).keeps_input and not isinstance(source, Rows | Variations):
+    if row_type(output.type).keeps_input and not isinstance(source, FromRows | FromVariations):
         raise InputError.at(file.path, f"writes a {output.type}, which adds to a dataset's rows. Give it --dataset.")
-    if declared.rows and isinstance(source, Rows):
+    if declared.rows and isinstance(source, FromRows):
         raise InputError.at(file.path, "is a pipeline for skills. Give those as INPUT, with --pipeline.")
     return file
 

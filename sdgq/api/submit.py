@@ -23,7 +23,7 @@ from sdgq.config.amounts import Budget
 from sdgq.errors import InputError, counted
 from sdgq.hashing import digest
 from sdgq.planning import estimate, rounds
-from sdgq.records import RUN_FORMAT, RunSpec
+from sdgq.records import RUN_FORMAT, RunSpec, images_of
 from sdgq.sensitive import originals
 
 log = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ class _Units:
             self.summaries.append(estimate.summarize(index, unit, pipeline, plan.spec.questions_per_span))
             self.needs.append(estimate.first_need(pipeline, leaf, unit))
             self.groups.append(estimate.group_of(unit))
-            self.has_images |= bool(unit.images)
+            self.has_images |= bool(images_of(unit))
         return content.hexdigest()
 
     def packed(self) -> Iterator[bytes]:

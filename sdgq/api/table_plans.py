@@ -16,11 +16,17 @@ from sdgq.files.text import printable
 from sdgq.pipeline import load
 from sdgq.planning import shares
 from sdgq.planning.combinations import combinations
-from sdgq.planning.inputs import Rows, column_aliases
+from sdgq.planning.inputs import FromRows, column_aliases
 from sdgq.producer.datasets import MaskedUnits, slice_table, slice_with_images
 from sdgq.producer.tools import read_tools, tool_units
 from sdgq.producer.variations import in_values, read_variables
-from sdgq.records import Leaf, Quota, Sensitive, Unit
+from sdgq.records import (
+    JobInput,
+    Leaf,
+    Quota,
+    Sensitive,
+    VariationInput,
+)
 from sdgq.samples import row_type
 
 MOST_ROWS = 1_000_000
@@ -41,7 +47,7 @@ def dataset_plan(options: PlanOptions) -> Plan:
         raise InputError("--rows applies to documents, skills, tools and --vary. For a dataset, use --limit.")
 
     def lacks(columns: Sequence[str]) -> list[Problem]:
-        return file.lacks([*columns, *Rows(file.pipeline).aliases(columns)])
+        return file.lacks([*columns, *FromRows(file.pipeline).aliases(columns)])
 
     table = open_table(str(options.dataset), lambda columns: not lacks(columns))
     if problems := lacks(table.columns):
@@ -77,7 +83,7 @@ def table_plan(
     sensitive = [Sensitive(path=table.name, **units.sensitive)] if units.sensitive else []
     own = {"pipelines": {leaf.kind: file.content}, "leaves": [leaf], "abilities": abilities, **types}
     spec = spec_of(options, _name(options, file), sensitive, **own)
-    return Plan(spec, {leaf.kind: file.pipeline}, lambda: Rows(file.pipeline).with_repeats(leaf, units))
+    return Plan(spec, {leaf.kind: file.pipeline}, lambda: FromRows(file.pipeline).with_repeats(leaf, units))
 
 
 def _tools_plan(options: PlanOptions, file: load.PipelineFile) -> Plan:
@@ -108,12 +114,12 @@ def varied_plan(options: PlanOptions) -> Plan:
     if unused := sorted(variables.keys() - file.pipeline.reads - {*aliases.values()}):
         remedy = f"Add {{{{ {unused[0]} }}}} to the prompt, or its column would be false."
         raise InputError.at(options.vary, f"has `{unused[0]}`, which the prompt never uses. {remedy}")
-    leaf, units, quotas = Leaf(name=printable(file.path.stem), kind="dataset"), list[Unit](), []
+    leaf, units, quotas = Leaf(name=printable(file.path.stem), kind="dataset"), list[JobInput](), []
     weights = [[weight for _, weight in values] for values in variables.values()]
     for chosen, count in sorted(combinations(weights, rows).items()):
         row = {name: values[n][0] for (name, values), n in zip(variables.items(), chosen, strict=True)}
         case, parts = json.dumps(row, ensure_ascii=False), max(count, _FEWEST_PARTS)
-        units.append(Unit(leaf=leaf.name, first_row=len(units), rows=(row,), parts=parts, case=case))
+        units.append(VariationInput(leaf=leaf.name, first_row=len(units), rows=(row,), parts=parts, case=case))
         quotas.append(Quota(leaves=(leaf.name,), rows=count, case=case))
     own = {"pipelines": {leaf.kind: file.content}, "leaves": [leaf], "quotas": quotas, "columns": tuple(variables)}
     return Plan(spec_of(options, file.path.stem, sensitive, **own), {leaf.kind: file.pipeline}, lambda: units)

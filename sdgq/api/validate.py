@@ -10,7 +10,13 @@ from sdgq.api.plan import make_plan, read, taxonomy_plan
 from sdgq.api.specs import Plan
 from sdgq.config.options import InputOptions, PlanOptions
 from sdgq.errors import InputError
-from sdgq.records import Leaf, Unit, estimate_tokens
+from sdgq.records import (
+    JobInput,
+    Leaf,
+    as_chunk,
+    estimate_tokens,
+    input_rows,
+)
 
 
 def validate(given: InputOptions, with_documents: bool) -> dict[str, list[dict[str, Any]]]:
@@ -38,8 +44,9 @@ def validate(given: InputOptions, with_documents: bool) -> dict[str, list[dict[s
     }
 
 
-def _tokens(unit: Unit) -> int:
-    return estimate_tokens(unit.text) + sum(estimate_tokens(str(v)) for row in unit.rows for v in row.values())
+def _tokens(unit: JobInput) -> int:
+    cells = (str(value) for row in input_rows(unit).values() for value in row.values())
+    return estimate_tokens(as_chunk(unit).text) + sum(map(estimate_tokens, cells))
 
 
 def _facts(leaf: Leaf, units: list[tuple[int, int]], plan: Plan | None) -> dict[str, Any]:

@@ -14,9 +14,13 @@ from sdgq.broker.queues import JobSpec, QueueKey
 from sdgq.broker.reading import QueueState
 from sdgq.broker.rq import LEASE_SECONDS, exc_string
 from sdgq.broker.runs import Runs
-from sdgq.broker.script import ACTIVE, JOBS_A_STEP, pack, step, unpack
+from sdgq.broker.script import ACTIVE, JOBS_A_STEP, pack, step, unpack_input
 from sdgq.output import safe
-from sdgq.records import Identity, JobResult, Unit
+from sdgq.records import (
+    Identity,
+    JobInput,
+    JobResult,
+)
 
 MOST_ERRORS = 3
 # A job that was there when two workers died runs alone from then on, so that it takes no other down with it.
@@ -33,7 +37,7 @@ class ClaimedJob:
     owner: str
     queue: QueueKey
     spec: JobSpec
-    unit: Unit | None
+    unit: JobInput | None
     checkpoint: bytes | None
     alone: bool
     is_last_try: bool
@@ -82,7 +86,7 @@ class Jobs:
             owner=f"{execution}@{waiting.queue}",
             queue=waiting.key,
             spec=JobSpec.model_validate_json(spec),
-            unit=unpack(Unit, unit) if unit else None,
+            unit=unpack_input(unit) if unit else None,
             checkpoint=checkpoint or None,
             alone=bool(alone),
             is_last_try=int(errors) + 1 >= MOST_ERRORS,

@@ -9,9 +9,20 @@ from redis import Redis
 from sdgq.broker.connection import Client
 from sdgq.broker.images import with_images
 from sdgq.broker.queues import JobSpec, QueueKey
-from sdgq.broker.script import key, step, unpack
+from sdgq.broker.script import key, step, unpack, unpack_input
 from sdgq.errors import InputError, SdgqError
-from sdgq.records import RUN_FORMAT, Identity, JobResult, Missing, Outcome, Progress, RunSpec, StoredRun, Unit, Usage
+from sdgq.records import (
+    RUN_FORMAT,
+    Identity,
+    JobInput,
+    JobResult,
+    Missing,
+    Outcome,
+    Progress,
+    RunSpec,
+    StoredRun,
+    Usage,
+)
 from sdgq.routing import Work
 
 _PAGE = 100
@@ -99,10 +110,10 @@ class Reader:
         stored = self._redis.hscan_iter(key(self.run, "tasks"), count=2000)
         return dict(sorted((int(index), JobSpec.model_validate_json(job)) for index, job in stored))
 
-    def units(self, indexes: list[int]) -> dict[int, Unit]:
-        return {index: unpack(Unit, stored) for index, stored in self._page("units", indexes).items()}
+    def units(self, indexes: list[int]) -> dict[int, JobInput]:
+        return {index: unpack_input(stored) for index, stored in self._page("units", indexes).items()}
 
-    def all_units(self) -> Iterator[Unit]:
+    def all_units(self) -> Iterator[JobInput]:
         count = int(self._redis.hget(key(self.run), "units") or 0)
         for first in range(0, count, _PAGE):
             yield from self.units(list(range(first, min(first + _PAGE, count)))).values()
@@ -129,7 +140,7 @@ class Reader:
             missing = self._why_missing([index for index in indexes if index not in results])
             for unit in page:
                 yield Outcome(
-                    with_images(self._redis, self.run, unpack(Unit, stored_units[unit])),
+                    with_images(self._redis, self.run, unpack_input(stored_units[unit])),
                     tuple(unpack(JobResult, results[index]) for index in jobs_of[unit] if index in results),
                     tuple(missing[index] for index in jobs_of[unit] if index in missing),
                     tuple(attempt for index in jobs_of[unit] for attempt in tasks[index].draws or ()),

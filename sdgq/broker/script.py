@@ -5,10 +5,11 @@ import zlib
 from importlib.resources import files
 from typing import Any, TypeVar
 
+from pydantic import TypeAdapter
 from redis import Redis
 
 from sdgq.broker import rq
-from sdgq.records import Record
+from sdgq.records import JobInput, Record
 
 R = TypeVar("R", bound=Record)
 
@@ -23,6 +24,7 @@ RUN_KEYS = (
     *("leases", "owners", "crashes", "errors", "failures", "checkpoints"),
 )
 
+_JOB_INPUT: TypeAdapter[JobInput] = TypeAdapter(JobInput)
 _FILES = ("prelude", "rq", "jobs", "runs", "main")
 """Each uses what those before it define."""
 _SCRIPT = b"".join((files("sdgq.broker") / "lua" / f"{name}.lua").read_bytes() for name in _FILES)
@@ -40,6 +42,10 @@ def step(redis: Redis, run: str, function: str, /, *blobs: bytes, **arguments: o
 
 def pack(record: Record) -> bytes:
     return zlib.compress(record.model_dump_json(exclude_defaults=True).encode(), level=1)
+
+
+def unpack_input(stored: bytes) -> JobInput:
+    return _JOB_INPUT.validate_json(zlib.decompress(stored))
 
 
 def unpack(kind: type[R], stored: bytes) -> R:

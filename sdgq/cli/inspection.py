@@ -12,7 +12,11 @@ from sdgq.errors import counted
 from sdgq.output import safe
 from sdgq.producer.documents.chunks import Chunk
 from sdgq.producer.summary import Loss, summarize
-from sdgq.records import Span, Unit, estimate_tokens
+from sdgq.records import (
+    ChunkInput,
+    Span,
+    estimate_tokens,
+)
 
 _MARGIN = " " * 6
 _SKIPPED_CHARACTERS, _EXAMPLE_CHARACTERS = 240, 100
@@ -62,7 +66,7 @@ def show_chunks(chunks: Sequence[Chunk]) -> None:
                 click.secho(_wrapped(f"skipped, {one.reason}{text and ': '}{text}", "   -  "), fg="yellow")
 
 
-def _span(number: int, span: Span, unit: Unit) -> None:
+def _span(number: int, span: Span, unit: ChunkInput) -> None:
     click.echo(_wrapped(span.statement, f"{number:>4}  "))
     beside = (unit.text[one.start : one.end] for one in unit.cautions if one.is_beside(span))
     for text in filter(None, [span.lead, *(warning for warning in beside if warning not in span.statement)]):

@@ -11,7 +11,17 @@ from pydantic import BeforeValidator
 
 from sdgq.collector.export.folder import HIDDEN, check_readable
 from sdgq.errors import InputError
-from sdgq.records import Attempt, JobResult, Missing, Outcome, Progress, Record, RunSpec, StoredRun, Unit
+from sdgq.records import (
+    Attempt,
+    JobInput,
+    JobResult,
+    Missing,
+    Outcome,
+    Progress,
+    Record,
+    RunSpec,
+    StoredRun,
+)
 
 
 def _split_text(stored: Any) -> Any:
@@ -20,7 +30,7 @@ def _split_text(stored: Any) -> Any:
 
 
 class _Line(Record):
-    unit: Unit
+    unit: JobInput
     results: tuple[JobResult, ...] = ()
     missing: tuple[Annotated[Missing, BeforeValidator(_split_text)], ...] = ()
     attempts: tuple[Attempt, ...] = ()

@@ -4,7 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from sdgq.records import JobResult, Outcome, Row
+from sdgq.records import (
+    JobResult,
+    Outcome,
+    Row,
+    input_rows,
+)
 from sdgq.samples import type_name
 from sdgq.samples.table import cells_id
 
@@ -14,7 +19,7 @@ def numbered(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
     seen = Counter[int]()
     for outcome in outcomes:
         earlier: dict[int | None, int] = {}
-        for number, cells in enumerate(outcome.unit.rows, outcome.unit.first_row):
+        for number, cells in input_rows(outcome.unit).items():
             earlier[number] = seen[key := int(cells_id(cells), 16)]
             seen[key] += 1
         if any(earlier.values()):

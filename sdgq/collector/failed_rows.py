@@ -6,7 +6,12 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from sdgq.errors import counted
-from sdgq.records import Outcome, Rejection, StoredRun
+from sdgq.records import (
+    Outcome,
+    Rejection,
+    StoredRun,
+    input_rows,
+)
 from sdgq.samples import type_of
 
 _MOST_NAMED = 200
@@ -21,8 +26,7 @@ class FailedRows:
     def add(self, outcome: Outcome) -> None:
         if self.run.spec.quotas:  # Another try takes a failed one's place, and a shortfall has its own warning.
             return
-        unit, results = outcome.unit, outcome.results
-        numbers = range(unit.first_row, unit.first_row + len(unit.rows))
+        numbers, results = input_rows(outcome.unit), outcome.results
         causes = {
             one.candidate.input_row: one.reason for r in results for one in r.rejections if one.code == "unanswered"
         }

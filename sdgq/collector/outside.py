@@ -9,7 +9,18 @@ from sdgq.errors import InputError
 from sdgq.files.arrow_values import decoded
 from sdgq.files.tables import InputTable, open_table
 from sdgq.hashing import digest
-from sdgq.records import Columns, JobResult, Leaf, Outcome, Progress, Row, RunSpec, Source, StoredRun, Unit
+from sdgq.records import (
+    ChunkInput,
+    Columns,
+    JobResult,
+    Leaf,
+    Outcome,
+    Progress,
+    Row,
+    RunSpec,
+    Source,
+    StoredRun,
+)
 
 _PREFERRED = (
     ("question", "answer"),
@@ -43,7 +54,7 @@ def open_outside(name: str) -> StoredRun:
     def outcomes() -> Iterator[Outcome]:
         rows = _rows(table, name)
         while batch := tuple(islice(rows, 256)):
-            yield Outcome(Unit(leaf=leaf.name, source=source.path), (JobResult(rows=batch),))
+            yield Outcome(ChunkInput(leaf=leaf.name, source=source.path), (JobResult(rows=batch),))
 
     spec = RunSpec(pipeline="outside", outside=True, pipelines={}, leaves=(leaf,), sources=(source,))
     progress = Progress(run=f"outside-{digest(table.name, source.sha256, length=8)}", rows=count)

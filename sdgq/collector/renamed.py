@@ -9,7 +9,11 @@ from sdgq.collector.export.folder import HIDDEN
 from sdgq.errors import InputError
 from sdgq.files.image_cells import as_given
 from sdgq.hashing import digest
-from sdgq.records import StoredRun
+from sdgq.records import (
+    StoredRun,
+    images_of,
+    input_rows,
+)
 from sdgq.samples import row_type, type_name
 
 FILE = f"{HIDDEN}/renamed.json"
@@ -23,7 +27,7 @@ def find(runs: Iterable[StoredRun], ids: Collection[str]) -> dict[str, str]:
         rows = (row for one in outcome.results for row in (*one.rows, *(no.candidate for no in one.rejections)))
         for row in rows:
             if row.input_row is not None and type_name(row) == "table":
-                columns = as_given(unit.rows[row.input_row - unit.first_row], unit.images) | row.columns
+                columns = as_given(input_rows(unit)[row.input_row], images_of(unit)) | row.columns
                 if (old := digest(row.input_row, columns)) in ids:
                     found[old] = row_type("table").id(row.model_copy(update={"columns": columns}))
     return found

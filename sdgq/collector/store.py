@@ -9,7 +9,19 @@ from typing import IO
 from sdgq.files.image_cells import as_given
 from sdgq.files.inert import inert
 from sdgq.hashing import digest
-from sdgq.records import Columns, Leaf, Outcome, Rejection, Row, RunSpec, StoredRun, Unit
+from sdgq.records import (
+    Columns,
+    JobInput,
+    Leaf,
+    Outcome,
+    Rejection,
+    Row,
+    RunSpec,
+    StoredRun,
+    as_chunk,
+    images_of,
+    input_rows,
+)
 from sdgq.samples import type_name, type_of
 from sdgq.samples.base import strings
 
@@ -157,7 +169,7 @@ class RowStore:
         """Stores its rows, and returns what did not become one."""
         unit, rejections = outcome.unit, []
         provenance = self._provenance(run, leaf, unit)
-        inputs = {number: as_given(row, unit.images) for number, row in enumerate(unit.rows, unit.first_row)}
+        inputs = {number: as_given(row, images_of(unit)) for number, row in input_rows(unit).items()}
         for result in outcome.results:
             self.accepted += (self._ref(provenance, result.model, _with_input(row, inputs)) for row in result.rows)
             for rejection in result.rejections:
@@ -174,19 +186,20 @@ class RowStore:
         passages = {passage.provenance.text_id for passage in self.passages if passage.id in ids}
         return passages | {one.text_id for one in self.provenances if one.chunk_id in ids}
 
-    def _provenance(self, run: StoredRun, leaf: Leaf, unit: Unit) -> Provenance:
-        text = (self.spool.put(unit.text), unit.text_id or (digest(unit.text) if unit.text else ""))
-        provenance = Provenance(self, run, leaf, unit.source, unit.section, *text, unit.read_by, unit.case)
-        self.has_readings |= bool(unit.read_by)
+    def _provenance(self, run: StoredRun, leaf: Leaf, unit: JobInput) -> Provenance:
+        chunk = as_chunk(unit)
+        text = (self.spool.put(chunk.text), chunk.text_id or (digest(chunk.text) if chunk.text else ""))
+        provenance = Provenance(self, run, leaf, unit.source, unit.section, *text, chunk.read_by, unit.case)
+        self.has_readings |= bool(chunk.read_by)
         self.provenances.append(provenance)
         # A mix has each chunk once for every case, and its spans count once.
-        if unit.spans and self._first_cases.setdefault((id(run), leaf.name), unit.case) == unit.case:
-            places = (slice(span.start, span.end) for span in unit.spans)
-            provenance.spans, provenance.language = tuple((digest(unit.text[at]), at) for at in places), unit.language
-            headings = "".join(f"{'#' * level} {heading}\n\n" for level, heading in enumerate(unit.headings[:6], 1))
-            if not unit.text_id:  # What is left of a chunk after an exclusion may not read as a whole.
+        if chunk.spans and self._first_cases.setdefault((id(run), leaf.name), unit.case) == unit.case:
+            places = (slice(span.start, span.end) for span in chunk.spans)
+            provenance.spans, provenance.language = tuple((digest(chunk.text[at]), at) for at in places), chunk.language
+            headings = "".join(f"{'#' * level} {heading}\n\n" for level, heading in enumerate(chunk.headings[:6], 1))
+            if not chunk.text_id:  # What is left of a chunk after an exclusion may not read as a whole.
                 self.passages.append(
-                    self._ref(provenance, "", Row(type="text", columns={"text": headings + unit.text}))
+                    self._ref(provenance, "", Row(type="text", columns={"text": headings + chunk.text}))
                 )
         return provenance
 

@@ -1,6 +1,6 @@
 """Which jobs a run still needs, so that its quotas are met by the rows that curation keeps."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from io import BytesIO
 
 from sdgq.collector.curate import chain, excluded
@@ -13,7 +13,12 @@ from sdgq.hashing import digest
 from sdgq.pipeline.model import Pipeline
 from sdgq.planning.estimate import summarize
 from sdgq.planning.rounds import History, PlannedJob, next_round
-from sdgq.records import StoredRun
+from sdgq.records import (
+    ChunkInput,
+    Outcome,
+    StoredRun,
+    as_chunk,
+)
 
 
 def top_up(
@@ -24,19 +29,23 @@ def top_up(
     listed = read_ids(options.exclude) if options.exclude else {}
     store = RowStore(Spool(BytesIO()), kept_ids(verdicts))
     curation = Curation(store, options, verdicts, listed)
-    cut = excluded.without_spans({"": run}, set(listed), curation.removed)[""] if listed else None
-    for index, outcome in enumerate(run.outcomes()):
-        unit, leaf = outcome.unit, spec.leaf(outcome.unit.leaf)
-        summaries.append(summarize(index, unit, pipelines[leaf.kind], spec.questions_per_span))
-        history.add_attempts(index, outcome.attempts)
-        spans = enumerate(unit.spans if listed else ())
-        history.closed |= {(index, part) for part, span in spans if digest(unit.text[span.start : span.end]) in listed}
-        if not cut:
-            store.add(run, leaf, outcome)
-    for outcome in cut.outcomes() if cut else ():
+
+    def noted() -> Iterator[Outcome]:
+        for index, outcome in enumerate(run.outcomes()):
+            unit, pipeline = outcome.unit, pipelines[spec.leaf(outcome.unit.leaf).kind]
+            summaries.append(summarize(index, unit, pipeline, spec.questions_per_span))
+            history.add_attempts(index, outcome.attempts)
+            history.closed |= {(index, part) for part in _excluded_spans(as_chunk(unit), listed)}
+            yield outcome
+
+    for outcome in map(excluded.cutter([run], set(listed), curation.removed), noted()):
         store.add(run, spec.leaf(outcome.unit.leaf), outcome)
     kept, dropped = chain.curate(store.accepted, curation, chain.FILTERS)
     # The teacher is also told of the questions that the user did not want, or it would ask them again.
     refused = [one.ref for one in dropped if one.is_final or one.ref.id in verdicts]
     history.add_rows([ref.row for ref in kept], [ref.row for ref in refused])
     return next_round(summaries, spec.quotas, spec.seed, history)
+
+
+def _excluded_spans(chunk: ChunkInput, listed: Collection[str]) -> list[int]:
+    return [n for n, span in enumerate(chunk.spans) if listed and digest(chunk.text[span.start : span.end]) in listed]

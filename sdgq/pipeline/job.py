@@ -9,7 +9,15 @@ from typing import TypeVar
 from sdgq.errors import cause_of
 from sdgq.hashing import seed_from
 from sdgq.output import safe
-from sdgq.records import Columns, Style, Unit, Usage
+from sdgq.records import (
+    ChunkInput,
+    Columns,
+    JobInput,
+    Style,
+    Usage,
+    as_chunk,
+    images_of,
+)
 from sdgq.teachers.images import named_in
 from sdgq.teachers.protocol import BadRequest, PromptTooLong, Reply, Request, Teacher, TeacherBroken
 from sdgq.text.search import Corpus
@@ -58,7 +66,7 @@ class NeedsContext(Exception):
 @dataclass
 class Job:
     teacher: Teacher
-    unit: Unit
+    unit: JobInput
     seed: int = 0
     questions_per_span: int = 1
     fits_elsewhere: Callable[[int], bool] = lambda tokens: False
@@ -82,6 +90,10 @@ class Job:
     _replies: int = 0
     _open_rows: int = 0
     _open_requests: int = 0
+
+    @property
+    def chunk(self) -> ChunkInput:
+        return as_chunk(self.unit)
 
     @property
     def demand(self) -> int:
@@ -144,9 +156,9 @@ class Job:
             raise Unanswered(_EVERY_TIME, safe(cause_of(error))) from error
 
     async def _complete(self, request: Request) -> Reply:
-        if self.unit.images and not isinstance(request.prompt, str):
+        if (images := images_of(self.unit)) and not isinstance(request.prompt, str):
             text = "".join(turn.content for turn in request.prompt)
-            request = request.model_copy(update={"images": named_in(text, self.unit.images)})
+            request = request.model_copy(update={"images": named_in(text, images)})
         self._open_requests += 1
         try:
             reply = await self.teacher.complete(request)

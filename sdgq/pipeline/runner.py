@@ -7,7 +7,13 @@ from collections.abc import Callable
 from sdgq.pipeline.job import REPEAT, Job, NeedsContext, pass_of
 from sdgq.pipeline.model import Pipeline, Stage
 from sdgq.pipeline.rows import RowMaker
-from sdgq.records import Columns, JobResult, Leaf, Record, Rejection
+from sdgq.records import (
+    Columns,
+    JobResult,
+    Leaf,
+    Record,
+    Rejection,
+)
 
 
 class Checkpoint(Record):
@@ -36,7 +42,7 @@ async def run_job(
 ) -> JobResult:
     maker, rows, earlier = RowMaker(pipeline, leaf, job.unit), start.rows, start.so_far
     writer, job.sampled = earlier.model, dict(start.sampled)
-    if job.unit.text and "brief" in pipeline.reads:
+    if job.chunk.text and "brief" in pipeline.reads:
         rows = [{"brief": f"{job.brief}\n{job.style.in_words()}".strip()} | row for row in rows]
 
     def so_far() -> JobResult:

@@ -7,7 +7,11 @@ from fractions import Fraction
 from itertools import accumulate, pairwise
 
 from sdgq.hashing import fraction
-from sdgq.records import Quota, RunSpec, Unit
+from sdgq.records import (
+    JobInput,
+    Quota,
+    RunSpec,
+)
 
 
 def apportion(weights: Sequence[float | Fraction], total: int) -> list[int]:
@@ -27,7 +31,7 @@ def quotas_of(mix: Mapping[str, float], leaves: Sequence[str], rows: int) -> lis
     return [Quota(leaves=tuple(leaves), rows=count, case=case) for case, count in counts if count]
 
 
-def quotas_by_document(mix: Mapping[str, float], units: Sequence[Unit], seed: int) -> list[Quota]:
+def quotas_by_document(mix: Mapping[str, float], units: Sequence[JobInput], seed: int) -> list[Quota]:
     """A row for each part. A document's quotas depend on it alone, so its rows outlast an edit to another."""
     sizes, quotas = Counter[tuple[str, str]](), []
     for unit in units:
@@ -47,5 +51,5 @@ def with_wordings(spec: RunSpec, count: int) -> RunSpec:
     return spec.model_copy(update={"questions_per_span": count, "quotas": quotas})
 
 
-def for_each_case(mix: Mapping[str, float], units: Sequence[Unit]) -> list[Unit]:
+def for_each_case(mix: Mapping[str, float], units: Sequence[JobInput]) -> list[JobInput]:
     return [unit.model_copy(update={"case": case}) if case else unit for case in mix or [""] for unit in units]

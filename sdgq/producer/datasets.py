@@ -7,7 +7,11 @@ from pathlib import Path
 
 from sdgq.files.image_cells import as_reference
 from sdgq.files.tables import InputTable
-from sdgq.records import Columns, Unit, estimate_tokens
+from sdgq.records import (
+    Columns,
+    TableInput,
+    estimate_tokens,
+)
 from sdgq.sensitive.masking import Masking
 
 LONG_ROW_TOKENS = 1_500
@@ -16,16 +20,16 @@ LONG_ROW_TOKENS = 1_500
 
 def slice_table(
     table: InputTable, *, limit: int | None, rows_per_job: int = 16, max_tokens: int = 4000
-) -> Iterator[Unit]:
+) -> Iterator[TableInput]:
     first_row = 0
     for rows in _slices(islice(table.rows(), limit), rows_per_job, max_tokens):
-        yield Unit(leaf=table.name, source=table.name, first_row=first_row, rows=tuple(rows))
+        yield TableInput(leaf=table.name, source=table.name, first_row=first_row, rows=tuple(rows))
         first_row += len(rows)
 
 
 def slice_with_images(
     table: InputTable, columns: list[str], folder: Path | None, *, limit: int | None
-) -> Iterator[Unit]:
+) -> Iterator[TableInput]:
     """An image is work enough for a job."""
     for unit in slice_table(table, limit=limit, rows_per_job=1):
         [row], images = unit.rows, dict[str, str]()
@@ -36,7 +40,7 @@ def slice_with_images(
 class MaskedUnits:
     """A table's units, with every cell masked: Redis also gets those that no prompt names."""
 
-    def __init__(self, units: Callable[[], Iterator[Unit]], masking: Masking, is_given_back: bool) -> None:
+    def __init__(self, units: Callable[[], Iterator[TableInput]], masking: Masking, is_given_back: bool) -> None:
         """The table is searched once, now. Afterwards only the units that had something to mask are."""
         self._units, self._masking, self._is_given_back = units, masking, is_given_back
         self._to_mask: set[int] = set()
@@ -47,10 +51,10 @@ class MaskedUnits:
             if rows is not unit.rows:
                 self._to_mask.add(unit.first_row)
 
-    def __iter__(self) -> Iterator[Unit]:
+    def __iter__(self) -> Iterator[TableInput]:
         return (self._masked(unit) if unit.first_row in self._to_mask else unit for unit in self._units())
 
-    def _masked(self, unit: Unit) -> Unit:
+    def _masked(self, unit: TableInput) -> TableInput:
         rows, _ = self._masking.apply(unit.rows)
         pairs = zip(unit.rows, rows, strict=True)
         originals = tuple({name: cell for name, cell in given.items() if cell != row[name]} for given, row in pairs)

@@ -24,7 +24,13 @@ from sdgq.producer.repositories import Repositories
 from sdgq.producer.sources import find_documents, only_documents, read_source, some_names
 from sdgq.producer.taxonomy import DocumentSpec, read_taxonomy_file
 from sdgq.producer.vision import Vision
-from sdgq.records import Leaf, Sensitive, Source, Unit
+from sdgq.records import (
+    JobInput,
+    Leaf,
+    SeedInput,
+    Sensitive,
+    Source,
+)
 
 __all__ = ["LoadedInputs", "is_pipeline_file", "read_inputs"]
 
@@ -37,7 +43,7 @@ class LoadedInputs:
     files: dict[str, str] = field(default_factory=dict)
     """For each leaf's name, its path as the user gave it."""
     sources: list[Source] = field(default_factory=list)
-    units: list[Unit] = field(default_factory=list)
+    units: list[JobInput] = field(default_factory=list)
     """By leaf, document and chunk. A skill has one for each seed."""
     chunks: list[Chunk] = field(default_factory=list)
     """The documents' units again, with what was skipped around them."""
@@ -167,7 +173,7 @@ class _InputReader:
                 self.local_repositories.add(Path(file.document.remote.url))
             for leaf in (self._add_leaf(self._cleaned(leaf), path) for leaf in file.leaves):
                 if leaf.kind != "knowledge":
-                    self.inputs.units += (Unit(leaf=leaf.name, seed=index) for index in range(len(leaf.seeds)))
+                    self.inputs.units += (SeedInput(leaf=leaf.name, seed=index) for index in range(len(leaf.seeds)))
                 elif not (file.document or self.documents):
                     report.error("has no `document`. Add one with `patterns`, or give --documents.", 1)
                 elif self.with_documents:

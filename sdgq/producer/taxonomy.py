@@ -11,7 +11,7 @@ from sdgq.producer.patterns import is_inside, pattern_parts
 from sdgq.producer.report import Report
 from sdgq.producer.repositories import Remote, parse_remote
 from sdgq.producer.seeds import knowledge_seeds, read_examples, skill_seeds
-from sdgq.records import Kind, Leaf, Seed
+from sdgq.records import Leaf, LeafKind, Seed
 
 _KEYS = ("version", "created_by", "domain", "task_description", "document_outline", "seed_examples", "document")
 _VERSIONS = ("", "1", "2", "3")
@@ -72,7 +72,7 @@ def _skills(leaf: Leaf, file: YamlMapping, report: Report) -> tuple[Leaf, ...]:
         )
     if leaf.name.startswith("knowledge/"):
         report.warn("has no `document`, so it is read as a skill, though it is under knowledge/.", file.line)
-    by_kind: dict[Kind, list[Seed]] = {}
+    by_kind: dict[LeafKind, list[Seed]] = {}
     for seed in leaf.seeds:
         by_kind.setdefault("grounded_skill" if seed.context else "freeform_skill", []).append(seed)
     if len(by_kind) > 1:

@@ -11,7 +11,10 @@ from sdgq.files.tables import open_table
 from sdgq.files.yaml import load_yaml
 from sdgq.hashing import seed_from
 from sdgq.producer.kinds import is_yaml
-from sdgq.records import Columns, Unit
+from sdgq.records import (
+    Columns,
+    VariationInput,
+)
 
 MOST_OFFERED = 8
 """A row offers its own tool and some others, so that a long file does not fill the student's context."""
@@ -57,7 +60,7 @@ def _tool(entry: Any) -> Columns:
     return {"name": entry["name"], "description": str(entry.get("description") or ""), "parameters": schema}
 
 
-def tool_units(leaf: str, tools: list[Columns], parts: int, seed: int) -> list[Unit]:
+def tool_units(leaf: str, tools: list[Columns], parts: int, seed: int) -> list[VariationInput]:
     units = []
     for number, tool in enumerate(tools):
         rng = random.Random(seed_from(seed, tool["name"]))
@@ -65,5 +68,7 @@ def tool_units(leaf: str, tools: list[Columns], parts: int, seed: int) -> list[U
         offered = [tool, *rng.sample(others, min(len(others), MOST_OFFERED - 1))]
         rng.shuffle(offered)
         row = {"tool": tool["name"], "tools": offered}
-        units.append(Unit(leaf=leaf, source=leaf, headings=(tool["name"],), parts=parts, first_row=number, rows=(row,)))
+        units.append(
+            VariationInput(leaf=leaf, source=leaf, headings=(tool["name"],), parts=parts, first_row=number, rows=(row,))
+        )
     return units

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp
 from sdgq.collector.verdicts import Verdict
 from sdgq.errors import SdgqError
 from sdgq.gateway.guard import Guard
-from sdgq.review.rows import Filter, Rows
+from sdgq.review.rows import Filter, Review
 
 GUARD = Guard(only_its_page_writes=True)
 _HEADERS = {
@@ -25,7 +25,7 @@ _HEADERS = {
 }
 
 
-def make_app(rows: Rows) -> ASGIApp:
+def make_app(rows: Review) -> ASGIApp:
     # No route awaits between reading the verdicts and writing them, so two requests cannot lose each other's.
     async def batch(request: Request) -> Response:
         return JSONResponse({"rows": rows.batch(Filter.model_validate(dict(request.query_params)))} | rows.summary())

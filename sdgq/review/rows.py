@@ -31,7 +31,7 @@ class Filter(Record):
 
 
 @dataclass(frozen=True)
-class Rows:
+class Review:
     folder: Path
     index: Path
 

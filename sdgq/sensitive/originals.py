@@ -11,11 +11,16 @@ from typing import IO
 from sdgq import paths
 from sdgq.errors import SdgqError
 from sdgq.files import replacing
-from sdgq.records import Outcome, StoredRun, Unit
+from sdgq.records import (
+    JobInput,
+    Outcome,
+    StoredRun,
+    TableInput,
+)
 
 
-def line_for(unit: Unit) -> bytes:
-    return json.dumps(unit.originals).encode() + b"\n" if unit.is_masked else b""
+def line_for(unit: JobInput) -> bytes:
+    return json.dumps(unit.originals).encode() + b"\n" if isinstance(unit, TableInput) and unit.is_masked else b""
 
 
 def keep(run: str, lines: IO[bytes]) -> None:
@@ -35,18 +40,22 @@ def forget(run: str) -> None:
 
 
 def put_back(run: StoredRun, or_leave_masked: bool) -> StoredRun:
+    def unmasked(outcome: Outcome, lines: Iterator[bytes]) -> Outcome:
+        if not (isinstance(unit := outcome.unit, TableInput) and unit.is_masked):
+            return outcome
+        if line := next(lines, None):
+            rows = tuple(row | cells for row, cells in zip(unit.rows, json.loads(line), strict=True))
+            return replace(outcome, unit=unit.model_copy(update={"rows": rows, "is_masked": False}))
+        if not or_leave_masked:
+            raise SdgqError(
+                f"Run {run.progress.run} has masked cells, and only the machine that submitted it has what they "
+                "held. Collect it there, or repeat its submit here first, or add --partial to keep the masks."
+            )
+        return outcome
+
     def outcomes() -> Iterator[Outcome]:
         lines = _lines(run.progress.run)
-        for outcome in run.outcomes():
-            if outcome.unit.is_masked and (line := next(lines, None)):
-                rows = tuple(row | cells for row, cells in zip(outcome.unit.rows, json.loads(line), strict=True))
-                outcome = replace(outcome, unit=outcome.unit.model_copy(update={"rows": rows, "is_masked": False}))
-            elif outcome.unit.is_masked and not or_leave_masked:
-                raise SdgqError(
-                    f"Run {run.progress.run} has masked cells, and only the machine that submitted it has what they "
-                    "held. Collect it there, or repeat its submit here first, or add --partial to keep the masks."
-                )
-            yield outcome
+        return (unmasked(outcome, lines) for outcome in run.outcomes())
 
     return replace(run, outcomes=outcomes)
 

@@ -6,7 +6,12 @@ from dataclasses import replace
 from itertools import pairwise, zip_longest
 from typing import Literal, NamedTuple
 
-from sdgq.records import Columns, Span, Unit, estimate_tokens
+from sdgq.records import (
+    ChunkInput,
+    Columns,
+    Span,
+    estimate_tokens,
+)
 from sdgq.text import tables
 from sdgq.text.blocks import Admonition, Code, Definition, Group, List, Paragraph, Placed, Skipped, Table
 from sdgq.text.language import Language
@@ -31,7 +36,7 @@ class _Scope(NamedTuple):
     lead: str = ""
 
 
-def span_columns(unit: Unit, span: Span) -> Columns:
+def span_columns(unit: ChunkInput, span: Span) -> Columns:
     own = (span.start, span.end, span.statement, span.lead, span.passage, span.shape, unit.language)
     return dict(zip(SPAN_COLUMNS, (unit.text[span.start : span.end], *own), strict=True))
 

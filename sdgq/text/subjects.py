@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from sdgq.records import Unit
+from sdgq.records import (
+    ChunkInput,
+)
 from sdgq.text.commands import commands_in, inline_code, without_code_blocks
 from sdgq.text.language import language
 
@@ -15,14 +17,14 @@ _FEWEST_MENTIONS = 3
 _SAMPLE_CHUNKS = 50
 
 
-def with_subjects(units: Sequence[Unit]) -> Iterator[Unit]:
+def with_subjects(units: Sequence[ChunkInput]) -> Iterator[ChunkInput]:
     for _, same_document in groupby(units, lambda unit: (unit.leaf, unit.source)):
         own = list(same_document)
         subject = _subject(own[:_SAMPLE_CHUNKS]) if any(unit.spans for unit in own) else ""
         yield from (unit.model_copy(update={"subject": subject}) if subject else unit for unit in own)
 
 
-def _subject(units: list[Unit]) -> str:
+def _subject(units: list[ChunkInput]) -> str:
     """A name in the title, or else the product that a page such as "Logging" names all along. Or nothing."""
     title, words = "".join(units[0].headings[:1]), language(units[0].language)
     prose = [without_code_blocks(unit.text) for unit in units]

@@ -6,7 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from sdgq.records import Caution, Unit
+from sdgq.records import (
+    Caution,
+    ChunkInput,
+)
 from sdgq.text.blocks import Admonition, Code, Definition, Group, List, Placed, Table
 from sdgq.text.commands import commands_in, gives, inline_code, key_of, tokens
 from sdgq.text.language import Language
@@ -65,7 +68,7 @@ def find_cautions(text: str, blocks: Sequence[Placed], words: Language) -> Itera
         yield Caution(start=start, end=end, commands=tuple(named + lines), covers=covers)
 
 
-def with_cautions(units: Sequence[Unit]) -> Iterator[Unit]:
+def with_cautions(units: Sequence[ChunkInput]) -> Iterator[ChunkInput]:
     """A chunk that gives a command gets its warning, even from another section of the document."""
     for _, same_document in groupby(units, lambda unit: (unit.leaf, unit.source)):
         chunks = [(unit, [_keyed(one, unit) for one in unit.cautions]) for unit in same_document]
@@ -98,11 +101,11 @@ def _pieces(
             yield _Piece(placed.start, placed.end, own, "steps" if in_steps else "text", within)
 
 
-def _keyed(caution: Caution, unit: Unit) -> Caution:
+def _keyed(caution: Caution, unit: ChunkInput) -> Caution:
     return caution.model_copy(update={"commands": tuple(dict.fromkeys(_key(one, unit) for one in caution.commands))})
 
 
-def _key(command: str, unit: Unit) -> str:
+def _key(command: str, unit: ChunkInput) -> str:
     """Prose may leave out the program, and the first of two subcommands would then pass for it."""
     whole = f"{unit.subject.lower()} {command}"
     return whole if unit.subject and any(line.startswith(whole) for line in commands_in(unit.text)) else key_of(command)

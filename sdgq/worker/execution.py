@@ -15,7 +15,11 @@ from sdgq.pipeline.job import Job
 from sdgq.pipeline.runner import Checkpoint, Requeue, run_job
 from sdgq.planning.estimate import group_of, whole
 from sdgq.planning.inputs import input_of
-from sdgq.records import JobResult, RunSpec
+from sdgq.records import (
+    JobResult,
+    RunSpec,
+    images_of,
+)
 from sdgq.routing import Requirements, Work, WorkerStatus, unmet
 from sdgq.teachers.protocol import Teacher, TeacherBroken
 from sdgq.worker.catalog import Run
@@ -85,7 +89,7 @@ class Execution:
         leaf = spec.leaf(claim.unit.leaf)
         pipeline, limits = self._run.pipelines[leaf.kind], (spec.seed, spec.questions_per_span)
         unit = claim.unit
-        if unit.images:
+        if images_of(unit):
             unit = await context.connection.call(with_images, context.connection.redis, claim.run, unit)
         self.job = Job(context.teacher_for(spec), unit, *limits, self._fits_elsewhere, context.wake)
         self.job.brief, self.job.style, self.job.is_last_try = spec.brief, spec.style, claim.is_last_try

@@ -8,6 +8,7 @@ from sdgq.collector.collect import collect
 from sdgq.config.options import DatasetOptions
 from sdgq.hashing import digest
 from sdgq.records import (
+    ChunkInput,
     Identity,
     JobResult,
     Leaf,
@@ -18,9 +19,9 @@ from sdgq.records import (
     Row,
     RunSpec,
     Seed,
+    SeedInput,
     Source,
     StoredRun,
-    Unit,
     Usage,
 )
 
@@ -57,7 +58,10 @@ def chunk(leaf, number, variants=1):
         stage="check", reason="wrong number", candidate=Row(question="When?", answer="1999"), detail="1999"
     )
     where = {"text": text, "source": f"{topic}-{number // 5}.md"} if leaf.kind == "knowledge" else {"seed": 0}
-    return Outcome(Unit(leaf=leaf.name, **where), (JobResult(rows=rows, rejections=(wrong,), model="tiny"),))
+    return Outcome(
+        (ChunkInput if "text" in where else SeedInput)(leaf=leaf.name, **where),
+        (JobResult(rows=rows, rejections=(wrong,), model="tiny"),),
+    )
 
 
 def stored(outcomes, leaves=LEAVES[:1], run="r1", progress=None, version="a", **spec):
@@ -80,7 +84,7 @@ def taxonomy(chunks=25, variants=1, leaves=LEAVES, **more):
 
 
 def of_rows(*rows, text="Some text.", **more):
-    return stored([Outcome(Unit(leaf=LEAVES[0].name, source="a.md", text=text), (JobResult(rows=rows),))], **more)
+    return stored([Outcome(ChunkInput(leaf=LEAVES[0].name, source="a.md", text=text), (JobResult(rows=rows),))], **more)
 
 
 def gather(runs, output, known=(), **options):

@@ -8,7 +8,14 @@ import pytest
 from sdgq.api.run import run
 from sdgq.config.options import RunOptions
 from sdgq.errors import InputError
-from sdgq.records import JobResult, Outcome, Quota, Rejection, Row, Unit
+from sdgq.records import (
+    ChunkInput,
+    JobResult,
+    Outcome,
+    Quota,
+    Rejection,
+    Row,
+)
 from tests.collector.runs import LEAVES, gather, of_rows, stored
 from tests.support.teachers import able, facts, sentence
 
@@ -36,7 +43,7 @@ def test_a_split_by_question_does_not_ask_for_wordings_that_were_asked_for(out):
 def share(case, questions, faults=0):
     rows = [Row(question=question, answer="So.") for question in questions]
     rejections = [Rejection(stage="check", reason="a tool may fit", candidate=Row(question="Eh?"))] * faults
-    return Outcome(Unit(leaf=LEAF, case=case), (JobResult(rows=rows, rejections=rejections),))
+    return Outcome(ChunkInput(leaf=LEAF, case=case), (JobResult(rows=rows, rejections=rejections),))
 
 
 @pytest.mark.parametrize(

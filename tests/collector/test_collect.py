@@ -3,7 +3,15 @@ import json
 import pytest
 
 from sdgq.errors import InputError, SdgqError
-from sdgq.records import JobResult, Missing, Outcome, Quota, Rejection, Row, Unit
+from sdgq.records import (
+    ChunkInput,
+    JobResult,
+    Missing,
+    Outcome,
+    Quota,
+    Rejection,
+    Row,
+)
 from tests.collector.runs import LEAVES, chunk, data, gather, lines, of_rows, read, stored, taxonomy
 
 BIRDS = LEAVES[0]
@@ -44,7 +52,7 @@ def test_a_quota_keeps_the_lowest_ranks_and_explains_a_shortfall(out):
 def test_no_rows_says_why_and_writes_nothing(out):
     rejection = Rejection(stage="ask", reason="unreadable", candidate=Row(), detail="blah blah")
     with pytest.raises(SdgqError, match=r"1 at ask: unreadable.*blah blah"):
-        gather([stored([Outcome(Unit(leaf=BIRDS.name), (JobResult(rejections=[rejection]),))])], out)
+        gather([stored([Outcome(ChunkInput(leaf=BIRDS.name), (JobResult(rejections=[rejection]),))])], out)
     assert not list(out.parent.glob("*out*"))
 
 
@@ -57,7 +65,9 @@ def test_an_unfinished_run_needs_partial_and_the_card_says_so(out):
 
 
 def test_failed_jobs_and_barren_sources_are_named(out):
-    failed = Outcome(Unit(leaf=BIRDS.name, source="lost.md", text="x"), missing=(Missing("failed", "out of memory"),))
+    failed = Outcome(
+        ChunkInput(leaf=BIRDS.name, source="lost.md", text="x"), missing=(Missing("failed", "out of memory"),)
+    )
     summary = gather([stored([chunk(BIRDS, 0), failed], LEAVES[:2], progress={"failed": 1})], out)
     assert summary.failed_jobs == 1
     assert lines(out / "rejected.jsonl")[-1]["detail"] == "out of memory"

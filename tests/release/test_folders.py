@@ -11,7 +11,7 @@ from sdgq.collector.collect import collect
 from sdgq.collector.export import index
 from sdgq.config.options import DatasetOptions
 from sdgq.errors import InputError
-from sdgq.review.rows import Filter, Rows
+from sdgq.review.rows import Filter, Review
 from tests.collector.runs import gather, read, taxonomy
 from tests.support.teachers import able, facts
 
@@ -56,7 +56,7 @@ async def test_the_verdicts_on_a_table_hold_as_rows_are_deleted(bench, out):
         dataset = str(bench.write("tickets.csv", "".join([header, *table])))
         rows = await bench.run(lambda _: '{"topic": "bug", "urgent": false}', dataset=dataset, **options)
         assert [(row["customer"], row["topic"]) for row in rows] == expected
-    page = Rows(out, out / index.FILE)
+    page = Review(out, out / index.FILE)
     [cleo] = (row["id"] for row in page.batch(Filter(show="judged")) if row["verdict"] == "drop")
     page.undo(cleo)
     assert collect([out], DatasetOptions(output=out), None).rows == {"train": 4}

@@ -6,7 +6,7 @@ from sdgq.collector.collect import collect
 from sdgq.collector.export import index
 from sdgq.config.options import DatasetOptions
 from sdgq.errors import InputError
-from sdgq.review.rows import Filter, Rows
+from sdgq.review.rows import Filter, Review
 from sdgq.teachers.protocol import Reply
 from tests.support.processes import rows_of
 from tests.support.teachers import ScriptedTeacher, able, facts, sentence
@@ -75,7 +75,7 @@ async def label(bench, texts, temperature=1):
 
 
 def shown(bench):
-    page = Rows(bench.folder / "out", bench.folder / "out" / index.FILE)
+    page = Review(bench.folder / "out", bench.folder / "out" / index.FILE)
     return [row["id"] for row in sorted(page.batch(Filter()), key=lambda row: row["headline"])]
 
 

@@ -1,12 +1,24 @@
 """Cuts excluded spans out of the runs before anything is made of them, so that no file of the output has their text."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from sdgq.collector.curate.step import EXCLUDED
 from sdgq.hashing import digest
-from sdgq.records import JobResult, Leaf, Outcome, Record, Rejection, Row, Seed, Span, StoredRun, Unit
+from sdgq.records import (
+    ChunkInput,
+    JobResult,
+    Leaf,
+    Outcome,
+    Record,
+    Rejection,
+    Row,
+    Seed,
+    Span,
+    StoredRun,
+    as_chunk,
+)
 from sdgq.samples import type_of
 from sdgq.samples.base import strings
 from sdgq.text.words import words
@@ -25,13 +37,23 @@ def without_spans(runs: dict[str, StoredRun], ids: set[str], removed: set[str]) 
     if not (wanted := ids | removed):
         return runs
     runs = {name: _without_seeds(run, lambda seed: _seed_id(seed) in wanted) for name, run in runs.items()}
-    outcomes = (outcome for run in runs.values() for outcome in run.outcomes())
-    texts = {text for outcome in outcomes for text in _passages(outcome) if digest(text) in wanted}
-    if not texts:
+    if not (texts := _texts(runs.values(), wanted, removed)):
         return runs
+    cut = _Cutter(texts, removed)
+    return {name: cut.run(run) for name, run in runs.items()}
+
+
+def cutter(runs: Iterable[StoredRun], ids: set[str], removed: set[str]) -> Callable[[Outcome], Outcome]:
+    """The same, for one outcome at a time."""
+    texts = _texts(runs, ids, removed) if ids else set()
+    return _Cutter(texts, removed).outcome if texts else lambda outcome: outcome
+
+
+def _texts(runs: Iterable[StoredRun], ids: set[str], removed: set[str]) -> set[str]:
+    outcomes = (outcome for run in runs for outcome in run.outcomes())
+    texts = {text for outcome in outcomes for text in _passages(outcome) if digest(text) in ids}
     removed.update(map(digest, texts))
-    cutter = _Cutter(texts, removed)
-    return {name: cutter.run(run) for name, run in runs.items()}
+    return texts
 
 
 def _seed_id(seed: Seed) -> str:
@@ -51,7 +73,7 @@ def _without_seeds(run: StoredRun, is_unwanted: Callable[[Seed], bool]) -> Store
 
 def _passages(outcome: Outcome) -> Iterator[str]:
     """All that a span id may be the hash of. An earlier release cut its spans otherwise, as its rows show."""
-    unit = outcome.unit
+    unit = as_chunk(outcome.unit)
     rows = (row for result in outcome.results for row in (*result.rows, *(one.candidate for one in result.rejections)))
     places = {(span.start, span.end) for span in unit.spans} | {row.evidence for row in rows if row.evidence}
     whole = set() if unit.spans else {(0, len(unit.text))}
@@ -67,16 +89,16 @@ class _Cutter:
 
     def run(self, run: StoredRun) -> StoredRun:
         # A taxonomy's examples often quote its documents.
-        return replace(_without_seeds(run, self._is_in), outcomes=lambda: map(self._outcome, run.outcomes()))
+        return replace(_without_seeds(run, self._is_in), outcomes=lambda: map(self.outcome, run.outcomes()))
 
-    def _outcome(self, outcome: Outcome) -> Outcome:
-        text = outcome.unit.text
+    def outcome(self, outcome: Outcome) -> Outcome:
+        text = as_chunk(outcome.unit).text
         cuts = [found.span() for found in self._exact.finditer(text)]
         gaps = _gaps(text, cuts)
-        unit = self._unit(outcome.unit, cuts, gaps) if cuts else outcome.unit
+        unit = self._unit(as_chunk(outcome.unit), cuts, gaps) if cuts else outcome.unit
         return replace(outcome, unit=unit, results=tuple(self._result(one, cuts, gaps) for one in outcome.results))
 
-    def _unit(self, unit: Unit, cuts: list[Range], gaps: list[Range]) -> Unit:
+    def _unit(self, unit: ChunkInput, cuts: list[Range], gaps: list[Range]) -> ChunkInput:
         edges = [0, *(edge for gap in gaps for edge in gap), len(unit.text)]
         text = "".join(unit.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
         # A span's lead and statement, and a chunk's cautions, may quote its other spans.

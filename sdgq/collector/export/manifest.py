@@ -14,7 +14,13 @@ from sdgq.collector.store import SPLITS, RowRef
 from sdgq.config.options import SPLIT_BY, DatasetOptions
 from sdgq.files.manifests import GENERATOR
 from sdgq.hashing import digest
-from sdgq.records import Columns, Outcome, StoredRun, Usage
+from sdgq.records import (
+    Columns,
+    Outcome,
+    StoredRun,
+    Usage,
+    as_chunk,
+)
 from sdgq.routing import Requirements, unmet_by_model
 from sdgq.text.facts import facts_in
 from sdgq.text.language import language
@@ -77,7 +83,7 @@ def describe(inputs: RunSet, refs: list[RowRef], rejected: RejectionLog, curatio
 
 def count_facts(outcome: Outcome) -> int:
     """A run of an earlier release cut its spans finer, and its rows have the numbers to show it."""
-    unit, highest = outcome.unit, Counter[str]()
+    unit, highest = as_chunk(outcome.unit), Counter[str]()
     for row in (row for result in outcome.results for row in result.rows):
         highest[row.span_id] = max(highest[row.span_id], row.fact)
     found = (len(facts_in(span, language(unit.language))) for span in unit.spans)

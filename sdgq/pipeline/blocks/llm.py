@@ -15,7 +15,11 @@ from sdgq.pipeline.confidence import ALTERNATIVES, confidence
 from sdgq.pipeline.job import SCORES, Job, Reject, Unanswered, pass_of, together
 from sdgq.pipeline.prompt import Prompt
 from sdgq.pipeline.schemas import as_json, labels_of
-from sdgq.records import Columns, Record
+from sdgq.records import (
+    Columns,
+    Record,
+    input_rows,
+)
 from sdgq.samples.table import CONFIDENCE
 from sdgq.teachers.protocol import Constraint, Message, Reply, Request, Sampling
 from sdgq.teachers.reasoning import without_thinking
@@ -122,7 +126,7 @@ class _ParsingBlock(ModelBlock):
             template = None if self.model_prompt is None else self.model_prompt or "{{ prompt }}"
             messages = self.prompt_for(row).render(row)
             request = self.gen_kwargs.request(messages, constraint=self._constraint(), template=template)
-            if self._labels and job.unit.rows:
+            if self._labels and input_rows(job.unit):
                 request = request.model_copy(update={"logprobs": ALTERNATIVES, "for_confidence": True})
             samples = await together(self._sample(request, row, n, job) for n in range(self.gen_kwargs.samples))
             return [made for sample in samples for made in sample]

@@ -8,7 +8,11 @@ from difflib import SequenceMatcher
 from sdgq.hashing import seed_from
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.job import Job, pass_of
-from sdgq.records import Columns, estimate_tokens
+from sdgq.records import (
+    Columns,
+    SeedInput,
+    estimate_tokens,
+)
 from sdgq.text.words import words
 
 _NEAR_COPY = 0.85
@@ -33,9 +37,9 @@ class DrawBlock(Block):
         return [row | {"shown": self._choose(row["seeds"], job, pass_of(row))} for row in rows]
 
     def _choose(self, seeds: list[Columns], job: Job, attempt: object) -> list[Columns]:
-        others = list(seeds)
-        shown = [others.pop(job.unit.seed or 0)]
-        random.Random(seed_from(job.seed, job.unit.seed, attempt)).shuffle(others)
+        others, own = list(seeds), job.unit.seed if isinstance(job.unit, SeedInput) else None
+        shown = [others.pop(own or 0)]
+        random.Random(seed_from(job.seed, own, attempt)).shuffle(others)
         for seed in others:
             if len(shown) < self.show and estimate_tokens(str([*shown, seed])) <= self.show_tokens:
                 shown.append(seed)

@@ -94,7 +94,7 @@ def quotes_answers(job: Job) -> bool:
     model, style = job.teacher.identity, job.style
     if style.answers or not model.parameters or model.parameters >= QUOTES_BELOW:
         return style.answers == "quote"
-    if style.language not in ("", job.unit.language):
+    if style.language not in ("", job.chunk.language):
         return False
     size = (
         "is too small to write good questions, and"

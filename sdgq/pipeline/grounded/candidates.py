@@ -39,8 +39,8 @@ def case_of(row: Columns, job: Job) -> Case:
         answer=row.get("response", ""),
         lead=row["lead"],
         topic=title if title.startswith(about) else f"{about} {title}",
-        chunk=job.unit.text,
-        must_name=job.unit.must_name,
+        chunk=job.chunk.text,
+        must_name=job.chunk.must_name,
         shape=row["shape"],
         seeds=tuple(seed["question"] for seed in row.get("seeds", ())),
         known_language=language(row["language"]),
@@ -60,11 +60,11 @@ def candidate_of(target: Target, draft: Draft, job: Job, is_quoted: bool = False
         told = _in_full(draft, case)
         answer = "\n\n".join([told, *missing_code(replace(case, answer=told))])
         case = replace(case, answer=answer)
-    evidence = evidence_for(replace(case, answer=answer), (target.span, target.row["evidence_end"]), job.unit)
-    cautions = warnings_for(f"{draft.question}\n{answer}", target.span, job.unit)
+    evidence = evidence_for(replace(case, answer=answer), (target.span, target.row["evidence_end"]), job.chunk)
+    cautions = warnings_for(f"{draft.question}\n{answer}", target.span, job.chunk)
     start = min([evidence.start, *(one.start for one in cautions)])
     end = max([evidence.end, *(one.end for one in cautions)])
-    warnings = [job.unit.text[one.start : one.end] for one in cautions]
+    warnings = [job.chunk.text[one.start : one.end] for one in cautions]
     case = replace(case, beside="\n".join(dict.fromkeys([*evidence.others, *warnings])))
     # The column `evidence` stays the span's own, since the span's id is made of it.
     row |= {"response": answer, "short_answer": short, "evidence_start": start, "evidence_end": end}

@@ -142,7 +142,7 @@ class CheckBlock(Block):
 
 
 def _nearest_span(said: str, job: Job) -> Columns | None:
-    words = language(job.unit.language)
+    words = language(job.chunk.language)
     stems = set(content(said, words))
-    best = max(job.unit.spans, key=lambda span: len(stems & set(content(span.statement, words))), default=None)
-    return span_columns(job.unit, best) if best else None
+    best = max(job.chunk.spans, key=lambda span: len(stems & set(content(span.statement, words))), default=None)
+    return span_columns(job.chunk, best) if best else None

@@ -44,7 +44,7 @@ class DistractorBlock(Block):
             except Reject:
                 wrong = []
             # An option that the source states would be right too.
-            source = " ".join(words(f"{answer} {job.unit.text}"))
+            source = " ".join(words(f"{answer} {job.chunk.text}"))
             usable = {key: choice for choice in wrong if (key := " ".join(words(choice))) not in source}
             if len(usable) < 3:
                 job.notes.append("Some rows have no multiple-choice question: the model gave no three wrong answers.")

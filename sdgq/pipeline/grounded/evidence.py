@@ -2,7 +2,11 @@
 
 from typing import NamedTuple
 
-from sdgq.records import Caution, Span, Unit
+from sdgq.records import (
+    Caution,
+    ChunkInput,
+    Span,
+)
 from sdgq.text.commands import blocks_to_type, code_blocks, commands_in, gives, inline_code, squeezed
 from sdgq.text.rules import Case
 from sdgq.text.words import names, numbers
@@ -17,7 +21,7 @@ class Evidence(NamedTuple):
     """The passages that it takes beside the span's own."""
 
 
-def evidence_for(case: Case, own: tuple[int, int], unit: Unit) -> Evidence:
+def evidence_for(case: Case, own: tuple[int, int], unit: ChunkInput) -> Evidence:
     """The span, and the fewest others that hold what else the answer says. Of two that do, the nearer."""
     spans = sorted((span for span in unit.spans if span.start != own[0]), key=lambda span: abs(span.start - own[0]))
     used = [span for span in spans if span.statement in case.lead and 0 < own[0] - span.start <= 2 * len(case.lead)]
@@ -51,7 +55,7 @@ def missing_code(case: Case) -> list[str]:
     return missing
 
 
-def warnings_for(said: str, span: int, unit: Unit) -> list[Caution]:
+def warnings_for(said: str, span: int, unit: ChunkInput) -> list[Caution]:
     """Those of the commands that a pair gives, and those that stand beside the code or the steps that it is on."""
     own = next((one for one in unit.spans if one.start == span), None)
     return [

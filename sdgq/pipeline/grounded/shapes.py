@@ -27,8 +27,8 @@ def _question(target: Target, job: Job) -> str:
     A name changes its form in other languages, and an article's people and places name its subject well enough.
     A second try is free, since a question that is kept from ending may have rambled on.
     """
-    name, title = target.subject(job), "".join(job.unit.headings[:1])
-    is_bound = job.unit.language == "English" and not (job.style.language or target.follows or " " in name)
+    name, title = target.subject(job), "".join(job.chunk.headings[:1])
+    is_bound = job.chunk.language == "English" and not (job.style.language or target.follows or " " in name)
     if target.attempt or not (is_bound and name[:1].isalpha()) or name.casefold() in title.casefold():
         return _QUESTION
     return rf"([^\n?]*[ `])?[{name[0].upper()}{name[0].lower()}]{literal(name[1:])}{_QUESTION}"

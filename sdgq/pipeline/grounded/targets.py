@@ -63,7 +63,7 @@ class Target:
     def subject(self, job: Job) -> str:
         """What `--about` or the document itself names. A title that names nothing is none."""
         about: str = self.row["about"]
-        return about if about not in job.unit.headings[:1] or about == job.unit.subject else ""
+        return about if about not in job.chunk.headings[:1] or about == job.chunk.subject else ""
 
     def again(self, fault: Fault) -> "Target":
         detail = " ".join(fault.detail.split()) if fault.code == "fault" else ""
@@ -77,7 +77,7 @@ def by_text(targets: list[Target]) -> list[list[Target]]:
 def targets_of(row: Columns, wording: int, job: Job) -> list[Target]:
     variant = row[ROUND] * job.questions_per_span + wording
     types = question_types(job, variant)
-    label = next((span.label for span in job.unit.spans if span.start == row["evidence_start"]), "")
+    label = next((span.label for span in job.chunk.spans if span.start == row["evidence_start"]), "")
     return [
         Target(
             row | {FACT: number, VARIANT: variant},
@@ -94,12 +94,12 @@ def question_types(job: Job, variant: int) -> dict[tuple[int, int], str]:
 
     The facts that can answer the fewest types go first. Each takes the type that is furthest behind its share.
     """
-    shares, tongue = job.style.questions, language(job.unit.language)
+    shares, tongue = job.style.questions, language(job.chunk.language)
     if not shares:
         return {}
     fitting = {
         (span.start, number): [name for name in shares if _can_answer(name, span, fact, tongue)]
-        for span in job.unit.spans
+        for span in job.chunk.spans
         for number, fact in enumerate(facts_in(span, tongue), 1)
     }
     dealt, types = Counter[str](), {}

@@ -85,7 +85,7 @@ def _variables(targets: list[Target], job: Job) -> Columns:
         }
         for same in by_text(targets)
     ]
-    source, is_short = job.unit.language, estimate_tokens(job.unit.text) < _SHORT_SECTION_TOKENS
+    source, is_short = job.chunk.language, estimate_tokens(job.chunk.text) < _SHORT_SECTION_TOKENS
     return {
         "texts": texts,
         "examples": [] if job.teacher.identity.is_endpoint and is_short else [True],

@@ -55,8 +55,8 @@ class AssistantBlock(QABlock):
 
     def _follow_up(self, first: Candidate, job: Job) -> Target | None:
         """On the first span that the answer has not drawn on."""
-        following = next((span for span in job.unit.spans if span.start >= first.row["evidence_end"]), None)
+        following = next((span for span in job.chunk.spans if span.start >= first.row["evidence_end"]), None)
         if following is None or fraction(job.seed, "follow-up", first.case.question) >= self.follow_ups:
             return None
-        [target] = self.targets(first.target.row | span_columns(job.unit, following), 0, job)
+        [target] = self.targets(first.target.row | span_columns(job.chunk, following), 0, job)
         return replace(target, style="", asked=(), follows=first.case.question)

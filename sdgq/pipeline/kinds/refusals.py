@@ -74,7 +74,7 @@ class RefusalBlock(Block):
         assert job.corpus
         # A question in another language has few words to be searched by, so its own chunk may be all there is to read.
         found = job.corpus.search(row["question"], language(row["language"]), _SEARCHED)
-        for chunk in [job.corpus[n] for n in found] or [job.unit.text]:
+        for chunk in [job.corpus[n] for n in found] or [job.chunk.text]:
             if await chance_of_yes(self.answered_prompt.render(row | {"passage": chunk}), job) >= ACCEPTS_FROM:
                 return rules.Fault("the documents may answer it", chunk)
         return None

@@ -11,7 +11,9 @@ from sdgq.files.inert import inert
 from sdgq.producer.documents.cuts import partition
 from sdgq.producer.documents.sections import sections_of
 from sdgq.producer.documents.split import size, split_block, split_paragraph
-from sdgq.records import Unit
+from sdgq.records import (
+    ChunkInput,
+)
 from sdgq.text.blocks import Admonition, Block, Document, Paragraph, Skipped, Table, render, write
 from sdgq.text.language import detect, is_admonition, language
 from sdgq.text.spans import find_spans
@@ -23,7 +25,7 @@ _CAPTION_BYTES = 200
 
 
 class Chunk(NamedTuple):
-    unit: Unit
+    unit: ChunkInput
     """With no text, where all of a section or a page was skipped."""
     skipped: tuple[Skipped, ...] = ()
     """What the reader left out on this chunk's page of its section. The first chunk there has it all."""
@@ -60,7 +62,7 @@ def chunk_of(part: ChunkBlocks, leaf: str, source: str) -> Chunk:
     words = detect(text) if text else language("")
     spans, unasked = find_spans(text, placed, words, part.headings[-1])
     cautions = tuple(find_cautions(text, placed, words)) if spans else ()
-    unit = Unit(
+    unit = ChunkInput(
         leaf=leaf,
         source=source,
         headings=part.headings,

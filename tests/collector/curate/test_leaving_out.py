@@ -6,7 +6,18 @@ import pytest
 
 from sdgq.config.options import FORMATS
 from sdgq.hashing import digest
-from sdgq.records import JobResult, Leaf, Outcome, Pair, Rejection, Row, Seed, Span, Unit
+from sdgq.records import (
+    ChunkInput,
+    JobResult,
+    Leaf,
+    Outcome,
+    Pair,
+    Rejection,
+    Row,
+    Seed,
+    SeedInput,
+    Span,
+)
 from tests.collector.runs import LEAVES, data, gather, of_rows, read, stored, taxonomy
 from tests.collector.texts import files_with
 
@@ -23,7 +34,7 @@ def section(sentences, type="chat", rows=(), rejections=()):
         Row(type=type, question=f"What of {' '.join(one.split()[:2])}?", answer=one, span_id=digest(one), evidence=at)
         for one, at in zip(sentences, places, strict=True)
     ]
-    unit = Unit(leaf=LEAVES[0].name, source="a.md", text=text, spans=spans, language="English")
+    unit = ChunkInput(leaf=LEAVES[0].name, source="a.md", text=text, spans=spans, language="English")
     return Outcome(unit, (JobResult(rows=[*own, *rows], rejections=rejections),))
 
 
@@ -79,7 +90,7 @@ def test_a_skills_excluded_seed_is_in_no_file(out, file):
     seeds = [Seed(pairs=(Pair(question=f"A rhyme on {word}?", answer="None."),)) for word in ("marzipan", "tar")]
     spans = [digest(seed.model_dump_json()) for seed in seeds]
     rows = [Row(question=f"Verse {n}?", answer="La.", span_id=span) for n, span in enumerate(spans)]
-    outcomes = [Outcome(Unit(leaf="verse", seed=n), (JobResult(rows=[row]),)) for n, row in enumerate(rows)]
+    outcomes = [Outcome(SeedInput(leaf="verse", seed=n), (JobResult(rows=[row]),)) for n, row in enumerate(rows)]
     run = stored(outcomes, [Leaf(name="verse", kind="freeform_skill", seeds=seeds)])
     assert gather([run], out, format="instructlab", exclude=file("ids.txt", spans[0])).rows == {"train": 1}
     assert files_with("rhyme on tar", out) and not files_with("marzipan", out)

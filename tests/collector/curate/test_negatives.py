@@ -6,7 +6,12 @@ import pytest
 
 from sdgq.collector.curate import negatives
 from sdgq.hashing import digest
-from sdgq.records import JobResult, Outcome, Row, Unit
+from sdgq.records import (
+    ChunkInput,
+    JobResult,
+    Outcome,
+    Row,
+)
 from tests.collector.runs import LEAVES, gather, read, stored
 
 NAMES = ["".join(parts) for parts in product(["Al", "Bre", "Cor", "Dun", "Fal"], "vmrtk", ["ek", "ia", "on", "um"])]
@@ -25,7 +30,7 @@ def section(name, number, statement=STATEMENT):
         columns={"short_answer": f"{number} litres"},
     )
     return Outcome(
-        Unit(leaf=LEAVES[0].name, source="a.md", headings=["Pumps", name], text=text), (JobResult(rows=[row]),)
+        ChunkInput(leaf=LEAVES[0].name, source="a.md", headings=["Pumps", name], text=text), (JobResult(rows=[row]),)
     )
 
 
@@ -50,7 +55,7 @@ def test_so_are_those_that_share_their_number(out):
 @pytest.mark.parametrize("text", [f"In short. {STATEMENT}", "{name}: {number} litres a minute, as pumps go."])
 def test_a_chunk_that_says_the_same_of_the_same_pump_is_none(out, text):
     again = text.format(name=NAMES[0], number=100)
-    gather([stored([*pumps(6), Outcome(Unit(leaf=LEAVES[0].name, source="a.md", text=again))])], out)
+    gather([stored([*pumps(6), Outcome(ChunkInput(leaf=LEAVES[0].name, source="a.md", text=again))])], out)
     assert again not in negatives_of(read(out)[0])
 
 

@@ -10,7 +10,15 @@ from huggingface_hub import DatasetCard
 
 from sdgq.collector.collect import check_output
 from sdgq.config.options import FILE_TYPES, FORMATS, DatasetOptions
-from sdgq.records import JobResult, Leaf, Missing, Outcome, Rejection, Row, Unit
+from sdgq.records import (
+    JobResult,
+    Leaf,
+    Missing,
+    Outcome,
+    Rejection,
+    Row,
+    TableInput,
+)
 from tests.collector.runs import LEAVES, data, gather, lines, of_rows, read, stored, taxonomy
 
 KINDS = [
@@ -106,8 +114,8 @@ def test_a_dataset_run_keeps_its_columns_and_accounts_for_every_input_row(out):
         rejections=[Rejection(stage="judge", reason="low", candidate=Row(input_row=2))],
     )
     units = [
-        Outcome(Unit(leaf="table", rows=rows), (result,)),
-        Outcome(Unit(leaf="table", first_row=3, rows=rows[:2]), missing=(Missing("failed", "boom"),)),
+        Outcome(TableInput(leaf="table", rows=rows), (result,)),
+        Outcome(TableInput(leaf="table", first_row=3, rows=rows[:2]), missing=(Missing("failed", "boom"),)),
     ]
     summary = gather([table_run(units, columns=("any", "input_row"))], out)
     assert [list(row.items()) for row in read(out)] == [
@@ -123,7 +131,7 @@ def test_a_dataset_run_keeps_stated_types(out, load, kind):
     features = {"label": {"names": ["no", "yes"], "_type": "ClassLabel"}}
     metadata = {"huggingface": json.dumps({"info": {"features": features}})}
     schema = pa.schema({"day": pa.date32(), "label": pa.int64()}, metadata)
-    unit = Unit(leaf="table", rows=[{"day": "2020-01-02", "label": 1}])
+    unit = TableInput(leaf="table", rows=[{"day": "2020-01-02", "label": 1}])
     outcome = Outcome(unit, (JobResult(rows=[Row(input_row=0)]),))
     stated = base64.b64encode(schema.serialize()).decode()
     gather([table_run([outcome], columns=schema.names, arrow_schema=stated)], out, file_type=kind)
@@ -134,7 +142,7 @@ def test_a_dataset_run_keeps_stated_types(out, load, kind):
 
 def of_table(rows):
     result = JobResult(rows=[Row(input_row=n) for n in range(len(rows))])
-    return table_run([Outcome(Unit(leaf="table", rows=rows), (result,))], columns=tuple(rows[0]))
+    return table_run([Outcome(TableInput(leaf="table", rows=rows), (result,))], columns=tuple(rows[0]))
 
 
 @pytest.mark.parametrize("kind", ["parquet", "jsonl"])

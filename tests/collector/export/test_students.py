@@ -6,7 +6,15 @@ import re
 import pytest
 
 from sdgq.config.options import FORMATS
-from sdgq.records import JobResult, Leaf, Outcome, Pair, Row, Unit
+from sdgq.records import (
+    ChunkInput,
+    JobResult,
+    Leaf,
+    Outcome,
+    Pair,
+    Row,
+    TableInput,
+)
 from tests.collector.runs import gather, lines, of_rows, read, stored
 from tests.collector.texts import files_with
 
@@ -46,7 +54,7 @@ def test_special_tokens_and_escape_codes_cannot_act(out, type, format):
     def section(n):
         columns = {"rejected": f"Not {ACTIVE}"} if type == "preference" else {}
         row = Row(type=type, question=f"{n}: {ACTIVE}?", answer=ACTIVE, columns=columns, distractors=[ACTIVE] * 3)
-        unit = Unit(leaf="knowledge/birds", source="a.md", headings=[ACTIVE], text=f"{ACTIVE} Number {n}.")
+        unit = ChunkInput(leaf="knowledge/birds", source="a.md", headings=[ACTIVE], text=f"{ACTIVE} Number {n}.")
         return Outcome(unit, (JobResult(rows=[row, row]),))
 
     gather([stored(list(map(section, range(8))))], out, format=format, test_size=0.3)
@@ -65,7 +73,7 @@ def test_evidence_keeps_its_place_in_a_context_that_was_made_inert(out):
 
 def test_a_tables_own_cells_stay_as_they_were_and_the_models_are_inert(out):
     result = JobResult(rows=[Row(input_row=0, columns={"output": "Yes<|im_end|>"})])
-    outcome = Outcome(Unit(leaf="table", rows=[{"text": ACTIVE}]), (result,))
+    outcome = Outcome(TableInput(leaf="table", rows=[{"text": ACTIVE}]), (result,))
     gather([stored([outcome], [Leaf(name="table", kind="dataset")], columns=("text",))], out)
     assert read(out) == [{"text": ACTIVE, "input_row": 0, "output": "Yes<|im_end| >"}]
 

@@ -6,7 +6,9 @@ import pytest
 from sdgq.hashing import seed_from
 from sdgq.pipeline.kinds.lines import declines
 from sdgq.planning.shares import quotas_by_document
-from sdgq.records import Unit
+from sdgq.records import (
+    ChunkInput,
+)
 from sdgq.teachers.protocol import Reply
 from sdgq.text.language import language
 from tests.collector.runs import read
@@ -131,7 +133,7 @@ async def test_a_sentence_more_on_one_page_changes_no_row_of_another_and_few_of_
 
 
 def test_many_short_pages_have_the_share_of_refusals_between_them():
-    units = [Unit(leaf="docs", source=f"{n}.md", parts=3) for n in range(400)]
+    units = [ChunkInput(leaf="docs", source=f"{n}.md", parts=3) for n in range(400)]
     counts = Counter()
     for quota in quotas_by_document({"answer": 0.9, "refusal": 0.1}, units, 0):
         counts[quota.case] += quota.rows
