@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from sdgq.broker.connection import Client, RetryingRedis
+from sdgq.config.options import TeacherOptions
 
-KEEP_DAYS = 30.0
 _PREFIX = "sdgq:reply:"
 
 
 class RedisReplies:
-    def __init__(self, connection: RetryingRedis, keep_days: float = KEEP_DAYS) -> None:
+    def __init__(self, connection: RetryingRedis, keep_days: float = TeacherOptions.cache_days) -> None:
         self._connection = connection
         self._seconds = max(1, int(keep_days * 24 * 3600))
 

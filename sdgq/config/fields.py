@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import itertools
+import math
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -26,10 +27,17 @@ class PathType(click.Path):
         return super().convert(value, param, ctx)
 
 
+class _Finite(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not math.isfinite(number := super().convert(value, param, ctx)):
+            self.fail(f"{value} is no number.", param, ctx)
+        return number
+
+
 FILE, PATH, NAME_OR_FILE = PathType(), PathType(path_type=Path), PathType(may_be_name=True)
 TEXT = click.STRING
 COUNT = click.IntRange(min=1)
-POSITIVE = click.FloatRange(min=0, min_open=True)
+POSITIVE = _Finite(min=0, min_open=True)
 
 
 @dataclasses.dataclass(frozen=True)

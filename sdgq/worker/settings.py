@@ -4,11 +4,9 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-from pydantic import PositiveFloat, PositiveInt
-
-from sdgq.broker.replies import KEEP_DAYS
+from sdgq.config.options import TeacherOptions
 from sdgq.errors import InputError
 from sdgq.hashing import digest, endpoint_fingerprint
 from sdgq.records import ABILITIES, Identity, Record
@@ -24,24 +22,9 @@ log = logging.getLogger(__name__)
 _ENDPOINT_CONCURRENCY = 8
 
 
-class Settings(Record):
+class Settings(Record, TeacherOptions):  # type: ignore[misc]  # mypy does not see that a record is frozen.
     model: str
     lora: str | None = None
-    mmproj: str | None = None
-    concurrency: PositiveInt | None = None
-    threads: PositiveInt | None = None
-    ctx: PositiveInt | None = None
-    gpu_layers: int | None = None
-    flash_attention: bool | None = None
-    kv_type: Literal["f16", "bf16"] | None = None
-    repack: bool | None = None
-    deterministic: bool = False
-    endpoint_url: str | None = None
-    timeout: PositiveFloat = 600.0
-    tls_ca: str | None = None
-    tls_client_cert: str | None = None
-    tls_client_key: str | None = None
-    cache_days: PositiveFloat = KEEP_DAYS
     burst: bool = False
     only_run: str | None = None
     occasion: str = ""

@@ -70,6 +70,9 @@ def test_every_flag_is_a_typed_and_documented_argument(name):
         ({"rows": 2.5}, "rows: '2.5' is not a valid integer"),
         ({"format": "alpacca"}, "format: 'alpacca' is not one of 'messages'"),
         ({"model": ["a", "b"]}, "model: it takes a plain value"),
+        ({"timeout": float("nan")}, "timeout: nan is no number"),
+        ({"budget": "45m"}, "budget: .45m. is no budget"),
+        ({"price": "0,15"}, "price: .0,15. is no price"),
         ({"output": ""}, "output: it is empty"),
     ],
 )
