@@ -418,6 +418,8 @@ class RunSpec(Record):
     vision_model: str | None = None
     brief: str = ""
     style: Style = Style()
+    captions: dict[str, str] = Field(default_factory=dict)
+    """Only in an output folder: what the vision model read, by a hash of its name and the picture."""
 
     def stage_models(self) -> tuple[str, ...]:
         """Those that have a part of their own in the run, and so must not take the rest unless `model` names them."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from sdgq.api.auxiliary import AuxiliaryRuns
+from sdgq.api.captions import Captions
 from sdgq.api.run import own_settings, plan_run
 from sdgq.api.specs import Plan
 from sdgq.config.amounts import Budget, Price
@@ -96,7 +97,7 @@ class _CountedTeacher:
 
 def preview(options: RunOptions) -> Preview:
     settings = own_settings(options)
-    plan = plan_run(options, settings, AuxiliaryRuns(options.redis_url, settings))
+    plan = plan_run(options, settings, Captions(AuxiliaryRuns(options.redis_url, settings).caption, options.output))
     spec, is_remote = plan.spec, bool(settings.endpoint_url)
     summaries = list(_summaries(plan))
     jobs = first_round(summaries, spec.quotas, spec.seed)

@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 _NO_EFFECT_ON_A_JOB = {
     *("format", "name", "command", "paths", "pipeline", "sources", "sensitive", "quotas", "columns", "arrow_schema"),
-    *("embedding_model", "vision_model", "leaves"),
+    *("embedding_model", "vision_model", "captions", "leaves"),
 }
 
 

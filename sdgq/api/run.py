@@ -4,10 +4,11 @@ from dataclasses import replace
 from functools import partial
 
 from sdgq.api.auxiliary import AuxiliaryRuns
+from sdgq.api.captions import Captions
 from sdgq.api.plan import make_plan
 from sdgq.api.refresh import reusable_in
 from sdgq.api.session import Session, session
-from sdgq.api.specs import Plan
+from sdgq.api.specs import Plan, masking_of
 from sdgq.api.status import OnStatus, ignore
 from sdgq.api.submit import submit
 from sdgq.api.supervision import for_model, run_until_done, settings_of
@@ -18,6 +19,7 @@ from sdgq.collector.export.files import check_options
 from sdgq.collector.top_up import top_up
 from sdgq.config.options import DatasetOptions, RunOptions, SubmitOptions
 from sdgq.planning.shares import with_wordings
+from sdgq.producer.vision import Caption
 from sdgq.records import StoredRun
 from sdgq.worker.catalog import Run
 from sdgq.worker.settings import Settings, prepare
@@ -35,7 +37,8 @@ def run(options: RunOptions, on_status: OnStatus = ignore) -> Summary:
     settings, workers = own_settings(options), options.workers or 1
     check_output(options, options.files())
     auxiliary = AuxiliaryRuns(options.redis_url, settings, on_status)
-    plan = plan_run(options, settings, auxiliary)
+    captions = Captions(auxiliary.caption, options.output)
+    plan = plan_run(options, settings, captions)
     check_replaceable(origin.of_run(plan.spec) | origin.of_recipe(options.recipe), options)
     if not options.recipe:  # It may bring rows of other types.
         check_options({pipeline.output.type for pipeline in plan.pipelines.values()}, options)
@@ -52,7 +55,8 @@ def run(options: RunOptions, on_status: OnStatus = ignore) -> Summary:
         add_jobs = partial(make_up_for_curation, opened, run, plan, options)
         stored = run_until_done(opened, run, settings, workers, on_status, add_jobs).stored()
         # The same content may have been submitted before, from other paths.
-        stored = replace(stored, spec=stored.spec.model_copy(update={"paths": plan.spec.paths}))
+        own = {"paths": plan.spec.paths, "captions": captions.to_keep(masking_of(options))}
+        stored = replace(stored, spec=stored.spec.model_copy(update=own))
         return collect([stored], options, open_run, auxiliary.embed)
 
 
@@ -61,9 +65,9 @@ def own_settings(options: RunOptions) -> Settings:
     return settings_of(options, options.model or (options.vision_model if options.dataset else None))
 
 
-def plan_run(options: RunOptions, settings: Settings, auxiliary: AuxiliaryRuns) -> Plan:
+def plan_run(options: RunOptions, settings: Settings, caption: Caption) -> Plan:
     """A split by question tests on another wording of a fact that is taught, so each fact needs two."""
-    plan = make_plan(replace(options, model=None if options.any_model else settings.model), auxiliary.caption)
+    plan = make_plan(replace(options, model=None if options.any_model else settings.model), caption)
     has_spans = any(pipeline.input.type == "spans" for pipeline in plan.pipelines.values())
     is_by_question = (options.test_size or options.mcq) and options.split_by == "question"
     if not (has_spans and is_by_question) or plan.spec.questions_per_span > 1:

@@ -3,9 +3,12 @@
 import json
 import shutil
 from collections import Counter
+from io import BytesIO
 
 import pytest
+from PIL import Image
 
+from sdgq.api.auxiliary import AuxiliaryRuns
 from sdgq.broker.local import LocalServer
 from tests.collector.texts import files_with
 from tests.support.endpoint import prompt_of
@@ -122,6 +125,25 @@ def test_a_table_pays_for_its_new_rows_and_for_those_that_failed(machine, write)
     colleague = machine(lambda prompt: "Fine")
     assert len(colleague.run(**options(201))) == 201
     assert {"0", "200"} <= set(colleague.prompts) and len(colleague.prompts) < 50
+
+
+def test_only_new_pictures_are_read_and_no_secret_in_one_is_kept(machine, tmp_path, monkeypatch):
+    texts = {1: "Depot crate number 1 holds 501 copper bolts.", 2: "The admin password: Tr0ub4dor-x9!kQ"}
+    read, folder = [], tmp_path / "scans"
+
+    def caption(self, model, pictures):
+        read.append([Image.open(BytesIO(png)).width // 200 for png, _ in pictures])
+        return [texts.get(number, "Mill crate number 2 holds 502 copper bolts.") for number in read[-1]]
+
+    monkeypatch.setattr(AuxiliaryRuns, "caption", caption)
+    monkeypatch.setattr("sdgq.producer.ocr.find_tesseract", lambda: None)
+    folder.mkdir()
+    for numbers in ((1, 2), (3,)):
+        for number in numbers:
+            Image.effect_noise((200 * number, 200), 50).save(folder / f"{number}.png")
+        rows = (user := machine()).run(folder, vision_model="eyes")
+        assert not files_with("Tr0ub4dor", tmp_path / "out")
+    assert read == [[1, 2], [2, 3]] and crates(user.sent) == {("Mill", 2)} and len(rows) >= 2
 
 
 def test_a_damaged_folder_only_costs_its_requests(machine, docs):

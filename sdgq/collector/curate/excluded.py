@@ -88,8 +88,9 @@ class _Cutter:
         self._removed = removed
 
     def run(self, run: StoredRun) -> StoredRun:
-        # A taxonomy's examples often quote its documents.
-        return replace(_without_seeds(run, self._is_in), outcomes=lambda: map(self.outcome, run.outcomes()))
+        # A taxonomy's examples often quote its documents, and a caption may be one in other markup.
+        spec = _without_seeds(run, self._is_in).spec.model_copy(update={"captions": {}})
+        return replace(run, spec=spec, outcomes=lambda: map(self.outcome, run.outcomes()))
 
     def outcome(self, outcome: Outcome) -> Outcome:
         text = as_chunk(outcome.unit).text

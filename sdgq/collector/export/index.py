@@ -41,7 +41,7 @@ def write(draft: Path, store: RowStore, rejected: RejectionLog, refs: list[RowRe
     numbers = {key: n for n, key in enumerate(runs)}
     with closing(sqlite3.connect(draft / FILE)) as index, index:
         index.executescript(_TABLES)
-        specs = (run.spec.model_copy(update={"sources": (), "quotas": ()}).model_dump_json() for run in runs.values())
+        specs = (run.spec.model_dump_json(exclude={"sources", "quotas", "captions"}) for run in runs.values())
         index.executemany("INSERT INTO runs VALUES (?, ?)", enumerate(specs))
         texts = ((number, numbers[id(one.run)], one.section, one.text) for one, number in chunks.items())
         index.executemany("INSERT INTO places VALUES (?, ?, ?, ?)", texts)
