@@ -112,7 +112,12 @@ class _Keys:
 
     def __init__(self, spec: RunSpec) -> None:
         counted = {leaf for quota in spec.quotas for leaf in quota.leaves}
-        self._leaves = {leaf.name: digest(leaf.model_dump(mode="json"), leaf.name in counted) for leaf in spec.leaves}
+        # A colleague's copy of a folder may have another name, which counts only if a prompt has it.
+        unused = set() if "leaf_node_path" in str(spec.pipelines) else {"name"}
+        self._leaves = {
+            leaf.name: digest(leaf.model_dump(mode="json", exclude=unused), leaf.name in counted)
+            for leaf in spec.leaves
+        }
 
     def __call__(self, unit: JobInput) -> str:
         own: object

@@ -36,7 +36,9 @@ def _digest(ref: RowRef) -> str:
 
 
 def _sources(before: list[Columns], after: list[Columns]) -> str:
-    old, new = ({(one["leaf"], one["path"]): one["sha256"] for one in own} for own in (before, after))
+    """The one folder of a project may have another name on another machine."""
+    has_one_leaf = all(len({one["leaf"] for one in own}) == 1 for own in (before, after))
+    old, new = ({(has_one_leaf or one["leaf"], one["path"]): one["sha256"] for one in own} for own in (before, after))
     found = {
         "changed": [path for (leaf, path), sha in new.items() if old.get((leaf, path), sha) != sha],
         "added": [path for leaf, path in new if (leaf, path) not in old],

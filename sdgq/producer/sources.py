@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from sdgq.config.project import FILE as PROJECT_FILE
 from sdgq.errors import InputError
 from sdgq.files.images import SUFFIXES
 from sdgq.files.text import printable, read_bytes
@@ -51,7 +52,7 @@ def find_documents(root: Path, spec: DocumentSpec, globs: GlobFilter, report: Re
 
 def only_documents(files: Iterable[Path], report: Report, images: bool, line: int | None = None) -> list[Path]:
     is_read = {path: has_document_suffix(path) or (images and path.suffix.lower() in SUFFIXES) for path in files}
-    if others := [path for path in is_read if not is_read[path]]:
+    if others := [path for path in is_read if not is_read[path] and path.name != PROJECT_FILE]:
         also = ", and with --vision-model, images" * any(path.suffix.lower() in SUFFIXES for path in others)
         report.warn(f"skipped {some_names(others)}: sdgq reads {FORMATS} files{also}.", line)
     return list(filter(is_read.get, is_read))

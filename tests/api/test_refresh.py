@@ -155,8 +155,8 @@ def test_a_damaged_folder_only_costs_its_requests(machine, docs):
 def test_a_copy_of_the_project_is_refreshed_by_a_bare_run(sdgq, endpoint, tmp_path, monkeypatch):
     endpoint.script = lambda body: able()(prompt_of(body))
     sdgq.write("mine/docs/depot.md", facts(9))
-    sdgq("init", "mine/docs", "--config", "mine/sdgq.yaml", *endpoint.flags)
-    sdgq("run", "--config", "mine/sdgq.yaml")
+    sdgq("init", "mine", "--config", "mine/sdgq.yaml", *endpoint.flags)
+    assert "Warning" not in sdgq("run", "--config", "mine/sdgq.yaml").stderr
     sdgq.folder = shutil.copytree(tmp_path / "mine", tmp_path / "theirs")
     edit(sdgq.folder / "docs/depot.md", "500 copper", "900 copper")
     endpoint.bodies.clear()
@@ -166,4 +166,4 @@ def test_a_copy_of_the_project_is_refreshed_by_a_bare_run(sdgq, endpoint, tmp_pa
     finally:
         LocalServer().down()
     assert crates(str(endpoint.bodies)) == {("Depot", 0), ("Depot", 1), ("Depot", 2)}
-    assert said.splitlines()[1:] == ["Sources: changed depot.md.", "Rows: 0 added, 1 changed, 0 removed."]
+    assert said.splitlines()[1:] == ["Sources: changed docs/depot.md.", "Rows: 0 added, 1 changed, 0 removed."]
