@@ -10,6 +10,7 @@ blocks:
     config:
       config_path: prompts/converse.yaml
       judge_config_path: ../grounded/prompts/judge.yaml
+      answerable_config_path: ../grounded/prompts/answerable.yaml
       follow_ups: 0.4
       styles:
         - tell their situation in one sentence, then ask
@@ -23,12 +24,12 @@ blocks:
       reply_config_path: prompts/refusal.yaml
       answered_config_path: prompts/answered.yaml
       topics:
-        - something that the brief says to decline
         - what it costs
         - a comparison with a rival
         - plans for the future
-        - something that the brief says to decline
         - whether it works with something else
+        - speaking to a person
+      brief_topics:
+        - something that the brief says to decline
         - their own order, account or case
-        - rules or laws where they live
-        - a use that it was not meant for
+        - something that the brief says to decline

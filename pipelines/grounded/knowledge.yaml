@@ -9,3 +9,4 @@ blocks:
     config:
       config_path: prompts/write.yaml
       judge_config_path: prompts/judge.yaml
+      answerable_config_path: prompts/answerable.yaml

@@ -8,6 +8,7 @@ blocks:
     config:
       config_path: ../grounded/prompts/write.yaml
       judge_config_path: ../grounded/prompts/judge.yaml
+      answerable_config_path: ../grounded/prompts/answerable.yaml
 
   - name: fault
     type: FaultBlock

@@ -8,3 +8,4 @@ blocks:
     config:
       config_path: ../grounded/prompts/write.yaml
       judge_config_path: ../grounded/prompts/judge.yaml
+      answerable_config_path: ../grounded/prompts/answerable.yaml

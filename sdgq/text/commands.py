@@ -39,10 +39,21 @@ def blocks_to_type(text: str) -> list[str]:
     blocks = []
     for found in _FENCED.finditer(text):
         lines = textwrap.dedent(found[2]).strip("\n").splitlines()
-        body = "\n".join(commands_in(found[0]) if any(_PROMPT.match(line.strip()) for line in lines) else lines)
+        body = "\n".join(_typed(lines) if any(_PROMPT.match(line.strip()) for line in lines) else lines)
         kind = re.match(r"[^`]*`+([\w+#-]*)", found[0])
         blocks.append(f"{found[1]}{kind[1] if kind else ''}\n{body}\n{found[1]}")
     return blocks
+
+
+def _typed(transcript: list[str]) -> list[str]:
+    """With the comments above each command, which may say that it is optional, or one way of several."""
+    typed: list[str] = []
+    comments: list[str] = []
+    for line in re.sub(r"\\\n\s*", "", "\n".join(transcript)).splitlines():
+        if prompt := _PROMPT.match(line := line.strip()):
+            typed += [*comments, line[prompt.end() :]]
+        comments = [*comments, line] if line.startswith("# ") else []
+    return typed
 
 
 def squeezed(code: str) -> str:

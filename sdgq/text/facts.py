@@ -1,19 +1,21 @@
 """A span cut into facts: the clauses, cells or whole lists that each get questions of their own."""
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 from sdgq.records import Span
+from sdgq.text.cohesion import goes_on, has_value
+from sdgq.text.commands import inline_code
 from sdgq.text.language import Language
 from sdgq.text.sentences import sentences
 from sdgq.text.words import content
 
 _FEWEST_WORDS = 3
+_ITEMS_OF_A_LIST = 7
 _PAUSE = re.compile(r"(?<=[,;:،]) |(?<=[、，；])")
 _BETWEEN_NAMES = re.compile(r"(?:[A-Z]\S*|\d{1,2}|\w), (?:[A-Z\d]\S*|and|or)|[a-z-]+, [a-z-]+,")
 """A comma in a list of names or of single words, or in a date."""
-_VALUE = re.compile(r"\d|(?: [^\W\d_a-zß-ÿа-яα-ω][\w.-]*){2}")
-"""A number, or a name of several words. One capital word alone is seldom worth a question."""
 
 
 class Fact(NamedTuple):
@@ -29,14 +31,14 @@ def find_facts(statement: str, shape: str, language: Language, label: str = "") 
         cells = row_cells(own)
         return [Fact(cell, statement) for cell in cells[1:] or cells]
     if shape != "prose":
-        return [Fact(_opening(statement), statement)]
+        return [Fact(_opening(statement, shape), statement)]
     found: list[Fact] = []
     label, whole = statement.removesuffix(own), ""
-    for first, *rest in _statements(own, language):
-        said = " ".join([first, *rest])
+    for together in _statements(own, language):
+        said = " ".join(together)
         # Behind a label, it would no longer show that "Otherwise" needs the sentence before.
         whole = f"{whole} {said}" if label and whole and language.leans(said) else label + said
-        opening, *others = [said] if rest else _clauses(first, language)
+        opening, *others = _pieces(together, language)
         found += [Fact(text, whole) for text in (label + opening if whole == label + said else opening, *others)]
     return found
 
@@ -46,24 +48,36 @@ def facts_in(span: Span, language: Language) -> list[Fact]:
 
 
 def _statements(text: str, language: Language) -> list[list[str]]:
-    """Each sentence, with those that only explain it. Asked on their own, they give vague questions and near-copies."""
+    """Each sentence, with those that go on from it."""
     statements: list[list[str]] = []
     for sentence in sentences(text, language):
-        explains = language.demonstratives.match(sentence) or language.explains.match(sentence)
-        if statements and explains and not _has_value(sentence) and len(_clauses(statements[-1][0], language)) < 3:
+        is_fragment = len(content(sentence, language)) < 2 and not has_value(sentence, language)
+        if statements and (is_fragment or goes_on(sentence, statements[-1], language)):
             statements[-1].append(sentence)
         else:
             statements.append([sentence])
     return statements
 
 
-def _has_value(text: str) -> bool:
-    return bool(_VALUE.search(re.sub("`.*?`", "", text)))
+def _pieces(said: list[str], language: Language) -> list[str]:
+    """Their answers are alike, so among several sentences only a number or a name is worth another question."""
+    first, *rest = said
+    pieces = _clauses(first, language) if not rest or has_value(first, language) else [first]
+    for sentence in rest:
+        if has_value(sentence, language):
+            pieces.append(sentence)
+        else:
+            pieces[-1] += f" {sentence}"
+    # So many are the items of a list. A question on each would be the same question.
+    return pieces if len(pieces) < _ITEMS_OF_A_LIST or has_value(first, language) else [" ".join(said)]
 
 
-def _opening(statement: str) -> str:
-    """What stands for a list, a procedure or code: its lead-in, or else its first line."""
-    lines = (line.strip() for line in statement.splitlines())
+def _opening(statement: str, shape: str) -> str:
+    """What stands for code is the prose before it. For a list or a procedure it is the lead-in, or the first line."""
+    lines = [line.strip() for line in statement.splitlines()]
+    before = [line for line in takewhile(lambda line: not line.startswith("```"), lines) if line]
+    if shape == "code" and before:
+        return " ".join([before[0], *(line for line in before[1:] if len(line.split()) > 2)])  # Not "Example:".
     return next((line for line in lines if line and not line.startswith("```")), statement)
 
 
@@ -84,6 +98,8 @@ def _clauses(sentence: str, language: Language) -> list[str]:
     for edge in sorted(edges):
         head, tail = sentence[start:edge], sentence[edge:]
         is_whole = min(size(head), size(tail)) >= _FEWEST_WORDS and _is_outside_brackets(sentence, edge)
+        # What a command does is one fact, however many clauses it takes to say.
+        is_whole &= bool(inline_code(head)) == bool(inline_code(tail))
         if is_whole and not _is_one_rule(head, tail, language):
             clauses.append(head)
             start = edge
@@ -94,7 +110,7 @@ def _clauses(sentence: str, language: Language) -> list[str]:
 
 def _is_one_rule(head: str, tail: str, language: Language) -> bool:
     """A condition and what follows from it are one fact. So are a lead-in and its code, and a clause and its gloss."""
-    if language.explains.match(tail) and not _has_value(tail):
+    if language.explains.match(tail) and not has_value(tail, language):
         return True
     opens_with_condition = language.condition.search(head) and not _PAUSE.search(head.strip())
     after_opening = language.condition.match(head.partition(", ")[2]) and head.count(", ") <= 2
@@ -105,7 +121,7 @@ def _halves(clause: str, language: Language) -> list[str]:
     """A phrase with a number or a name in it, such as a date or a place, is a fact of its own."""
     for found in reversed(list(language.splits.finditer(clause))):
         head, tail = clause[: found.start()], clause[found.start() :]
-        stands = _has_value(tail) and len(content(head, language)) > _FEWEST_WORDS
+        stands = has_value(tail, language) and len(content(head, language)) > _FEWEST_WORDS
         if stands and _is_outside_brackets(clause, found.start()):
             return [head, tail]
     return [clause]

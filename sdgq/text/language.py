@@ -30,6 +30,14 @@ class Language:
     declining: re.Pattern[str]
     backward: re.Pattern[str]
     conditional: re.Pattern[str]
+    recalls: re.Pattern[str]
+    adds: re.Pattern[str]
+    follows: re.Pattern[str]
+    supposes: re.Pattern[str]
+    starts_anew: re.Pattern[str]
+    announces: re.Pattern[str]
+    signpost: re.Pattern[str]
+    numbered: re.Pattern[str]
     pronouns: re.Pattern[str]
     demonstratives: re.Pattern[str]
     choice: re.Pattern[str]
@@ -131,6 +139,14 @@ def language(name: str) -> Language:
         declining=pattern("declining" if "declining" in entry else "negation"),
         backward=pattern("backward"),
         conditional=pattern("conditional"),
+        recalls=pattern("recalls"),
+        adds=pattern("adds"),
+        follows=pattern("follows"),
+        supposes=pattern("supposes"),
+        starts_anew=pattern("starts_anew"),
+        announces=pattern("announces"),
+        signpost=pattern("signpost"),
+        numbered=pattern("numbered"),
         pronouns=pattern("pronouns"),
         demonstratives=pattern("demonstratives"),
         choice=pattern("choice"),

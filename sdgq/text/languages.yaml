@@ -10,6 +10,14 @@
 # declining: what a reply that declines has in one sentence. Where it is not given, a negation does
 # backward:  words that lean on the sentence before
 # conditional: openings of a sentence that holds only under what was said before
+# recalls:   words that take up what was said before, wherever they stand in a sentence
+# adds:      words by which a sentence adds to the one before
+# follows:   words that tell what follows from something
+# supposes:  openings that set a scene, in which the sentences after them hold
+# starts_anew: openings of a sentence that says itself what it is for
+# announces: words by which a sentence leaves it to the next to say which
+# signpost:  what a sentence has that only guides the reader through the document
+# numbered:  a thing with its number, which tells it from others and is no amount
 # pronouns:  words that stand for something said before; `demonstratives` are those that point at it
 # choice:    the word for "or"
 # joins:     words that begin a clause
@@ -52,12 +60,31 @@ English:
     (?:n't|\b(?:not|outside|beyond))\b.*\b(?:i|my|we|our)
   backward: >-
     \bit(?!(?:'s|_is)_(?:\w+_)?(?:(?:im)?possible|(?:un)?safe|common|important|necessary|recommended|best|better|easy|useful)_(?:to|for|that))
-    its they their them this these those he his she her such both there however also additionally
+    its they their them this these those he his she her such both there(?!_(?:is|are|was|were|has|have)) however also additionally
     furthermore moreover therefore thus hence instead otherwise then next together another other others similarly
     consequently nevertheless meanwhile likewise the_latter the_former of_these one_of_these in_addition for_example
     for_instance on_the_other_hand as_a_result in_contrast by_contrast the_two the_same
     alternatively alternately if_so \w+_this \w+_these to_\w+_(?:this|that|so)
-  conditional: in_(?:this|that|these|those|such|such_a|either)_(?:case|situation)s? otherwise if_so if_not(?=,) to_do_(?:this|that|so)
+  conditional: >-
+    (?:in|for)_(?:this|that|these|those|such|such_a|either)_(?:use_)?(?:case|situation|mode|way|reason)s? in_(?:this|the)_example
+    otherwise if_so if_not(?=,) to_do_(?:this|that|so) (?:if|when|after|once)_(?:that|this|desired|needed|necessary) then or
+    as_an_example
+  recalls: >-
+    ^(?:and|but|so|that|especially|in_particular|afterwards?|as_such|similarly|likewise|alternatively|once)
+    thus hence therefore consequently them this these those the_other the_above aforementioned the_latter the_former
+    (?:of|in|on|use|for|to|with|then)_that that(?=[.,]|_(?:because|by|with)\b) such(?!_(?:as|that)) thereafter doing_so
+  adds: also even(?!_(?:if|when|though)) (?<!,_)then instead(?!_of) though(?=[,.]) however as_well(?!_as) too(?=\.)
+  follows: will would
+  supposes: suppose imagine assume assuming say let's let_us consider
+  starts_anew: to in_order_to by_default use you_can
+  announces: several various certain a_number_of a_few different(?!_from) as_follows
+  signpost: >-
+    ^(?:please_)?(?:see|refer_to|take_a_look_at)_.{0,80}\b(?:above|below|documentation|section|chapter|page|figure|table)
+    ^(?:please_)?(?:see|consult|refer_to|read)_.{0,80}for_(?:\w+_){0,2}(?:details|information|examples?)
+    ^(?:for_)?(?:\w+_){0,2}(?:details|information|examples?)\b.*\b(?:see|consult|refer_to|read|be_found)
+    ^(?:in_)?(?:this|the_(?:next|following))_(?:guide|page|section|chapter|document|tutorial|article)s?,?_(?:we|you|will|explains?|describes?|shows?|covers?)
+    ^let's_(?:take_a_look|look|see|start|get_started)
+  numbered: (?:number|step|section|chapter|figure|table)_\d+
   pronouns: >-
     \bit(?!(?:'s|_is)_(?:\w+_)?(?:(?:im)?possible|(?:un)?safe|common|important|necessary|recommended|best|better|easy|useful)_(?:to|for|that))
     its they their them he him his she her this these those the_two the_latter the_former the_same(?!_\w) here
@@ -67,13 +94,13 @@ English:
   splits: in on at by for with from during through
   source: >-
     passage excerpt the_text this_text the_document this_document the_article this_article the_sentence this_sentence
-    the_paragraph the_context this_section described_here in_the_source given_information main_idea main_topic
+    the_paragraph the_context(?!_of) this_section described_here in_the_source given_information main_idea main_topic
   layout: the_author mentioned the_above the_following the_table this_table the_list the_example
   limit: only some most few until between
-  elsewhere: (?:ones?|listed|shown|described|mentioned|see|example|table|figure|section)_(?:above|below)(?!_\d|_the)
+  elsewhere: (?:ones?|listed|shown|described|defined|of_the|mentioned|see|example|table|figure|section)_(?:above|below)(?!_\d|_the)
   connective: >-
-    note_that (?:however|notably|also|additionally|furthermore|moreover|therefore|thus|hence|similarly|finally)(?=,)
-    (?:in_addition|for_example|for_instance|as_such|on_the_other_hand)(?=,)
+    note_that also(?!_known) (?:however|notably|also|additionally|furthermore|moreover|therefore|thus|hence|similarly|finally|specifically)(?=,)
+    (?:in_addition|for_example|for_instance|as_an_example|as_such|on_the_other_hand)(?=,)
   contrary: nothing nobody fail avoid prevent stop lack skip ignor unable instead rather forbid
   modal: can could may probably perhaps about around
   hedge: propos plans planned planning intend alleg claim believ thought suggests suggest\w*_that might rumo estimat expect hypothes

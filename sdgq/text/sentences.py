@@ -10,6 +10,8 @@ from sdgq.text.language import Language
 
 _NOTES = re.compile(r"\s*(?:\((?:[^()]|\([^()]*\))*[.!?。]\)(?: |$))+")
 """Whole sentences in brackets, as a footnote is written."""
+_AFTER_BRACKET = re.compile(r"(?<!etc)\.\) +(?=[A-Z][a-z]* )")
+"""The splitter sees no end in a full stop that stands inside a bracket."""
 NUMBERING = re.compile(r"(?:\w+\.? |§ ?)?\d+(?:\.\d+)*\.")
 _CODE = re.compile(r"(?<!`)`[^`]{1,200}`(?!`)")
 _GOES_ON = re.compile(r"(?<=[.!?])[!-~]|(?<=`\s)[a-z]|(?<=`)\s[a-z]")
@@ -28,6 +30,7 @@ def sentence_ranges(text: str, language: Language) -> Iterator[tuple[int, int]]:
         is_inside = start in in_code or _GOES_ON.match(text, start)
         if start > starts[-1] and not (is_inside or (start < 20 and NUMBERING.fullmatch(text[:start].strip()))):
             starts.append(start)
+    starts = sorted({*starts, *(found.end() for found in _AFTER_BRACKET.finditer(text))})
     if language.name in ("Thai", "Lao"):
         starts = sorted({*starts, *(found.end() for found in _THAI_SENTENCE.finditer(text))})
     for start, end in pairwise([*starts, len(text)]):

@@ -14,16 +14,16 @@ from sdgq.records import (
 )
 from sdgq.text import tables
 from sdgq.text.blocks import Admonition, Code, Definition, Group, List, Paragraph, Placed, Skipped, Table
+from sdgq.text.cohesion import continues, shares_span
+from sdgq.text.commands import blocks_to_type, without_code_blocks
 from sdgq.text.language import Language
 from sdgq.text.sentences import sentence_ranges, sentences
-from sdgq.text.statements import ASKS, LEADS_IN, NO_STATEMENT, flaw, is_short, is_stray, run_in_label
+from sdgq.text.statements import ASKS, LEADS_IN, NO_STATEMENT, SIGNPOST, flaw, is_short, is_stray, run_in_label
 from sdgq.text.words import content, words
 
 SPAN_COLUMNS = ("evidence", "evidence_start", "evidence_end", "statement", "lead", "passage", "shape", "language")
 """What a pipeline is given of a span."""
-_GROUP_TOKENS = 80
-"""Sentences that lean on each other share a span up to this size."""
-_CAPTION_TOKENS = 30
+_CAPTION_TOKENS, _LEAD_TOKENS = 30, 240
 _LONG_ITEM_WORDS = 7
 
 _Range = tuple[int, int]
@@ -76,7 +76,23 @@ class _Cutter:
             elif reason := flaw(span, self.language, bool(scope.label or span.label), is_whole):
                 self.skipped.append(Skipped(span.statement, reason))
             else:
-                self.found.append(_labelled(span, scope) if scope.label or span.label else span)
+                self._add(_labelled(span, scope) if scope.label or span.label else span)
+
+    def _add(self, span: Span) -> None:
+        last = self.found[-1] if self.found and self._is_next(self.found[-1], span) else None
+        if last and continues(last, span, self.language):
+            gap = " " if span.shape == "prose" else "\n\n"
+            statement = last.statement + gap + span.statement.removeprefix(span.label.rstrip()).lstrip()
+            self.found[-1] = replace(last, end=span.end, shape=span.shape, statement=statement)
+        elif last and last.shape == "code" and not span.lead and self.language.pronouns.match(span.statement):
+            shown = "\n\n".join([without_code_blocks(last.statement).strip(), *blocks_to_type(last.statement)])
+            self.found.append(replace(span, lead=shown.strip()))  # The "this" after a command is that command.
+        else:
+            self.found.append(span)
+
+    def _is_next(self, last: Span, span: Span) -> bool:
+        between = self.text[last.end : span.start].strip()
+        return last.label == span.label and (not between or Skipped(between, SIGNPOST) in self.skipped[-1:])
 
     def _as_answer(self, span: Span, asked: str) -> Span:
         """What follows a question or a lead-in. "No." and "5 V" state nothing alone, so there that is part of it."""
@@ -134,21 +150,26 @@ class _Cutter:
         return is_line and self._introduces((placed.start, placed.end))
 
     def _prose(self, ranges: list[_Range], before: str) -> Iterator[Span]:
-        text, current = self.text, None
+        text, current, earlier = self.text, None, list[str]()
         for start, end in ranges:
             sentence = text[start:end]
             leans = self.language.leans(sentence)
-            fits = current is not None and estimate_tokens(text[current.start : end]) <= _GROUP_TOKENS
-            if current and fits and not sentence.endswith(ASKS) and (leans or is_short(sentence, self.language)):
+            may_join = earlier and not sentence.endswith(ASKS)
+            if (
+                current
+                and may_join
+                and shares_span(sentence, earlier, is_short(sentence, self.language), self.language)
+            ):
+                earlier.append(sentence)
                 current = Span(current.start, end, "prose", text[current.start : end], current.lead)
                 continue
             if current:
                 yield current
                 # A chain of sentences that lean on each other keeps the one that named the subject.
                 before = f"{current.lead} {current.statement}".strip() if leans else ""
-                if estimate_tokens(before) > 3 * _GROUP_TOKENS:
+                if estimate_tokens(before) > _LEAD_TOKENS:
                     before = current.statement
-            current = Span(start, end, "prose", sentence, before if leans else "")
+            current, earlier = Span(start, end, "prose", sentence, before if leans else ""), [sentence]
         if current:
             yield current
 

@@ -5,11 +5,12 @@ import re
 from sdgq.records import Span, estimate_tokens
 from sdgq.text import tables
 from sdgq.text.citations import is_citation
+from sdgq.text.cohesion import is_signpost
 from sdgq.text.language import Language, is_admonition
 from sdgq.text.sentences import NUMBERING
 from sdgq.text.words import content, words
 
-NO_STATEMENT = "no statement"
+NO_STATEMENT, SIGNPOST = "no statement", "points elsewhere"
 ASKS, LEADS_IN = ("?", "？", "؟"), (":", "：")
 _FEWEST_WORDS = 3
 _MOST_TOKENS = 2000
@@ -37,6 +38,8 @@ def flaw(span: Span, language: Language, is_labelled: bool = False, follows_labe
         return None
     if has_digits and tables.is_run_together(text) and not language.function.intersection(words(text)):
         return "garbled table"
+    if is_signpost(text, language):
+        return SIGNPOST
     is_answer = any(map(text.__contains__, ASKS))
     # "Type: string" is a fact, and "Main article: Weirs" is none.
     is_value = (pair := _KEY_AND_VALUE.match(text)) and (has_digits or is_labelled or not pair[1].isupper())

@@ -13,6 +13,8 @@ from sdgq.text.language import language
 
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w-]+(?: [A-Z][\w-]+)*|\b[A-Z]?[a-z]+[A-Z]\w*")
 _PROGRAM = re.compile(r"(?:sudo )?([a-z][\w-]+)(?: |$)")
+_INITIALS = re.compile("[A-Z]{,5}s?")
+"""Far more often a URL or an API than a product."""
 _FEWEST_MENTIONS = 3
 _SAMPLE_CHUNKS = 50
 
@@ -42,10 +44,12 @@ def _subject(units: list[ChunkInput]) -> str:
         mentions = [min(counts[word] for word in name.casefold().split()) for counts in said]
         return sum(map(bool, mentions)), sum(mentions), len(name.split())
 
-    # A short word in capitals is far more often a URL or an API than a product.
-    usable = (name for name in named if name.casefold() not in words.function and not re.fullmatch("[A-Z]{,5}s?", name))
-    frequent = [name for name in sorted(usable) if spread(name)[1] >= _FEWEST_MENTIONS]
-    in_title = [name for name in frequent if re.search(rf"(?i)\b{re.escape(name)}\b", title)]
-    if in_title:
-        return max(in_title, key=lambda name: (len(name.split()), spread(name)))
-    return max((name for name in frequent if 2 * spread(name)[0] >= len(units)), key=spread, default="")
+    usable = [name for name in sorted(named) if not (name.casefold() in words.function or _INITIALS.fullmatch(name))]
+    frequent = [name for name in usable if spread(name)[1] >= _FEWEST_MENTIONS]
+
+    def in_title(names: list[str]) -> str:
+        found = (name for name in names if re.search(rf"(?i)\b{re.escape(name)}\b", title))
+        return max(found, key=lambda name: (len(name.split()), spread(name)), default="")
+
+    throughout = max((name for name in frequent if 2 * spread(name)[0] >= len(units)), key=spread, default="")
+    return in_title(frequent) or throughout or in_title(usable)

@@ -76,7 +76,8 @@ def pairs(*written):
 
 
 def is_for_a_judge(prompt):
-    return prompt.endswith(("Supported?", '"1. Yes".', "complete?"))
+    is_on_a_question = re.fullmatch(r"(?s)Source: .*\nQuestion: [^\n]*", prompt)
+    return prompt.endswith(("Supported?", '"1. Yes".', "complete?", "Yes or No?")) or bool(is_on_a_question)
 
 
 ENDPOINT = {"fingerprint": endpoint_fingerprint("scripted")}
@@ -96,7 +97,7 @@ def able(question=None, answer=sentence, judge=lambda prompt: "Yes"):
 
     def script(prompt):
         if prompt.endswith('"1. Yes".'):
-            numbered = re.split(r"\n\d+\. (?=Q: )", prompt)[1:]
+            numbered = re.split(r"\n\d+\. (?=Q: |Question: )", prompt)[1:]
             return "\n".join(f"{n}. {judge(one.partition('Source: ')[0])}" for n, one in enumerate(numbered, 1))
         if is_for_a_judge(prompt):
             return judge(prompt)

@@ -1,4 +1,5 @@
 # The variables are those of grounded/prompts/write.yaml. Each text gets one exchange.
+# A follow-up is not shown the question before it, which a small teacher would only ask again.
 messages:
   - role: system
     content: |-
@@ -25,7 +26,7 @@ messages:
       They tell their situation in one sentence, then ask, naming Tessel.
     reply: |-
       {% if states %}Statement: Your deleted files are kept for 30 days unless `keep` is 0.
-      {% endif %}Q: I binned a report last week. Does Tessel still have it?
+      {% endif %}Q, naming "Tessel": I binned a report last week. Does Tessel still have it?
       A: Yes.
   - role: user
     for_each: examples
@@ -34,7 +35,7 @@ messages:
       They ask in a few casual words, naming Tessel.
     reply: |-
       {% if states %}Statement: E4 is logged if your disk is full.
-      {% endif %}Q: What's this E4 in my Tessel log?
+      {% endif %}Q, naming "Tessel": What's this E4 in my Tessel log?
       A: A full disk.
   - role: user
     for_each: examples
@@ -42,8 +43,8 @@ messages:
       Text: To stop this, set `keep` to 0.
       They say what they want to do, then ask, naming Tessel.
     reply: |-
-      {% if states %}Statement: To stop Tessel from keeping your deleted files, set `keep` to 0.
-      {% endif %}Q: I want deleted files gone at once. How do I set that up in Tessel?
+      {% if states %}Statement, saying what "this" is: To stop Tessel from keeping your deleted files, set `keep` to 0.
+      {% endif %}Q, naming "Tessel": I want deleted files gone at once. How do I set that up in Tessel?
       A: Set `keep` to 0.
   - role: user
     content: |-
@@ -58,6 +59,6 @@ messages:
       {% if one.facts[0].type %}Type of question: {{ one.facts[0].type }}
       {% endif %}{% if one.asked %}Ask in quite other words than: {{ one.asked | join(" ") }}
       {% endif %}{% if one.failure %}Your last try was rejected: {{ one.failure }}. Keep close to this text.
-      {% endif %}{% if one.follows %}They have just asked "{{ one.follows }}", and now ask a short question on this text.
+      {% endif %}{% if one.follows %}They ask a short question.
       {% else %}They {{ one.style }}{{ ", naming " ~ subject if subject }}.
       {% endif %}{% endfor %}{% if written_in %}Write every line in {{ written_in }}.{% endif %}

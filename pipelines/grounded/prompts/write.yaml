@@ -27,16 +27,16 @@ messages:
       Background:
       # Tessel > Storage
 
-      Norrby Labs released it in 2014, replacing tape backups. Deleted files are kept for 30 days. To stop this, set `keep` to 0. E4 is logged if the disk is full.
+      Norrby Labs released it in 2014, replacing tape backups. Deleted files are kept for 30 days. To stop this, set `keep` to 0. They are then purged at once. E4 is logged if the disk is full.
     reply: Ready.
   - role: user
     for_each: examples
     content: |-
-      Text: To stop this, set `keep` to 0.
+      Text: To stop this, set `keep` to 0. They are then purged at once.
       1 question naming Tessel.
     reply: |-
-      {% if states %}Statement: To stop Tessel from keeping deleted files, set `keep` to 0.
-      {% endif %}Q: How do I stop Tessel from keeping deleted files?
+      {% if states %}Statement, all 2 sentences, saying what "this" is: To stop Tessel from keeping deleted files, set `keep` to 0. They are then purged at once.
+      {% endif %}Q, naming "Tessel": How do I stop Tessel from keeping deleted files?
       A: Set `keep` to 0.
   - role: user
     for_each: examples
@@ -58,7 +58,7 @@ messages:
       1 question naming Tessel.
     reply: |-
       {% if states %}Statement: E4 is logged if the disk is full.
-      {% endif %}Q: What does E4 in my Tessel log mean?
+      {% endif %}Q, naming "Tessel": What does E4 in my Tessel log mean?
       A: The disk is full.
   - role: user
     content: |-

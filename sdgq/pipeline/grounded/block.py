@@ -31,6 +31,7 @@ class QABlock(Block):
 
     prompt: Prompt
     judge_prompt: Prompt = Field(default_factory=lambda: built_in_prompt("judge"))
+    answerable_prompt: Prompt = Field(default_factory=lambda: built_in_prompt("answerable"))
     tries: int = Field(2, ge=1)
 
     def reads(self) -> Iterable[str]:
@@ -85,7 +86,7 @@ class QABlock(Block):
                 twin, candidate.fault = repeat
                 twins.append((twin, candidate))
             candidates.append(candidate)
-        await checks.judge(self.judge_prompt, candidates, job)
+        await checks.judge(candidates, self.judge_prompt, self.answerable_prompt, job)
         return candidates, {candidate.target.place for twin, candidate in twins if share_row(twin, candidate)}
 
 

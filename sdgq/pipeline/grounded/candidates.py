@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from sdgq.pipeline.grounded.evidence import evidence_for, missing_code, warnings_for
-from sdgq.pipeline.grounded.quotes import quoted_answer, short_answer
+from sdgq.pipeline.grounded.quotes import quoted_answer, sentences_before, short_answer
 from sdgq.pipeline.grounded.replies import Draft
 from sdgq.pipeline.grounded.targets import CODE_NOTE, Target
 from sdgq.pipeline.job import Job
@@ -17,9 +17,11 @@ _ENTRY = re.compile(r"`[^`]+`|--\w.*|[\w.]+\(.*\)")
 """A heading that is code, a flag or a call."""
 _ARGUMENTS = re.compile(r" ?[(=<\[,].*| [A-Z]+$")
 _DIRECT_WORDS = 8
+_A_WORD_OR_TWO = 20
+"""In characters, since a path or a command is one long word."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Candidate:
     target: Target
     draft: Draft
@@ -57,7 +59,7 @@ def candidate_of(target: Target, draft: Draft, job: Job, is_quoted: bool = False
     if is_quoted:
         answer = quoted_answer(case, target.fact, short or "", _unnamed_entry(case))
     else:
-        told = _in_full(draft, case)
+        told = _in_full(draft, case, target)
         answer = "\n\n".join([told, *missing_code(replace(case, answer=told))])
         case = replace(case, answer=answer)
     evidence = evidence_for(replace(case, answer=answer), (target.span, target.row["evidence_end"]), job.chunk)
@@ -71,14 +73,19 @@ def candidate_of(target: Target, draft: Draft, job: Job, is_quoted: bool = False
     return Candidate(target, draft, row, case, tuple(one for one in warnings if not _says(answer, one, case)))
 
 
-def _in_full(draft: Draft, case: Case) -> str:
+def _in_full(draft: Draft, case: Case, target: Target) -> str:
     """The direct answer, and then the statement. Either is left out where it would only say the other again."""
     direct, statement = (_standing_alone(text, case) for text in (draft.answer, draft.statement))
     told, stated = case.stems(direct), case.stems(statement)
     if not statement or stated < told:
         return direct
+    if case.language.demonstratives.match(statement) and not case.is_translated:  # It has not said what "these" are.
+        before = sentences_before(case, target.fact)[-1:]
+        statement = f"{case.lead}\n\n{statement}" if before == ["```"] else " ".join([*before, statement])
     opens_with_it = told and told <= case.stems(" ".join(statement.split()[: len(direct.split()) + 2]))
     is_brief = len(direct.split()) <= _DIRECT_WORDS and 2 * len(told) < len(stated) and case.shape in ("prose", "row")
+    # Before a statement that is on nothing else, it would be read twice in one breath. A word or two is not.
+    is_brief &= bool(target.part) or len(direct) <= _A_WORD_OR_TWO
     is_stated = 2 * len(unknown(told, stated | case.stems(f"{draft.question} {case.evidence}"))) < len(told)
     if opens_with_it or (is_stated and not is_brief):
         return statement
@@ -89,8 +96,9 @@ def _standing_alone(text: str, case: Case) -> str:
     """Without a "However," that was copied from the source, or a note that was copied from the prompt."""
     text = text.replace(CODE_NOTE, "")
     opening = case.language.connective.match(text)
-    if not (opening and (rest := text[opening.end() :].lstrip(", "))):
-        return text
+    rest = text[opening.end() :].lstrip(", ") if opening else ""
+    if not rest:  # It may be the second half of a sentence.
+        return text[:1].upper() + text[1:] if text.partition(" ")[0] in case.language.function else text
     return rest if rest.partition(" ")[0] in case.topic.split() else rest[:1].upper() + rest[1:]
 
 

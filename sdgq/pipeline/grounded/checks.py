@@ -18,6 +18,7 @@ from sdgq.records import Columns, estimate_tokens
 from sdgq.samples.chat import pair_of
 from sdgq.text import answer_rules, question_rules, rules
 from sdgq.text.closeness import new_words, restates
+from sdgq.text.commands import inline_code
 from sdgq.text.facts import Fact
 from sdgq.text.language import language
 from sdgq.text.rules import Case, Fault
@@ -25,6 +26,8 @@ from sdgq.text.spans import span_columns
 from sdgq.text.words import content
 
 UNSUPPORTED = "the judge finds the answer unsupported, or beside the question"
+UNANSWERED = "the judge finds that the text does not answer the question as it is put"
+_ANSWERABLE_FROM = 0.7
 _SURENESS = (0.3, 0.5, 0.8, 0.95)
 """That an answer needs with no new word, with one, with two and with more."""
 
@@ -52,31 +55,52 @@ def _answers_from_its_statement(case: Case, candidate: Candidate) -> Fault | Non
     told = case.stems(case.answer) - case.stems(case.question)
     own = case.stems(f"{candidate.draft.statement}\n{candidate.target.fact.statement}\n{case.topic}")
     elsewhere, title = told & case.stems(case.chunk) - own, case.topic.partition(" > ")[0]
-    if 2 * len(elsewhere) > len(told) and not case.is_translated:
+    known = f"{case.question}\n{case.topic}\n{case.lead}\n{case.evidence}"
+    has_other_code = any(code in case.chunk and code not in known for code in inline_code(case.answer))
+    if has_other_code or (2 * len(elsewhere) > len(told) and not case.is_translated):
         return Fault("the question is on another text")
     says_something = (answer_rules.is_more_than_a_mask, answer_rules.adds_to_the_question)
     return rules.first_fault(replace(case, question=f"{case.question} {title}"), says_something)
 
 
-async def judge(prompt: Prompt, candidates: list[Candidate], job: Job) -> None:
-    """Scores those that have no fault yet, and gives one to those that fail. The rest get their warnings."""
-    open_ = [one for one in candidates if not (one.fault or _only_restates(one))]
-    shown = [
-        {
-            "title": one.case.topic,
-            "evidence": one.case.support,
-            "question": one.case.question,
-            "answer": one.case.answer,
-        }
-        for one in open_
-    ]
-    for candidate, score in zip(open_, await verdicts(prompt, shown, job), strict=True):
+async def judge(candidates: list[Candidate], support: Prompt, answerable: Prompt, job: Job) -> None:
+    """Scores those that have no fault yet, and gives one to those that fail. The rest get their warnings.
+
+    An answer in the source's own words is true. What can still be wrong is its question, so only that is judged.
+    """
+    open_ = [one for one in candidates if not one.fault]
+    restating = [one for one in open_ if _only_restates(one)]
+    reworded = [one for one in open_ if one not in restating]
+    stated = [one for one in restating if one.draft.statement]
+    await together(
+        [
+            _score(reworded, support, [_whole_pair(one.case) for one in reworded], job),
+            _score(stated, answerable, [_question_alone(one) for one in stated], job),
+        ]
+    )
+    await together(_add_warnings(one, job) for one in candidates if one.warnings and not one.fault)
+
+
+def _whole_pair(case: Case) -> Columns:
+    return {"title": case.topic, "evidence": case.support, "question": case.question, "answer": case.answer}
+
+
+def _question_alone(candidate: Candidate) -> Columns:
+    """Beside the statement, which says what its "it" is. The code that follows is the source's."""
+    case = candidate.case
+    return {"evidence": case.support if case.shape == "code" else candidate.draft.statement, "question": case.question}
+
+
+async def _score(candidates: list[Candidate], prompt: Prompt, shown: list[Columns], job: Job) -> None:
+    for candidate, pair, score in zip(candidates, shown, await verdicts(prompt, shown, job), strict=True):
         if isinstance(score, Reject):
             candidate.fault = Fault(score.reason, score.detail, score.code)
             continue
         candidate.row[SCORES] = candidate.row.get(SCORES, {}) | {"supported": round(score, 3)}
-        candidate.fault = Fault(UNSUPPORTED) if score < _sureness_needed(candidate) else None
-    await together(_add_warnings(one, job) for one in candidates if one.warnings and not one.fault)
+        if "answer" in pair:
+            candidate.fault = Fault(UNSUPPORTED) if score < _sureness_needed(candidate) else None
+        else:
+            candidate.fault = Fault(UNANSWERED) if score < _ANSWERABLE_FROM else None
 
 
 def _only_restates(candidate: Candidate) -> bool:
@@ -134,7 +158,7 @@ class CheckBlock(Block):
             target = Target(row | span, Fact(span["statement"], span["statement"]), attempt=1)
             candidates.append(candidate := candidate_of(target, Draft(question, answer), job))
             candidate.fault = by_rules(candidate)
-        await judge(self.prompt, candidates, job)
+        await judge(candidates, self.prompt, built_in_prompt("answerable"), job)
         for candidate in candidates:
             if candidate.fault:
                 job.reject(candidate.row, *candidate.fault)

@@ -40,7 +40,7 @@ async def verdicts(prompt: Prompt, pairs: list[Columns], job: Job) -> list[float
 
 async def _judged(prompt: Prompt, pairs: list[Columns], job: Job) -> list[float | Reject]:
     try:
-        messages = prompt.render({"pairs": pairs})
+        messages = prompt.render({"pairs": pairs, "examples": [] if job.teacher.identity.is_endpoint else [True]})
         if len(pairs) == 1:
             return [await job.guarded(chance_of_yes(messages, job))]
         shape = Constraint(kind="regex", source=r"\n".join(rf"{n}\. (Yes|No)" for n in range(1, len(pairs) + 1)))

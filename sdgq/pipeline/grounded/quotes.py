@@ -44,7 +44,7 @@ def _quote(case: Case, fact: Fact, short: str) -> str:
     statement = _own_clause(case, fact, short)
     if case.lead.endswith(":"):  # An item of a list.
         return f"{case.lead} {statement}"
-    before = sentences(f"{case.lead} {case.evidence.partition(fact.statement)[0]}", case.language)
+    before = sentences_before(case, fact)
     if case.language.conditional.match(statement):  # Without its condition, it would be taught as always true.
         return " ".join([*_chain(before, case.language.leans), statement])
     if not case.language.pronouns.match(statement):
@@ -55,6 +55,10 @@ def _quote(case: Case, fact: Fact, short: str) -> str:
     telling = [sentence for sentence in chain if case.stems(sentence) & wanted]
     # If none has a word of the question, they would only bury the answer, and the question names the subject.
     return " ".join(dict.fromkeys([*chain[: bool(telling)], *telling, statement]))
+
+
+def sentences_before(case: Case, fact: Fact) -> list[str]:
+    return sentences(f"{case.lead} {case.evidence.partition(fact.statement)[0]}", case.language)
 
 
 def _chain(before: list[str], leans: Callable[[str], object]) -> list[str]:

@@ -23,7 +23,16 @@ def share_row(twin: Candidate, new: Candidate) -> bool:
     if twin.fault or not is_told or twin.target.span != new.target.span or twin.target.place == new.target.place:
         return False
     twin.row[ALSO_FACTS] = (*twin.row.get(ALSO_FACTS, ()), new.row.get(FACT, 0))
+    _drop_partial_answer(twin, new)
     return True
+
+
+def _drop_partial_answer(twin: Candidate, new: Candidate) -> None:
+    """One question with two direct answers asks for a list. Either would pass for all of it, so neither is given."""
+    (_, told), (_, also) = map(_asked_and_told, (twin, new))
+    direct = f"{twin.draft.answer.removesuffix('.')}. "
+    if twin.draft.statement and _is_reworded(twin, new) and also - told and twin.row["response"].startswith(direct):
+        twin.row.update(response=twin.row["response"].removeprefix(direct), short_answer=None)
 
 
 def _asks_the_same(old: Candidate, new: Candidate) -> bool:
@@ -35,14 +44,13 @@ def _asks_the_same(old: Candidate, new: Candidate) -> bool:
     if any(" " in code or code.startswith("-") for code in inline_code(new.case.answer) if code not in old.case.answer):
         return False  # It gives a command or an option that the other does not.
     (asked_a, told_a), (asked_b, told_b) = map(_asked_and_told, (old, new))
-    if old.draft.statement and old.target.text == new.target.text:  # Both answers hold all of that text.
-        is_same = old.case.answer == new.case.answer
-        is_reworded = (
-            first[0] == second[0] and _likeness(*(one.case.stems(one.case.question) for one in (old, new))) > 0.8
-        )
-        return is_same or is_reworded or _likeness(told_a, told_b) >= 0.5
+    if old.draft.statement and old.case.answer == new.case.answer:
+        return True
     if _values(old, asked_a) - asked_b and _values(new, asked_b) - asked_a:
         return False  # Each names something that the other does not.
+    if old.draft.statement:  # Each answer holds all of its text, so only those on one text are alike.
+        is_one_text = old.target.text == new.target.text
+        return _is_reworded(old, new) or (is_one_text and _likeness(told_a, told_b) >= 0.5)
     # "Who built it?" and "When was it built?" may have one answer. "How?" and "What?" may well mean the same.
     is_general = all(one.case.language.asks_in_general.match(one.case.question) for one in (old, new))
     if first[0] != second[0] and not is_general:
@@ -51,6 +59,11 @@ def _asks_the_same(old: Candidate, new: Candidate) -> bool:
     if len(said_a & said_b) >= 0.85 * len(said_a | said_b) and _overlap(asked_a, asked_b) >= _MOSTLY:
         return True
     return _likeness(asked_a, asked_b) >= 0.5 and _overlap(told_a, told_b) >= _MOSTLY
+
+
+def _is_reworded(old: Candidate, new: Candidate) -> bool:
+    first, second = old.case.question, new.case.question
+    return words(first)[:1] == words(second)[:1] and _likeness(old.case.stems(first), new.case.stems(second)) > 0.8
 
 
 def _asked_and_told(candidate: Candidate) -> tuple[set[str], set[str]]:

@@ -10,7 +10,10 @@ from sdgq.teachers.reasoning import without_thinking
 from sdgq.text.language import Language, language
 from sdgq.text.words import content
 
-_LABEL = re.compile(r"[\s>#*-]*(?:\d+[.)][\s*]*)?(Q|Question|A|Answer|Statement|Text|Ask for)(?: ?\d+)?\**:[\s*]*")
+_HINTS = r'(?:, (?:naming ".*?"|saying what ".*?" is|all \d+ sentences))*'
+_LABEL = re.compile(
+    rf"[\s>#*-]*(?:\d+[.)][\s*]*)?(Q|Question|A|Answer|Statement|Text|Ask for)(?: ?\d+)?{_HINTS}\**:[\s*]*"
+)
 _NEXT_HEADING = re.compile(r"(?:\n+(?:[-*_]{3,}|#+ .*|\W*(?:\w+ )?\d+\W*))+\Z")
 
 

@@ -1,13 +1,20 @@
-"""The constraint on a reply: which lines it has, and what its questions must name."""
+"""The constraint on a reply: which lines it has, and the label that says what each is for.
+
+Only the labels are forced. A teacher that is kept from the word that it wants, or from ending its question, writes
+nonsense. But it heeds a label right before the line, where a small one overlooks the same words in the prompt.
+"""
 
 from sdgq.pipeline.blocks.llm import literal
-from sdgq.pipeline.grounded.targets import Target, by_text
+from sdgq.pipeline.grounded.targets import CODE_NOTE, Target, by_text
 from sdgq.pipeline.job import Job
 from sdgq.teachers.protocol import Constraint
+from sdgq.text.language import language
+from sdgq.text.sentences import sentences
 
 _QUESTION, _LINE = r"[^\n?？؟]{0,300}[?？؟]", r"[^\n]+"
-_LINES = rf"{_LINE}(\n+([^Q\n][^\n]*|Q[^:\n][^\n]*))*"
+_LINES = rf"{_LINE}(\n+([^Q\n][^\n]*|Q[^:,\n][^\n]*))*"
 """Steps and items take several, none of which is the next question."""
+_OPENING_WORDS = 8
 
 
 def shape_of(targets: list[Target], states: bool, job: Job) -> Constraint:
@@ -15,20 +22,39 @@ def shape_of(targets: list[Target], states: bool, job: Job) -> Constraint:
     lines = []
     for same in by_text(targets):
         whole = _LINES if same[0].is_whole else _LINE
-        lines += [f"Statement: {whole}"] * states
-        lines += [rf"Q: {_question(one, job)} ? ?\nA: ?{_LINE if states else whole}" for one in same]
-    ending = r"(\n+Q:|\n*)" if targets[-1].is_whole and not states else r"\n?\n?"
+        lines += [f"{_label('Statement', job, _extent(same[0]), _referent(same[0]))}: {whole}"] * states
+        for one in same:
+            lines.append(rf"{_label('Q', job, _naming(one, job))}: {_QUESTION} ? ?\nA: ?{_LINE if states else whole}")
+    ending = r"(\n+Q[:,]|\n*)" if targets[-1].is_whole and not states else r"\n?\n?"
     return Constraint(kind="regex", source=r"\n\n?".join(lines) + ending)
 
 
-def _question(target: Target, job: Job) -> str:
-    """It must name the product of a page such as "Logging", which neither the title nor most sentences name.
+def _label(name: str, job: Job, *hints: str) -> str:
+    """An endpoint's model is large enough to do as the prompt says."""
+    return name if job.teacher.identity.is_endpoint else literal(", ".join(filter(None, (name, *hints))))
 
-    A name changes its form in other languages, and an article's people and places name its subject well enough.
-    A second try is free, since a question that is kept from ending may have rambled on.
+
+def _extent(target: Target) -> str:
+    """A teacher that has stated one sentence is apt to stop there."""
+    prose = target.text.removesuffix(CODE_NOTE) if target.row["shape"] in ("prose", "code") else ""
+    count = len(sentences(prose, language(target.row["language"])))
+    return f"all {count} sentences" if count > 1 else ""
+
+
+def _referent(target: Target) -> str:
+    """A teacher that is told to keep a text's words keeps its "It" too."""
+    tongue = language(target.row["language"])
+    leans = target.row["lead"] or not target.row["statement"].startswith(target.fact.statement)
+    opening = target.text.split()[:_OPENING_WORDS]
+    near = tongue.pronouns.search(" ".join(opening[:3])) if leans else None
+    pronoun = near or tongue.demonstratives.search(" ".join(opening))
+    return f'saying what "{pronoun[0]}" is' if pronoun else ""
+
+
+def _naming(target: Target, job: Job) -> str:
+    """The product of a page such as "Logging", which neither the title nor most sentences name.
+
+    An article's subject is left to the prompt. Pressed into every question, it gets the deeds of others.
     """
-    name, title = target.subject(job), "".join(job.chunk.headings[:1])
-    is_bound = job.chunk.language == "English" and not (job.style.language or target.follows or " " in name)
-    if target.attempt or not (is_bound and name[:1].isalpha()) or name.casefold() in title.casefold():
-        return _QUESTION
-    return rf"([^\n?]*[ `])?[{name[0].upper()}{name[0].lower()}]{literal(name[1:])}{_QUESTION}"
+    name = "" if target.follows else target.subject(job)
+    return f'naming "{name}"' if name.casefold() not in "".join(job.chunk.headings[:1]).casefold() else ""

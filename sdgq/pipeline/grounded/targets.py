@@ -63,7 +63,7 @@ class Target:
     def subject(self, job: Job) -> str:
         """What `--about` or the document itself names. A title that names nothing is none."""
         about: str = self.row["about"]
-        return about if about not in job.chunk.headings[:1] or about == job.chunk.subject else ""
+        return job.chunk.subject if about in job.chunk.headings[:1] else about
 
     def again(self, fault: Fault) -> "Target":
         detail = " ".join(fault.detail.split()) if fault.code == "fault" else ""

@@ -33,6 +33,8 @@ class RefusalBlock(Block):
     answered_prompt: Prompt
     topics: tuple[str, ...] = Field(min_length=1)
     """One is suggested for each question, so that they do not all ask for the price."""
+    brief_topics: tuple[str, ...] = ()
+    """More of them, which make sense only where a brief says who asks."""
 
     def reads(self) -> Iterable[str]:
         own = {"brief", "topic", "question", "written_in"}
@@ -52,7 +54,8 @@ class RefusalBlock(Block):
             return [row]
         # Its span tells it from the others. Its place in the run would change with an edit to any document.
         span = row["evidence"]
-        topic = self.topics[(int(len(self.topics) * fraction(job.seed, span)) + row[ROUND]) % len(self.topics)]
+        topics = self.topics + self.brief_topics * bool(job.brief)
+        topic = topics[(int(len(topics) * fraction(job.seed, span)) + row[ROUND]) % len(topics)]
         row = {name: value for name, value in row.items() if name not in _NO_EVIDENCE}
         row |= {"brief": job.brief, "topic": topic, "evidence": "", "written_in": job.style.language or row["language"]}
         row["question"] = await ask_for_line(

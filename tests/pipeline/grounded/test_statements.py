@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from sdgq.pipeline.grounded.checks import UNANSWERED
 from tests.support.teachers import ENDPOINT, LARGE, SMALL, able, is_for_a_judge, pairs, sentence
 
 MILL = "Nora Quist opened the Elm Mill in 1902, because a fire had closed the old tannery."
@@ -13,7 +14,10 @@ WHY = ("Why was the Elm Mill opened?", "A fire closed the tannery.")
 
 
 def stating(*written, statement=MILL, judge=lambda _: "Yes"):
-    reply = f"Statement: {statement}\n{pairs(*written)}"
+    return replying(f"Statement: {statement}\n{pairs(*written)}", judge)
+
+
+def replying(reply, judge=lambda _: "Yes"):
     return lambda prompt: able(judge=judge)(prompt) if is_for_a_judge(prompt) else reply
 
 
@@ -21,11 +25,15 @@ def mill(bench, text=MILL):
     return bench.write("mill.md", f"# Elm Mill\n\n{text}")
 
 
+def writing(bench):
+    return [request for request in bench.teacher.asked if not is_for_a_judge(request.prompt[-1].content)]
+
+
 async def test_one_request_gives_every_fact_its_direct_answer_and_the_whole_sentence(bench):
     rows = await bench.run(stating(WHY, WHO, WHEN), mill(bench), identity=LARGE)
     assert [row["answer"] for row in rows] == [MILL, f"In 1902. {MILL}", f"A fire closed the tannery. {MILL}"]
     assert [row["short_answer"] for row in rows] == ["Nora Quist", "1902", "fire had closed"]
-    [request] = bench.teacher.asked
+    [request] = writing(bench)
     assert re.fullmatch(request.constraint.source, f"Statement: {MILL}\n{pairs(WHY, WHO, WHEN)}")
     assert not re.fullmatch(request.constraint.source, f"Statement: {MILL}\n{pairs(WHY, WHO)}")
 
@@ -34,6 +42,7 @@ async def test_one_request_gives_every_fact_its_direct_answer_and_the_whole_sent
     ("direct", "answer"),
     [
         ("Oak.", f"Oak. {WHEEL}"),
+        ("Seasoned oak from the northern hills.", WHEEL),
         ("It is made of seasoned oak from the hills of the north.", WHEEL),
         (f"{WHEEL} That is a hard wood.", f"{WHEEL} That is a hard wood."),
     ],
@@ -66,19 +75,33 @@ async def test_a_statement_that_says_a_thing_twice_goes_to_the_judge(bench):
     twisted = "The Elm Mill sells flour in March, offering stale bread, while other shops offer stale bread."
     asked = (("What does the Elm Mill sell in March?", "Flour."), ("What do shops near the Elm Mill offer?", "Bread."))
     await bench.run(stating(*asked, statement=twisted), mill(bench, text))
-    assert [row["scores"] for row in bench.rows] == [{"supported": 1.0}] * 2
+    assert sum(request.prompt[-1].content.endswith("Supported?") for request in bench.teacher.asked) == 2
+
+
+@pytest.mark.parametrize("identity", [LARGE, ENDPOINT])
+async def test_a_question_with_a_false_premise_is_rejected_and_its_fact_asked_again(bench, identity):
+    text = "The Elm Mill was ordered for the harvest of 1902."
+    false, true = "When was the Elm Mill ordered?", "Which harvest was the Elm Mill ordered for?"
+
+    def script(prompt):
+        asked = (true if "does not answer the question" in prompt else false, "1902.")
+        return stating(asked, statement=text, judge=lambda shown: "No" if false in shown else "Yes")(prompt)
+
+    [row] = await bench.run(script, mill(bench, text), identity=identity)
+    assert (row["question"], row["scores"]) == (true, {"supported": 1.0})
+    assert [one["reason"] for one in bench.rejections] == [UNANSWERED]
 
 
 async def test_two_questions_with_one_direct_answer_share_a_row(bench):
     again = ("Who was the founder of the Elm Mill?", "Nora Quist")
     rows = await bench.run(stating(WHO, again, WHEN), mill(bench), identity=LARGE)
-    assert [row["question"] for row in rows] == [WHO[0], WHEN[0]] and len(bench.teacher.asked) == 1
+    assert [row["question"] for row in rows] == [WHO[0], WHEN[0]] and len(writing(bench)) == 1
 
 
 async def test_an_endpoint_states_each_of_its_texts(bench):
     wheel = ("What is the Elm Mill's wheel made of?", "Oak.")
     reply = f"Statement: {MILL}\n{pairs(WHO, WHEN, WHY)}\n\n**Statement:** {WHEEL}\n{pairs(wheel)}"
-    rows = await bench.run(lambda _: reply, mill(bench, f"{MILL} {WHEEL}"), identity=ENDPOINT)
+    rows = await bench.run(replying(reply), mill(bench, f"{MILL} {WHEEL}"), identity=ENDPOINT)
     assert [row["answer"].endswith(MILL) for row in rows] == [True, True, True, False]
     assert rows[-1]["answer"] == f"Oak. {WHEEL}"
 
@@ -89,13 +112,33 @@ async def test_no_statement_is_paid_for_where_the_answers_are_quotes(bench):
     assert "Statement" not in str(bench.teacher.asked[0])
 
 
-@pytest.mark.parametrize(("title", "is_bound"), [("Storage", True), ("Tessel", False)])
-async def test_only_a_product_that_the_title_lacks_is_forced_into_a_question(bench, title, is_bound):
+@pytest.mark.parametrize(("title", "label"), [("Storage", 'Q, naming "Tessel"'), ("Tessel", "Q")])
+async def test_a_label_names_a_product_that_the_title_lacks_and_the_question_stays_free(bench, title, label):
     text = "\n\n".join(f"By default, Tessel keeps {n} spare copies." for n in (2, 3, 4))
     await bench.run(able(), bench.write("a.md", f"# {title}\n\n{text}"), identity=LARGE)
     shape = re.compile(bench.teacher.asked[0].constraint.source)
-    assert shape.fullmatch("Statement: It keeps two.\nQ: How many does Tessel keep?\nA: Two.")
-    assert bool(shape.fullmatch("Statement: It keeps two.\nQ: How many are kept?\nA: Two.")) != is_bound
+    assert shape.fullmatch(f"Statement: It keeps two.\n{label}: How many does the vault keep?\nA: Two.")
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "stated"),
+    [
+        (
+            f"{WHEEL} It turns 12 times a minute.",
+            'saying what "It" is',
+            "The Elm Mill's wheel turns 12 times a minute.",
+        ),
+        ("The Elm Mill's wheel turns freely. Then nothing jams.", "all 2 sentences", ""),
+    ],
+)
+async def test_a_label_says_what_a_statement_must_have(bench, text, label, stated):
+    reply = f"Statement, {label}: {stated or text}\nQ: How does the Elm Mill's wheel turn?\nA: {stated or text}"
+    script = replying(reply)
+    rows = await bench.run(
+        lambda p: able()(p) if sentence(p) == WHEEL else script(p), mill(bench, text), identity=LARGE
+    )
+    assert rows[-1]["answer"] == (stated or text)
+    assert sum(bool(re.fullmatch(request.constraint.source, reply)) for request in writing(bench)) == 1
 
 
 async def test_an_it_that_stands_for_nothing_needs_no_sentence_before(bench):
@@ -105,10 +148,38 @@ async def test_an_it_that_stands_for_nothing_needs_no_sentence_before(bench):
 
 
 async def test_a_faulty_answer_is_changed_in_its_direct_answer_too(bench):
-    inner = stating(("What is the Elm Mill's wheel made of?", "Seasoned oak."), statement=WHEEL, judge=lambda _: "No")
+    inner = stating(
+        ("What is the Elm Mill's wheel made of?", "Seasoned oak."),
+        statement=WHEEL,
+        judge=lambda shown: "No" if "fir" in shown else "Yes",
+    )
     [row] = await bench.run(
         lambda prompt: "Weathered fir" if "\nRight: " in prompt else inner(prompt),
         mill(bench, WHEEL),
         pipeline="preference",
     )
     assert row["rejected"][0]["content"] == f"Weathered fir. {WHEEL.replace('seasoned oak', 'weathered fir')}"
+
+
+async def test_one_item_does_not_pass_for_the_whole_of_a_list(bench):
+    text = "The Elm Mill buys wet grain from Nora Quist, dry grain from Ivar Holm."
+    asked = [("Who sells grain to the Elm Mill?", name) for name in ("Nora Quist.", "Ivar Holm.")]
+    [row] = await bench.run(stating(*asked, statement=text), mill(bench, text), identity=LARGE)
+    assert (row["answer"], row["short_answer"]) == (text, None)
+
+
+async def test_like_questions_on_two_things_are_two_rows(bench):
+    text = "Velden joined the Elm Mill in May 1913, followed by Norrby in June 1913."
+    asked = [("When did Velden join the Elm Mill?", "May 1913."), ("When did Norrby join the Elm Mill?", "June 1913.")]
+    assert len(await bench.run(stating(*asked, statement=text), mill(bench, text), identity=LARGE)) == 2
+
+
+@pytest.mark.parametrize(
+    "before",
+    ["The Elm Mill refuses damp crops. ", "List the crops that the Elm Mill refuses:\n\n```\nmill refused\n```\n\n"],
+)
+async def test_a_statement_that_still_points_back_follows_what_it_points_at(bench, before):
+    text = "These include 3 kinds of wet barley."
+    asked = stating(("Does the Elm Mill take wet barley?", "No."), statement=text)
+    rows = await bench.run(lambda p: asked(p) if "barley" in p else able()(p), mill(bench, before + text))
+    assert rows[-1]["answer"] == f"No. {before}{text}"

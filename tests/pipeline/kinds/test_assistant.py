@@ -92,8 +92,8 @@ async def test_a_follow_up_that_asks_the_first_question_again_is_left_out(bench)
     inner = teacher()
 
     def script(prompt):
-        first = re.search(r'just asked "(.*)"', prompt)
-        return able(lambda _: first[1])(prompt) if first else inner(prompt)
+        is_follow_up = "They ask a short question." in prompt
+        return able(lambda _: "How many bolts are in a crate?")(prompt) if is_follow_up else inner(prompt)
 
     assert {len(row["messages"]) for row in await run(bench, script, rows=24)} == {2}
     assert "the follow-up asks the first question again" in {one["reason"] for one in bench.rejections}
