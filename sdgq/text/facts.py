@@ -12,7 +12,8 @@ from sdgq.text.sentences import sentences
 from sdgq.text.words import content
 
 _FEWEST_WORDS = 3
-_ITEMS_OF_A_LIST = 7
+_ITEMS_OF_A_LIST, _PAUSES_OF_A_LIST = 7, 14
+"""Fewer may be clauses. It takes more to be sure where they have names and numbers."""
 _PAUSE = re.compile(r"(?<=[,;:،]) |(?<=[、，；])")
 _BETWEEN_NAMES = re.compile(r"(?:[A-Z]\S*|\d{1,2}|\w), (?:[A-Z\d]\S*|and|or)|[a-z-]+, [a-z-]+,")
 """A comma in a list of names or of single words, or in a date."""
@@ -69,7 +70,8 @@ def _pieces(said: list[str], language: Language) -> list[str]:
         else:
             pieces[-1] += f" {sentence}"
     # So many are the items of a list. A question on each would be the same question.
-    return pieces if len(pieces) < _ITEMS_OF_A_LIST or has_value(first, language) else [" ".join(said)]
+    is_list = len(pieces) >= _ITEMS_OF_A_LIST and not has_value(first, language)
+    return [" ".join(said)] if is_list or len(_PAUSE.findall(first)) >= _PAUSES_OF_A_LIST else pieces
 
 
 def _opening(statement: str, shape: str) -> str:

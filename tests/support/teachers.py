@@ -76,7 +76,7 @@ def pairs(*written):
 
 
 def is_for_a_judge(prompt):
-    is_on_a_question = re.fullmatch(r"(?s)Source: .*\nQuestion: [^\n]*", prompt)
+    is_on_a_question = re.fullmatch(r"(?s)Topic: .*\nSource: .*\nQuestion: [^\n]*", prompt)
     return prompt.endswith(("Supported?", '"1. Yes".', "complete?", "Yes or No?")) or bool(is_on_a_question)
 
 

@@ -26,6 +26,12 @@ def test_a_sentence_is_cut_between_its_facts_only(parts):
     assert [fact.text for fact in find_facts(" ".join(parts) + ".", "prose", language("English"))] == parts
 
 
+@pytest.mark.parametrize(("keepers", "count"), [(4, 4), (16, 1)])
+def test_a_long_run_of_names_is_a_list_and_so_one_fact(keepers, count):
+    text = "; ".join(f"the keeper Mira Oakes served {year}" for year in range(1901, 1901 + keepers))
+    assert len(find_facts(f"{text}.", "prose", language("English"))) == count
+
+
 @pytest.mark.parametrize(("second", "count"), [("This may slow large folders.", 1), ("This takes 40 seconds.", 2)])
 def test_a_sentence_that_only_explains_another_is_part_of_its_fact(second, count):
     assert len(find_facts(f"Globs walk the whole disk. {second}", "prose", language("English"))) == count

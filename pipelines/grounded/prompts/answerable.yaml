@@ -7,29 +7,34 @@ messages:
   - role: user
     for_each: examples
     content: |-
+      Topic: Tarn
       Source: The Tarn ferry was ordered in 1961 for the 1964 season.
       Question: When was the Tarn ferry ordered?
     reply: "Yes"
   - role: user
     for_each: examples
     content: |-
+      Topic: Tarn
       Source: The Tarn ferry was ordered in 1961 for the 1964 season.
       Question: What was ordered in 1964?
     reply: "No"
   - role: user
     for_each: examples
     content: |-
+      Topic: Tarn
       Source: Several firms run boats on the Tarn.
       Question: Which firms run boats on the Tarn?
     reply: "No"
   - role: user
     for_each: examples
     content: |-
+      Topic: Tessel > Storage
       Source: Set `keep` to 0 and deleted files are purged at once.
       Question: How do I make Tessel purge deleted files right away?
     reply: "Yes"
   - role: user
     content: |-
+      Topic: {{ pairs[0].title }}
       {%- for pair in pairs %}
       {%- if loop.changed(pair.evidence) %}
       Source: {{ pair.evidence }}{% endif %}

@@ -88,7 +88,8 @@ def _whole_pair(case: Case) -> Columns:
 def _question_alone(candidate: Candidate) -> Columns:
     """Beside the statement, which says what its "it" is. The code that follows is the source's."""
     case = candidate.case
-    return {"evidence": case.support if case.shape == "code" else candidate.draft.statement, "question": case.question}
+    evidence = case.support if case.shape == "code" else candidate.draft.statement
+    return {"title": case.topic, "evidence": evidence, "question": case.question}
 
 
 async def _score(candidates: list[Candidate], prompt: Prompt, shown: list[Columns], job: Job) -> None:

@@ -44,6 +44,10 @@ def _asks_the_same(old: Candidate, new: Candidate) -> bool:
     if any(" " in code or code.startswith("-") for code in inline_code(new.case.answer) if code not in old.case.answer):
         return False  # It gives a command or an option that the other does not.
     (asked_a, told_a), (asked_b, told_b) = map(_asked_and_told, (old, new))
+    # "Who built it?" and "When was it built?" may have one answer. "How?" and "What?" may well mean the same.
+    is_general = all(one.case.language.asks_in_general.match(one.case.question) for one in (old, new))
+    if first[0] != second[0] and not is_general and not (old.draft.statement and _likeness(asked_a, asked_b) >= 0.5):
+        return False
     if old.draft.statement and old.case.answer == new.case.answer:
         return True
     if _values(old, asked_a) - asked_b and _values(new, asked_b) - asked_a:
@@ -51,10 +55,6 @@ def _asks_the_same(old: Candidate, new: Candidate) -> bool:
     if old.draft.statement:  # Each answer holds all of its text, so only those on one text are alike.
         is_one_text = old.target.text == new.target.text
         return _is_reworded(old, new) or (is_one_text and _likeness(told_a, told_b) >= 0.5)
-    # "Who built it?" and "When was it built?" may have one answer. "How?" and "What?" may well mean the same.
-    is_general = all(one.case.language.asks_in_general.match(one.case.question) for one in (old, new))
-    if first[0] != second[0] and not is_general:
-        return False
     said_a, said_b = (one.case.stems(one.draft.answer) for one in (old, new))
     if len(said_a & said_b) >= 0.85 * len(said_a | said_b) and _overlap(asked_a, asked_b) >= _MOSTLY:
         return True

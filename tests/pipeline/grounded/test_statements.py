@@ -92,6 +92,19 @@ async def test_a_question_with_a_false_premise_is_rejected_and_its_fact_asked_ag
     assert [one["reason"] for one in bench.rejections] == [UNANSWERED]
 
 
+async def test_the_judge_is_told_the_subject_that_a_question_must_name(bench):
+    text = "The wheel is made of seasoned oak from the northern hills."
+    script = stating(("What is the Elm Mill's wheel made of?", "Oak."), statement=text)
+    await bench.run(script, mill(bench, text), identity=LARGE)
+    assert bench.teacher.asked[-1].prompt[-1].content.startswith(f"Topic: Elm Mill\nSource: {text}\nQuestion:")
+
+
+async def test_questions_of_different_kinds_may_have_one_answer(bench):
+    who, why = ("Who opened the Elm Mill?", MILL), ("Why did the old tannery near Elm Mill close?", MILL)
+    rows = await bench.run(stating(who, why, WHEN), mill(bench), identity=LARGE)
+    assert {row["question"] for row in rows} == {who[0], why[0], WHEN[0]}
+
+
 async def test_two_questions_with_one_direct_answer_share_a_row(bench):
     again = ("Who was the founder of the Elm Mill?", "Nora Quist")
     rows = await bench.run(stating(WHO, again, WHEN), mill(bench), identity=LARGE)
