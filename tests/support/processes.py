@@ -60,7 +60,7 @@ class Sdgq:
         self.write(f"{module}-1.0.dist-info/METADATA", f"Name: {module}\nVersion: 1.0\n")
         lines = (f"[sdgq.{group}]\n{name} = {module}:{target}\n" for group, (name, target) in groups.items())
         self.write(f"{module}-1.0.dist-info/entry_points.txt", "".join(lines))
-        return os.environ | {"PYTHONPATH": str(self.folder)}
+        return os.environ | {"PYTHONPATH": os.pathsep.join([str(self.folder), str(ROOT)])}
 
     def numbers(self, count):
         """The arguments for a dataset of `count` rows and a prompt for them."""

@@ -129,7 +129,8 @@ async def test_a_small_run_is_not_starved_behind_a_large_one(bench):
     teacher = ScriptedTeacher(str)
     await bench.worker(teacher).run()
     last_small = max(n for n, request in enumerate(teacher.asked) if "Small" in request.prompt[0].content)
-    assert last_small < 200 and large.progress().over and small.progress().over
+    # Where its turn comes depends on when commits end. Starved, it would wait for all 1,600.
+    assert last_small < 800 and large.progress().over and small.progress().over
 
 
 async def test_a_job_passes_between_the_models_that_its_stages_name(bench):

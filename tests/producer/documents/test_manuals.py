@@ -366,7 +366,8 @@ def test_what_cannot_be_read_is_counted(name, content, reason):
 
 def test_a_sentence_goes_on_after_code_that_ends_in_a_stop():
     sentence = "Marks that are cut with the `#gap=...` syntax suffice for the miller."
-    assert passages(f"{FACT} {sentence}") == [FACT, sentence]
+    before = "The sluice opens for 2 hours at noon."
+    assert passages(f"{before} {sentence}") == [before, sentence]
 
 
 @pytest.mark.parametrize(
