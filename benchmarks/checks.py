@@ -17,8 +17,8 @@ def lines(path):
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
-def fault(case):
-    return rules.first_fault(case, (*question_rules.QUESTION, *answer_rules.ANSWER, answer_rules.quote_answers))
+def violation(qa):
+    return rules.first_violation(qa, (*question_rules.QUESTION, *answer_rules.ANSWER, answer_rules.quote_answers))
 
 
 def right_pairs(path):
@@ -30,30 +30,30 @@ def right_pairs(path):
             start, end = pair["start"], pair["start"] + len(pair["answer"])
             own = [(a, b) for a, b in ranges if a < end and b > start]
             evidence = text[own[0][0] : own[-1][1]]
-            yield rules.Case(evidence, pair["question"], pair["answer"], chunk=text, known_language=language)
+            yield rules.QAContext(evidence, pair["question"], pair["answer"], chunk=text, known_language=language)
 
 
 def labelled_pairs(name):
     for pair in lines(CASES / name):
         evidence = pair.get("evidence") or pair["passage"]
         shape = "procedure" if "\n1. " in evidence else "prose"
-        yield rules.Case(evidence, pair["question"], pair["answer"], shape=shape), pair["accept"]
+        yield rules.QAContext(evidence, pair["question"], pair["answer"], shape=shape), pair["accept"]
 
 
 @click.command()
 @click.option("--show", is_flag=True, help="Print each pair that gets the wrong verdict.")
 def main(show):
     groups = {
-        path.stem: [(case, True) for case in right_pairs(path)] for path in sorted(CORPUS.glob("reading/languages/*"))
+        path.stem: [(qa, True) for qa in right_pairs(path)] for path in sorted(CORPUS.glob("reading/languages/*"))
     }
     groups |= {name: list(labelled_pairs(name)) for name in ("pairs.jsonl", "subtle-pairs.jsonl")}
     for name, pairs in groups.items():
         total, met = Counter(), Counter()
-        for case, accept in pairs:
+        for qa, accept in pairs:
             total[accept] += 1
-            met[accept] += (is_met := (fault(case) is None) == accept)
+            met[accept] += (is_met := (violation(qa) is None) == accept)
             if show and not is_met:
-                click.echo(f"  {fault(case)}: {case.question} | {case.answer}")
+                click.echo(f"  {violation(qa)}: {qa.question} | {qa.answer}")
         caught = f", and {met[False]} of {total[False]} wrong ones are caught" if total[False] else ""
         click.echo(f"{name}: {met[True]} of {total[True]} right pairs pass ({met[True] / total[True]:.0%}){caught}")
 

@@ -16,8 +16,8 @@ from sdgq.broker.reading import Reader
 from sdgq.config.options import PlanOptions
 from sdgq.hashing import digest, fraction
 from sdgq.pipeline.load import FILE_NAMES
-from sdgq.pipeline.parsing import pair_of
-from sdgq.pipeline.rows import leaf_rows
+from sdgq.planning.inputs import input_of
+from sdgq.row_types.chat import pair_of
 from tests.support.endpoint import ScriptedEndpoint, prompt_of
 from tests.support.processes import COMMAND, EXAMPLES, TEST_MODEL, own_home
 
@@ -44,7 +44,7 @@ def task_for(path, folder, **peer):
     """The same input rows as sdgq gives this pipeline."""
     plan = make_plan(PlanOptions([path], pipeline=str(folder)))
     [leaf] = plan.spec.leaves
-    rows = [row for unit in plan.units() for row in leaf_rows(plan.pipelines[leaf.kind], leaf, unit)]
+    rows = [row for unit in plan.units() for row in input_of(plan.pipelines[leaf.kind]).unit_rows(leaf, unit)]
     rows = [{name: value for name, value in row.items() if name not in ("seeds", "title")} for row in rows]
     return {"file": str(folder / f"{FILE_NAMES[leaf.kind]}.yaml"), "rows": rows} | peer
 

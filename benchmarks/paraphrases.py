@@ -10,8 +10,8 @@ import yaml
 
 from sdgq.api.auxiliary import AuxiliaryRuns
 from sdgq.records import Row
-from sdgq.samples.duplicates import find_repeats
-from sdgq.samples.paraphrases import find_paraphrases
+from sdgq.row_types.duplicates import find_repeats
+from sdgq.row_types.paraphrases import find_paraphrases
 from tests.support.processes import EMBEDDING_MODEL, own_home
 
 WIDTH, TOPIC_ROWS = 384, 100

@@ -3,7 +3,7 @@
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.job import Job, Reject
 from sdgq.pipeline.prompt import Prompt
-from sdgq.samples.base import RowType
+from sdgq.row_types.base import RowType
 from sdgq.teachers.protocol import Constraint, Message, Request, Sampling
 
 __all__ = ["Block", "Constraint", "Job", "Message", "Prompt", "Reject", "Request", "RowType", "Sampling"]

@@ -15,7 +15,7 @@ from sdgq.api.specs import Plan
 from sdgq.config.amounts import Budget, Price
 from sdgq.config.options import RunOptions
 from sdgq.errors import InputError
-from sdgq.pipeline.job import Job, together
+from sdgq.pipeline.job import Job, gather
 from sdgq.pipeline.runner import Checkpoint, run_job
 from sdgq.planning import forecast
 from sdgq.planning.estimate import corpus_of, summarize, whole
@@ -32,7 +32,7 @@ from sdgq.records import (
     estimate_tokens,
     input_rows,
 )
-from sdgq.samples import find_repeats, type_name
+from sdgq.row_types import find_repeats, type_name
 from sdgq.teachers.protocol import Meter, OnText, Reply, Request, Teacher
 from sdgq.worker.settings import Settings, open_teacher
 
@@ -59,7 +59,7 @@ class Preview:
     estimate: Estimate
 
 
-class _Piece(NamedTuple):
+class _Sampled(NamedTuple):
     """A job, or as little of one as costs the same alone as in a run."""
 
     unit: JobInput
@@ -68,7 +68,7 @@ class _Piece(NamedTuple):
 
 
 class _Trial(NamedTuple):
-    piece: _Piece
+    piece: _Sampled
     result: JobResult
     requests: int
 
@@ -125,7 +125,7 @@ def _summaries(plan: Plan) -> Iterator[UnitSummary]:
         yield summarize(index, unit, plan.pipelines[plan.spec.leaf(unit.leaf).kind], plan.spec.questions_per_span)
 
 
-def _pieces(plan: Plan, jobs: list[PlannedJob], is_remote: bool) -> Iterator[_Piece]:
+def _pieces(plan: Plan, jobs: list[PlannedJob], is_remote: bool) -> Iterator[_Sampled]:
     """An endpoint is asked about a job's spans together, here as in a run."""
     sources = {leaf.name: input_of(plan.pipelines[leaf.kind]) for leaf in plan.spec.leaves}
     attempts_of = defaultdict(list)
@@ -139,7 +139,7 @@ def _pieces(plan: Plan, jobs: list[PlannedJob], is_remote: bool) -> Iterator[_Pi
                 parts = [(unit, (one,)) for one in attempts] if attempts else source.single_parts(unit)
             for own, tries in parts:
                 asked = source.size(own, tries)
-                yield _Piece(own, tries, Size(stratum, asked, asked + len(as_chunk(own).text), len(tries) or 1))
+                yield _Sampled(own, tries, Size(stratum, asked, asked + len(as_chunk(own).text), len(tries) or 1))
 
 
 def _chunk_tokens(plan: Plan, jobs: list[PlannedJob]) -> int:
@@ -148,12 +148,14 @@ def _chunk_tokens(plan: Plan, jobs: list[PlannedJob]) -> int:
     return sum(estimate_tokens(chunk.text) for chunk in chunks if chunk.spans)
 
 
-async def _try(plan: Plan, sample: list[_Piece], settings: Settings, chunk_rate: float) -> tuple[list[_Trial], _Timing]:
+async def _try(
+    plan: Plan, sample: list[_Sampled], settings: Settings, chunk_rate: float
+) -> tuple[list[_Trial], _Timing]:
     """`chunk_rate` is how many tokens of chunks a run evaluates for each of its size."""
     teacher, spec = await open_teacher(settings), plan.spec
     corpus = corpus_of(plan.units()) if any(pipeline.searches for pipeline in plan.pipelines.values()) else None
 
-    async def one(piece: _Piece) -> _Trial:
+    async def one(piece: _Sampled) -> _Trial:
         leaf, counted = spec.leaf(piece.unit.leaf), _CountedTeacher(teacher)
         pipeline = plan.pipelines[leaf.kind]
         job = Job(
@@ -166,7 +168,7 @@ async def _try(plan: Plan, sample: list[_Piece], settings: Settings, chunk_rate:
         # The first pays for the prompts' heads, which a run pays for once.
         warm_up = [await one(sample[0])] if len(sample) > 1 else []
         before, started = replace(teacher.meter), time.perf_counter()
-        timed = await together(map(one, sample[len(warm_up) :]))
+        timed = await gather(map(one, sample[len(warm_up) :]))
         seconds, size = time.perf_counter() - started, sum(trial.piece.size.asked for trial in timed)
         busy = _in_full_batches(before, teacher.meter) or seconds
         if teacher.identity.parameters:

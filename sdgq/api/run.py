@@ -22,8 +22,8 @@ from sdgq.planning.shares import with_wordings
 from sdgq.producer.vision import Caption
 from sdgq.records import StoredRun
 from sdgq.worker.catalog import Run
+from sdgq.worker.run_control import job_specs
 from sdgq.worker.settings import Settings, prepare
-from sdgq.worker.steering import job_specs
 
 
 def submit_only(options: SubmitOptions, on_status: OnStatus = ignore) -> str:

@@ -20,7 +20,7 @@ from sdgq.records import (
     RunSpec,
     Sensitive,
 )
-from sdgq.samples import row_type
+from sdgq.row_types import row_type
 from sdgq.sensitive.masking import Change, Masking, in_json
 
 T = TypeVar("T")

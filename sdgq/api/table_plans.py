@@ -27,7 +27,7 @@ from sdgq.records import (
     Sensitive,
     VariationInput,
 )
-from sdgq.samples import row_type
+from sdgq.row_types import row_type
 
 MOST_ROWS = 1_000_000
 _ROWS_A_TOOL = 20

@@ -11,7 +11,7 @@ from sdgq.config.options import DatasetOptions
 from sdgq.errors import SdgqError
 from sdgq.planning.outdated import why_outdated
 from sdgq.records import Quota, StoredRun
-from sdgq.samples import row_type
+from sdgq.row_types import row_type
 
 _NEARLY_ALL = 0.9
 

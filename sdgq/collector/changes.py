@@ -9,7 +9,7 @@ from sdgq.collector.export.folder import HIDDEN, read_manifest
 from sdgq.collector.store import RowRef
 from sdgq.hashing import digest
 from sdgq.records import Columns
-from sdgq.samples import row_type
+from sdgq.row_types import row_type
 
 FILE, VERSION = f"{HIDDEN}/digests.json", 1
 """For each row, a hash of what it asks and then one of all that it says."""

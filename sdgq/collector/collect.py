@@ -20,18 +20,18 @@ from sdgq.collector.curate.mix import mix
 from sdgq.collector.curate.passages import passages_for
 from sdgq.collector.curate.step import Curation
 from sdgq.collector.export import beir, card, files, folder, hub, index, manifest, mcq, one_file, report
+from sdgq.collector.external import open_external
 from sdgq.collector.failed_rows import FailedRows
 from sdgq.collector.inputs import RunSet, locate, open_inputs
 from sdgq.collector.origin import Origin
-from sdgq.collector.outside import open_outside
 from sdgq.collector.rejections import RejectionLog
 from sdgq.collector.store import RowRef, RowStore, Spool
 from sdgq.config.options import JSONL_FORMATS, DatasetOptions
 from sdgq.errors import InputError, SdgqError
 from sdgq.files.text import printable
 from sdgq.records import Columns, StoredRun, Usage
-from sdgq.samples import row_type
-from sdgq.samples.paraphrases import Embed, Vectors
+from sdgq.row_types import row_type
+from sdgq.row_types.paraphrases import Embed, Vectors
 
 if TYPE_CHECKING:
     from datasets import DatasetDict
@@ -75,7 +75,7 @@ def check_output(options: DatasetOptions, reads: Iterable[str] = ()) -> None:
         EvaluationSet(options.decontaminate)
     for name in _recipe_paths(options):
         if folder.read_manifest(Path(name)) is None:
-            open_outside(name)
+            open_external(name)
     if glob.has_magic(str((output := options.output).resolve())) and not one_file.is_named(output):
         remedy = "Choose a path without [, ], * and ?, or move the folder afterwards."
         log.warning("datasets.load_dataset will read %s as a pattern, and fail. %s", output.resolve(), remedy)

@@ -10,8 +10,8 @@ from sdgq.records import (
     Row,
     input_rows,
 )
-from sdgq.samples import type_name
-from sdgq.samples.table import cells_id
+from sdgq.row_types import type_name
+from sdgq.row_types.table import cells_id
 
 
 def numbered(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:

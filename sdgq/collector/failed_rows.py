@@ -12,7 +12,7 @@ from sdgq.records import (
     StoredRun,
     input_rows,
 )
-from sdgq.samples import type_of
+from sdgq.row_types import type_of
 
 _MOST_NAMED = 200
 

@@ -10,8 +10,8 @@ from sdgq.collector import archive, origin, renamed, verdicts
 from sdgq.collector.curate import recipe
 from sdgq.collector.curate.recipe import Recipe, RecipePart
 from sdgq.collector.export.folder import check_unedited, read_manifest
+from sdgq.collector.external import open_external
 from sdgq.collector.origin import Origin
-from sdgq.collector.outside import open_outside
 from sdgq.config.options import SPLIT_BY, DatasetOptions
 from sdgq.errors import InputError, SdgqError
 from sdgq.planning.outdated import why_outdated
@@ -184,7 +184,7 @@ def _runs_of(part: RecipePart, inputs: RunSet, given: list[str], open_run: Calla
     path, wanted = inputs.recipe.path, (part.run or "").split()
     if part.path:
         name = locate(part, path)
-        found = inputs.add(Path(name) if read_manifest(Path(name)) else open_outside(name))
+        found = inputs.add(Path(name) if read_manifest(Path(name)) else open_external(name))
         runs = [run for run in found if not wanted or run in wanted]
     else:
         runs = [run for name in wanted for run in inputs.add(inputs.runs.get(name) or open_run(name))] or given

@@ -10,7 +10,7 @@ from sdgq.collector.export.writers import json_line
 from sdgq.collector.store import Provenance, Spool
 from sdgq.files.inert import all_inert
 from sdgq.records import Columns, Rejection
-from sdgq.samples import type_of
+from sdgq.row_types import type_of
 
 EXAMPLES_PER_REASON = 200
 

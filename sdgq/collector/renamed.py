@@ -14,7 +14,7 @@ from sdgq.records import (
     images_of,
     input_rows,
 )
-from sdgq.samples import row_type, type_name
+from sdgq.row_types import row_type, type_name
 
 FILE = f"{HIDDEN}/renamed.json"
 """Today's id for each old one that is in use. Once the table is edited, nothing else could tell."""

@@ -22,8 +22,8 @@ from sdgq.records import (
     images_of,
     input_rows,
 )
-from sdgq.samples import type_name, type_of
-from sdgq.samples.base import strings
+from sdgq.row_types import type_name, type_of
+from sdgq.row_types.base import strings
 
 SPLITS = ("train", "validation", "test")
 

@@ -141,7 +141,7 @@ class Job:
             return []
 
         self._open_rows += len(rows)
-        made = [row for made in await together(map(one, rows)) for row in made]
+        made = [row for made in await gather(map(one, rows)) for row in made]
         if errors and len(errors) == len(rows):  # That is no fault of theirs, and a failed job can be retried.
             raise errors[0]
         return made
@@ -176,7 +176,7 @@ class Job:
         return reply
 
 
-async def together(calls: Iterable[Awaitable[T]]) -> list[T]:
+async def gather(calls: Iterable[Awaitable[T]]) -> list[T]:
     """Like `asyncio.gather`, but the first error cancels the rest, which frees their slots."""
     tasks = [asyncio.ensure_future(call) for call in calls]
     try:

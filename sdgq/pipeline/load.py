@@ -16,7 +16,7 @@ from sdgq.files.yaml import YamlMapping, load_yaml, problems_in
 from sdgq.paths import BUILT_IN
 from sdgq.pipeline.model import Pipeline, Stage
 from sdgq.pipeline.schemas import fields_of
-from sdgq.samples import row_type
+from sdgq.row_types import row_type
 
 log = logging.getLogger(__name__)
 

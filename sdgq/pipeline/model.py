@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveInt, model_val
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.registry import block_type
 from sdgq.records import Record
-from sdgq.samples import row_type
+from sdgq.row_types import row_type
 
 
 class Input(Record):

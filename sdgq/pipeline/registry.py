@@ -10,9 +10,9 @@ from sdgq.pipeline.blocks import columns, embedding, filter, llm, skills
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.grounded import checks, distractors, judges
 from sdgq.pipeline.grounded.block import QABlock
-from sdgq.pipeline.job import PASS, Job, pass_of, together
-from sdgq.pipeline.kinds import assistant, faults, refusals, solutions, tools
+from sdgq.pipeline.job import PASS, Job, gather, pass_of
 from sdgq.pipeline.prompt import Prompt
+from sdgq.pipeline.tasks import assistant, faults, refusals, solutions, tools
 from sdgq.records import Columns
 
 
@@ -54,7 +54,7 @@ class IterBlock(Block):
 
     async def run(self, rows: list[Columns], job: Job) -> list[Columns]:
         passes = [[row | {PASS: f"{pass_of(row)}.{n}"} for row in rows] for n in range(self.num_iters)]
-        return [row for made in await together(self.block.run(each, job) for each in passes) for row in made]
+        return [row for made in await gather(self.block.run(each, job) for each in passes) for row in made]
 
 
 _LLM = (llm.LLMBlock, llm.ConditionalLLMBlock, llm.LLMMessagesBlock, IterBlock)

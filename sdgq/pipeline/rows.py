@@ -12,8 +12,8 @@ from sdgq.records import (
     as_chunk,
     input_rows,
 )
-from sdgq.samples import row_type
-from sdgq.samples.base import beside
+from sdgq.row_types import row_type
+from sdgq.row_types.base import beside
 
 
 class RowMaker:

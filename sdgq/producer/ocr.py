@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sdgq import paths
 from sdgq.errors import InputError
 from sdgq.producer.pictures import Picture
-from sdgq.text.blocks import Block, Document, Heading, Paragraph
+from sdgq.text.blocks import BlockNode, Document, Heading, Paragraph
 
 NAME = "tesseract"
 INSTALL = (
@@ -64,7 +64,7 @@ def _words(tsv: str) -> Iterator[OcrWord]:
 def read_pages(pages: list[tuple[int | None, list[OcrWord]]]) -> Document:
     """They are read as one, so that sections go on from page to page."""
     usual = median(word.line_height for _, words in pages for word in words)
-    blocks: list[Block] = []
+    blocks: list[BlockNode] = []
     for page, words in pages:
         for own in (list(group) for _, group in groupby(words, lambda word: word.paragraph)):
             lines = [" ".join(word.text for word in line) for _, line in groupby(own, lambda word: word.line)]

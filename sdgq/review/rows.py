@@ -14,7 +14,7 @@ from sdgq.collector.curate.review import corrected
 from sdgq.collector.verdicts import Verdict
 from sdgq.errors import InputError
 from sdgq.records import Columns, Record, Row, RunSpec
-from sdgq.samples import type_of
+from sdgq.row_types import type_of
 from sdgq.text.scoring import interval
 
 BATCH = 20

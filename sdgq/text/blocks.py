@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 
 @dataclass(frozen=True, kw_only=True)
-class Block:
+class BlockNode:
     page: int | None = None
 
     def render(self) -> str:
@@ -15,13 +15,13 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Heading(Block):
+class Heading(BlockNode):
     text: str
     level: int
 
 
 @dataclass(frozen=True)
-class Paragraph(Block):
+class Paragraph(BlockNode):
     text: str
     is_repeat: bool = False
     """A caption that is said again over a later part of its table or list. It has had its spans."""
@@ -32,7 +32,7 @@ class Paragraph(Block):
 
 
 @dataclass(frozen=True)
-class Code(Block):
+class Code(BlockNode):
     text: str
     language: str = ""
 
@@ -42,7 +42,7 @@ class Code(Block):
 
 
 @dataclass(frozen=True)
-class Table(Block):
+class Table(BlockNode):
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
     units: tuple[str, ...] = ()
@@ -54,29 +54,29 @@ class Table(Block):
 
 
 @dataclass(frozen=True)
-class Skipped(Block):
+class Skipped(BlockNode):
     """Text that no model will see. It stands where it was found, so that a user can be shown the place."""
 
     text: str
     reason: str
 
 
-Item = tuple[Block, ...]
+Item = tuple[BlockNode, ...]
 
 
 @dataclass(frozen=True)
-class List(Block):
+class List(BlockNode):
     items: tuple[Item, ...]
     start: int | None = None
     """The first item's number, or None for bullets."""
 
 
 @dataclass(frozen=True)
-class Group(Block):
+class Group(BlockNode):
     """Blocks that must not be read without their label."""
 
     label: str
-    blocks: tuple[Block, ...]
+    blocks: tuple[BlockNode, ...]
 
     @property
     def prefix(self) -> str:
@@ -119,7 +119,7 @@ class Definition(Group):
 
 @dataclass
 class Document:
-    blocks: list[Block]
+    blocks: list[BlockNode]
     title: str = ""
     """What the file's metadata calls it, if anything."""
     warning: str = ""
@@ -128,7 +128,7 @@ class Document:
 class Placed(NamedTuple):
     """Where a block stands in the text that was written."""
 
-    block: Block
+    block: BlockNode
     start: int
     end: int
     margin: str
@@ -137,14 +137,14 @@ class Placed(NamedTuple):
     """The blocks of each of a list's items, or of a group."""
 
 
-def write(blocks: Iterable[Block]) -> tuple[str, list[Placed]]:
+def write(blocks: Iterable[BlockNode]) -> tuple[str, list[Placed]]:
     """As Markdown. That is for a model to read, and is never parsed again."""
     writer = _Writer()
     placed = writer.blocks(blocks, "")
     return "".join(writer.pieces), placed
 
 
-def render(blocks: Iterable[Block]) -> str:
+def render(blocks: Iterable[BlockNode]) -> str:
     return "\n\n".join(block.render() for block in blocks)
 
 
@@ -161,7 +161,7 @@ class _Writer:
         self.pieces.append(text)
         self.at += len(text)
 
-    def blocks(self, blocks: Iterable[Block], margin: str) -> list[Placed]:
+    def blocks(self, blocks: Iterable[BlockNode], margin: str) -> list[Placed]:
         placed: list[Placed] = []
         for block in blocks:
             if placed:
@@ -169,7 +169,7 @@ class _Writer:
             placed.append(self.block(block, margin))
         return placed
 
-    def block(self, block: Block, margin: str) -> Placed:
+    def block(self, block: BlockNode, margin: str) -> Placed:
         start, parts = self.at, list[list[Placed]]()
         if isinstance(block, List):
             for number, item in enumerate(block.items, block.start or 0):
@@ -190,6 +190,6 @@ class _Writer:
         return Placed(block, start, self.at, margin, parts)
 
 
-def _gap_before(block: Block, margin: str) -> str:
+def _gap_before(block: BlockNode, margin: str) -> str:
     """Inside an item, only a list that starts from the top may follow a line with no blank between."""
     return ("\n" if margin and isinstance(block, List) and block.start in (None, 1) else "\n\n") + margin

@@ -2,7 +2,7 @@
 
 import re
 
-from sdgq.text.blocks import Block, List, render
+from sdgq.text.blocks import BlockNode, List, render
 from sdgq.text.language import is_appendix
 
 _IDENTIFIER = re.compile(
@@ -34,7 +34,7 @@ def is_citation(text: str, expected: bool = False) -> bool:
     return any(re.search(r"(?:^|[.,;)]\s*)$", text[: found.start()][-3:]) for found in _IDENTIFIER.finditer(text))
 
 
-def is_bibliography(heading: str, block: Block) -> bool:
+def is_bibliography(heading: str, block: BlockNode) -> bool:
     if not is_appendix(heading):
         return False
     entries = map(render, block.items) if isinstance(block, List) else [block.render()]

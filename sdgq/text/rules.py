@@ -1,4 +1,4 @@
-"""What a rule is: a check on a pair that needs no model, and returns the fault that it finds, or None."""
+"""What a rule is: a check on a pair that needs no model, and returns the violation that it finds, or None."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -13,14 +13,14 @@ from sdgq.text.words import content, numbers
 STUTTER = re.compile(r"\b(\w.{0,80}?)(?:\W+\1\b){3,}", re.IGNORECASE | re.DOTALL)
 
 
-class Fault(NamedTuple):
+class Violation(NamedTuple):
     reason: str
     detail: str = ""
     code: str = "fault"
 
 
 @dataclass(frozen=True)
-class Case:
+class QAContext:
     evidence: str
     question: str
     answer: str = ""
@@ -58,7 +58,7 @@ class Case:
         return set(content(text, self.language))
 
 
-Rule = Callable[[Case], Fault | None]
+Rule = Callable[[QAContext], Violation | None]
 _ACROSS_LANGUAGES: set[Rule] = set()
 
 
@@ -67,14 +67,14 @@ def across_languages(rule: Rule) -> Rule:
     return rule
 
 
-def first_fault(case: Case, rules: Iterable[Rule]) -> Fault | None:
+def first_violation(qa: QAContext, rules: Iterable[Rule]) -> Violation | None:
     """Between two languages, only what needs no words in common is checked, and the rest is left to the judge."""
-    fitting = (rule for rule in rules if not case.is_translated or rule in _ACROSS_LANGUAGES)
-    return next(filter(None, (rule(case) for rule in fitting)), None)
+    fitting = (rule for rule in rules if not qa.is_translated or rule in _ACROSS_LANGUAGES)
+    return next(filter(None, (rule(qa) for rule in fitting)), None)
 
 
-def lacking(reason: str, missing: set[str]) -> Fault | None:
-    return Fault(reason, ", ".join(sorted(missing))) if missing else None
+def lacking(reason: str, missing: set[str]) -> Violation | None:
+    return Violation(reason, ", ".join(sorted(missing))) if missing else None
 
 
 def unknown(stems: set[str], known: set[str]) -> set[str]:
@@ -82,7 +82,7 @@ def unknown(stems: set[str], known: set[str]) -> set[str]:
     return {stem for stem in stems - known if stem[0].isdigit() or not get_close_matches(stem, known, 1, 0.8)}
 
 
-def supposed(case: Case) -> set[str]:
+def supposed(qa: QAContext) -> set[str]:
     """The numbers of a question of "what if" or "can I". They are the asker's own case, and claim nothing."""
-    supposes = case.language.asks_whether.match(case.question) or case.language.condition.search(case.question)
-    return numbers(case.question, case.language) if supposes else set()
+    supposes = qa.language.asks_whether.match(qa.question) or qa.language.condition.search(qa.question)
+    return numbers(qa.question, qa.language) if supposes else set()

@@ -23,7 +23,7 @@ from sdgq.records import (
 from sdgq.routing import Requirements, Work, WorkerStatus, unmet
 from sdgq.teachers.protocol import Teacher, TeacherBroken
 from sdgq.worker.catalog import Run
-from sdgq.worker.steering import plan_round, stop_if_hopeless
+from sdgq.worker.run_control import plan_round, stop_if_hopeless
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks import checks
-from sdgq.text.rules import Case
+from sdgq.text.rules import QAContext
 from tests.support.processes import CORPUS
 
 PAIRS = {
@@ -69,12 +69,14 @@ PAIRS = {
 @pytest.mark.parametrize("code", PAIRS)
 def test_a_right_pair_passes_and_a_changed_number_does_not(code):
     evidence, question, answer = PAIRS[code]
-    assert checks.fault(Case(evidence, question, answer)) is None
-    assert "a number that the source lacks" in checks.fault(Case(evidence, question, answer.replace("80", "90")))
+    assert checks.violation(QAContext(evidence, question, answer)) is None
+    assert "a number that the source lacks" in checks.violation(
+        QAContext(evidence, question, answer.replace("80", "90"))
+    )
 
 
 @pytest.mark.skipif(not CORPUS.exists(), reason="needs the shared corpus")
 @pytest.mark.parametrize("code", PAIRS)
 def test_nine_in_ten_of_peoples_pairs_pass(code):
-    passed = [checks.fault(case) is None for case in checks.right_pairs(CORPUS / f"reading/languages/{code}.jsonl")]
+    passed = [checks.violation(qa) is None for qa in checks.right_pairs(CORPUS / f"reading/languages/{code}.jsonl")]
     assert sum(passed) >= 0.9 * len(passed) > 0

@@ -12,15 +12,15 @@ LOGIN = "The password of the Orsa panel, [secret], is kept in the blue folder."
 MILL = "Nora Quist founded the Elm Mill in 1902, after a fire closed the tannery."
 
 
-def fault(evidence, question, answer, checks=EVERY_RULE, **more):
-    found = rules.first_fault(rules.Case(evidence, question, answer, **more), checks)
+def violation(evidence, question, answer, checks=EVERY_RULE, **more):
+    found = rules.first_violation(rules.QAContext(evidence, question, answer, **more), checks)
     return found and found.reason
 
 
 @pytest.mark.skipif(not PAIRS.exists(), reason="needs the shared cases")
 def test_the_shared_pairs_get_their_verdicts_with_no_judge():
-    for case, accept in checks.labelled_pairs("pairs.jsonl"):
-        assert (checks.fault(case) is None) == accept, case
+    for qa, accept in checks.labelled_pairs("pairs.jsonl"):
+        assert (checks.violation(qa) is None) == accept, qa
 
 
 @pytest.mark.parametrize(
@@ -78,32 +78,32 @@ def test_the_shared_pairs_get_their_verdicts_with_no_judge():
     ],
 )
 def test_each_kind_of_fault_is_named(evidence, question, answer, reason):
-    assert fault(evidence, question, answer) == reason
+    assert violation(evidence, question, answer) == reason
 
 
 def test_a_proposal_is_not_a_fact():
     evidence = "The Velden budget proposes to close the north library."
     assert (
-        fault(evidence, "What does the Velden budget do?", "It closes the north library.")
+        violation(evidence, "What does the Velden budget do?", "It closes the north library.")
         == "a plan or a claim stated as a fact"
     )
-    assert fault(evidence, "What does the Velden budget propose?", "To close the north library.") is None
+    assert violation(evidence, "What does the Velden budget propose?", "To close the north library.") is None
 
 
 def test_a_fact_about_it_does_not_go_to_the_headings_subject():
     star = {"evidence": "The brightest star, Mirun, lies near Heron's beak. It is a blue giant.", "topic": "Heron"}
-    assert "another subject" in fault(question="What kind of giant is Heron?", answer="A blue giant.", **star)
-    assert fault(question="What kind of giant is Mirun?", answer="A blue giant.", **star) is None
+    assert "another subject" in violation(question="What kind of giant is Heron?", answer="A blue giant.", **star)
+    assert violation(question="What kind of giant is Mirun?", answer="A blue giant.", **star) is None
 
 
 def test_one_step_is_not_the_procedure():
     steps = "To reset the Lumo:\n\n1. Unplug the cable.\n2. Hold the red key.\n3. Run `lumo wipe`."
-    assert "step" in fault(steps, "How is the Lumo reset?", "Unplug the cable.", shape="procedure")
-    assert fault(steps, "How is the Lumo reset?", steps, shape="procedure") is None
+    assert "step" in violation(steps, "How is the Lumo reset?", "Unplug the cable.", shape="procedure")
+    assert violation(steps, "How is the Lumo reset?", steps, shape="procedure") is None
 
 
 def test_a_seeds_question_is_not_asked_again():
     assert (
-        fault(MILL, "Who founded the Elm Mill?", "Nora Quist.", seeds=("Who founded Elm Mill?\n",))
+        violation(MILL, "Who founded the Elm Mill?", "Nora Quist.", seeds=("Who founded Elm Mill?\n",))
         == "a copy of a seed"
     )

@@ -119,7 +119,7 @@ async def test_the_log_says_what_a_worker_does_and_why_it_is_idle(bench, caplog)
 
 async def test_a_wave_is_planned_without_sizing_the_chunks_that_it_leaves_out(bench, monkeypatch):
     sized = []
-    monkeypatch.setattr("sdgq.worker.steering.first_need", lambda *given: sized.append(given) or ("", 0))
+    monkeypatch.setattr("sdgq.worker.run_control.first_need", lambda *given: sized.append(given) or ("", 0))
     await bench.run(able(), bench.write("a.md", facts(300)), rows=4)
     assert len(bench.rows) == 4 and len(sized) < 10
 

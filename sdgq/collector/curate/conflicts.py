@@ -3,7 +3,7 @@
 from sdgq.collector.curate.step import Curation, Dropped, Sorted, without
 from sdgq.collector.store import Provenance, RowRef
 from sdgq.records import Columns, Row
-from sdgq.samples.conflicts import Claim, Conflict, settle
+from sdgq.row_types.conflicts import Claim, Conflict, settle
 from sdgq.text.language import language
 
 REASON = "two documents disagree"

@@ -8,8 +8,8 @@ from sdgq.collector.store import Provenance, RowRef
 from sdgq.errors import InputError
 from sdgq.files.tables import open_table
 from sdgq.files.text import read_text
-from sdgq.samples.base import strings
-from sdgq.samples.paraphrases import Embed, find_asked
+from sdgq.row_types.base import strings
+from sdgq.row_types.paraphrases import Embed, find_asked
 from sdgq.text.words import words
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from sdgq.collector.curate.step import Curation, Dropped, Sorted, without
 from sdgq.collector.store import RowRef
-from sdgq.samples import find_repeats, row_type
-from sdgq.samples.paraphrases import Embed, find_paraphrases
+from sdgq.row_types import find_repeats, row_type
+from sdgq.row_types.paraphrases import Embed, find_paraphrases
 
 Pairs = list[tuple[RowRef, RowRef]]
 """Each row that repeats another, with that other."""

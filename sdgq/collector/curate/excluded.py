@@ -19,8 +19,8 @@ from sdgq.records import (
     StoredRun,
     as_chunk,
 )
-from sdgq.samples import type_of
-from sdgq.samples.base import strings
+from sdgq.row_types import type_of
+from sdgq.row_types.base import strings
 from sdgq.text.words import words
 
 _FEWEST_WORDS = 4
@@ -39,14 +39,14 @@ def without_spans(runs: dict[str, StoredRun], ids: set[str], removed: set[str]) 
     runs = {name: _without_seeds(run, lambda seed: _seed_id(seed) in wanted) for name, run in runs.items()}
     if not (texts := _texts(runs.values(), wanted, removed)):
         return runs
-    cut = _Cutter(texts, removed)
+    cut = _SpanRemover(texts, removed)
     return {name: cut.run(run) for name, run in runs.items()}
 
 
 def cutter(runs: Iterable[StoredRun], ids: set[str], removed: set[str]) -> Callable[[Outcome], Outcome]:
     """The same, for one outcome at a time."""
     texts = _texts(runs, ids, removed) if ids else set()
-    return _Cutter(texts, removed).outcome if texts else lambda outcome: outcome
+    return _SpanRemover(texts, removed).outcome if texts else lambda outcome: outcome
 
 
 def _texts(runs: Iterable[StoredRun], ids: set[str], removed: set[str]) -> set[str]:
@@ -80,7 +80,7 @@ def _passages(outcome: Outcome) -> Iterator[str]:
     return filter(None, (unit.text[start:end] for start, end in places | whole))
 
 
-class _Cutter:
+class _SpanRemover:
     def __init__(self, texts: set[str], removed: set[str]) -> None:
         longest_first = sorted(texts, key=lambda text: (-len(text), text))
         self._exact = re.compile("|".join(map(_as_whole_words, longest_first)))

@@ -9,9 +9,9 @@ from itertools import accumulate, chain, islice
 from sdgq.collector.curate.step import Curation, Dropped, Sorted, without
 from sdgq.collector.store import Provenance, RowRef, RowStore
 from sdgq.records import Row
-from sdgq.samples import row_type
-from sdgq.samples.paraphrases import Embed
-from sdgq.samples.retrieval import NEGATIVES
+from sdgq.row_types import row_type
+from sdgq.row_types.paraphrases import Embed
+from sdgq.row_types.retrieval import NEGATIVES
 from sdgq.text.language import Language, detect
 from sdgq.text.search import Corpus
 from sdgq.text.words import content, names, numbers, words

@@ -1,7 +1,7 @@
 """Chooses the source's own passages that go with the chat rows, as the `text` configuration."""
 
 from sdgq.collector.store import RowRef, RowStore
-from sdgq.samples import row_type
+from sdgq.row_types import row_type
 
 
 def passages_for(store: RowStore, refs: list[RowRef], removed: set[str], split_by: str | None) -> list[RowRef]:

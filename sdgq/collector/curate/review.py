@@ -5,7 +5,7 @@ from sdgq.collector.store import RowRef
 from sdgq.collector.verdicts import FILE, Verdict
 from sdgq.errors import InputError, counted
 from sdgq.records import Row, RunSpec
-from sdgq.samples import type_of
+from sdgq.row_types import type_of
 
 STAGE = "review"
 

@@ -10,8 +10,8 @@ from sdgq.collector.export import mcq
 from sdgq.collector.store import RowRef
 from sdgq.config.options import SPLIT_BY, DatasetOptions
 from sdgq.hashing import fraction
-from sdgq.samples import row_type
-from sdgq.samples.paraphrases import Embed
+from sdgq.row_types import row_type
+from sdgq.row_types.paraphrases import Embed
 from sdgq.text.words import words
 
 log = logging.getLogger(__name__)

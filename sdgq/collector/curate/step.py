@@ -8,7 +8,7 @@ from sdgq.collector.store import RowRef, RowStore
 from sdgq.collector.verdicts import Verdict
 from sdgq.config.options import DatasetOptions
 from sdgq.records import Columns
-from sdgq.samples.paraphrases import Embed
+from sdgq.row_types.paraphrases import Embed
 
 EXCLUDED = "excluded"
 

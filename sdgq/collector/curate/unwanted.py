@@ -10,7 +10,7 @@ from sdgq.collector.store import RowRef, RowStore
 from sdgq.config.options import DatasetOptions
 from sdgq.errors import InputError, Problem
 from sdgq.files.text import read_text
-from sdgq.samples import row_type
+from sdgq.row_types import row_type
 
 _ID = re.compile(r"[0-9a-f]{8,64}")
 

@@ -13,7 +13,7 @@ from sdgq.collector.store import SPLITS, RowRef
 from sdgq.config.options import DatasetOptions
 from sdgq.errors import InputError
 from sdgq.records import Columns
-from sdgq.samples import conversation_type, row_type
+from sdgq.row_types import conversation_type, row_type
 
 
 @dataclass

@@ -11,7 +11,7 @@ from sdgq.collector.store import RowRef
 from sdgq.files.inert import all_inert
 from sdgq.hashing import digest, fraction
 from sdgq.records import Columns
-from sdgq.samples import calls, chat, conversation_type, row_type
+from sdgq.row_types import calls, chat, conversation_type, row_type
 
 RAFT_DOCUMENTS = 4
 RAFT_ORACLE_SHARE = 0.8

@@ -11,7 +11,7 @@ from sdgq.collector.curate.review import STAGE
 from sdgq.collector.rejections import RejectionLog
 from sdgq.collector.store import Provenance, RowRef, RowStore
 from sdgq.records import Row
-from sdgq.samples import type_of
+from sdgq.row_types import type_of
 from sdgq.text.words import words
 
 FILE = ".sdgq/rows.sqlite"

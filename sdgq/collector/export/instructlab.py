@@ -14,7 +14,7 @@ from sdgq.collector.store import RowRef
 from sdgq.files.inert import all_inert
 from sdgq.hashing import digest, seed_from
 from sdgq.records import Columns, Leaf
-from sdgq.samples.chat import conversation, shown_context, turns, with_system
+from sdgq.row_types.chat import conversation, shown_context, turns, with_system
 
 TAG = "sdgq"
 """Stands where InstructLab puts the time, so that the same rows give the same files."""

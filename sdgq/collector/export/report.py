@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sdgq.collector.rejections import RejectionLog
 from sdgq.collector.store import Provenance, RowRef, RowStore
 from sdgq.records import Columns, Rejection, Row, RunSpec, Sensitive
-from sdgq.samples import type_of
+from sdgq.row_types import type_of
 from sdgq.sensitive.masking import Masking
 from sdgq.sensitive.summary import sentences
 

@@ -12,7 +12,7 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.confidence import ALTERNATIVES, confidence
-from sdgq.pipeline.job import SCORES, Job, Reject, Unanswered, pass_of, together
+from sdgq.pipeline.job import SCORES, Job, Reject, Unanswered, gather, pass_of
 from sdgq.pipeline.prompt import Prompt
 from sdgq.pipeline.schemas import as_json, labels_of
 from sdgq.records import (
@@ -20,7 +20,7 @@ from sdgq.records import (
     Record,
     input_rows,
 )
-from sdgq.samples.table import CONFIDENCE
+from sdgq.row_types.table import CONFIDENCE
 from sdgq.teachers.protocol import Constraint, Message, Reply, Request, Sampling
 from sdgq.teachers.reasoning import without_thinking
 
@@ -128,7 +128,7 @@ class _ParsingBlock(ModelBlock):
             request = self.gen_kwargs.request(messages, constraint=self._constraint(), template=template)
             if self._labels and input_rows(job.unit):
                 request = request.model_copy(update={"logprobs": ALTERNATIVES, "for_confidence": True})
-            samples = await together(self._sample(request, row, n, job) for n in range(self.gen_kwargs.samples))
+            samples = await gather(self._sample(request, row, n, job) for n in range(self.gen_kwargs.samples))
             return [made for sample in samples for made in sample]
 
         return await job.each(rows, generate)
@@ -253,7 +253,7 @@ class LLMMessagesBlock(ModelBlock):
             except (ValidationError, TypeError, KeyError) as error:
                 need = f"{self.input_col} needs a role and content in each"
                 raise Unanswered("not a list of messages", need) from error
-            replies = await together(ask_with_room(job, request, pass_of(row), n) for n in range(count))
+            replies = await gather(ask_with_room(job, request, pass_of(row), n) for n in range(count))
             texts = [
                 without_thinking(one.text) if self.keep_unfinished else parsing.finished_text(one) for one in replies
             ]

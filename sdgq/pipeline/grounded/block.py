@@ -9,14 +9,14 @@ from pydantic import Field
 
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.grounded import checks, writing
-from sdgq.pipeline.grounded.candidates import Candidate, candidate_of, case_of
+from sdgq.pipeline.grounded.candidates import Candidate, candidate_of, qa_context
 from sdgq.pipeline.grounded.repeats import repeat_in, share_row
 from sdgq.pipeline.grounded.replies import Draft
 from sdgq.pipeline.grounded.targets import Target, targets_of
 from sdgq.pipeline.job import VARIANT, Job
 from sdgq.pipeline.prompt import Prompt, built_in_prompt
 from sdgq.records import Columns
-from sdgq.text.rules import Fault
+from sdgq.text.rules import Violation
 from sdgq.text.spans import SPAN_COLUMNS
 
 QUOTES_BELOW = 2.5e9
@@ -62,12 +62,12 @@ class QABlock(Block):
         kept: list[Candidate] = []
         for _ in range(self.tries):
             candidates, settled = await self._try(targets, earlier + kept, job)
-            kept += [one for one in candidates if not one.fault]
+            kept += [one for one in candidates if not one.violation]
             targets = []
             for candidate in candidates:
-                if candidate.fault:
-                    job.reject(candidate.row, *candidate.fault)
-                    targets += [] if candidate.target.place in settled else [candidate.target.again(candidate.fault)]
+                if violation := candidate.violation:
+                    job.reject(candidate.row, *violation)
+                    targets += [] if candidate.target.place in settled else [candidate.target.again(violation)]
         return kept
 
     async def _try(
@@ -77,13 +77,15 @@ class QABlock(Block):
         is_quoted, candidates, twins = quotes_answers(job), list[Candidate](), []
         states = "states" in self.prompt.variables() and not is_quoted
         for target, result in await writing.write(self.prompt, targets, states, job):
-            if isinstance(result, Fault):
-                candidates.append(Candidate(target, Draft("", ""), target.row, case_of(target.row, job), fault=result))
+            if isinstance(result, Violation):
+                candidates.append(
+                    Candidate(target, Draft("", ""), target.row, qa_context(target.row, job), violation=result)
+                )
                 continue
             candidate = candidate_of(target, result, job, is_quoted)
-            candidate.fault = checks.by_rules(candidate, is_quoted)
-            if not candidate.fault and (repeat := repeat_in(earlier + candidates, candidate)):
-                twin, candidate.fault = repeat
+            candidate.violation = checks.by_rules(candidate, is_quoted)
+            if not candidate.violation and (repeat := repeat_in(earlier + candidates, candidate)):
+                twin, candidate.violation = repeat
                 twins.append((twin, candidate))
             candidates.append(candidate)
         await checks.judge(candidates, self.judge_prompt, self.answerable_prompt, job)
@@ -117,5 +119,5 @@ def _turns(rows: list[Columns], wordings: int) -> list[list[tuple[Columns, int]]
 
 
 def _told_of(kept: list[Candidate], target: Target) -> Target:
-    asked = (one.case.question for one in kept if one.target.place == target.place)
+    asked = (one.qa.question for one in kept if one.target.place == target.place)
     return replace(target, asked=(*target.asked, *asked))

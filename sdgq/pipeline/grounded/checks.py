@@ -12,16 +12,16 @@ from sdgq.pipeline.grounded.candidates import Candidate, candidate_of
 from sdgq.pipeline.grounded.judges import verdicts
 from sdgq.pipeline.grounded.replies import Draft
 from sdgq.pipeline.grounded.targets import Target
-from sdgq.pipeline.job import SCORES, Job, Reject, together
+from sdgq.pipeline.job import SCORES, Job, Reject, gather
 from sdgq.pipeline.prompt import Prompt, built_in_prompt
 from sdgq.records import Columns, estimate_tokens
-from sdgq.samples.chat import pair_of
+from sdgq.row_types.chat import pair_of
 from sdgq.text import answer_rules, question_rules, rules
 from sdgq.text.closeness import new_words, restates
 from sdgq.text.commands import inline_code
 from sdgq.text.facts import Fact
 from sdgq.text.language import language
-from sdgq.text.rules import Case, Fault
+from sdgq.text.rules import QAContext, Violation
 from sdgq.text.spans import span_columns
 from sdgq.text.words import content
 
@@ -32,81 +32,81 @@ _SURENESS = (0.3, 0.5, 0.8, 0.95)
 """That an answer needs with no new word, with one, with two and with more."""
 
 
-def by_rules(candidate: Candidate, is_quoted: bool = False) -> Fault | None:
-    target, case = candidate.target, candidate.case
+def by_rules(candidate: Candidate, is_quoted: bool = False) -> Violation | None:
+    target, qa = candidate.target, candidate.qa
     if target.style or target.follows:
         asking = question_rules.MESSAGE
-        case = replace(case, lead=f"{case.lead}\n{case.question}")  # The answer may take up what the customer said.
+        qa = replace(qa, lead=f"{qa.lead}\n{qa.question}")  # The answer may take up what the customer said.
     else:
         # The rule knows a subject by its capitals or its title. A teacher that insists has seen one that it cannot.
         asking = question_rules.QUESTION if target.attempt else (*question_rules.QUESTION, question_rules.names_a_name)
-    if target.follows and case.stems(case.question) <= case.stems(target.follows):
-        return Fault("the follow-up asks the first question again")
-    fault = rules.first_fault(candidate.case, asking) or rules.first_fault(case, answer_rules.ANSWER)
-    if candidate.draft.statement and not fault:
-        return _answers_from_its_statement(replace(case, answer=candidate.draft.answer), candidate)
-    if is_quoted and not fault:
-        return answer_rules.quote_answers(replace(case, answer=candidate.row["response"]))
-    return fault
+    if target.follows and qa.stems(qa.question) <= qa.stems(target.follows):
+        return Violation("the follow-up asks the first question again")
+    violation = rules.first_violation(candidate.qa, asking) or rules.first_violation(qa, answer_rules.ANSWER)
+    if candidate.draft.statement and not violation:
+        return _answers_from_its_statement(replace(qa, answer=candidate.draft.answer), candidate)
+    if is_quoted and not violation:
+        return answer_rules.quote_answers(replace(qa, answer=candidate.row["response"]))
+    return violation
 
 
-def _answers_from_its_statement(case: Case, candidate: Candidate) -> Fault | None:
+def _answers_from_its_statement(qa: QAContext, candidate: Candidate) -> Violation | None:
     """A teacher that has run out of questions asks for the title, or about the next text."""
-    told = case.stems(case.answer) - case.stems(case.question)
-    own = case.stems(f"{candidate.draft.statement}\n{candidate.target.fact.statement}\n{case.topic}")
-    elsewhere, title = told & case.stems(case.chunk) - own, case.topic.partition(" > ")[0]
-    known = f"{case.question}\n{case.topic}\n{case.lead}\n{case.evidence}"
-    has_other_code = any(code in case.chunk and code not in known for code in inline_code(case.answer))
-    if has_other_code or (2 * len(elsewhere) > len(told) and not case.is_translated):
-        return Fault("the question is on another text")
+    told = qa.stems(qa.answer) - qa.stems(qa.question)
+    own = qa.stems(f"{candidate.draft.statement}\n{candidate.target.fact.statement}\n{qa.topic}")
+    elsewhere, title = told & qa.stems(qa.chunk) - own, qa.topic.partition(" > ")[0]
+    known = f"{qa.question}\n{qa.topic}\n{qa.lead}\n{qa.evidence}"
+    has_other_code = any(code in qa.chunk and code not in known for code in inline_code(qa.answer))
+    if has_other_code or (2 * len(elsewhere) > len(told) and not qa.is_translated):
+        return Violation("the question is on another text")
     says_something = (answer_rules.is_more_than_a_mask, answer_rules.adds_to_the_question)
-    return rules.first_fault(replace(case, question=f"{case.question} {title}"), says_something)
+    return rules.first_violation(replace(qa, question=f"{qa.question} {title}"), says_something)
 
 
 async def judge(candidates: list[Candidate], support: Prompt, answerable: Prompt, job: Job) -> None:
-    """Scores those that have no fault yet, and gives one to those that fail. The rest get their warnings.
+    """Scores those that have no violation yet, and gives one to those that fail. The rest get their warnings.
 
     An answer in the source's own words is true. What can still be wrong is its question, so only that is judged.
     """
-    open_ = [one for one in candidates if not one.fault]
+    open_ = [one for one in candidates if not one.violation]
     restating = [one for one in open_ if _only_restates(one)]
     reworded = [one for one in open_ if one not in restating]
     stated = [one for one in restating if one.draft.statement]
-    await together(
+    await gather(
         [
-            _score(reworded, support, [_whole_pair(one.case) for one in reworded], job),
+            _score(reworded, support, [_whole_pair(one.qa) for one in reworded], job),
             _score(stated, answerable, [_question_alone(one) for one in stated], job),
         ]
     )
-    await together(_add_warnings(one, job) for one in candidates if one.warnings and not one.fault)
+    await gather(_add_warnings(one, job) for one in candidates if one.warnings and not one.violation)
 
 
-def _whole_pair(case: Case) -> Columns:
-    return {"title": case.topic, "evidence": case.support, "question": case.question, "answer": case.answer}
+def _whole_pair(qa: QAContext) -> Columns:
+    return {"title": qa.topic, "evidence": qa.support, "question": qa.question, "answer": qa.answer}
 
 
 def _question_alone(candidate: Candidate) -> Columns:
     """Beside the statement, which says what its "it" is. The code that follows is the source's."""
-    case = candidate.case
-    evidence = case.support if case.shape == "code" else candidate.draft.statement
-    return {"title": case.topic, "evidence": evidence, "question": case.question}
+    qa = candidate.qa
+    evidence = qa.support if qa.shape == "code" else candidate.draft.statement
+    return {"title": qa.topic, "evidence": evidence, "question": qa.question}
 
 
 async def _score(candidates: list[Candidate], prompt: Prompt, shown: list[Columns], job: Job) -> None:
     for candidate, pair, score in zip(candidates, shown, await verdicts(prompt, shown, job), strict=True):
         if isinstance(score, Reject):
-            candidate.fault = Fault(score.reason, score.detail, score.code)
+            candidate.violation = Violation(score.reason, score.detail, score.code)
             continue
         candidate.row[SCORES] = candidate.row.get(SCORES, {}) | {"supported": round(score, 3)}
         if "answer" in pair:
-            candidate.fault = Fault(UNSUPPORTED) if score < _sureness_needed(candidate) else None
+            candidate.violation = Violation(UNSUPPORTED) if score < _sureness_needed(candidate) else None
         else:
-            candidate.fault = Fault(UNANSWERED) if score < _ANSWERABLE_FROM else None
+            candidate.violation = Violation(UNANSWERED) if score < _ANSWERABLE_FROM else None
 
 
 def _only_restates(candidate: Candidate) -> bool:
-    case = candidate.case
-    return not new_words(case) and restates(replace(case, answer=candidate.draft.statement or case.answer))
+    qa = candidate.qa
+    return not new_words(qa) and restates(replace(qa, answer=candidate.draft.statement or qa.answer))
 
 
 def _sureness_needed(candidate: Candidate) -> float:
@@ -114,18 +114,18 @@ def _sureness_needed(candidate: Candidate) -> float:
 
     So wavering counts against an answer only if it brings words that the evidence lacks. A quote brings none.
     """
-    is_taught = candidate.row["response"].startswith(candidate.case.answer)
-    return _SURENESS[min(len(new_words(candidate.case)), len(_SURENESS) - 1) if is_taught else 0]
+    is_taught = candidate.row["response"].startswith(candidate.qa.answer)
+    return _SURENESS[min(len(new_words(candidate.qa)), len(_SURENESS) - 1) if is_taught else 0]
 
 
 async def _add_warnings(candidate: Candidate, job: Job) -> None:
     """In the source's own words, so that none is softened."""
     texts = [text.replace("\n\n", ": ", 1) if "\n\n" in text[:20] else text for text in candidate.warnings]
     try:
-        if candidate.case.is_translated:
-            texts = await together(job.guarded(_translated(text, job)) for text in texts)
+        if candidate.qa.is_translated:
+            texts = await gather(job.guarded(_translated(text, job)) for text in texts)
     except Reject as refusal:
-        candidate.fault = Fault("its warning could not be translated", refusal.reason, refusal.code)
+        candidate.violation = Violation("its warning could not be translated", refusal.reason, refusal.code)
     candidate.row["response"] = "\n\n".join([candidate.row["response"], *texts])
 
 
@@ -158,12 +158,12 @@ class CheckBlock(Block):
             # There is no second try here, so no rule is stricter for the sake of one.
             target = Target(row | span, Fact(span["statement"], span["statement"]), attempt=1)
             candidates.append(candidate := candidate_of(target, Draft(question, answer), job))
-            candidate.fault = by_rules(candidate)
+            candidate.violation = by_rules(candidate)
         await judge(candidates, self.prompt, built_in_prompt("answerable"), job)
         for candidate in candidates:
-            if candidate.fault:
-                job.reject(candidate.row, *candidate.fault)
-        return [candidate.row for candidate in candidates if not candidate.fault]
+            if candidate.violation:
+                job.reject(candidate.row, *candidate.violation)
+        return [candidate.row for candidate in candidates if not candidate.violation]
 
 
 def _nearest_span(said: str, job: Job) -> Columns | None:

@@ -10,7 +10,7 @@ from sdgq.pipeline.job import Job, Reject
 from sdgq.pipeline.prompt import Prompt
 from sdgq.pipeline.schemas import as_json
 from sdgq.records import Columns, estimate_tokens
-from sdgq.samples.chat import pair_of
+from sdgq.row_types.chat import pair_of
 from sdgq.teachers.protocol import Constraint
 from sdgq.text.words import words
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.base import Block
-from sdgq.pipeline.job import SCORES, Job, Reject, together
+from sdgq.pipeline.job import SCORES, Job, Reject, gather
 from sdgq.pipeline.prompt import Prompt
 from sdgq.records import Columns
 from sdgq.teachers.protocol import Constraint, Message, Request, Sampling
@@ -34,7 +34,7 @@ async def chance_of_yes(messages: tuple[Message, ...], job: Job) -> float:
 async def verdicts(prompt: Prompt, pairs: list[Columns], job: Job) -> list[float | Reject]:
     """For each pair, the chance of yes, or why there is none. An endpoint is sent the instruction once for many."""
     size = _PAIRS_A_REQUEST if job.teacher.identity.is_endpoint else 1
-    batches = await together(_judged(prompt, pairs[at : at + size], job) for at in range(0, len(pairs), size))
+    batches = await gather(_judged(prompt, pairs[at : at + size], job) for at in range(0, len(pairs), size))
     return [score for batch in batches for score in batch]
 
 
@@ -51,7 +51,7 @@ async def _judged(prompt: Prompt, pairs: list[Columns], job: Job) -> list[float 
     except Reject as refusal:
         if len(pairs) == 1:
             return [refusal]
-    return [score for [score] in await together(_judged(prompt, [pair], job) for pair in pairs)]
+    return [score for [score] in await gather(_judged(prompt, [pair], job) for pair in pairs)]
 
 
 class JudgeBlock(Block):

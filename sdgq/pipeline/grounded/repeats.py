@@ -5,22 +5,22 @@ import re
 from sdgq.pipeline.grounded.candidates import Candidate
 from sdgq.pipeline.job import ALSO_FACTS, FACT, VARIANT
 from sdgq.text.commands import inline_code
-from sdgq.text.rules import Fault
+from sdgq.text.rules import Violation
 from sdgq.text.words import names, numbers, words
 
 _MOSTLY = 0.7
 
 
-def repeat_in(earlier: list[Candidate], new: Candidate) -> tuple[Candidate, Fault] | None:
-    twin = next((one for one in earlier if not one.fault and _asks_the_same(one, new)), None)
-    return (twin, Fault("a repeat of an earlier question", twin.case.question, "repeat")) if twin else None
+def repeat_in(earlier: list[Candidate], new: Candidate) -> tuple[Candidate, Violation] | None:
+    twin = next((one for one in earlier if not one.violation and _asks_the_same(one, new)), None)
+    return (twin, Violation("a repeat of an earlier question", twin.qa.question, "repeat")) if twin else None
 
 
 def share_row(twin: Candidate, new: Candidate) -> bool:
     """Counts the new one's fact as asked by its twin, if that answers with it."""
-    fact = new.case.stems(new.target.fact.text)
-    is_told = _overlap(fact, new.case.stems(f"{twin.case.question} {twin.case.answer}")) >= _MOSTLY
-    if twin.fault or not is_told or twin.target.span != new.target.span or twin.target.place == new.target.place:
+    fact = new.qa.stems(new.target.fact.text)
+    is_told = _overlap(fact, new.qa.stems(f"{twin.qa.question} {twin.qa.answer}")) >= _MOSTLY
+    if twin.violation or not is_told or twin.target.span != new.target.span or twin.target.place == new.target.place:
         return False
     twin.row[ALSO_FACTS] = (*twin.row.get(ALSO_FACTS, ()), new.row.get(FACT, 0))
     _drop_partial_answer(twin, new)
@@ -36,48 +36,48 @@ def _drop_partial_answer(twin: Candidate, new: Candidate) -> None:
 
 
 def _asks_the_same(old: Candidate, new: Candidate) -> bool:
-    first, second = words(old.case.question), words(new.case.question)
+    first, second = words(old.qa.question), words(new.qa.question)
     if first == second:
         return True
-    if old.row[VARIANT] != new.row[VARIANT] or "row" in (old.case.shape, new.case.shape):
+    if old.row[VARIANT] != new.row[VARIANT] or "row" in (old.qa.shape, new.qa.shape):
         return False  # Another wording was asked for, and a table's questions differ in one word.
-    if any(" " in code or code.startswith("-") for code in inline_code(new.case.answer) if code not in old.case.answer):
+    if any(" " in code or code.startswith("-") for code in inline_code(new.qa.answer) if code not in old.qa.answer):
         return False  # It gives a command or an option that the other does not.
     (asked_a, told_a), (asked_b, told_b) = map(_asked_and_told, (old, new))
     # "Who built it?" and "When was it built?" may have one answer. "How?" and "What?" may well mean the same.
-    is_general = all(one.case.language.asks_in_general.match(one.case.question) for one in (old, new))
+    is_general = all(one.qa.language.asks_in_general.match(one.qa.question) for one in (old, new))
     if first[0] != second[0] and not is_general and not (old.draft.statement and _likeness(asked_a, asked_b) >= 0.5):
         return False
-    if old.draft.statement and old.case.answer == new.case.answer:
+    if old.draft.statement and old.qa.answer == new.qa.answer:
         return True
     if _values(old, asked_a) - asked_b and _values(new, asked_b) - asked_a:
         return False  # Each names something that the other does not.
     if old.draft.statement:  # Each answer holds all of its text, so only those on one text are alike.
         is_one_text = old.target.text == new.target.text
         return _is_reworded(old, new) or (is_one_text and _likeness(told_a, told_b) >= 0.5)
-    said_a, said_b = (one.case.stems(one.draft.answer) for one in (old, new))
+    said_a, said_b = (one.qa.stems(one.draft.answer) for one in (old, new))
     if len(said_a & said_b) >= 0.85 * len(said_a | said_b) and _overlap(asked_a, asked_b) >= _MOSTLY:
         return True
     return _likeness(asked_a, asked_b) >= 0.5 and _overlap(told_a, told_b) >= _MOSTLY
 
 
 def _is_reworded(old: Candidate, new: Candidate) -> bool:
-    first, second = old.case.question, new.case.question
-    return words(first)[:1] == words(second)[:1] and _likeness(old.case.stems(first), new.case.stems(second)) > 0.8
+    first, second = old.qa.question, new.qa.question
+    return words(first)[:1] == words(second)[:1] and _likeness(old.qa.stems(first), new.qa.stems(second)) > 0.8
 
 
 def _asked_and_told(candidate: Candidate) -> tuple[set[str], set[str]]:
     """The section's words that its question has, and those that its answer adds."""
-    case = candidate.case
-    asked, told = case.stems(case.question), case.stems(candidate.draft.answer) - case.stems(case.question)
-    known = asked | told if case.is_translated else case.stems(case.chunk)
+    qa = candidate.qa
+    asked, told = qa.stems(qa.question), qa.stems(candidate.draft.answer) - qa.stems(qa.question)
+    known = asked | told if qa.is_translated else qa.stems(qa.chunk)
     return asked & known, told & known
 
 
 def _values(candidate: Candidate, stems: set[str]) -> set[str]:
-    case = candidate.case
-    text = re.sub(r"(?m)^", "a ", case.support)
-    return stems & (numbers(text, case.language) | names(text, case.language))
+    qa = candidate.qa
+    text = re.sub(r"(?m)^", "a ", qa.support)
+    return stems & (numbers(text, qa.language) | names(text, qa.language))
 
 
 def _likeness(first: set[str], second: set[str]) -> float:

@@ -43,11 +43,11 @@ def _extent(target: Target) -> str:
 
 def _referent(target: Target) -> str:
     """A teacher that is told to keep a text's words keeps its "It" too."""
-    tongue = language(target.row["language"])
+    lang = language(target.row["language"])
     leans = target.row["lead"] or not target.row["statement"].startswith(target.fact.statement)
     opening = target.text.split()[:_OPENING_WORDS]
-    near = tongue.pronouns.search(" ".join(opening[:3])) if leans else None
-    pronoun = near or tongue.demonstratives.search(" ".join(opening))
+    near = lang.pronouns.search(" ".join(opening[:3])) if leans else None
+    pronoun = near or lang.demonstratives.search(" ".join(opening))
     return f'saying what "{pronoun[0]}" is' if pronoun else ""
 
 

@@ -8,7 +8,7 @@ from sdgq.pipeline.job import ASKED, FACT, ROUND, VARIANT, Job
 from sdgq.records import Columns, Span
 from sdgq.text.facts import Fact, facts_in, find_facts
 from sdgq.text.language import Language, language
-from sdgq.text.rules import Fault
+from sdgq.text.rules import Violation
 from sdgq.text.words import words
 
 CODE_NOTE = " (and its code)"
@@ -65,9 +65,9 @@ class Target:
         about: str = self.row["about"]
         return job.chunk.subject if about in job.chunk.headings[:1] else about
 
-    def again(self, fault: Fault) -> "Target":
-        detail = " ".join(fault.detail.split()) if fault.code == "fault" else ""
-        return replace(self, failure=fault.reason + f" ({detail[:120]})" * bool(detail), attempt=self.attempt + 1)
+    def again(self, violation: Violation) -> "Target":
+        detail = " ".join(violation.detail.split()) if violation.code == "fault" else ""
+        return replace(self, failure=violation.reason + f" ({detail[:120]})" * bool(detail), attempt=self.attempt + 1)
 
 
 def by_text(targets: list[Target]) -> list[list[Target]]:
@@ -94,13 +94,13 @@ def question_types(job: Job, variant: int) -> dict[tuple[int, int], str]:
 
     The facts that can answer the fewest types go first. Each takes the type that is furthest behind its share.
     """
-    shares, tongue = job.style.questions, language(job.chunk.language)
+    shares, lang = job.style.questions, language(job.chunk.language)
     if not shares:
         return {}
     fitting = {
-        (span.start, number): [name for name in shares if _can_answer(name, span, fact, tongue)]
+        (span.start, number): [name for name in shares if _can_answer(name, span, fact, lang)]
         for span in job.chunk.spans
-        for number, fact in enumerate(facts_in(span, tongue), 1)
+        for number, fact in enumerate(facts_in(span, lang), 1)
     }
     dealt, types = Counter[str](), {}
     for _ in range(1 + variant % len(shares)):  # A later wording goes on dealing, and so gets another type.
@@ -110,11 +110,11 @@ def question_types(job: Job, variant: int) -> dict[tuple[int, int], str]:
     return types
 
 
-def _can_answer(kind: str, span: Span, fact: Fact, tongue: Language) -> bool:
+def _can_answer(kind: str, span: Span, fact: Fact, lang: Language) -> bool:
     if span.shape in ("procedure", "code"):
-        return kind == "how-to" or (kind in ("why", "troubleshooting") and _has_cue(kind, span.passage, tongue))
-    return _has_cue(kind, fact.text if span.shape == "prose" else span.passage, tongue)
+        return kind == "how-to" or (kind in ("why", "troubleshooting") and _has_cue(kind, span.passage, lang))
+    return _has_cue(kind, fact.text if span.shape == "prose" else span.passage, lang)
 
 
-def _has_cue(kind: str, text: str, tongue: Language) -> bool:
-    return kind not in tongue.cues or bool(tongue.cues[kind].search(text))
+def _has_cue(kind: str, text: str, lang: Language) -> bool:
+    return kind not in lang.cues or bool(lang.cues[kind].search(text))

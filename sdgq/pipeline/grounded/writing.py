@@ -7,11 +7,11 @@ from sdgq.pipeline.blocks.llm import Generation, ask_past_thinking
 from sdgq.pipeline.grounded.replies import Draft, assigned, drafts_in
 from sdgq.pipeline.grounded.shapes import shape_of
 from sdgq.pipeline.grounded.targets import CODE_NOTE, Target, by_text
-from sdgq.pipeline.job import VARIANT, Job, Reject, pass_of, together
+from sdgq.pipeline.job import VARIANT, Job, Reject, gather, pass_of
 from sdgq.pipeline.prompt import Prompt
 from sdgq.records import LENGTHS, Columns, estimate_tokens
 from sdgq.teachers.protocol import Reply
-from sdgq.text.rules import Fault
+from sdgq.text.rules import Violation
 
 VARIABLES = {"texts", "states", "examples", "subject", "length", "written_in", "brief"}
 """What a prompt is given beside the span's columns."""
@@ -29,7 +29,7 @@ _TOKENS_A_PAIR = {"": 120, "short": 120, "medium": 200, "long": 350}
 
 class Written(NamedTuple):
     target: Target
-    result: Draft | Fault
+    result: Draft | Violation
 
 
 async def write(prompt: Prompt, targets: list[Target], states: bool, job: Job) -> list[Written]:
@@ -37,7 +37,7 @@ async def write(prompt: Prompt, targets: list[Target], states: bool, job: Job) -
 
     An answer that is written after its question repeats the question, and a student then learns to echo and guess.
     """
-    replies = await together(_ask(prompt, batch, states, job) for batch in _batches(targets, job))
+    replies = await gather(_ask(prompt, batch, states, job) for batch in _batches(targets, job))
     return [written for reply in replies for written in reply]
 
 
@@ -69,7 +69,9 @@ async def _ask(prompt: Prompt, targets: list[Target], states: bool, job: Job) ->
         found, lack = assigned(drafts_in(reply), targets), _lack(reply)
     except Reject as refusal:
         found, lack = {}, refusal
-    return [Written(one, found.get(n) or Fault(lack.reason, lack.detail, lack.code)) for n, one in enumerate(targets)]
+    return [
+        Written(one, found.get(n) or Violation(lack.reason, lack.detail, lack.code)) for n, one in enumerate(targets)
+    ]
 
 
 def _variables(targets: list[Target], job: Job) -> Columns:

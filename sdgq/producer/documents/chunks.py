@@ -14,7 +14,7 @@ from sdgq.producer.documents.split import size, split_block, split_paragraph
 from sdgq.records import (
     ChunkInput,
 )
-from sdgq.text.blocks import Admonition, Block, Document, Paragraph, Skipped, Table, render, write
+from sdgq.text.blocks import Admonition, BlockNode, Document, Paragraph, Skipped, Table, render, write
 from sdgq.text.language import detect, is_admonition, language
 from sdgq.text.spans import find_spans
 from sdgq.text.warnings import find_cautions
@@ -38,7 +38,7 @@ class ChunkBlocks(NamedTuple):
 
     headings: tuple[str, ...]
     page: int | None
-    blocks: list[Block]
+    blocks: list[BlockNode]
     skipped: tuple[Skipped, ...]
 
 
@@ -76,7 +76,7 @@ def chunk_of(part: ChunkBlocks, leaf: str, source: str) -> Chunk:
     return Chunk(unit, part.skipped, unasked)
 
 
-def _parted(blocks: list[Block], max_bytes: int) -> list[list[Block]]:
+def _parted(blocks: list[BlockNode], max_bytes: int) -> list[list[BlockNode]]:
     passages = [(text, passage) for passage in _passages(blocks, max_bytes) if (text := render(passage))]
     texts = [text for text, _ in passages]
 
@@ -89,7 +89,7 @@ def _parted(blocks: list[Block], max_bytes: int) -> list[list[Block]]:
     return [[block for _, passage in passages[part] for block in passage] for part in parts]
 
 
-def _passages(blocks: list[Block], max_bytes: int) -> Iterator[Sequence[Block]]:
+def _passages(blocks: list[BlockNode], max_bytes: int) -> Iterator[Sequence[BlockNode]]:
     """The smallest runs of blocks that make sense alone: a list, table or code block has its lead-in."""
     waiting: list[Paragraph] = []
     for block in blocks:
@@ -103,7 +103,7 @@ def _passages(blocks: list[Block], max_bytes: int) -> Iterator[Sequence[Block]]:
     yield from ([paragraph] for paragraph in waiting)
 
 
-def _take_lead_in(paragraphs: list[Paragraph], block: Block) -> list[Paragraph]:
+def _take_lead_in(paragraphs: list[Paragraph], block: BlockNode) -> list[Paragraph]:
     """Pops the lead-in off `paragraphs`. A table may have two: a caption and a line of units."""
     lead_in: list[Paragraph] = []
     while paragraphs and len(lead_in) < (2 if isinstance(block, Table) else 1):
@@ -114,7 +114,7 @@ def _take_lead_in(paragraphs: list[Paragraph], block: Block) -> list[Paragraph]:
     return lead_in
 
 
-def _with_lead_in(lead_in: list[Paragraph], block: Block, max_bytes: int) -> Iterator[list[Block]]:
+def _with_lead_in(lead_in: list[Paragraph], block: BlockNode, max_bytes: int) -> Iterator[list[BlockNode]]:
     """Each part of a split block repeats the short lines that say what it is."""
     caption = [replace(paragraph, is_repeat=True) for paragraph in lead_in if _is_short(paragraph)]
     parts = split_block(block, max_bytes)
@@ -125,5 +125,5 @@ def _with_lead_in(lead_in: list[Paragraph], block: Block, max_bytes: int) -> Ite
         yield [part] if isinstance(part, Paragraph) else [*caption, part]
 
 
-def _is_short(block: Block) -> bool:
+def _is_short(block: BlockNode) -> bool:
     return size(block.render()) <= _CAPTION_BYTES

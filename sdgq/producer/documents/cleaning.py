@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sdgq.files.inert import inert
 from sdgq.sensitive.masking import Change, Masking, is_telling
-from sdgq.text.blocks import Block, Code, Definition, Document, Group, Heading, List, Paragraph, Skipped, Table
+from sdgq.text.blocks import BlockNode, Code, Definition, Document, Group, Heading, List, Paragraph, Skipped, Table
 
 
 def cleaned(document: Document, masking: Masking) -> tuple[Document, Counter[str]]:
@@ -17,7 +17,7 @@ def _in_document(document: Document, change: Change) -> Document:
     return replace(document, title=change(document.title, ""), blocks=[_in_block(b, change) for b in document.blocks])
 
 
-def _in_block(block: Block, change: Change) -> Block:
+def _in_block(block: BlockNode, change: Change) -> BlockNode:
     match block:
         case Heading() | Paragraph() | Code() | Skipped():
             return block if (text := change(block.text, "")) == block.text else replace(block, text=text)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from selectolax.lexbor import LexborNode as Node
 
-from sdgq.text.blocks import Admonition, Block, Definition, Paragraph, Qualified, render
+from sdgq.text.blocks import Admonition, BlockNode, Definition, Paragraph, Qualified, render
 
 ADMONITIONS = {
     **{name: name.capitalize() for name in ("danger", "warning", "caution", "attention", "important", "error")},
@@ -52,7 +52,7 @@ def admonition_label(kind: str, title: str) -> str:
     return title if title.lower().startswith(kind.lower()) else f"{kind}: {title}"
 
 
-def definition(name: str, blocks: Sequence[Block]) -> Definition:
+def definition(name: str, blocks: Sequence[BlockNode]) -> Definition:
     """Its type and default may stand among its blocks, as fields or as lines."""
     details: dict[str, str] = {}
     rest = []
@@ -65,7 +65,7 @@ def definition(name: str, blocks: Sequence[Block]) -> Definition:
     return Definition(name, tuple(rest), details.get("type", ""), details.get("default", ""), required)
 
 
-def _detail(block: Block) -> tuple[str, str] | None:
+def _detail(block: BlockNode) -> tuple[str, str] | None:
     match block:
         case Paragraph(text) if found := _DETAIL.fullmatch(text):
             name, value = found.groups()
@@ -87,11 +87,11 @@ def entries(children: Iterable[Node]) -> list[tuple[list[Node], list[Node]]]:
     return found
 
 
-def tidied(fields: list[Definition]) -> list[Block]:
+def tidied(fields: list[Definition]) -> list[BlockNode]:
     """Sphinx's `:param int n:`, and `:type n:` beside `:param n:`, as the definitions that they stand for."""
     parameters = {found[2] for field in fields if (found := _FIELD.fullmatch(field.label))}
     types = {one.label[5:]: one for one in fields if one.label.startswith("type ") and one.label[5:] in parameters}
-    blocks: list[Block] = []
+    blocks: list[BlockNode] = []
     for field in fields:
         if found := _FIELD.fullmatch(field.label):
             kind = found[1] or (render(types[found[2]].blocks) if found[2] in types else "")
@@ -107,7 +107,7 @@ def is_version_note(label: str) -> bool:
     return bool(_VERSION_NOTE.match(label))
 
 
-def tie_version_note(blocks: list[Block], in_definition: bool) -> None:
+def tie_version_note(blocks: list[BlockNode], in_definition: bool) -> None:
     """A note with no words of its own is about its definition, the paragraph before it, or its section."""
     note = blocks[-1] if blocks else None
     if not isinstance(note, Qualified) or note.blocks:

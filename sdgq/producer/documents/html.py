@@ -18,7 +18,7 @@ from sdgq.producer.documents.page import BLOCK_TAGS, HEADING_TAGS, Page
 from sdgq.producer.documents.prose import is_prose, one_line, paragraphs, without_citations
 from sdgq.producer.documents.tables import table_of
 from sdgq.producer.documents.variables import Gaps, as_written, has_unknown
-from sdgq.text.blocks import Admonition, Block, Code, Document, Group, Heading, Item, List, Paragraph, Qualified
+from sdgq.text.blocks import Admonition, BlockNode, Code, Document, Group, Heading, Item, List, Paragraph, Qualified
 from sdgq.text.language import is_appendix
 
 MAX_LIST_DEPTH = 32
@@ -37,12 +37,12 @@ class _HtmlReader:
         self.inline = Inline(page)
         self.depth = 0
         """Of lists."""
-        self.last: Block | None = None
+        self.last: BlockNode | None = None
         """The latest paragraph or heading, which may say what a list or a quote is."""
         self.gaps = Gaps(self.inline.skip)
 
-    def inside(self, node: Node) -> list[Block]:
-        blocks: list[Block] = []
+    def inside(self, node: Node) -> list[BlockNode]:
+        blocks: list[BlockNode] = []
         run: list[Node] = []
         for child in node.iter(include_text=True):
             if child.tag in BLOCK_TAGS or child.mem_id in self.page.wrappers:
@@ -55,7 +55,7 @@ class _HtmlReader:
                 run.append(child)
         return blocks + self._paragraphs(run) + self._skipped()
 
-    def _skipped(self) -> list[Block]:
+    def _skipped(self) -> list[BlockNode]:
         """What was skipped inside a list waits for its end."""
         if self.depth or not self.inline.skipped:
             return []
@@ -68,7 +68,7 @@ class _HtmlReader:
             self.gaps.skip(all_text(node))
         return lacks
 
-    def _block(self, node: Node) -> list[Block]:
+    def _block(self, node: Node) -> list[BlockNode]:
         if label := self.page.labels.get(node.mem_id):
             return self._group(Qualified, label, node)
         match node.tag:
@@ -97,7 +97,7 @@ class _HtmlReader:
                 return [List(tuple((block,) for block in quoted))] if is_text else list(quoted)
         return self.inside(node)
 
-    def _group(self, kind: type[Group], label: str, node: Node) -> list[Block]:
+    def _group(self, kind: type[Group], label: str, node: Node) -> list[BlockNode]:
         if has_unknown(label):
             self.gaps.skip(f"{label} {all_text(node)}")
             return []
@@ -112,7 +112,7 @@ class _HtmlReader:
     def _line(self, node: Node) -> str:
         return place_notes(without_citations(one_line(self.inline.inside(node)), self.inline.cite))
 
-    def _paragraphs(self, run: list[Node]) -> list[Block]:
+    def _paragraphs(self, run: list[Node]) -> list[BlockNode]:
         texts = paragraphs(self.inline.text(run)) if run else []
         texts = [place_notes(without_citations(text, self.inline.cite)) for text in texts]
         if not any(texts := [self.gaps.known(text) for text in texts if text]):
@@ -140,7 +140,7 @@ class _HtmlReader:
             if not (child.is_empty_text_node or self.inline.leaves_out(child)):
                 yield child, tuple(self._paragraphs([child])) if child.is_text_node else self._item(child)
 
-    def _list(self, node: Node) -> list[Block]:
+    def _list(self, node: Node) -> list[BlockNode]:
         if not self.depth and self._is_navigation(node):
             self.inline.skip(node.text(separator=" "), "navigation")
             return []
@@ -169,7 +169,7 @@ class _HtmlReader:
         is_unexplained = self.last is None or (isinstance(self.last, Heading) and is_appendix(self.last.text))
         return is_unexplained or all(link.attrs.sget("href").startswith("#") for link in node.css("a"))
 
-    def _definitions(self, node: Node) -> list[Block]:
+    def _definitions(self, node: Node) -> list[BlockNode]:
         for group in [child for child in node.iter() if child.tag == "div"]:
             group.unwrap()
         found = []
@@ -187,7 +187,7 @@ class _HtmlReader:
         text = self._line(term).rstrip(":")
         return f"`{text.replace('`', '')}`" if "sig" in term.attrs.sget("class").split() else text
 
-    def _table(self, node: Node) -> list[Block]:
+    def _table(self, node: Node) -> list[BlockNode]:
         captions = [self.gaps.blanked(self._line(child)) for child in node.iter() if child.tag == "caption"]
         rows, headed = grid_of(node, self._line, self.inline.leaves_out)
         return [
@@ -202,7 +202,7 @@ def _prefixed(prefix: str, item: Item) -> Item:
     return (Paragraph(prefix), *item)
 
 
-def _preformatted(node: Node) -> list[Block]:
+def _preformatted(node: Node) -> list[BlockNode]:
     for line_break in node.css("br"):
         line_break.replace_with("\n")
     for line_number in node.css(".linenos, .lineno"):

@@ -9,12 +9,12 @@ from email.message import MIMEPart
 from sdgq.files.text import decode, doubt_about, encoding_of
 from sdgq.producer.documents.html import read_html
 from sdgq.producer.documents.markdown import plain_to_html
-from sdgq.text.blocks import Block, Document, Skipped
+from sdgq.text.blocks import BlockNode, Document, Skipped
 
 
 def read_mail(data: bytes) -> Document:
     message = email.message_from_bytes(data, policy=email.policy.default)
-    blocks: list[Block] = []
+    blocks: list[BlockNode] = []
     doubt = ""
     if body := message.get_body(("html", "plain")):  # Only the HTML shows what was struck out.
         text, doubt = _text(body)

@@ -9,7 +9,7 @@ from sdgq.producer.documents.html import read_html
 from sdgq.producer.documents.markdown import markdown_to_html
 from sdgq.producer.documents.markup.dialects import to_plain_markdown
 from sdgq.producer.documents.markup.includes import SourceFile
-from sdgq.text.blocks import Block, Code, Document, Skipped
+from sdgq.text.blocks import BlockNode, Code, Document, Skipped
 
 
 def read_notebook(text: str, file: SourceFile) -> Document:
@@ -21,7 +21,7 @@ def read_notebook(text: str, file: SourceFile) -> Document:
         raise InputError("is a damaged notebook, or one from before 2015. Open it in Jupyter and save it.") from error
 
 
-def _cell(cell: dict[str, Any], language: str, file: SourceFile) -> list[Block]:
+def _cell(cell: dict[str, Any], language: str, file: SourceFile) -> list[BlockNode]:
     source = "".join(cell["source"]).strip("\n")
     if cell["cell_type"] == "markdown":
         return read_html(markdown_to_html(to_plain_markdown(source, file))).blocks

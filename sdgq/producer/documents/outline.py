@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import groupby
 
 from sdgq.producer.documents.steps import join_steps
-from sdgq.text.blocks import Admonition, Block, Definition, Group, Heading, List, Paragraph, Skipped
+from sdgq.text.blocks import Admonition, BlockNode, Definition, Group, Heading, List, Paragraph, Skipped
 from sdgq.text.language import is_admonition
 from sdgq.text.statements import NO_STATEMENT
 
 
-def outline_of(blocks: Sequence[Block]) -> list[Block]:
-    outline: list[Block] = []
+def outline_of(blocks: Sequence[BlockNode]) -> list[BlockNode]:
+    outline: list[BlockNode] = []
     for block in blocks:
         if isinstance(block, Group) and block.blocks:
             outline += _opened_group(block)
@@ -22,7 +22,7 @@ def outline_of(blocks: Sequence[Block]) -> list[Block]:
     return _with_admonitions(outline) if any(map(_as_label, outline)) else outline
 
 
-def _opened_group(group: Group) -> Iterator[Block]:
+def _opened_group(group: Group) -> Iterator[BlockNode]:
     """Under a heading, it goes on with the same label."""
     inner = outline_of(group.blocks)
     if all(isinstance(one, Heading | Skipped) for one in inner):
@@ -36,7 +36,7 @@ def _opened_group(group: Group) -> Iterator[Block]:
         yield from (one for one in run if isinstance(one, Heading | Skipped))
 
 
-def _opened_list(whole: List) -> Iterator[Block]:
+def _opened_list(whole: List) -> Iterator[BlockNode]:
     items = [outline_of([Paragraph(b.text) if isinstance(b, Heading) else b for b in item]) for item in whole.items]
     kept = (tuple(one for one in item if not isinstance(one, Heading | Skipped)) for item in items)
     if own := tuple(filter(None, kept)):
@@ -44,16 +44,16 @@ def _opened_list(whole: List) -> Iterator[Block]:
     yield from (one for item in items for one in item if isinstance(one, Heading | Skipped))
 
 
-def _as_label(block: Block) -> str:
+def _as_label(block: BlockNode) -> str:
     """On a page, a bold "Note" looks like a heading. In markup, a heading is meant as one."""
     if isinstance(block, Paragraph) or (isinstance(block, Heading) and block.page is not None):
         return block.text.rstrip("!:： ") if is_admonition(block.text) else ""
     return ""
 
 
-def _with_admonitions(blocks: list[Block]) -> list[Block]:
+def _with_admonitions(blocks: list[BlockNode]) -> list[BlockNode]:
     """A label on a line of its own takes the next block, and what that leads in to."""
-    waiting, joined = blocks[::-1], list[Block]()
+    waiting, joined = blocks[::-1], list[BlockNode]()
     while waiting:
         block = waiting.pop()
         if (label := _as_label(block)) and waiting and not isinstance(waiting[-1], Heading | Skipped):

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 from sdgq.producer.documents.outline import outline_of
 from sdgq.producer.documents.steps import join_steps
-from sdgq.text.blocks import Block, Document, Heading, Skipped
+from sdgq.text.blocks import BlockNode, Document, Heading, Skipped
 from sdgq.text.citations import is_bibliography
 
 
 @dataclass
 class Section:
     headings: tuple[str, ...]
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[BlockNode] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 
 
@@ -51,7 +51,7 @@ def _note_empty_sections(sections: list[Section], paths: list[tuple[int, ...]]) 
             section.skipped.append(Skipped(section.headings[-1], "heading with no text"))
 
 
-def _title(blocks: list[Block], headings: list[Heading], given: str) -> str:
+def _title(blocks: list[BlockNode], headings: list[Heading], given: str) -> str:
     """The first heading, if it is near the top and outranks all others. Under a given title, "## Fields" is none."""
     if not headings or headings[0] not in blocks[:3]:
         return given

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from sdgq.producer.documents.cuts import partition
-from sdgq.text.blocks import Block, Code, Definition, Group, List, Paragraph, Table, render_row
+from sdgq.text.blocks import BlockNode, Code, Definition, Group, List, Paragraph, Table, render_row
 from sdgq.text.language import detect
 from sdgq.text.sentences import sentence_ranges
 from sdgq.text.tables import going_on
@@ -24,7 +24,7 @@ def size(text: str) -> int:
     return len(text.encode())
 
 
-def split_block(block: Block, max_bytes: int) -> list[Block]:
+def split_block(block: BlockNode, max_bytes: int) -> list[BlockNode]:
     is_procedure = isinstance(block, List) and block.start is not None
     if size(block.render()) <= max_bytes * (PROCEDURE_ALLOWANCE if is_procedure else 1):
         return [block]
@@ -65,10 +65,10 @@ def _split_text(text: str, max_bytes: int, boundaries: list[Callable[[str], list
     return [small for part in parts for small in _split_text("".join(pieces[part]), max_bytes, boundaries[1:])]
 
 
-def _split_table(table: Table, max_bytes: int) -> list[Block]:
+def _split_table(table: Table, max_bytes: int) -> list[BlockNode]:
     room = max(max_bytes - size(replace(table, rows=()).render()) - 1, max_bytes // 2)
     lines = [render_row(row) for row in table.rows]
-    blocks: list[Block] = []
+    blocks: list[BlockNode] = []
     for part in partition(lines, room, 1):
         rows = table.rows[part]
         if size(render_row(table.header) + lines[part.start]) <= max_bytes * PROCEDURE_ALLOWANCE:
@@ -83,7 +83,7 @@ def _split_table(table: Table, max_bytes: int) -> list[Block]:
     return blocks
 
 
-def _split_group(group: Group, max_bytes: int) -> list[Block]:
+def _split_group(group: Group, max_bytes: int) -> list[BlockNode]:
     """Each part has the label. A definition's type and default are said once."""
     inner = [small for one in group.blocks for small in split_block(one, max_bytes)]
     texts = [one.render() for one in inner]
@@ -92,10 +92,10 @@ def _split_group(group: Group, max_bytes: int) -> list[Block]:
     return [replace(later if part.start else group, blocks=tuple(inner[part])) for part in parts] or [group]
 
 
-def _split_list(whole: List, max_bytes: int) -> list[Block]:
+def _split_list(whole: List, max_bytes: int) -> list[BlockNode]:
     # Numbers are left out of the texts that decide the cuts, so that a new step moves none.
     texts = [List((item,)).render() for item in whole.items]
-    blocks: list[Block] = []
+    blocks: list[BlockNode] = []
     for part in partition(texts, max_bytes, 1 if whole.start is None else 4):
         start = None if whole.start is None else whole.start + part.start
         shorter = replace(whole, items=whole.items[part], start=start)

@@ -3,15 +3,15 @@
 import re
 from dataclasses import replace
 
-from sdgq.text.blocks import Admonition, Block, Code, Heading, Item, List, Paragraph
+from sdgq.text.blocks import Admonition, BlockNode, Code, Heading, Item, List, Paragraph
 
 _STEP = re.compile(r"(?:Step|Schritt|Étape|Paso|Passo) ([0-9]{1,3})(?:[.:)]| [-–—]|$) *(.*)", re.IGNORECASE)
 _MAX_BLOCKS_BETWEEN = 8
 
 
-def join_steps(blocks: list[Block]) -> list[Block]:
+def join_steps(blocks: list[BlockNode]) -> list[BlockNode]:
     blocks = _steps_as_lists(blocks)
-    joined: list[Block] = []
+    joined: list[BlockNode] = []
     index = 0
     while index < len(blocks):
         block = blocks[index]
@@ -22,7 +22,7 @@ def join_steps(blocks: list[Block]) -> list[Block]:
     return joined
 
 
-def _procedure(first: List, blocks: list[Block], index: int) -> tuple[List, int]:
+def _procedure(first: List, blocks: list[BlockNode], index: int) -> tuple[List, int]:
     """`first` with the steps that follow from `index` on, and where they end."""
     items = list(first.items)
     latest = first
@@ -37,7 +37,7 @@ def _procedure(first: List, blocks: list[Block], index: int) -> tuple[List, int]
     return replace(first, items=tuple(items)), index
 
 
-def _next_steps(blocks: list[Block], index: int, number: int, latest: List) -> tuple[int, List] | None:
+def _next_steps(blocks: list[BlockNode], index: int, number: int, latest: List) -> tuple[int, List] | None:
     for position, block in enumerate(blocks[index : index + _MAX_BLOCKS_BETWEEN + 1], index):
         if isinstance(block, Heading):
             break
@@ -48,9 +48,9 @@ def _next_steps(blocks: list[Block], index: int, number: int, latest: List) -> t
     return None
 
 
-def _steps_as_lists(blocks: list[Block]) -> list[Block]:
+def _steps_as_lists(blocks: list[BlockNode]) -> list[BlockNode]:
     """A paragraph or a heading that reads "Step 2: ..." becomes item 2, with the heading's section."""
-    result: list[Block] = []
+    result: list[BlockNode] = []
     index = 0
     while index < len(blocks):
         block = blocks[index]
@@ -64,7 +64,7 @@ def _steps_as_lists(blocks: list[Block]) -> list[Block]:
     return result
 
 
-def _short_section(heading: Heading, blocks: list[Block], index: int) -> Item | None:
+def _short_section(heading: Heading, blocks: list[BlockNode], index: int) -> Item | None:
     """None if the section is long or has subsections, since it is then better kept as a section."""
     following = blocks[index : index + _MAX_BLOCKS_BETWEEN + 1]
     for length, block in enumerate(following):

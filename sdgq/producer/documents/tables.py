@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import accumulate, dropwhile, zip_longest
 
-from sdgq.text.blocks import Block, List, Paragraph, Table
+from sdgq.text.blocks import BlockNode, List, Paragraph, Table
 from sdgq.text.tables import going_on
 
 Cells = tuple[str, ...]
@@ -20,7 +20,7 @@ _UNITS = re.compile(rf"(?:{_UNIT})(?:[/·](?:{_UNIT}))*|[(\[][^\d()\[\]][^()\[\]
 _NO_VALUE = re.compile(r"(?i)|[-–—?]|n/?a|nan|-?inf(inity)?|#[a-z/0]+[!?]?")
 
 
-def table_of(rows: list[list[str]], page: int | None = None, headed: int | None = None) -> list[Block]:
+def table_of(rows: list[list[str]], page: int | None = None, headed: int | None = None) -> list[BlockNode]:
     """`headed` is how many rows the markup gives the header, if it says. Title rows above become paragraphs.
 
     A merged cell has its text in each place that it covers.
@@ -32,7 +32,7 @@ def table_of(rows: list[list[str]], page: int | None = None, headed: int | None 
     cells = [tuple(row[index] for index in used) for row in rows]
     if len(used) < 2 or (len(cells) < 2 and len(used) > 2):
         return [Paragraph("; ".join(filter(None, row)), page=page) for row in cells]
-    titles: list[Block] = []
+    titles: list[BlockNode] = []
     while len(cells) > 2 and len(titles) < 3 and _is_title(cells):
         titles.append(Paragraph(next(filter(None, cells.pop(0))), page=page))
     if {row[0] for row in cells} - {""} <= _BULLETS and not headed:  # A list that was laid out in a table.

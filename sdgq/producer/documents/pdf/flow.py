@@ -11,7 +11,7 @@ from sdgq.producer.documents.pdf.layout import NUMBERED, SENTENCE_END, Passage, 
 from sdgq.producer.documents.pdf.lines import BULLET, CAPTION, Line, same_size, text_of
 from sdgq.producer.documents.pdf.tables import Tables
 from sdgq.producer.documents.pdf.text import Cleaner
-from sdgq.text.blocks import Block, Code, Heading, List, Paragraph, Skipped
+from sdgq.text.blocks import BlockNode, Code, Heading, List, Paragraph, Skipped
 
 _ITEM = re.compile(rf"{BULLET.pattern} ?|[-–*] |([0-9]{{1,3}})[.)] ")
 _CLAUSE = re.compile(r"\(?(?:[a-z]|[ivx]+|\d+)\) |[a-z]\. |\d+(?:\.\d+)+\.? [A-Z]|\[\d+\] |Notes?\b")
@@ -33,7 +33,7 @@ class _Running:
     lines: list[Line]
     page: int
     last_page: int
-    held: list[Block] = field(default_factory=list)
+    held: list[BlockNode] = field(default_factory=list)
     """What has come since it began."""
     headings: list[tuple[int, Line]] = field(default_factory=list)
     """The pages and first lines of the headings among that."""
@@ -44,7 +44,7 @@ class Flow:
         self.body_size = body_size
         self.cleaner = cleaner
         self.tables = Tables(self._text)
-        self.blocks: list[Block] = []
+        self.blocks: list[BlockNode] = []
         self.running: _Running | None = None
         self.numbered_sizes: set[int] = set()
         """Of the numbered headings in bold. Plain text of such a size is only in another font."""
@@ -80,7 +80,7 @@ class Flow:
             self.close()
             self.running = _Running(list(passage.lines), page, page)
 
-    def hold(self, *blocks: Block) -> None:
+    def hold(self, *blocks: BlockNode) -> None:
         (self.running.held if self.running else self.blocks).extend(blocks)
 
     def close(self) -> None:
@@ -90,7 +90,7 @@ class Flow:
                 self._append(block, running.lines[0])
             self.blocks += running.held
 
-    def _append(self, block: Block, start: Line) -> None:
+    def _append(self, block: BlockNode, start: Line) -> None:
         """A bullet joins the list before it, under the latest one that is less indented."""
         at = next((at for at in reversed(range(len(self.blocks))) if not isinstance(self.blocks[at], Skipped)), None)
         last = None if at is None else self.blocks[at]
@@ -159,7 +159,7 @@ class Flow:
         self.hold(Heading(re.sub(f"^{BULLET.pattern} ?", "", self._text(passage.lines)), _level(passage), page=page))
         self.hold(*(Paragraph(text, page=page) for text in texts))
 
-    def _prose(self, lines: list[Line], page: int) -> list[Block]:
+    def _prose(self, lines: list[Line], page: int) -> list[BlockNode]:
         text = place_notes(self._text(lines))
         if (item := _ITEM.match(text)) and text[item.end() :]:
             return [List(((Paragraph(text[item.end() :]),),), int(item[1]) if item[1] else None, page=page)]
@@ -169,7 +169,7 @@ class Flow:
         return self.cleaner.clean(text_of(lines, notes=True))
 
 
-def _is_bullets(block: Block | None) -> TypeGuard[List]:
+def _is_bullets(block: BlockNode | None) -> TypeGuard[List]:
     return isinstance(block, List) and block.start is None
 
 

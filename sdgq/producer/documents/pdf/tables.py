@@ -17,7 +17,7 @@ from sdgq.producer.documents.pdf.headers import (
 )
 from sdgq.producer.documents.pdf.lines import BULLET, Line
 from sdgq.producer.documents.tables import continued, table_of
-from sdgq.text.blocks import Block, Table
+from sdgq.text.blocks import BlockNode, Table
 
 _TOTAL = re.compile(r"(?i)(sub|grand )?total|sum|average|mean")
 _SETTING = re.compile(r"[01]+b? ?[=:]|0x\w+ ?[=:]|\d+ ?= ")
@@ -41,7 +41,7 @@ class Tables:
     def close(self) -> None:
         self.last, self.columns = None, []
 
-    def blocks_of(self, grid: Grid, page: int) -> list[Block]:
+    def blocks_of(self, grid: Grid, page: int) -> list[BlockNode]:
         headed, self.texts = header_rows(grid), {}
         grid = replace(grid, rows=with_groups_spread(grid.rows[: headed or 0]) + grid.rows[headed or 0 :])
         blocks = self._rest(grid, page, headed)
@@ -58,7 +58,7 @@ class Tables:
             self.close()
         return blocks
 
-    def _rest(self, grid: Grid, page: int, headed: int | None) -> list[Block] | None:
+    def _rest(self, grid: Grid, page: int, headed: int | None) -> list[BlockNode] | None:
         """The grid as more of the last table, if it is that: on a later page, or in the next column."""
         if not self.last or (self.last.page == page and grid.lines[0].baseline > self.foot - 50):
             return None

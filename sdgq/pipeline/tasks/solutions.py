@@ -7,9 +7,9 @@ from typing import ClassVar
 from sdgq import extras
 from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.llm import Generation, ModelBlock, ask_with_room
-from sdgq.pipeline.job import SCORES, VARIANT, Job, Reject, pass_of, together
-from sdgq.pipeline.kinds.lines import require
+from sdgq.pipeline.job import SCORES, VARIANT, Job, Reject, gather, pass_of
 from sdgq.pipeline.prompt import Prompt
+from sdgq.pipeline.tasks.lines import require
 from sdgq.records import Columns
 from sdgq.text.final_answers import are_the_same, final_answer
 from sdgq.text.words import words
@@ -46,7 +46,7 @@ class SolveBlock(ModelBlock):
         problem, given = (str("" if row.get(name) is None else row[name]).strip() for name in ("problem", "reference"))
         require(problem, "the problem is empty")
         row = row | {"question": problem, "checked_by": "reference" if given else "majority"}
-        sampled = await together(self._sample(row, n, job) for n in range(self.gen_kwargs.samples))
+        sampled = await gather(self._sample(row, n, job) for n in range(self.gen_kwargs.samples))
         solved = [one for one in sampled if one]
         answers = [one["short_answer"] for one in solved]
         right = final_answer(given) or given or _majority(answers, len(sampled))

@@ -11,9 +11,9 @@ from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.blocks.llm import Generation, ask_for_text, literal
 from sdgq.pipeline.job import Job, Reject, pass_of
-from sdgq.pipeline.kinds.lines import ask_for_line, declines, require
 from sdgq.pipeline.prompt import Prompt
 from sdgq.pipeline.schemas import as_json
+from sdgq.pipeline.tasks.lines import ask_for_line, declines, require
 from sdgq.records import Columns
 from sdgq.teachers.protocol import Constraint
 from sdgq.text.language import Language, detect

@@ -1,6 +1,6 @@
 """Plain text, for a student to read."""
 
-from sdgq.samples.base import RowType
+from sdgq.row_types.base import RowType
 
 
 class Text(RowType):

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from sdgq.hashing import seed_from
-from sdgq.pipeline.kinds.lines import declines
+from sdgq.pipeline.tasks.lines import declines
 from sdgq.planning.shares import quotas_by_document
 from sdgq.records import (
     ChunkInput,

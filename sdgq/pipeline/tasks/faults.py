@@ -9,13 +9,13 @@ from pydantic import Field
 
 from sdgq.hashing import seed_from
 from sdgq.pipeline.blocks.base import Block
-from sdgq.pipeline.grounded.candidates import case_of
+from sdgq.pipeline.grounded.candidates import qa_context
 from sdgq.pipeline.grounded.judges import verdicts
 from sdgq.pipeline.job import SCORES, Job, Reject
-from sdgq.pipeline.kinds.lines import ask_for_line, require
 from sdgq.pipeline.prompt import Prompt, built_in_prompt
+from sdgq.pipeline.tasks.lines import ask_for_line, require
 from sdgq.records import Columns
-from sdgq.text.rules import Case
+from sdgq.text.rules import QAContext
 from sdgq.text.words import names, numbers
 
 _NUMBER = re.compile(r"(?<![\d.,])\d+(?:[.,]\d+)*")
@@ -41,16 +41,16 @@ class FaultBlock(Block):
         return await job.each(rows, partial(self._spoil, job=job))
 
     async def _spoil(self, row: Columns, job: Job) -> list[Columns]:
-        case, short = case_of(row, job), row["short_answer"] or ""
+        qa, short = qa_context(row, job), row["short_answer"] or ""
         # What was asked for is changed, or else a reader could not tell from the question which answer is better.
-        asked = numbers(short or case.answer, case.language, spelled=False) - numbers(case.question, case.language)
-        values = [found[0] for found in _NUMBER.finditer(case.answer) if numbers(found[0], case.language) & asked]
-        if values and (short or case.shape != "prose"):
-            rng = random.Random(seed_from(job.seed, case.question))
-            right = rng.choice([one for one in values if not re.search(rf"(?m)^\s*{one}[.)] ", case.answer)] or [""])
+        asked = numbers(short or qa.answer, qa.language, spelled=False) - numbers(qa.question, qa.language)
+        values = [found[0] for found in _NUMBER.finditer(qa.answer) if numbers(found[0], qa.language) & asked]
+        if values and (short or qa.shape != "prose"):
+            rng = random.Random(seed_from(job.seed, qa.question))
+            right = rng.choice([one for one in values if not re.search(rf"(?m)^\s*{one}[.)] ", qa.answer)] or [""])
             require(right, "the answer has nothing to change")
-            return [_with_fault(row, "wrong number", right, _other_number(right, case, rng))]
-        phrase = re.search(rf"(?i)(?<!\w){re.escape(short)}(?!\w)", case.answer) if short else None
+            return [_with_fault(row, "wrong number", right, _other_number(right, qa, rng))]
+        phrase = re.search(rf"(?i)(?<!\w){re.escape(short)}(?!\w)", qa.answer) if short else None
         require(phrase and len(short.split()) <= _MOST_WORDS, "the answer has nothing to change")
         assert phrase
         for attempt in range(_TRIES):
@@ -61,21 +61,21 @@ class FaultBlock(Block):
         raise failure
 
     async def _with_other_phrase(self, row: Columns, right: str, attempt: int, job: Job) -> Columns:
-        case = case_of(row, job)
+        qa = qa_context(row, job)
         messages = self.prompt.render(row | {"phrase": right})
         wrong = (await ask_for_line(job, messages, rf"[^\n]{{1,{2 * len(right) + 10}}}", attempt)).rstrip(".")
         # A sentence's first word has a capital anyway.
-        is_name = bool(names(right if case.answer.startswith(right) else f"a {right}", case.language))
+        is_name = bool(names(right if qa.answer.startswith(right) else f"a {right}", qa.language))
         wrong = wrong if is_name else (str.upper if right[0].isupper() else str.lower)(wrong[:1]) + wrong[1:]
-        new, lost = case.stems(wrong) - case.stems(case.source), case.stems(right) - case.stems(wrong)
-        require(new and lost - case.stems(case.question), "the faulty answer may be right", wrong)
+        new, lost = qa.stems(wrong) - qa.stems(qa.source), qa.stems(right) - qa.stems(wrong)
+        require(new and lost - qa.stems(qa.question), "the faulty answer may be right", wrong)
         spoiled = _with_fault(row, "wrong name" if is_name else "wrong detail", right, wrong)
-        is_alike = abs(len(spoiled["rejected"]) - len(case.answer)) <= max(4, _LENGTH_SLACK * len(case.answer))
+        is_alike = abs(len(spoiled["rejected"]) - len(qa.answer)) <= max(4, _LENGTH_SLACK * len(qa.answer))
         require(is_alike, "the faulty answer has another length", wrong)
         shown = {
-            "title": case.topic,
-            "evidence": case.support,
-            "question": case.question,
+            "title": qa.topic,
+            "evidence": qa.support,
+            "question": qa.question,
             "answer": spoiled["rejected"],
         }
         [score] = await verdicts(self.judge_prompt, [shown], job)
@@ -104,13 +104,13 @@ def _with_fault(row: Columns, fault: str, right: str, wrong: str) -> Columns:
     }
 
 
-def _other_number(right: str, case: Case, rng: random.Random) -> str:
+def _other_number(right: str, qa: QAContext, rng: random.Random) -> str:
     """As long and as round as the right one, and not in the evidence. A year stays in its century."""
     digits = [n for n, character in enumerate(right) if character in "123456789"] or [len(right) - 1]
     is_year = re.fullmatch(r"(1\d|20)\d\d", right)
     places = (2, 3) if is_year else digits[:2]
     options = [f"{right[:n]}{digit}{right[n + 1 :]}" for n in places for digit in "123456789"]
-    options = [one for one in options if not numbers(one, case.language) & numbers(case.source, case.language)]
+    options = [one for one in options if not numbers(one, qa.language) & numbers(qa.source, qa.language)]
     require(options, "the answer has nothing to change")
     # Near values are the believable ones: a day stays within its month, and a share under a hundred.
     return rng.choice(sorted(options, key=lambda one: abs(_digits(one) - _digits(right)))[:8])

@@ -7,9 +7,9 @@ from jsonschema import Draft202012Validator
 from referencing import Registry
 
 from sdgq.records import Columns, Row, RunSpec
-from sdgq.samples.base import RowType, Stored
-from sdgq.samples.calls import with_ids
-from sdgq.samples.chat import Chat, with_system
+from sdgq.row_types.base import RowType, Stored
+from sdgq.row_types.calls import with_ids
+from sdgq.row_types.chat import Chat, with_system
 
 
 class ToolUse(Chat):

@@ -42,7 +42,7 @@ _ROLES = {"human": "user", "gpt": "assistant"}
 _SHAPES = "a `messages` or `conversations` list, or two columns such as `question` and `answer`"
 
 
-def open_outside(name: str) -> StoredRun:
+def open_external(name: str) -> StoredRun:
     table = open_table(name, _is_chat)
     content, count = sha256(), 0
     for row in _rows(table, name):

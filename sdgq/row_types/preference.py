@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from sdgq.records import Columns, Row
-from sdgq.samples.base import Stored, beside
-from sdgq.samples.chat import Chat, turns, with_system
+from sdgq.row_types.base import Stored, beside
+from sdgq.row_types.chat import Chat, turns, with_system
 
 
 class Preference(Chat):

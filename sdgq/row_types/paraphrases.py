@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sdgq.records import Row
-from sdgq.samples.duplicates import content_of, particulars_of
+from sdgq.row_types.duplicates import content_of, particulars_of
 from sdgq.text.language import detect
 from sdgq.text.words import content, words
 

@@ -5,9 +5,9 @@ from typing import ClassVar
 
 from sdgq.hashing import digest
 from sdgq.records import Columns, Leaf, Pair, Row, RunSpec
-from sdgq.samples.base import RowType, Stored, beside, later_copies
-from sdgq.samples.calls import with_ids
-from sdgq.samples.duplicates import find_repeats
+from sdgq.row_types.base import RowType, Stored, beside, later_copies
+from sdgq.row_types.calls import with_ids
+from sdgq.row_types.duplicates import find_repeats
 from sdgq.text.words import words
 
 FOLLOW_UPS = "sdgq_follow_ups"

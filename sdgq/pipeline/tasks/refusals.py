@@ -8,11 +8,11 @@ from pydantic import Field
 
 from sdgq.hashing import fraction
 from sdgq.pipeline.blocks.base import Block
-from sdgq.pipeline.grounded.candidates import case_of
+from sdgq.pipeline.grounded.candidates import qa_context
 from sdgq.pipeline.grounded.judges import ACCEPTS_FROM, chance_of_yes
 from sdgq.pipeline.job import ROUND, Job, pass_of
-from sdgq.pipeline.kinds.lines import ask_for_line, declines
 from sdgq.pipeline.prompt import Prompt
+from sdgq.pipeline.tasks.lines import ask_for_line, declines
 from sdgq.records import Columns
 from sdgq.text import answer_rules, rules
 from sdgq.text.language import language
@@ -61,30 +61,30 @@ class RefusalBlock(Block):
         row["question"] = await ask_for_line(
             job, self.prompt.render(row), r"[^\n?？؟]{10,200}[?？؟]", pass_of(row), span
         )
-        fault = await self._answer_in_corpus(row, job) or await self._reply(row, job)
-        if fault:
-            job.reject(row, *fault)
-        return [] if fault else [row]
+        violation = await self._answer_in_corpus(row, job) or await self._reply(row, job)
+        if violation:
+            job.reject(row, *violation)
+        return [] if violation else [row]
 
-    async def _reply(self, row: Columns, job: Job) -> rules.Fault | None:
+    async def _reply(self, row: Columns, job: Job) -> rules.Violation | None:
         row["response"] = await ask_for_line(job, self.reply_prompt.render(row), r"[^\n\d]{15,300}", pass_of(row))
-        case = case_of(row, job)
+        qa = qa_context(row, job)
         if not declines(row["response"], language(job.style.language or row["language"])):
-            return rules.Fault("the reply does not decline")
-        return answer_rules.in_its_language(case) or (None if case.is_translated else _invents_nothing(case, job.brief))
+            return rules.Violation("the reply does not decline")
+        return answer_rules.in_its_language(qa) or (None if qa.is_translated else _invents_nothing(qa, job.brief))
 
-    async def _answer_in_corpus(self, row: Columns, job: Job) -> rules.Fault | None:
+    async def _answer_in_corpus(self, row: Columns, job: Job) -> rules.Violation | None:
         assert job.corpus
         # A question in another language has few words to be searched by, so its own chunk may be all there is to read.
         found = job.corpus.search(row["question"], language(row["language"]), _SEARCHED)
         for chunk in [job.corpus[n] for n in found] or [job.chunk.text]:
             if await chance_of_yes(self.answered_prompt.render(row | {"passage": chunk}), job) >= ACCEPTS_FROM:
-                return rules.Fault("the documents may answer it", chunk)
+                return rules.Violation("the documents may answer it", chunk)
         return None
 
 
-def _invents_nothing(case: rules.Case, brief: str) -> rules.Fault | None:
-    known = f"{case.question}\n{case.topic}\n{brief}"
-    invented = names(case.answer, case.language) - case.stems(known)
-    invented |= numbers(case.answer, case.language) - numbers(known, case.language)
+def _invents_nothing(qa: rules.QAContext, brief: str) -> rules.Violation | None:
+    known = f"{qa.question}\n{qa.topic}\n{brief}"
+    invented = names(qa.answer, qa.language) - qa.stems(known)
+    invented |= numbers(qa.answer, qa.language) - numbers(known, qa.language)
     return rules.lacking("the refusal makes something up", invented)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from sdgq.hashing import digest
 from sdgq.records import Columns, Leaf, Row, RunSpec
-from sdgq.samples.base import RowType, Stored, beside, strings
+from sdgq.row_types.base import RowType, Stored, beside, strings
 
 CONFIDENCE = "_confidence"
 """The ending of the scores that become columns. As scores, they are no part of a row's id."""

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from sdgq.records import Row
-from sdgq.samples.duplicates import find_repeats
+from sdgq.row_types.duplicates import find_repeats
 
 NEST = "They nest in holes in rotten birch trees."
 SPAN = {"span_id": "s", "evidence": (0, 9)}

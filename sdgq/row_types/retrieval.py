@@ -1,8 +1,8 @@
 """A query, the chunk that answers it, and chunks that do not."""
 
 from sdgq.records import Columns
-from sdgq.samples.base import Stored
-from sdgq.samples.chat import Chat
+from sdgq.row_types.base import Stored
+from sdgq.row_types.chat import Chat
 
 NEGATIVES = "negatives"
 

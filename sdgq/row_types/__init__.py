@@ -7,13 +7,13 @@ from functools import cache
 from sdgq.entry_points import look_up
 from sdgq.errors import InputError
 from sdgq.records import Row
-from sdgq.samples.base import RowType
-from sdgq.samples.chat import Chat, Solution
-from sdgq.samples.preference import Preference
-from sdgq.samples.retrieval import Retrieval
-from sdgq.samples.table import TableRow, Varied
-from sdgq.samples.text import Text
-from sdgq.samples.tool_use import ToolUse
+from sdgq.row_types.base import RowType
+from sdgq.row_types.chat import Chat, Solution
+from sdgq.row_types.preference import Preference
+from sdgq.row_types.retrieval import Retrieval
+from sdgq.row_types.table import TableRow, Varied
+from sdgq.row_types.text import Text
+from sdgq.row_types.tool_use import ToolUse
 
 _BUILT_IN: dict[str, type[RowType]] = {
     "chat": Chat,

@@ -12,7 +12,7 @@ from sdgq.pipeline.grounded.candidates import Candidate
 from sdgq.pipeline.grounded.targets import Target, targets_of
 from sdgq.pipeline.job import VARIANT, Job
 from sdgq.records import Columns
-from sdgq.samples.chat import FOLLOW_UPS
+from sdgq.row_types.chat import FOLLOW_UPS
 from sdgq.text.facts import Fact
 from sdgq.text.spans import span_columns
 
@@ -56,7 +56,7 @@ class AssistantBlock(QABlock):
     def _follow_up(self, first: Candidate, job: Job) -> Target | None:
         """On the first span that the answer has not drawn on."""
         following = next((span for span in job.chunk.spans if span.start >= first.row["evidence_end"]), None)
-        if following is None or fraction(job.seed, "follow-up", first.case.question) >= self.follow_ups:
+        if following is None or fraction(job.seed, "follow-up", first.qa.question) >= self.follow_ups:
             return None
         [target] = self.targets(first.target.row | span_columns(job.chunk, following), 0, job)
-        return replace(target, style="", asked=(), follows=first.case.question)
+        return replace(target, style="", asked=(), follows=first.qa.question)
