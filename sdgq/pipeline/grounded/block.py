@@ -67,7 +67,8 @@ class QABlock(Block):
             for candidate in candidates:
                 if violation := candidate.violation:
                     job.reject(candidate.row, *violation)
-                    targets += [] if candidate.target.place in settled else [candidate.target.again(violation)]
+                    if candidate.target.place not in settled:
+                        targets.append(candidate.target.again(candidate.draft.question, violation))
         return kept
 
     async def _try(

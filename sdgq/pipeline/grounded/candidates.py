@@ -107,7 +107,8 @@ def _with_its_name(qa: QAContext) -> QAContext:
     if qa.shape == "row":
         return replace(qa, must_name=(row_cells(qa.evidence)[0].rpartition(": ")[2],))
     entry = _unnamed_entry(qa)
-    return replace(qa, must_name=(entry,)) if entry and not qa.must_name else qa
+    is_the_answer = bool(qa.stems(entry) & qa.stems(qa.answer)) and len(qa.answer.split()) <= _DIRECT_WORDS
+    return replace(qa, must_name=(entry,)) if entry and not (qa.must_name or is_the_answer) else qa
 
 
 def _unnamed_entry(qa: QAContext) -> str:

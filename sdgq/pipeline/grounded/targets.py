@@ -65,9 +65,12 @@ class Target:
         about: str = self.row["about"]
         return job.chunk.subject if about in job.chunk.headings[:1] else about
 
-    def again(self, violation: Violation) -> "Target":
+    def again(self, question: str, violation: Violation) -> "Target":
+        """A teacher that is told only the reason is apt to ask the same question again."""
         detail = " ".join(violation.detail.split()) if violation.code == "fault" else ""
-        return replace(self, failure=violation.reason + f" ({detail[:120]})" * bool(detail), attempt=self.attempt + 1)
+        failure = violation.reason + f" ({detail[:120]})" * bool(detail)
+        asked = (*self.asked, question) if question else self.asked
+        return replace(self, failure=failure, asked=asked, attempt=self.attempt + 1)
 
 
 def by_text(targets: list[Target]) -> list[list[Target]]:

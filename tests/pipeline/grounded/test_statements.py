@@ -99,6 +99,23 @@ async def test_the_judge_is_told_the_subject_that_a_question_must_name(bench):
     assert bench.teacher.asked[-1].prompt[-1].content.startswith(f"Topic: Elm Mill\nSource: {text}\nQuestion:")
 
 
+async def test_a_question_need_not_name_the_option_that_is_its_answer(bench):
+    text = "You can use it to keep the timestamps of files out of the archive."
+    asked = ("How do I keep timestamps out of a Tessel archive?", "Use `--no-times`.")
+    page = bench.write("options.md", f"# Tessel\n\n## `--no-times`\n\n{text}")
+    [row] = await bench.run(stating(asked, statement=text), page, identity=LARGE)
+    assert (row["question"], row["answer"]) == (asked[0], f"{asked[1]} {text}")
+
+
+async def test_a_second_try_is_shown_the_question_that_failed(bench):
+    vague, clear = "What is it made of?", "What is the Elm Mill's wheel made of?"
+
+    def script(prompt):
+        return stating((clear if vague in prompt else vague, "Oak."), statement=WHEEL)(prompt)
+
+    assert [row["question"] for row in await bench.run(script, mill(bench, WHEEL), identity=LARGE)] == [clear]
+
+
 async def test_questions_of_different_kinds_may_have_one_answer(bench):
     who, why = ("Who opened the Elm Mill?", MILL), ("Why did the old tannery near Elm Mill close?", MILL)
     rows = await bench.run(stating(who, why, WHEN), mill(bench), identity=LARGE)
