@@ -13,7 +13,9 @@ from sdgq.text.blocks import BlockNode, Document, Skipped
 
 
 def read_mail(data: bytes) -> Document:
-    message = email.message_from_bytes(data, policy=email.policy.default)
+    # Python's decoder takes a space after a line's "=" for text, and loses the rest if the line ends in a bare CR.
+    lines = b"\n".join(line.rstrip(b" \t") for line in data.splitlines())
+    message = email.message_from_bytes(lines, policy=email.policy.default)
     blocks: list[BlockNode] = []
     doubt = ""
     if body := message.get_body(("html", "plain")):  # Only the HTML shows what was struck out.

@@ -220,3 +220,9 @@ def test_content_outweighs_a_wrong_suffix():
 def test_an_odd_cell_or_a_title_does_not_cost_two_columns_their_header(rows, last):
     table = "".join(f"<tr><td>{row.replace(',', '<td>')}" for row in rows)
     assert last in passages(f"<table>{table}</table>", "a.html")[-1]
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\r", " \n"])
+def test_a_mail_is_whole_however_its_lines_end(end):
+    lines = ["Subject: Tolls", "Content-Transfer-Encoding: quoted-printable", "", "The miller pays 1=", "2 crowns.", ""]
+    assert text_of(end.join(lines), "a.eml") == "The miller pays 12 crowns."
