@@ -27,7 +27,13 @@ class PathType(click.Path):
         return super().convert(value, param, ctx)
 
 
+class Integer(click.IntRange):
+    name = "integer"  # Or a word is said to be "not a valid integer range".
+
+
 class _Finite(click.FloatRange):
+    name = "number"
+
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if not math.isfinite(number := super().convert(value, param, ctx)):
             self.fail(f"{value} is no number.", param, ctx)
@@ -36,7 +42,7 @@ class _Finite(click.FloatRange):
 
 FILE, PATH, NAME_OR_FILE = PathType(), PathType(path_type=Path), PathType(may_be_name=True)
 TEXT = click.STRING
-COUNT = click.IntRange(min=1)
+COUNT = Integer(min=1)
 POSITIVE = _Finite(min=0, min_open=True)
 
 

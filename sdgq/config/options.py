@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from sdgq.config.amounts import BUDGET, PRICE
-from sdgq.config.fields import COUNT, FILE, NAME_OR_FILE, PATH, POSITIVE, TEXT, choice, flag, option
+from sdgq.config.fields import COUNT, FILE, NAME_OR_FILE, PATH, POSITIVE, TEXT, Integer, choice, flag, option
 
 DEFAULT_MODEL = "Qwen/Qwen3-4B-GGUF:Q4_K_M"
 FORMATS = ("messages", "openai", "alpaca", "sharegpt", "raft", "instructlab", "mlx")
@@ -124,7 +124,7 @@ class TeacherOptions:
     )
     concurrency: int | None = option("N", COUNT, "Requests in flight in each worker. Default: what fits.")
     threads: int | None = option("N", COUNT, "Threads for each worker. Default: its share of the physical cores.")
-    ctx: int | None = option("N", click.IntRange(min=32), "The most tokens in a prompt and its reply. Default: 4096.")
+    ctx: int | None = option("N", Integer(min=32), "The most tokens in a prompt and its reply. Default: 4096.")
     gpu_layers: int | None = option("N", click.INT, "Layers on the GPU. Default, or -1: as many as fit.")
     mmproj: str | None = option("FILE", FILE, "A vision model's projector. Default: the one beside the model.")
     flash_attention: bool | None = flag(f"Whether llama.cpp uses it. {_MEASURED}", None)

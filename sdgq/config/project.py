@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 FILE, VERSION = "sdgq.yaml", 1
 
 _SECRET = "key|token|secret|sig|code|pass|auth"
-_URL_WITH_SECRET = re.compile(rf"://.*@|[?&][^=&]*({_SECRET})[^=&]*=", re.IGNORECASE)
+_URL_WITH_SECRET = re.compile(rf"://.*@|^[^/]*:[^/]*@|[?&][^=&]*({_SECRET})[^=&]*=", re.IGNORECASE)
 _WHERE_SECRETS_GO = "This file is for sharing. Use SDGQ_ENDPOINT_KEY, SDGQ_REDIS_URL or the command line."
 _TABLE_OPTIONS = {"dataset", "prompt", "vary"}
 _EXAMPLES = {"model": DEFAULT_MODEL, "endpoint_url": "http://127.0.0.1:8000/v1", "pipeline": "assistant"}
@@ -80,7 +80,7 @@ def _option_named(key: str, declared: dict[str, Option]) -> Option:
     if key in declared:
         return declared[key]
     plain = key.lower().strip("-").replace("-", "_")
-    if re.search("(api|endpoint)_?key|(^|_)token$|password", plain):
+    if re.search("(api|endpoint)_?key|^key$|(^|_)token$|password", plain):
         raise click.BadParameter(f"a secret has no place here. {_WHERE_SECRETS_GO}")
     [nearest] = get_close_matches(plain, [*declared, "version"], n=1, cutoff=0)
     raise click.BadParameter(f"there is no such key. The nearest is `{nearest}`.")
