@@ -73,6 +73,14 @@ def read(output: Path) -> tuple[list[StoredRun], list[str], list[str]]:
     return runs, index.removed, index.paraphrases
 
 
+def progress_in(output: Path) -> list[Progress]:
+    """That of each of its runs. Empty where there is no folder that can be read."""
+    try:
+        return [run.progress for run in read(output)[0]]
+    except InputError:
+        return []
+
+
 def _stored_run(output: Path, number: int, spec: RunSpec, progress: Progress) -> StoredRun:
     def outcomes() -> Iterator[Outcome]:
         try:

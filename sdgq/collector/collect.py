@@ -103,6 +103,7 @@ def collect(
     with one_file.scratch_beside(final) if is_file else folder.replacing(final, options.overwrite) as draft:
         inputs = open_inputs(runs, options, open_run)
         check_replaceable(inputs.origin, options)
+        _check_not_fuller(inputs, options)
         options = inputs.inherit(one_file.options_for(options) if is_file else _with_mcq_split(inputs, options))
         model = options.embedding_model
         summary, configurations, hub_card = _write(
@@ -110,11 +111,33 @@ def collect(
         )
         if is_file:
             check_replaceable(inputs.origin, options)  # It may have been written meanwhile.
+            _check_file_not_fuller(summary, options)
             one_file.move_out(draft, configurations, output, inputs.origin)
             return _train_only(summary)
     if options.push_to_hub:
         hub.push(final, hub_card, configurations, options)
     return summary
+
+
+def _check_not_fuller(inputs: RunSet, options: DatasetOptions) -> None:
+    """The folder may be the only copy of what was paid for. Rows count as they were before any review."""
+    before, runs = archive.progress_in(options.output), inputs.runs.values()
+    if options.overwrite or sum(run.progress.rows for run in runs) >= sum(one.rows for one in before):
+        return
+    for run in runs:
+        if run.progress.is_out_of_budget and run.progress not in before:
+            raise _is_fuller(options.output, run.progress.share_done(run.spec))
+
+
+def _check_file_not_fuller(summary: Summary, options: DatasetOptions) -> None:
+    output = options.output
+    if summary.share_done < 1 and not options.overwrite and one_file.count_rows(output) > summary.rows["train"]:
+        raise _is_fuller(output, summary.share_done)
+
+
+def _is_fuller(output: Path, share_done: float) -> InputError:
+    spent = f"has more rows than the budget gave, with {int(100 * share_done)}% of the run done, so it is as it was."
+    return InputError.at(output, f"{spent} Go on with a larger --budget, give -o another name, or add --overwrite.")
 
 
 def _with_mcq_split(inputs: RunSet, options: DatasetOptions) -> DatasetOptions:

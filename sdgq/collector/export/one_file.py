@@ -18,6 +18,7 @@ from sdgq.collector.origin import Origin
 from sdgq.config.options import DatasetOptions
 from sdgq.errors import InputError
 from sdgq.files import replacing
+from sdgq.files.tables import open_table
 from sdgq.hashing import digest
 
 _FILE_TYPES = {".jsonl": "jsonl", ".json": "jsonl", ".csv": "csv", ".parquet": "parquet"}
@@ -50,6 +51,10 @@ def made_from(output: Path) -> Origin | None:
         return found
     remedy = "Give -o another name, or add --overwrite to replace it."
     raise InputError.at(output, f"is a file that sdgq did not write, or that was changed since. {remedy}")
+
+
+def count_rows(output: Path) -> int:
+    return sum(1 for _ in open_table(str(output)).rows()) if output.is_file() and output.stat().st_size else 0
 
 
 def _memo(output: Path, content: Path) -> Path:
