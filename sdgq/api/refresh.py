@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sdgq.api.specs import Plan
 from sdgq.broker.script import pack, unpack
 from sdgq.collector import archive
 from sdgq.collector.curate.step import EXCLUDED
 from sdgq.collector.export.folder import read_manifest, sha256
+from sdgq.config.options import RunOptions
 from sdgq.errors import InputError
 from sdgq.hashing import digest
 from sdgq.planning.rounds import PlannedJob
@@ -23,6 +24,7 @@ from sdgq.records import (
     JobInput,
     JobResult,
     Outcome,
+    Progress,
     Row,
     RunSpec,
     StoredRun,
@@ -30,9 +32,14 @@ from sdgq.records import (
     Usage,
     as_chunk,
 )
+from sdgq.row_types.base import strings
 
 log = logging.getLogger(__name__)
 
+_COMES_BACK = (
+    "%s was written with --%s. Without it, the rows that it held out are training rows again. "
+    "To keep them out, give it again, or put it in sdgq.yaml."
+)
 _NO_EFFECT_ON_A_JOB = {
     *("format", "name", "command", "paths", "pipeline", "sources", "sensitive", "quotas", "columns", "arrow_schema"),
     *("embedding_model", "vision_model", "captions", "leaves"),
@@ -60,20 +67,52 @@ class Reusable:
     models: tuple[Identity, ...] = ()
 
 
-def reusable_in(output: Path, plan: Plan, exclude: Path | None) -> Reusable:
-    if not (manifest := read_manifest(output)):
-        return Reusable()
-    # The folder has lost what was excluded, so the sections that this touched serve only the same exclusions.
-    has_same_exclusions = exclude and (manifest["options"].get("exclude") or {}).get("sha256") == sha256(exclude)
-    try:
-        runs = [run for run in archive.read(output)[0] if _has_same_settings(run, plan.spec)]
-        if not runs:
-            log.info("%s was made with another model, server or settings, so none of it is reused.", output)
+@dataclass(frozen=True)
+class EarlierOutput:
+    """The folder that a run will be written to, as it stands. There may be none."""
+
+    options: RunOptions
+    """The new run's."""
+
+    @property
+    def path(self) -> Path:
+        return self.options.output
+
+    def warn_of_held_out_rows(self) -> None:
+        """A flag holds for one command, so a bare `sdgq run` would quietly train on what it had kept out."""
+        names = ["exclude", "decontaminate"] + ["test_size"] * (not self.options.mcq)  # That has a split of its own.
+        for name in names:
+            if self._written_with(name) and getattr(self.options, name) is None:
+                log.warning(_COMES_BACK, self.path, name.replace("_", "-"))
+
+    def reusable(self, plan: Plan) -> Reusable:
+        if not read_manifest(self.path):
             return Reusable()
-        return Reusable(_match(runs[0], plan, bool(has_same_exclusions)), runs[0].progress.models)
-    except InputError as error:
-        log.warning("Nothing is reused. %s", error)
-        return Reusable()
+        try:
+            runs = [run for run in archive.read(self.path)[0] if _has_same_settings(run, plan.spec)]
+            if not runs:
+                log.info("%s was made with another model, server or settings, so none of it is reused.", self.path)
+                return Reusable()
+            return Reusable(_match(runs[0], plan, self._has_same_exclusions()), runs[0].progress.models)
+        except InputError as error:
+            log.warning("Nothing is reused. %s", error)
+            return Reusable()
+
+    def outdates(self, stored: Progress) -> bool:
+        """Whether the run in Redis must start again from the folder.
+
+        A colleague may have taken it further. Or it came from a folder without the excluded rows, which are now wanted.
+        """
+        is_behind = any(one.run == stored.run and one.rows > stored.rows for one in archive.progress_in(self.path))
+        return is_behind or ("curated" in stored.codes and not self._has_same_exclusions())
+
+    def _has_same_exclusions(self) -> bool:
+        """The folder has lost what was excluded, so the sections that this touched serve only the same exclusions."""
+        before, exclude = self._written_with("exclude"), self.options.exclude
+        return bool(exclude and before and before["sha256"] == sha256(exclude))
+
+    def _written_with(self, option: str) -> Any:
+        return (read_manifest(self.path) or {}).get("options", {}).get(option)
 
 
 def _has_same_settings(run: StoredRun, spec: RunSpec) -> bool:
@@ -82,29 +121,43 @@ def _has_same_settings(run: StoredRun, spec: RunSpec) -> bool:
 
 
 def _match(run: StoredRun, plan: Plan, has_same_exclusions: bool) -> dict[int, EarlierWork]:
-    earlier: dict[str, list[tuple[EarlierWork, ChunkInput | None]]] = defaultdict(list)
+    earlier: dict[str, list[tuple[EarlierWork, ChunkInput]]] = defaultdict(list)
     old_key, new_key = _Keys(run.spec), _Keys(plan.spec)
+    old_texts, new_texts = set[str](), set[str]()
     for outcome in run.outcomes():
+        old_texts.add(_text_id(old := as_chunk(outcome.unit)))
         if _is_reusable(outcome, run.spec) and (has_same_exclusions or not _was_cut(outcome)):
-            chunk = as_chunk(outcome.unit)
-            earlier[old_key(outcome.unit)].append((_work(outcome), chunk if chunk.text_id or chunk.cautions else None))
-    found, searching, has_new_text = dict[int, EarlierWork](), [], False
+            earlier[old_key(outcome.unit)].append((_work(outcome), old))
+    found, searching = dict[int, EarlierWork](), set[int]()
     for index, unit in enumerate(plan.units()):
-        work, old = same.pop(0) if (same := earlier[new_key(unit)]) else (None, None)
-        if work and old and old.text_id:
-            work = work._replace(
-                packed=tuple(pack(_uncut(one, old.text, as_chunk(unit).text)) for one in work.results())
-            )
-        elif (old.cautions if old else ()) != as_chunk(
-            unit
-        ).cautions:  # Its answers carry warnings from other sections.
-            work = None
-        found |= {index: work} if work else {}
-        has_new_text |= not work
-        searching += [index] if _searches(unit, plan) else []
-    for index in searching if has_new_text else ():  # The new text may answer what was refused.
-        found.pop(index, None)
-    return found
+        new_texts.add(_text_id(new := as_chunk(unit)))
+        if (same := earlier[new_key(unit)]) and (work := _carried_over(*same.pop(0), new)):
+            found[index] = work
+        if _searches(unit, plan):
+            searching.add(index)
+    # New text may answer what was refused, and a rejected refusal quotes the text that answered it.
+    return {index: work for index, work in found.items() if index not in searching or old_texts == new_texts}
+
+
+def _carried_over(work: EarlierWork, old: ChunkInput, new: ChunkInput) -> EarlierWork | None:
+    """None if what the rest of its document gave the chunk no longer holds: a product's name, or a warning."""
+    if old.subject != new.subject and _names_from_elsewhere(work, old):
+        return None
+    if old.text_id:
+        return work._replace(packed=tuple(pack(_uncut(one, old.text, new.text)) for one in work.results()))
+    return work if old.cautions == new.cautions else None
+
+
+def _names_from_elsewhere(work: EarlierWork, chunk: ChunkInput) -> bool:
+    """Whether the teacher used the subject, where the chunk itself does not have it."""
+    name = chunk.subject.casefold()
+    if name in f"{chunk.section}\n{chunk.text}".casefold():
+        return False
+    return any(name in text.casefold() for one in work.results() for text in strings(one.model_dump(mode="json")))
+
+
+def _text_id(chunk: ChunkInput) -> str:
+    return chunk.text_id or digest(chunk.text)
 
 
 class _Keys:
@@ -118,16 +171,17 @@ class _Keys:
             leaf.name: digest(leaf.model_dump(mode="json", exclude=unused), leaf.name in counted)
             for leaf in spec.leaves
         }
+        self._keeps_secrets = "--keep-secrets" in spec.command
 
     def __call__(self, unit: JobInput) -> str:
         own: object
         match unit:
             case ChunkInput():
                 # Its page and its subject change with an edit elsewhere, and an exclusion cuts its text and spans.
-                own = (unit.headings, unit.text_id or digest(unit.text), unit.must_name, unit.read_by, unit.case)
-            case TableInput():  # The folder has its cells unmasked.
+                own = (unit.headings, _text_id(unit), unit.must_name, unit.read_by, unit.case)
+            case TableInput():  # The folder has its cells unmasked, whether or not the teacher saw them so.
                 rows = [row | cells for row, cells in zip(unit.rows, unit.originals or unit.rows, strict=True)]
-                own = (unit.first_row, rows, unit.repeats)
+                own = (unit.first_row, rows, unit.repeats, self._keeps_secrets)
             case _:
                 own = unit.model_dump(mode="json", exclude={"parts"})
         return digest(self._leaves[unit.leaf], own)

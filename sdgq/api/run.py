@@ -6,7 +6,7 @@ from functools import partial
 from sdgq.api.auxiliary import AuxiliaryRuns
 from sdgq.api.captions import Captions
 from sdgq.api.plan import make_plan
-from sdgq.api.refresh import reusable_in
+from sdgq.api.refresh import EarlierOutput
 from sdgq.api.session import Session, session
 from sdgq.api.specs import Plan, masking_of
 from sdgq.api.status import OnStatus, ignore
@@ -42,6 +42,8 @@ def run(options: RunOptions, on_status: OnStatus = ignore) -> Summary:
     check_replaceable(origin.of_run(plan.spec) | origin.of_recipe(options.recipe), options)
     if not options.recipe:  # It may bring rows of other types.
         check_options({pipeline.output.type for pipeline in plan.pipelines.values()}, options)
+    earlier = EarlierOutput(options)
+    earlier.warn_of_held_out_rows()
     auxiliary.check(options.embedding_model, "embed")
     settings, identity = prepare(settings, workers, plan.spec.abilities)
     with session(options.redis_url, temporary=True) as opened:
@@ -50,8 +52,7 @@ def run(options: RunOptions, on_status: OnStatus = ignore) -> Summary:
             return Reader(opened.redis, opened.find(name)).stored()
 
         plan = plan if options.any_model else for_model(plan, identity)
-        find_reusable = partial(reusable_in, options.output, plan, options.exclude)
-        run = submit(plan, opened, budget=options.budget, find_reusable=find_reusable)
+        run = submit(plan, opened, budget=options.budget, earlier=earlier)
         add_jobs = partial(make_up_for_curation, opened, run, plan, options)
         stored = run_until_done(opened, run, settings, workers, on_status, add_jobs).stored()
         # The same content may have been submitted before, from other paths.

@@ -5,11 +5,12 @@ import logging
 import struct
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO, Any
 
-from sdgq.api.refresh import Reusable
+from sdgq.api.refresh import EarlierOutput, Reusable
 from sdgq.api.session import Session
 from sdgq.api.specs import Plan
 from sdgq.broker import images
@@ -77,7 +78,7 @@ def submit(
     session: Session,
     remember: bool = True,
     budget: str | None = None,
-    find_reusable: Callable[[], Reusable] = Reusable,
+    earlier: EarlierOutput | None = None,
 ) -> str:
     """The same plan is the same run, so submitting it again only enqueues what is missing."""
     refuse_eviction(session.redis)
@@ -88,6 +89,8 @@ def submit(
         run = digest(described, units.spool(plan, unmasked), length=12)
         if not (jobs := rounds.first_round(units.summaries, spec.quotas, spec.seed)):
             raise _nothing_to_ask(spec)
+        if earlier:
+            _remove_if_outdated(session, run, earlier)
         originals.keep(run, unmasked)
         is_new = runs.create(run, spec, len(units.needs), units.needs[0][0], {units.groups[job.unit] for job in jobs})
         set_budget(session.redis, run, Budget.read(budget) if budget else None)
@@ -96,12 +99,20 @@ def submit(
         if is_new:
             apart = (images.put_apart(session.redis, run, packed) for packed in units.packed())
             runs.store_units(run, apart if units.has_images else units.packed())
-            _enqueue(session, run, spec, units, jobs, find_reusable())
+            _enqueue(session, run, spec, units, jobs, earlier.reusable(plan) if earlier else Reusable())
         else:
             runs.retry(run, spec)
             progress = Reader(session.redis, run).progress()
             log.info("Run %s was submitted before: %d of its %d jobs are done.", run, progress.finished, progress.jobs)
     return run
+
+
+def _remove_if_outdated(session: Session, run: str, earlier: EarlierOutput) -> None:
+    """What it has paid for stays in the reply cache."""
+    with suppress(InputError):  # There is no such run.
+        progress = Reader(session.redis, run).progress()
+        if progress.submitted and not progress.running and earlier.outdates(progress):
+            session.runs.remove(run)
 
 
 def _enqueue(

@@ -30,13 +30,16 @@ class Machine:
         self.script, self.identity = script, identity
 
     def run(self, *inputs, **options):
+        return rows_of(self.write(*inputs, **options).output)
+
+    def write(self, *inputs, **options):
         options = self._options(inputs, options)
         self.monkeypatch.setenv("SDGQ_HOME", str(self.home))
         self.monkeypatch.setattr(run, "session", lambda *_, **__: contextlib.nullcontext(self.bench.session))
         self.monkeypatch.setattr(run, "prepare", lambda settings, *_: (settings, self.teacher.identity))
         self.monkeypatch.setattr(run, "run_until_done", self._work)
         self.summary = run.run(options)
-        return rows_of(options.output)
+        return self.summary
 
     def preview(self, *inputs, **options):
         async def open_teacher(settings):

@@ -5,6 +5,7 @@ import pytest
 
 from sdgq.broker import budget
 from sdgq.config.amounts import Budget
+from sdgq.errors import InputError
 from tests.support.endpoint import prompt_of
 from tests.support.processes import data_files, rejections_of, rows_of
 from tests.support.teachers import able, facts
@@ -52,6 +53,33 @@ def test_a_colleague_goes_on_from_the_folder(machine, docs, options):
     user.run(docs, budget="2500", **options)
     assert len(colleague.run(docs, **options)) == options.get("rows", 96)
     assert user.summary.share_done < 0.7 and not set(user.prompts) & set(colleague.prompts)
+
+
+@pytest.mark.parametrize("options", [{}, {"rows": 60}])
+def test_what_a_colleague_finished_is_neither_lost_nor_paid_again(machine, docs, options):
+    user = machine()
+    user.run(docs, budget="2500", **options)
+    rows = machine().run(docs, **options)
+    assert user.run(docs, budget="2500", **options) == rows and not user.prompts and user.summary.share_done == 1
+
+
+@pytest.mark.parametrize("name", ["out", "out.json", "out.parquet"])
+def test_a_run_that_its_budget_stops_does_not_replace_more_rows_unasked(machine, docs, name):
+    out, user = docs.parent / name, machine()
+    user.write(docs, output=out)
+    before = {path: path.read_bytes() for path in (out, *out.rglob("*")) if path.is_file()}
+    with pytest.raises(InputError, match=r"has more rows than .* \d+% of the run done.*--overwrite"):
+        user.write(docs, output=out, about="Us", budget="2500")
+    assert all(path.read_bytes() == content for path, content in before.items())
+    rows = user.write(docs, output=out, about="Us", budget="2500", overwrite=True).rows
+    assert rows["train"] < 96 and not user.prompts
+    assert user.write(docs, output=out, about="Us", budget="2500").rows == rows
+
+
+def test_a_review_may_shrink_a_dataset_whose_budget_is_spent(machine, docs, write):
+    rows = (user := machine()).run(docs, budget="2500")
+    write("out/review.jsonl", json.dumps({"id": rows[0]["id"], "verdict": "drop"}))
+    assert user.run(docs, budget="2500") == rows[1:]
 
 
 def test_a_time_counts_anew_for_each_command(machine, docs, monkeypatch):

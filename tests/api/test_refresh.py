@@ -13,8 +13,8 @@ from sdgq.broker.local import LocalServer
 from tests.collector.texts import files_with
 from tests.support.endpoint import prompt_of
 from tests.support.examples import all_rounder
-from tests.support.processes import EXAMPLES, data_files
-from tests.support.teachers import able, facts
+from tests.support.processes import EXAMPLES, data_files, rejections_of
+from tests.support.teachers import able, facts, sentence
 
 
 @pytest.fixture
@@ -96,6 +96,15 @@ def test_an_exclusion_holds_for_free_and_ends_with_its_file(machine, docs, write
     assert gone in machine().run(docs)
 
 
+@pytest.mark.parametrize("name", ["exclude", "decontaminate", "test_size"])
+def test_a_refresh_warns_before_it_trains_on_what_was_held_out(machine, write, caplog, name):
+    manual, user = write("depot.md", facts(12)), machine()
+    held_out = {name: 0.5 if name == "test_size" else write("held.txt", "0123456789abcdef")}
+    for options, warns in ((held_out, False), (held_out, False), ({}, True)):
+        user.run(manual, **options)
+        assert (f"was written with --{name.replace('_', '-')}" in caplog.text) is warns
+
+
 def test_a_masked_secret_is_not_in_the_folder_and_its_section_is_free(machine, docs):
     edit(docs / "depot.md", "## Part 3", "The admin password: Tr0ub4dor-x9!kQ\n\n## Part 3")
     machine().run(docs)
@@ -167,3 +176,55 @@ def test_a_copy_of_the_project_is_refreshed_by_a_bare_run(sdgq, endpoint, tmp_pa
         LocalServer().down()
     assert crates(str(endpoint.bodies)) == {("Depot", 0), ("Depot", 1), ("Depot", 2)}
     assert said.splitlines()[1:] == ["Sources: changed docs/depot.md.", "Rows: 0 added, 1 changed, 0 removed."]
+
+
+def test_rows_that_name_a_product_go_when_it_is_renamed_in_another_section(machine, write):
+    for name in ("Aquila", "Borealis"):
+        opening = " ".join(f"Every garden {name} pump has 2 {part}." for part in ("hoses", "valves", "wheels"))
+        manual = write("docs/pump.md", f"# User manual\n\n{opening}\n\n## Power\n\nThe motor draws 800 watts.")
+        asked = f"What does the {name} motor draw?"
+        rows = machine(able(lambda prompt, asked=asked: asked if "motor" in sentence(prompt) else "Why?")).run(
+            manual.parent
+        )
+        assert [row["question"] for row in rows if "800" in row["answer"]] == [asked]
+    assert not files_with("Aquila", manual.parents[1] / "out")
+
+
+def test_no_text_of_a_removed_document_stays_as_the_reason_for_a_rejection(machine, write):
+    def script(prompt):
+        if "\nAsk about: " in prompt:
+            return "Could I rent a copper crate from you?"
+        return "Yes" if "answer the message?" in prompt else all_rounder({"prompt": prompt})
+
+    manual = write("docs/manual.md", (EXAMPLES / "manual.md").read_text())
+    yard = write("docs/yard.md", facts(1, "Yard"))
+    machine(script).run(manual.parent, pipeline="assistant")
+    rejections = rejections_of(out := manual.parents[1] / "out")
+    assert any(one["source"] == "manual.md" and "Yard crate" in one["detail"] for one in rejections)
+    yard.unlink()
+    machine(script).run(manual.parent, pipeline="assistant")
+    assert not files_with("Yard crate", out)
+
+
+def test_an_exclusion_also_ends_on_the_machine_that_got_it_with_the_folder(machine, docs, write):
+    rows = machine().run(docs)
+    ids, colleague = write("ids.txt", rows[3]["span_id"]), machine()
+    machine().run(docs, exclude=ids)
+    assert len(colleague.run(docs, exclude=ids)) == 29
+    assert colleague.run(docs) == rows
+
+
+def test_the_rows_that_a_colleague_added_for_a_review_are_not_asked_again(machine, docs, write):
+    user = machine()
+    verdicts = (json.dumps({"id": row["id"], "verdict": "drop"}) for row in user.run(docs, rows=12)[:6])
+    write("out/review.jsonl", "\n".join(verdicts))
+    rows = machine().run(docs, rows=12)
+    assert user.run(docs, rows=12) == rows and len(rows) == 12 and not user.prompts
+
+
+@pytest.mark.parametrize("keeps_first", [True, False])
+def test_a_table_is_asked_again_when_its_secrets_are_shown_or_masked(machine, write, keeps_first):
+    table, prompt = write("t.csv", "n\nThe admin password: Tr0ub4dor-x9!kQ"), write("p.txt", "{{ n }}")
+    for keeps in (keeps_first, not keeps_first):
+        [row] = machine(lambda prompt: prompt).run(dataset=str(table), prompt=str(prompt), keep_secrets=keeps)
+        assert ("Tr0ub4dor" in row["output"]) is keeps
