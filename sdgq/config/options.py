@@ -19,6 +19,7 @@ SPLIT_BY = ("chunk", "document", "question")
 
 _MODEL = "A GGUF file, a Hub org/repo[:quant], or the endpoint's name for it."
 _PIPELINES = "grounded (the default), assistant, preference, retrieval, reasoning, tools, simple, full, or your own."
+_CONFIG = "The project file. Default: sdgq.yaml, if it is here."
 _DETERMINISTIC = "The same data files, byte for byte, however the work is spread."
 _EMBEDDING = "Find paraphrases, and hard negatives, by meaning, with this model."
 _MEASURED = "Default: what is measured to be faster."
@@ -31,7 +32,7 @@ class ReadOptions:
     inputs: Sequence[str | Path] = option(
         "INPUT", FILE, "Documents or folders of them, a taxonomy, or a pipeline file.", (), is_argument=True
     )
-    config: str | None = option("FILE", FILE, "The project file. Default: sdgq.yaml, if it is here.", is_main=True)
+    config: str | None = option("FILE", FILE, _CONFIG, is_main=True)
     only: Sequence[str] = option("GLOB", TEXT, "Of a folder, read only the files that match. Repeat it for more.", ())
     skip: Sequence[str] = option("GLOB", TEXT, "Leave out the files that match. Repeat it for more.", ())
     documents: str | None = option("DIR", FILE, "Read a knowledge file's documents here, not from its repository.")
@@ -187,7 +188,7 @@ class CollectOptions(DatasetOptions, RedisOptions):
     runs: Sequence[str | Path] = option(
         "RUN", FILE, "Ids, names or earlier output folders. Default: the last run from here.", (), is_argument=True
     )
-    config: str | None = option("FILE", FILE, "A project file to take options from.")
+    config: str | None = option("FILE", FILE, _CONFIG)
     wait: bool = flag("Wait for unfinished runs.")
 
 

@@ -33,9 +33,11 @@ def load(model: type[T], given: Mapping[str, Any]) -> T:
     """`given` has only what the user passed. None stands for the default."""
     declared = {option.name: option for option in options_of(model)}
     values = {name: _parsed(declared[name], value) for name, value in given.items()}
-    if path := values.get("config") or ("inputs" in declared and Path(FILE).is_file() and FILE):
+    if path := values.get("config") or ("config" in declared and Path(FILE).is_file() and FILE):
         log.info("Using %s.", path)
         stored = _for_same_kind_of_input(read(Path(path)), values)
+        if values.get("output") not in (None, stored.get("output", DatasetOptions.output)):
+            stored.pop("push_to_hub", None)  # A trial must not take the place of the project's dataset there.
         values = {name: value for name, value in stored.items() if name in declared} | values
     return model(**values)
 

@@ -31,6 +31,8 @@ _REMEDIES = {
     "escape": "Use single quotes around a value with backslashes.",
     "another document": "Keep one document in a file: remove the `---` between them.",
     "undefined alias": "Put a value that starts with * in quotes.",
+    "expected alphabetic or numeric": "Put a value that starts with * or & in quotes.",
+    "could not find expected ':'": "End the key with a colon and a space, or indent the line if it goes on from above.",
 }
 _GENERAL_REMEDY = "Check the indentation and the quotes here and on the line before."
 

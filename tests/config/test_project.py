@@ -72,8 +72,7 @@ def test_values_stay_as_they_were_typed_however_the_file_was_saved(load):
 def test_a_command_takes_the_keys_that_it_has(load):
     text = "inputs: [a]\nrows: 5\noutput: out"
     assert load(text, ReadOptions) == ReadOptions(("a",))
-    assert load(text, CollectOptions) == CollectOptions()
-    assert load(text, CollectOptions, config="sdgq.yaml").output == Path("out")
+    assert load(text, CollectOptions) == CollectOptions(output=Path("out"))
     assert load(text, rows=None, inputs=["b"]) == RunOptions(("b",), output=Path("out"))
 
 
@@ -109,3 +108,12 @@ def test_init_writes_no_secret(tmp_path):
     with pytest.raises(InputError, match="SDGQ_ENDPOINT_KEY"):
         project.write({"inputs": (tmp_path,), "config": tmp_path / "p.yaml", "endpoint_url": "http://a:b@127.0.0.1"})
     assert not (tmp_path / "p.yaml").exists()
+
+
+def test_collect_leaves_out_what_the_project_excludes(load):
+    assert load("exclude: drop.txt", CollectOptions).exclude == Path("drop.txt")
+
+
+@pytest.mark.parametrize(("given", "repo"), [({}, "me/mill"), ({"output": "data"}, "me/mill"), ({"output": "x"}, None)])
+def test_only_the_projects_own_output_is_uploaded(load, given, repo):
+    assert load("output: data\npush_to_hub: me/mill", **given).push_to_hub == repo

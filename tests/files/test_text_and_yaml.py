@@ -36,6 +36,8 @@ ALIASES = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for
         ("a: 1\na: 2", ":2: repeats the key"),
         ("a:\n\tb: 1", ":2: .*not tabs"),
         ("a:\xa01\nb: 2", ":1: has a no-break space"),
+        ("a: *.md", r":1: .*starts with \* or & in quotes"),
+        ("a: 1\nb:2\nc: 3", ":2: .*a colon and a space"),
         ("a: &a [*a]", "nested"),
         ("a: " + "[" * 100 + "]" * 100, "nested"),
         (ALIASES, "expands"),
