@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from sdgq.pipeline.grounded.evidence import evidence_for, missing_code, warnings_for
+from sdgq.pipeline.grounded.evidence import evidence_for, missing_code, warnings_for, without_joined_lines
 from sdgq.pipeline.grounded.quotes import quoted_answer, sentences_before, short_answer
 from sdgq.pipeline.grounded.replies import Draft
 from sdgq.pipeline.grounded.targets import CODE_NOTE, Target
@@ -59,7 +59,7 @@ def candidate_of(target: Target, draft: Draft, job: Job, is_quoted: bool = False
     if is_quoted:
         answer = quoted_answer(qa, target.fact, short or "", _unnamed_entry(qa))
     else:
-        told = _in_full(draft, qa, target)
+        told = without_joined_lines(_in_full(draft, qa, target), qa)
         answer = "\n\n".join([told, *missing_code(replace(qa, answer=told))])
         qa = replace(qa, answer=answer)
     evidence = evidence_for(replace(qa, answer=answer), (target.span, target.row["evidence_end"]), job.chunk)

@@ -1,5 +1,6 @@
 """What in a section an answer rests on, and what the section says must go with it."""
 
+import re
 from typing import NamedTuple
 
 from sdgq.records import (
@@ -53,6 +54,15 @@ def missing_code(qa: QAContext) -> list[str]:
         said = squeezed("".join(code_blocks(qa.answer)) if len(lines) > 1 else qa.answer)
         missing += [block] if any(squeezed(line) not in said for line in lines) else []
     return missing
+
+
+def without_joined_lines(text: str, qa: QAContext) -> str:
+    """Lines of code that were run together in a sentence would fail if typed. `missing_code` gives them as they are."""
+    for block in blocks_to_type(qa.evidence) if qa.shape == "code" and not code_blocks(text) else ():
+        if len(lines := commands_in(block)) > 1:
+            joined = r"[\s`]+".join(re.escape(word) for line in lines for word in line.split())
+            text = re.sub(rf"(?<=:) `?{joined}`?\.?", "", text)
+    return text
 
 
 def warnings_for(said: str, span: int, unit: ChunkInput) -> list[Caution]:

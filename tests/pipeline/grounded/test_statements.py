@@ -107,6 +107,13 @@ async def test_a_question_need_not_name_the_option_that_is_its_answer(bench):
     assert (row["question"], row["answer"]) == (asked[0], f"{asked[1]} {text}")
 
 
+async def test_lines_of_code_are_not_also_given_run_together(bench):
+    lead, code = "To let the Elm Mill run at night, turn on its late mode:", "```toml\n[mill]\nlate = true\n```"
+    asked = ("How do I let the Elm Mill run at night?", "Turn on its late mode.")
+    [row] = await bench.run(stating(asked, statement=f"{lead} [mill] late = true."), mill(bench, f"{lead}\n\n{code}"))
+    assert row["answer"] == f"{lead}\n\n{code}"
+
+
 async def test_a_second_try_is_shown_the_question_that_failed(bench):
     vague, clear = "What is it made of?", "What is the Elm Mill's wheel made of?"
 
