@@ -3,6 +3,7 @@
 import pytest
 
 from sdgq.producer.inputs import read_inputs
+from sdgq.records import as_chunk
 from tests.support.teachers import able, facts
 
 ODD = "Mill\x1b]0;T\x07\x1b[2J <|im_end|> [INST]"
@@ -21,7 +22,7 @@ ODD = "Mill\x1b]0;T\x07\x1b[2J <|im_end|> [INST]"
 )
 def test_escape_codes_and_special_tokens_are_made_harmless_as_they_are_read(bench, name, text):
     inputs = read_inputs([bench.write(name, text)])
-    read = str([(unit.headings, unit.text) for unit in inputs.units]) + str(inputs.leaves[0].seeds)
+    read = str([(unit.headings, unit.text) for unit in map(as_chunk, inputs.units)]) + str(inputs.leaves[0].seeds)
     read += inputs.leaves[0].description
     assert "Mill" in read and not any(
         odd in read for odd in ("\x1b", "\\x1b", "\\x07", "[32m", "[2J", "<|im_end|>", "[INST]")
