@@ -14,7 +14,7 @@ _FLAG = re.compile(r"(?<![\w-])--\w[\w-]*")
 
 @across_languages
 def is_one_question(qa: QAContext) -> Violation | None:
-    if len(re.findall("[?？؟]", qa.question)) > 1:
+    if len(re.findall("[?？؟]", _QUOTED.sub("", qa.question))) > 1:
         return Violation("not one question")
     return Violation("a repetition loop") if STUTTER.search(qa.question) else None
 

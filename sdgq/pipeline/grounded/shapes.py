@@ -11,7 +11,9 @@ from sdgq.teachers.protocol import Constraint
 from sdgq.text.language import language
 from sdgq.text.sentences import sentences
 
-_QUESTION, _LINE = r"[^\n?？؟]{0,300}[?？؟]", r"[^\n]+"
+_QUESTION = r"[^\n`?？؟]{0,300}(`[^\n`]*`[^\n`?？؟]*)*[?？؟]"
+"""A question mark in code does not end it."""
+_LINE = r"[^\n]+"
 _LINES = rf"{_LINE}(\n+([^Q\n][^\n]*|Q[^:,\n][^\n]*))*"
 """Steps and items take several, none of which is the next question."""
 _OPENING_WORDS = 8

@@ -114,6 +114,14 @@ async def test_lines_of_code_are_not_also_given_run_together(bench):
     assert row["answer"] == f"{lead}\n\n{code}"
 
 
+async def test_a_question_mark_in_code_does_not_end_a_question(bench):
+    text = "The prefix `(?i)` makes the Elm Mill ignore the case of a label."
+    asked = ("What does `(?i)` do at the Elm Mill?", "It ignores the case.")
+    [row] = await bench.run(stating(asked, statement=text), mill(bench, text), identity=LARGE)
+    [request] = writing(bench)
+    assert row["question"] == asked[0] and re.fullmatch(request.constraint.source, f"Statement: {text}\n{pairs(asked)}")
+
+
 async def test_a_second_try_is_shown_the_question_that_failed(bench):
     vague, clear = "What is it made of?", "What is the Elm Mill's wheel made of?"
 
