@@ -82,7 +82,9 @@ def test_python_checks_a_value_as_the_command_line_does(given, said):
 
 
 def test_help_begins_with_the_few_flags_that_matter():
-    first, *others = CliRunner().invoke(main, ["run", "--help"]).output.partition("Main options:\n")[2].split("\n\n")
+    first, *others = (
+        CliRunner().invoke(main.commands["run"], "--help").output.partition("Main options:\n")[2].split("\n\n")
+    )
     flags = [line.split()[0] for line in first.splitlines() if line.startswith("  -")]
     assert {"--model", "--rows", "-o,"} <= set(flags) and len(flags) <= 10
     assert [section.partition(":")[0] for section in others][:2] == [

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import os
+import shutil
 
 import datasets
 import pytest
@@ -94,6 +95,7 @@ def test_a_scan_gives_rows_with_their_page(sdgq, endpoint, has_ocr):
     (sdgq.folder / "scan.pdf").write_bytes(scan(blank, page("Brightwell dosing pump", INTRODUCTION)))
     assert "Add --vision-model" in sdgq("validate", "scan.pdf", code=2).stderr
     endpoint.script = lambda body: INTRODUCTION if body["model"] == "eyes" else sees(body)
+    (sdgq.folder / "redis-server").symlink_to(shutil.which("redis-server") or shutil.which("valkey-server"))
     env = os.environ | ({} if has_ocr else {"PATH": str(sdgq.folder)})
     sdgq("run", "scan.pdf", *endpoint.flags, "--vision-model", "eyes", env=env)
     rows = rows_of(sdgq.folder / "sdgq-output")
