@@ -2,11 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO_MODEL := HuggingFaceTB/SmolLM3-3B:Q4_0
 export PATH := $(CURDIR)/$(BIN):$(PATH)
-# GCC 12 drops llama.cpp's AMX set-up as a dead store, and the model then dies on a CPU with AMX.
-# Clang has neither the fault nor the flag.
-KEEP_STORES = $(shell echo | $(CXX) -fno-dse -Werror -fsyntax-only -xc++ - 2>/dev/null && echo -fno-dse)
 
-.PHONY: demo test setup docs
+.PHONY: demo test setup compile docs
 
 demo: setup
 	$(BIN)/sdgq run examples/knowledge.yaml --model $(DEMO_MODEL) --rows 10 -o demo-output
@@ -23,6 +20,9 @@ setup: .venv/installed
 	@sh scripts/get-redis.sh
 	@sh scripts/get-pandoc.sh
 
+compile: .venv/installed
+	$(BIN)/python scripts/get_llama.py compile
+
 docs: .venv/installed
 	$(BIN)/python scripts/cli_reference.py > docs/cli.md
 
@@ -30,6 +30,6 @@ docs: .venv/installed
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "sdgq needs Python 3.11 or later. Name one: make PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
-	@echo "Installing. The long step is compiling llama.cpp: about ten minutes, once for this machine."
-	CXXFLAGS="$(CXXFLAGS) $(KEEP_STORES)" $(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python scripts/get_llama.py
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
