@@ -83,7 +83,7 @@ def advice(build: str) -> str:
         return "Its CPU code lacks AVX2. If a model does not fit on the GPU, this makes it faster: make compile"
     features = {"avx512f": "AVX-512", "amx_int8": "AMX", "asimddp": "dot products"}
     unused = " and ".join(name for flag, name in features.items() if flag in cpu_features())
-    return f"It does not use this CPU's {unused}. Before a long run, this is worth it: make compile" if unused else ""
+    return unused and f"It lacks this CPU's {unused}, which can double the speed. Before a long run: make compile"
 
 
 def install_wheel(wanted: str, index: str) -> bool:

@@ -28,6 +28,13 @@ def redact(url: str) -> str:
     return re.sub(r"(?i)(password|api[-_]?key|token)=[^&]*", r"\1=***", re.sub(r"(?<=://).*@", "***@", url))
 
 
+def duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"
+
+
 def log_to_stderr() -> None:
     log = logging.getLogger("sdgq")
     log.handlers, log.level = [_Stderr()], logging.INFO

@@ -484,6 +484,25 @@ class Progress(Record):
         return is_short and self.codes.get("unanswered", 0) > self.rows
 
 
+class Effort(Record):
+    """How far some jobs have got. Sizes are the tokens that were guessed for them before they began."""
+
+    size: float = 0
+    done: float = 0
+    finished: float = 0
+    """The part of `done` that is whole jobs."""
+    sample: float = 0
+    """The size that took `prompt` and `generated` tokens to evaluate."""
+    prompt: float = 0
+    generated: float = 0
+    unanswered: float = 0
+    """The tokens evaluated for requests that have no reply yet."""
+    rows: int = 0
+
+    def __add__(self, other: "Effort") -> "Effort":
+        return Effort(**{name: amount + getattr(other, name) for name, amount in self})
+
+
 class Missing(NamedTuple):
     """Why a job has no result."""
 

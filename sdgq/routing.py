@@ -110,10 +110,8 @@ def unmet_by_model(identity: Identity, need: Requirements) -> str | None:
 
 def busy_seconds(worker: WorkerStatus, work: Work) -> float:
     """How long `work` takes up the worker."""
-    if worker.decode_rate is None and worker.prompt_rate and not work.generated:
-        return work.prompt / worker.prompt_rate
     if worker.decode_rate is None:
-        return (work.prompt / 2 + work.generated) / _UNMEASURED_RATE
+        return (work.prompt + 2 * work.generated) / (worker.prompt_rate or 2 * _UNMEASURED_RATE)
     return work.generated / worker.decode_rate + (work.prompt / worker.prompt_rate if worker.prompt_rate else 0)
 
 
@@ -166,7 +164,7 @@ def should_take(me: WorkerStatus, others: Sequence[WorkerStatus], work: Work, qu
 
 def time_left(stages: Sequence[StageWork], jobs: float, workers: Sequence[WorkerStatus]) -> float | None:
     """Seconds until `jobs` more jobs of these stages are done. None until a worker for each is measured."""
-    measured = [worker for worker in workers if worker.decode_rate is not None]
+    measured = [worker for worker in workers if worker.decode_rate or worker.prompt_rate]
     one = cheapest_route(stages, [worker.model_copy(update={"backlog": Work()}) for worker in measured])
     if one is None:
         return None

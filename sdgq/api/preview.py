@@ -187,10 +187,12 @@ def _share_that_recurs(trials: list[_Trial], due: float) -> float:
 
 
 def _in_full_batches(before: Meter, after: Meter) -> float | None:
-    if not after.full_batch_seconds:
+    """A prompt fills its batches by itself, and its rate tells that of a full batch of replies."""
+    prompt, seconds = after.prompt_tokens - before.prompt_tokens, after.prompt_seconds - before.prompt_seconds
+    if not (after.full_batch_cost and prompt):
         return None
-    tokens = after.prompt_tokens - before.prompt_tokens + after.generated_tokens - before.generated_tokens
-    return tokens * after.full_batch_seconds
+    generating = after.full_batch_cost * (after.generated_tokens - before.generated_tokens) * seconds / prompt
+    return seconds + min(generating, after.generate_seconds - before.generate_seconds)
 
 
 def _rows(trials: list[_Trial], sizes: list[Size]) -> float:

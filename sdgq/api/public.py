@@ -5,6 +5,7 @@ import functools
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from inspect import Parameter, Signature, cleandoc, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, cast, overload
@@ -15,6 +16,8 @@ from sdgq.api import inspect as inspecting
 from sdgq.api import preview as previewing
 from sdgq.api import run as running
 from sdgq.api.in_memory import as_file
+from sdgq.api.progress import bar
+from sdgq.api.status import OnStatus, ignore
 from sdgq.collector.collect import Summary, load
 from sdgq.config import project
 from sdgq.config.fields import Option, options_of
@@ -72,19 +75,24 @@ def run(options: RunOptions) -> "DatasetDict":
 
     `dataset` also takes a list of dicts, a DataFrame or a `datasets.Dataset`.
     """
-    return _loaded(running.run(options))
+    with _progress() as show:
+        summary = running.run(options, show)
+    return _loaded(summary)
 
 
 @_takes(SubmitOptions)
 def submit(options: SubmitOptions) -> str:
     """Enqueue the jobs, as `sdgq submit` does, and return the run's id."""
-    return running.submit_only(options)
+    with _progress() as show:
+        return running.submit_only(options, show)
 
 
 @_takes(CollectOptions)
 def collect(options: CollectOptions) -> "DatasetDict":
     """Write the dataset, as `sdgq collect` does, and open it."""
-    return _loaded(collecting.collect(options))
+    with _progress() as show:
+        summary = collecting.collect(options, show)
+    return _loaded(summary)
 
 
 @_takes(ReadOptions)
@@ -101,14 +109,20 @@ def inspect(options: ReadOptions) -> list[dict[str, Any]]:
 @_takes(RunOptions)
 def preview(options: RunOptions) -> dict[str, Any]:
     """A few `rows` and `rejections`, and an `estimate` of the whole run, as `sdgq preview` shows them."""
-    with ThreadPoolExecutor(1) as thread:  # A notebook's own thread has an event loop running.
+    with _progress(), ThreadPoolExecutor(1) as thread:  # A notebook's own thread has an event loop running.
         return dataclasses.asdict(thread.submit(previewing.preview, options).result())
 
 
 @_takes(EvalOptions)
 def eval(options: EvalOptions) -> dict[str, Any]:
     """The scores of one model or several, as `sdgq eval --json` prints them."""
-    return evaluating.evaluate(options)
+    with _progress() as show:
+        return evaluating.evaluate(options, show)
+
+
+def _progress() -> AbstractContextManager[OnStatus]:
+    """A program that has turned sdgq's logger down wants no progress either."""
+    return nullcontext(ignore) if logging.getLogger("sdgq").level > logging.INFO else bar()
 
 
 def _loaded(summary: Summary) -> "DatasetDict":

@@ -1,5 +1,6 @@
 """How runs stand, and waiting for one to end."""
 
+import functools
 import logging
 import time
 from collections import deque
@@ -12,15 +13,18 @@ from sdgq.api.session import Session
 from sdgq.broker import rq
 from sdgq.broker.connection import explain, is_passing
 from sdgq.broker.queues import requirements_of
-from sdgq.broker.reading import UNKNOWN_JOB, QueueState, Reader
+from sdgq.broker.reading import QueueState, Reader
 from sdgq.errors import SdgqError, counted
 from sdgq.planning.outdated import why_outdated
+from sdgq.planning.remaining import what_is_left
 from sdgq.records import Progress, RunSpec
 from sdgq.routing import Requirements, StageWork, WorkerStatus, time_left, unmet
+from sdgq.sensitive.masking import Masking
 
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.2
+_LINE_WIDTH = 160
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,15 @@ class RunStatus:
     lost_most: bool = False
     outdated: str = ""
     """Why it can never finish."""
+    share_done: float = 0.0
+    """Of a run that is under way."""
+    rows_underway: int = 0
+    latest_row: str = ""
+
+    @property
+    def rows(self) -> int:
+        """With those that have passed in jobs that are still running."""
+        return self.progress.rows + self.rows_underway
 
     @property
     def state(self) -> str:
@@ -85,13 +98,32 @@ def status_of(reader: Reader, workers: Sequence[WorkerStatus], spec: RunSpec | N
     by_model = {
         waiting.key.model: need.model_copy(update={"context": 0}) for waiting, need in zip(lanes, needs, strict=True)
     }
-    stages = [StageWork(need, lanes[0].work.times(1 / len(by_model))) for need in by_model.values()]
-    # Jobs differ tenfold between pipelines, so no time is given until one of this run's has been measured.
-    is_known = stages and not stuck and lanes[0].work is not UNKNOWN_JOB
-    left = time_left(stages, progress.queued + progress.running / 2, workers) if is_known else None
+    effort, latest = reader.effort()
+    share, work = what_is_left(effort, progress, spec)
+    jobs = max(1, progress.queued + progress.running)
+    stages = [StageWork(need, work.times(1 / jobs / len(by_model))) for need in by_model.values() if work]
+    left = time_left(stages, jobs, workers) if stages and not stuck else None
     able = [worker for worker in workers if any(not unmet(worker, need) for need in needs)]
     setbacks = [worker.setback for worker in able if worker.setback]
-    return RunStatus(progress, left, sum(worker.current_rate for worker in able), stuck, failures, setbacks)
+    rate, underway = sum(worker.current_rate for worker in able), max(0, effort.rows - progress.rows)
+    return RunStatus(
+        progress,
+        left,
+        rate,
+        stuck,
+        failures,
+        setbacks,
+        share_done=share,
+        rows_underway=underway,
+        latest_row=_line(latest),
+    )
+
+
+@functools.lru_cache(maxsize=1)
+def _line(row: str) -> str:
+    """A row may hold a credential, with --keep-secrets or from a picture. A log must not."""
+    line = row and " ".join(Masking().apply(row)[0].split())
+    return line if len(line) <= _LINE_WIDTH else f"{line[:_LINE_WIDTH]}..."
 
 
 def interrupted(run: str) -> str:

@@ -23,7 +23,7 @@ from sdgq.broker.script import pack
 from sdgq.config.amounts import Budget
 from sdgq.errors import InputError, counted
 from sdgq.hashing import digest
-from sdgq.planning import estimate, rounds
+from sdgq.planning import estimate, remaining, rounds
 from sdgq.records import RUN_FORMAT, RunSpec, images_of
 from sdgq.sensitive import originals
 
@@ -47,6 +47,7 @@ class _Units:
     file: IO[bytes]
     summaries: list[rounds.UnitSummary] = field(default_factory=list)
     needs: list[tuple[str, int]] = field(default_factory=list)
+    guesses: list[remaining.Guess] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)
     has_images: bool = False
 
@@ -63,9 +64,13 @@ class _Units:
             content.update(cells)
             self.summaries.append(estimate.summarize(index, unit, pipeline, plan.spec.questions_per_span))
             self.needs.append(estimate.first_need(pipeline, leaf, unit))
+            self.guesses.append(remaining.guess(pipeline, unit, plan.spec.questions_per_span))
             self.groups.append(estimate.group_of(unit))
             self.has_images |= bool(images_of(unit))
         return content.hexdigest()
+
+    def size_of(self, job: rounds.PlannedJob) -> int:
+        return self.guesses[job.unit].size(len(job.attempts or ()) or self.summaries[job.unit].parts)
 
     def packed(self) -> Iterator[bytes]:
         self.file.seek(0)
@@ -127,7 +132,10 @@ def _enqueue(
         made = {unit: work.attempts for unit, work in reusable.work.items()}
         jobs += rounds.share_of_changed(units.summaries, spec.quotas, spec.seed, made)
     queues = {need: QueueKey(model=need[0], context=need[1]) for need in set(units.needs)}
-    specs = [JobSpec(unit=job.unit, draws=job.attempts, queue=queues[units.needs[job.unit]]) for job in jobs]
+    specs = [
+        JobSpec(unit=job.unit, draws=job.attempts, size=units.size_of(job), queue=queues[units.needs[job.unit]])
+        for job in jobs
+    ]
     finished = [number for number, job in enumerate(jobs) if job.unit in earlier]
     results = {unit: work.results() for unit, work in earlier.items()}
     done = ((number, specs[number], next(results[jobs[number].unit])) for number in finished)

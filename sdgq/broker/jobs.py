@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from redis import Redis
 
@@ -17,6 +17,7 @@ from sdgq.broker.runs import Runs
 from sdgq.broker.script import ACTIVE, JOBS_A_STEP, pack, step, unpack_input
 from sdgq.output import safe
 from sdgq.records import (
+    Effort,
     Identity,
     JobInput,
     JobResult,
@@ -46,6 +47,21 @@ class ClaimedJob:
     def handle(self) -> dict[str, str]:
         """By which a step knows the job, and that it is still ours."""
         return {"index": str(self.index), "owner": self.owner}
+
+
+class Report(NamedTuple):
+    """How far a job has got, for those who watch its run."""
+
+    effort: Effort = Effort()
+    latest_row: str = ""
+    """Empty if there is no new one."""
+
+    def fields(self) -> dict[str, str]:
+        effort = {"effort": self.effort.model_dump_json(exclude_defaults=True)}
+        return effort | ({"latest_row": safe(self.latest_row)} if self.latest_row else {})
+
+
+_NO_REPORT = Report()
 
 
 class Jobs:
@@ -92,13 +108,19 @@ class Jobs:
             is_last_try=int(errors) + 1 >= MOST_ERRORS,
         )
 
-    def renew(self, run: str, claims: Sequence[ClaimedJob]) -> list[ClaimedJob]:
+    def renew(self, run: str, reports: Sequence[tuple[ClaimedJob, Report]]) -> list[ClaimedJob]:
         """Extend the leases, and return the claims that are no longer ours."""
-        kept = step(self._redis, run, "renew", lease=self.lease, jobs=[claim.handle for claim in claims])
-        return [claim for claim, ours in zip(claims, kept, strict=True) if not ours]
+        jobs = [claim.handle | report.fields() for claim, report in reports]
+        kept = step(self._redis, run, "renew", lease=self.lease, jobs=jobs)
+        return [claim for (claim, _), ours in zip(reports, kept, strict=True) if not ours]
 
     def commit(
-        self, claim: ClaimedJob, result: JobResult, group: str = "", next_round: Sequence[JobSpec] | None = None
+        self,
+        claim: ClaimedJob,
+        result: JobResult,
+        group: str = "",
+        next_round: Sequence[JobSpec] | None = None,
+        report: Report = _NO_REPORT,
     ) -> bool:
         """Record the result, once. A planning job gives its `next_round`, and an empty one ends the run.
 
@@ -109,9 +131,9 @@ class Jobs:
             claim.run,
             "commit",
             pack(result),
-            job=claim.handle,
+            job=claim.handle | report.fields(),
             group=group,
-            tally=_tally(result),
+            tally=_tally(result) | {f"effort:{name}": round(amount) for name, amount in report.effort if amount},
             next_round=Runs(self._redis).route(claim.run, next_round or ()),
             ends_top_up=next_round is not None and not next_round,
         )

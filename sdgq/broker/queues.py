@@ -23,6 +23,8 @@ class JobSpec(Record):
     """None for the job that plans the next round."""
     draws: tuple[Attempt, ...] | None = None
     """None for every part of the unit, once."""
+    size: int = 0
+    """About how many tokens it will evaluate."""
     queue: QueueKey = Field(QueueKey(), validation_alias=AliasChoices("lane", "queue"), serialization_alias="lane")
 
     def stored(self) -> str:

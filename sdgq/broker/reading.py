@@ -13,6 +13,7 @@ from sdgq.broker.script import key, step, unpack, unpack_input
 from sdgq.errors import InputError, SdgqError
 from sdgq.records import (
     RUN_FORMAT,
+    Effort,
     Identity,
     JobInput,
     JobResult,
@@ -87,6 +88,15 @@ class Reader:
             stopped=stopped,
             planning=planning == "1",
         )
+
+    def effort(self) -> tuple[Effort, str]:
+        """That of the finished jobs and the running ones together, and the text of the latest row."""
+        fields = {name: f"effort:{name}" for name in Effort.model_fields} | {"rows": "rows:"}
+        totals, running, (jobs, latest), finished = step(self._redis, self.run, "effort", fields=list(fields.values()))
+        found = {name: int(total or 0) for name, total in zip(fields, totals, strict=True)}
+        if not found["size"]:  # An earlier sdgq submitted it, so each of its jobs counts as one.
+            found |= {"size": int(jobs or 0), "done": finished}
+        return sum(map(Effort.model_validate_json, running), Effort(**found)), (latest or b"").decode()
 
     def waiting(self) -> list[QueueState]:
         """Every queue of the run, the empty ones too."""

@@ -21,7 +21,7 @@ JOBS_A_STEP = 1000
 """Redis does nothing else while a script runs, and this many jobs take it some milliseconds."""
 RUN_KEYS = (
     *("units", "images", "tasks", "results", "tally", "lanes", "pins", "models", "untried"),
-    *("leases", "owners", "crashes", "errors", "failures", "checkpoints"),
+    *("leases", "owners", "crashes", "errors", "failures", "checkpoints", "efforts"),
 )
 
 _JOB_INPUT: TypeAdapter[JobInput] = TypeAdapter(JobInput)

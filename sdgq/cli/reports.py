@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from sdgq import waits
+from sdgq.api.progress import pace, tokens
 from sdgq.config.amounts import Price
 from sdgq.errors import Problem, counted
-from sdgq.output import redact, safe
+from sdgq.output import duration, redact, safe
 
 if TYPE_CHECKING:
     from sdgq.api.preview import Preview
@@ -30,27 +32,8 @@ def say(text: str = "", err: bool = False) -> None:
     click.echo(safe(text), err=err)
 
 
-def duration(seconds: float) -> str:
-    minutes = round(seconds / 60)
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"
-
-
-def tokens(prompt: int, generated: int) -> str:
-    return f"{prompt:,} tokens in and {generated:,} out"
-
-
 def _cost(price: float | None) -> str:
     return "" if price is None else f", at a price of {price:,.{2 if price >= 0.1 else 4}f}"
-
-
-def pace(status: "RunStatus") -> str:
-    rate = f", {status.tokens_a_second:.0f} tokens/s" if status.tokens_a_second else ""
-    progress = status.progress
-    is_paid = any(model.is_endpoint for model in progress.models) and progress.usage.evaluated
-    spent = f", {tokens(progress.usage.prompt, progress.usage.generated)}" if is_paid else ""
-    return spent + rate + ("" if status.seconds_left is None else f", about {duration(status.seconds_left)} left")
 
 
 def summary(found: "Summary", price: str | None = None) -> None:
@@ -79,8 +62,9 @@ def run_lines(status: "RunStatus") -> Iterator[str]:
     counts = {name: getattr(progress, name) for name in ("running", "queued", "failed", "cancelled")}
     others = "".join(f", {count} {name}" for name, count in counts.items() if count)
     yield f"Run {progress.run}{f' ({progress.name})' if progress.name else ''}: {status.state}"
-    jobs, rows = counted(progress.jobs, "job"), counted(progress.rows, "row")
-    yield f"  {progress.finished} of {jobs} finished{others}; {rows}{pace(status)}"
+    yield f"  {progress.finished} of {counted(progress.jobs, 'job')} finished{others}; {pace(status)}"
+    if status.latest_row:
+        yield f"  Latest: {status.latest_row}"
     for reason, count in list(progress.rejected.items())[:_TOP_REASONS]:
         yield f"  {count} rejected at {reason}"
     notes = (
@@ -104,7 +88,9 @@ def status(runs: Sequence["RunStatus"], workers: Sequence["WorkerStatus"], url: 
         jobs, requests = counted(worker.jobs, "job"), counted(worker.in_flight, "request")
         load = f"{jobs}, {requests}, {worker.current_rate:.0f} tokens/s"
         say(f"Worker {worker.name}: {worker.identity.name}; {load}{'' if worker.accepting else ', draining'}")
-    if not workers:
+    for wait in (starting := waits.on_this_machine()):
+        say(f"On this machine: {wait}")
+    if not (workers or starting):
         say("No workers. Start one with `sdgq worker --model M`.")
     say(f"Redis: {redact(url)}. `sdgq dashboard` shows its queues.")
 
@@ -113,6 +99,7 @@ def status_json(runs: Sequence["RunStatus"], workers: Sequence["WorkerStatus"], 
     def run_fields(run: "RunStatus") -> dict[str, Any]:
         extra = {"state": run.state, "jobs": run.progress.jobs, "seconds_left": run.seconds_left}
         extra |= {"waiting_for": [why for _, why in run.stuck], "failures": list(run.failures)}
+        extra |= {"share_done": run.share_done, "rows_so_far": run.rows, "latest_row": run.latest_row}
         extra |= {"setbacks": list(run.setbacks), "outdated": run.outdated}
         return run.progress.model_dump(mode="json", exclude={"submitted", "planning", "codes", "abandoned"}) | extra
 
@@ -123,7 +110,8 @@ def status_json(runs: Sequence["RunStatus"], workers: Sequence["WorkerStatus"], 
             "context": worker.identity.context,
         }
 
-    return {"redis_url": redact(url), "runs": list(map(run_fields, runs)), "workers": list(map(worker_fields, workers))}
+    listed = {"runs": list(map(run_fields, runs)), "workers": list(map(worker_fields, workers))}
+    return {"redis_url": redact(url), **listed, "waits": waits.on_this_machine()}
 
 
 def preview(found: "Preview") -> None:

@@ -22,7 +22,6 @@ _PIPELINES = "grounded (the default), assistant, preference, retrieval, reasonin
 _CONFIG = "The project file. Default: sdgq.yaml, if it is here."
 _DETERMINISTIC = "The same data files, byte for byte, however the work is spread."
 _EMBEDDING = "Find paraphrases, and hard negatives, by meaning, with this model."
-_MEASURED = "Default: what is measured to be faster."
 
 
 @dataclass(frozen=True)
@@ -128,9 +127,9 @@ class TeacherOptions:
     ctx: int | None = option("N", Integer(min=32), "The most tokens in a prompt and its reply. Default: 4096.")
     gpu_layers: int | None = option("N", click.INT, "Layers on the GPU. Default, or -1: as many as fit.")
     mmproj: str | None = option("FILE", FILE, "A vision model's projector. Default: the one beside the model.")
-    flash_attention: bool | None = flag(f"Whether llama.cpp uses it. {_MEASURED}", None)
-    kv_type: str | None = choice(("f16", "bf16"), f"The type of the KV cache. {_MEASURED}")
-    repack: bool | None = flag(f"Rearrange the weights as they load. {_MEASURED}", None)
+    flash_attention: bool | None = flag("Whether llama.cpp uses it. Default: on a CPU, yes.", None)
+    kv_type: str | None = choice(("f16", "bf16"), "The type of the KV cache. Default: f16.")
+    repack: bool | None = flag("Rearrange the weights as they load. Default: where that is faster.", None)
     deterministic: bool = flag(_DETERMINISTIC)
     timeout: float = option(
         "SECONDS", POSITIVE, "How long the endpoint may be silent; a reply may take 5 times that.", 600

@@ -81,6 +81,9 @@ class Job:
 
     stage: str = ""
     stage_number: int = 0
+    stage_share: float = 0
+    passed: list[Columns] = field(default_factory=list)
+    """The rows that this stage has finished so far. Both are only shown."""
     sampled: dict[int, int] = field(default_factory=dict)
     """For each seed, the number of the first stage that used it."""
     usage: Usage = field(default_factory=Usage)
@@ -102,6 +105,11 @@ class Job:
 
     def reject(self, row: Columns, reason: str, detail: str = "", code: str = "fault") -> None:
         self.rejected.append((row, {"stage": self.stage, "reason": reason, "detail": detail[:_DETAIL], "code": code}))
+
+    def advance(self, share: float, passed: Iterable[Columns] = ()) -> None:
+        """So much more of the stage is done."""
+        self.stage_share += share
+        self.passed += passed
 
     async def ask(self, request: Request, *sample: object) -> Reply:
         """The teacher's reply. Its seed comes from the run's, the content and `sample`, never from timing."""
@@ -127,7 +135,8 @@ class Job:
         async def one(row: Columns) -> list[Columns]:
             _repeat.set(row.get(REPEAT, ""))
             try:
-                return await work(row)
+                self.advance(0, made := await work(row))
+                return made
             except Reject as rejection:
                 self.reject(row, rejection.reason, rejection.detail, rejection.code)
             except Exception as error:
@@ -137,6 +146,7 @@ class Job:
                 self.reject(row, _EVERY_TIME, safe(cause_of(error)), Unanswered.code)
             finally:
                 self._open_rows -= 1
+                self.advance(1 / len(rows))
                 self.on_progress()
             return []
 

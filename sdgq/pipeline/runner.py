@@ -62,6 +62,7 @@ async def run_job(
 
     for index, stage in list(enumerate(pipeline.stages))[start.stage :]:
         job.stage, job.stage_number, rejected_before = stage.name, index, len(job.rejected)
+        job.stage_share, job.passed = 0, []
         if rows and stage.block.calls_model:
             if not serves(stage.model):
                 raise hand_over(stage.model)

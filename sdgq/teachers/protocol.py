@@ -155,8 +155,10 @@ class Meter:
     generate_seconds: float = 0.0
     in_flight: int = 0
     free_room: int | None = None
-    full_batch_seconds: float | None = None
-    """What a token takes while batches are full, where that was measured at start-up."""
+    unanswered: int = 0
+    """The tokens that it has evaluated for the requests in flight, where it knows."""
+    full_batch_cost: float | None = None
+    """How many prompt tokens take as long as one that is generated in a full batch, where a rule tells."""
     backoff: tuple[str, float] | None = None
     """The last error that is being waited out, and when the wait ends."""
 

@@ -14,7 +14,7 @@ from redis import RedisError
 
 from sdgq.broker import rq
 from sdgq.broker.connection import RetryingRedis
-from sdgq.broker.jobs import ClaimedJob, Jobs
+from sdgq.broker.jobs import ClaimedJob, Jobs, Report
 from sdgq.broker.mail import Mailbox
 from sdgq.broker.replies import RedisReplies
 from sdgq.records import RunSpec
@@ -132,7 +132,17 @@ class Worker:
             return False
         # A few requests beyond the slots, so that none stands empty while a job is committed and the next claimed.
         wanted = self._teacher.concurrency + self._teacher.concurrency // 4
-        return sum(execution.demand for execution in self.held.values()) + len(self._gateway.serving) < wanted
+        if self.held and self._is_starting():
+            wanted = max(1, self._teacher.concurrency // 4)
+        return self._demand() < wanted
+
+    def _is_starting(self) -> bool:
+        """The engine divides its time among its requests, so with a full batch the first row would be minutes later."""
+        has_row = self._finished or self._failed or any(execution.rows_reported for execution in self.held.values())
+        return self._teacher.meter.free_room is not None and not has_row
+
+    def _demand(self) -> int:
+        return sum(execution.demand for execution in self.held.values()) + len(self._gateway.serving)
 
     async def _claim(self) -> bool:
         choice = await self._selector.choose()
@@ -175,7 +185,7 @@ class Worker:
 
     async def _send_heartbeat(self) -> None:
         call = self._connection.call
-        lost = await call(self._renew, [execution.claim for execution in self.held.values()])
+        lost = await call(self._renew, self._reports())
         counts = (self._finished, self._failed, self._working_seconds)
         self._log.tick(status := self.status(), self._finished, self._failed)
         await call(self._heartbeat.send, status, self._selector.queues, *counts)
@@ -192,10 +202,14 @@ class Worker:
             self.drain()
         await call(self._reap_expired)
 
-    def _renew(self, claims: list[ClaimedJob]) -> list[ClaimedJob]:
+    def _reports(self) -> list[tuple[ClaimedJob, Report]]:
+        unanswered = self._teacher.meter.unanswered / max(1, self._demand())
+        return [(one.claim, one.report(unanswered * one.demand)) for one in self.held.values()]
+
+    def _renew(self, reports: list[tuple[ClaimedJob, Report]]) -> list[ClaimedJob]:
         by_run = defaultdict(list)
-        for claim in claims:
-            by_run[claim.run].append(claim)
+        for claim, report in reports:
+            by_run[claim.run].append((claim, report))
         return [claim for run, own in by_run.items() for claim in self._jobs.renew(run, own)]
 
     def _reap_expired(self) -> None:

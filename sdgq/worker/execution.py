@@ -1,5 +1,6 @@
 """One claimed job, from its claim to whichever way it ends."""
 
+import contextlib
 import logging
 import time
 from collections.abc import Callable
@@ -7,25 +8,33 @@ from dataclasses import dataclass
 
 from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.images import with_images
-from sdgq.broker.jobs import ClaimedJob, Jobs
+from sdgq.broker.jobs import ClaimedJob, Jobs, Report
 from sdgq.broker.queues import QueueKey, requirements_of
 from sdgq.broker.script import pack, unpack
 from sdgq.errors import SdgqError, cause_of
 from sdgq.pipeline.job import Job
+from sdgq.pipeline.rows import RowMaker
 from sdgq.pipeline.runner import Checkpoint, Requeue, run_job
 from sdgq.planning.estimate import group_of, whole
 from sdgq.planning.inputs import input_of
+from sdgq.planning.remaining import effort_of, effort_so_far
 from sdgq.records import (
+    Effort,
     JobResult,
+    Row,
     RunSpec,
+    Usage,
     images_of,
 )
 from sdgq.routing import Requirements, Work, WorkerStatus, unmet
+from sdgq.row_types import row_type
 from sdgq.teachers.protocol import Teacher, TeacherBroken
 from sdgq.worker.catalog import Run
 from sdgq.worker.run_control import plan_round, stop_if_hopeless
 
 log = logging.getLogger(__name__)
+
+_LONGEST_SHOWN = 1000
 
 
 @dataclass
@@ -49,6 +58,8 @@ class Execution:
         self.job: Job | None = None
         self._run = run
         self._context = context
+        self._earlier_usage = Usage()
+        self.rows_reported = 0
 
     @property
     def demand(self) -> int:
@@ -59,6 +70,26 @@ class Execution:
         """What an average job would have left, and never quite nothing."""
         spent = self.job.usage.evaluated if self.job else 0
         return self._expected.times(max(0.25, 0.75 - spent / sum(self._expected)))
+
+    def report(self, unanswered: float) -> Report:
+        """`unanswered` is its share of what the teacher has evaluated for the requests in flight."""
+        if not (job := self.job):
+            return Report()
+        leaf = self._run.spec.leaf(job.unit.leaf)
+        pipeline = self._run.pipelines[leaf.kind]
+        rows = job.passed if job.stage_number == len(pipeline.stages) - 1 else []
+        effort = effort_so_far(pipeline, job, self.claim.spec.size, self._earlier_usage + job.usage)
+        new, self.rows_reported = rows[self.rows_reported :], len(rows)
+        latest = self._shown(lambda: RowMaker(pipeline, leaf, job.unit).row(new[-1])) if new else ""
+        return Report(effort + Effort(unanswered=unanswered, rows=len(rows)), latest)
+
+    def _shown(self, make: Callable[[], Row]) -> str:
+        """Nothing for an embedding, or for a row that a plugin's type cannot show: that must cost no job or worker."""
+        with contextlib.suppress(Exception):
+            if "generate" in self._run.spec.abilities:
+                row = make()
+                return " ".join(row_type(row.type).shown(row))[:_LONGEST_SHOWN]
+        return ""
 
     async def execute(self) -> bool:
         """Whether the job came to no harm. If this raises, the job is still the worker's to give back."""
@@ -101,9 +132,13 @@ class Execution:
             start = Checkpoint.first(
                 input_of(pipeline).first_rows(leaf, claim.unit, claim.spec.draws or whole(claim.unit))
             )
+        self._earlier_usage = start.so_far.usage
         result = await run_job(pipeline, leaf, self.job, start, self._serves)
         self.committing = True  # From here on, a lease that is gone is no sign that the job was taken away.
-        if await context.connection.call(context.jobs.commit, claim, result, group_of(claim.unit)):
+        latest = self._shown(lambda: result.rows[-1]) if len(result.rows) > self.rows_reported else ""
+        size = claim.spec.size or 1
+        report = Report(effort_of(size, 1, result.usage) + Effort(finished=size), latest)
+        if await context.connection.call(context.jobs.commit, claim, result, group_of(claim.unit), report=report):
             await context.connection.call(
                 stop_if_hopeless, context.connection.redis, claim.run, input_of(pipeline).harmless, result
             )

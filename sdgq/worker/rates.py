@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from sdgq.teachers.protocol import Meter
 
-_MEMORY_SECONDS = 30.0
+_MEMORY_SECONDS = 60.0
+"""On a slow CPU, batches fill and empty over minutes."""
 _LATELY_SECONDS = 5.0
 
 

@@ -8,6 +8,7 @@ from sdgq.broker.runs import Runs
 from sdgq.collector.top_up import top_up
 from sdgq.config.options import DatasetOptions
 from sdgq.planning.estimate import first_need
+from sdgq.planning.remaining import guess
 from sdgq.planning.rounds import PlannedJob
 from sdgq.records import JobResult
 from sdgq.worker.catalog import Run
@@ -23,12 +24,21 @@ def plan_round(redis: Redis, run_id: str, run: Run) -> list[JobSpec]:
 
 
 def job_specs(reader: Reader, run: Run, jobs: list[PlannedJob]) -> list[JobSpec]:
-    queues = {}
+    queues, guesses = {}, {}
     for index, unit in reader.units(sorted({job.unit for job in jobs})).items():
         leaf = run.spec.leaf(unit.leaf)
         model, context = first_need(run.pipelines[leaf.kind], leaf, unit)
         queues[index] = QueueKey(model=model, context=context)
-    return [JobSpec(unit=job.unit, draws=job.attempts, queue=queues[job.unit]) for job in jobs]
+        guesses[index] = guess(run.pipelines[leaf.kind], unit, run.spec.questions_per_span)
+    return [
+        JobSpec(
+            unit=job.unit,
+            draws=job.attempts,
+            size=guesses[job.unit].size(len(job.attempts or ())),
+            queue=queues[job.unit],
+        )
+        for job in jobs
+    ]
 
 
 def stop_if_hopeless(redis: Redis, run_id: str, harmless: tuple[str, ...], latest: JobResult) -> None:

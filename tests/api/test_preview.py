@@ -16,18 +16,21 @@ from tests.support.teachers import ENDPOINT, ScriptedTeacher, able, facts
 
 @pytest.fixture
 def predict(monkeypatch, tmp_path):
-    """Each request generates one token, in ten seconds."""
+    """Each request takes ten seconds: half of one for a token of its prompt, and the rest to generate one."""
 
-    def predict(document, full_batch_seconds=None, **options):
+    def predict(document, full_batch_cost=None, **options):
         def script(prompt):
+            teacher.meter.prompt_tokens += 1
+            teacher.meter.prompt_seconds += 0.5
             teacher.meter.generated_tokens += 1
+            teacher.meter.generate_seconds += 9.5
             return able()(prompt)
 
         async def open_teacher(settings):
             return teacher
 
         teacher = ScriptedTeacher(script)
-        teacher.meter.full_batch_seconds = full_batch_seconds
+        teacher.meter.full_batch_cost = full_batch_cost
         monkeypatch.setattr(preview, "open_teacher", open_teacher)
         monkeypatch.setattr(preview, "time", SimpleNamespace(perf_counter=lambda: 10 * teacher.meter.generated_tokens))
         (tmp_path / "depot.md").write_text(document)
@@ -37,7 +40,7 @@ def predict(monkeypatch, tmp_path):
 
 
 def test_the_rest_of_a_run_is_timed_at_the_rate_of_full_batches(predict):
-    plain, batched = predict(facts(100)), predict(facts(100), full_batch_seconds=1)
+    plain, batched = predict(facts(100)), predict(facts(100), full_batch_cost=1)
     assert batched.seconds / plain.seconds == pytest.approx((5 + 95 / 10) / 100, rel=0.02)  # Five spans are timed.
 
 
@@ -48,7 +51,7 @@ def test_a_sample_of_short_spans_does_not_stand_for_long_ones(predict):
 
 
 def test_a_row_target_scales_the_time(predict):
-    one, few, many = (predict(facts(100), full_batch_seconds=10, rows=rows) for rows in (1, 20, 60))
+    one, few, many = (predict(facts(100), full_batch_cost=19, rows=rows) for rows in (1, 20, 60))
     assert (one.rows, few.rows, many.rows) == (1, 20, 60)
     assert (20 * one.seconds, 3 * few.seconds) == pytest.approx((few.seconds, many.seconds), rel=0.1)
 

@@ -7,7 +7,7 @@ import pytest
 from rq import Queue
 from rq.job import Job, requeue_job
 
-from sdgq.broker.jobs import CRASHES_TO_FAIL, MOST_ERRORS, Jobs
+from sdgq.broker.jobs import CRASHES_TO_FAIL, MOST_ERRORS, Jobs, Report
 from sdgq.broker.local import LocalServer
 from sdgq.broker.script import RUNS, key
 from sdgq.errors import SdgqError
@@ -41,7 +41,11 @@ def test_a_worker_that_was_frozen_can_overwrite_nothing(bench):
     frozen, old = claim(bench, "frozen", lease=0)
     frozen.reap_expired(old.run, reap=True)
     healthy, new = claim(bench)
-    assert (new.index, frozen.renew(old.run, [old]), healthy.renew(new.run, [new])) == (old.index, [old], [])
+    assert (new.index, frozen.renew(old.run, [(old, Report())]), healthy.renew(new.run, [(new, Report())])) == (
+        old.index,
+        [old],
+        [],
+    )
     frozen.commit(old, ONE_ROW)
     frozen.fail(old, "Late", "Error", final=True)
     assert counts(bench) == {"queued": 2, "running": 1}
@@ -54,7 +58,7 @@ def test_no_clients_clock_ends_a_lease(bench):
     jobs, held = claim(bench)
     Queue(f"sdgq-{held.run}", connection=bench.redis).started_job_registry.cleanup(timestamp=4e9)
     jobs.reap_expired(held.run, reap=True)
-    assert jobs.renew(held.run, [held]) == [] and counts(bench) == {"queued": 2, "running": 1}
+    assert jobs.renew(held.run, [(held, Report())]) == [] and counts(bench) == {"queued": 2, "running": 1}
 
 
 def test_a_run_belongs_to_the_model_that_first_claims_it(bench):
@@ -82,7 +86,7 @@ def test_counts_stay_true_whatever_moves_a_job(bench):
     assert counts(bench) == {"queued": 1, "failed": 1, "cancelled": 1}
     jobs, held = claim(bench)
     Job.fetch(f"{run}-0", bench.redis).delete()
-    assert jobs.renew(run, [held]) == [held] and counts(bench) == {"failed": 1, "cancelled": 2}
+    assert jobs.renew(run, [(held, Report())]) == [held] and counts(bench) == {"failed": 1, "cancelled": 2}
     assert (runs.retry(run, spec), runs.retry(run, spec), counts(bench)) == (3, 0, {"queued": 3})
     claim(bench)
     assert (runs.cancel(run), counts(bench)) == (3, {"cancelled": 3})

@@ -52,10 +52,10 @@ async def test_requests_of_several_jobs_meet_in_one_decode_call(bench, tiny_mode
         "gen_kwargs": {"max_tokens": 400, "ignore_eos": True},
     }
     pipeline = bench.write("p.yaml", {"blocks": [{"name": "a", "type": "LLMBlock", "config": block}]})
-    assert bench.submit(pipeline, dataset=bench.dataset([{"n": n} for n in range(48)])).progress().jobs == 3
+    assert bench.submit(pipeline, dataset=bench.dataset([{"n": n} for n in range(64)])).progress().jobs == 4
     await bench.worker(teacher).run()
     await teacher.close()
-    assert max(widest) > 32  # A job has 16 rows, so that is all three.
+    assert max(widest[:100]) == 16 and max(widest) > 32  # A job has 16 rows. The first goes alone, for an early row.
 
 
 async def test_a_worker_holds_only_the_jobs_that_keep_it_busy_and_hands_them_back(bench):

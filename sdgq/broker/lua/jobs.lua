@@ -19,6 +19,7 @@ end
 local function add(index, spec, queue)
   if call('HSETNX', key('tasks'), index, spec) == 1 then
     call('HINCRBY', RUN, 'jobs', 1)
+    call('HINCRBY', key('tally'), 'effort:size', string.match(spec, '"size":(%d+)') or 0)
     rq.enqueue(index, queue)
   end
 end
@@ -36,6 +37,7 @@ local function release(index)
   local execution, worker, queue = string.match(call('HGET', key('owners'), index), '^((.*)_%x+)@(.*)$')
   call('ZREM', key('leases'), index)
   call('HDEL', key('owners'), index)
+  call('HDEL', key('efforts'), index)
   rq.end_execution(index, worker, execution)
   return rq.status(index) and queue
 end
@@ -90,6 +92,8 @@ function steps.renew(args)
     if call('HGET', key('owners'), job.index) == job.owner then
       if rq.status(job.index) then
         call('ZADD', key('leases'), now() + args.lease, job.index)
+        if job.effort then call('HSET', key('efforts'), job.index, job.effort) end
+        if job.latest_row then call('HSET', RUN, 'latest_row', job.latest_row) end
         kept[i] = 1
       else
         release(job.index)
@@ -104,6 +108,7 @@ function steps.commit(args, result)
   local index = args.job.index
   call('HSET', key('results'), index, result)
   for name, count in pairs(args.tally) do call('HINCRBY', key('tally'), name, count) end
+  if args.job.latest_row then call('HSET', RUN, 'latest_row', args.job.latest_row) end
   for _, job in ipairs(args.next_round) do add(call('HGET', RUN, 'jobs'), job.spec, job.queue) end
   forget_tries(index)
   call('HDEL', key('failures'), index)

@@ -103,6 +103,14 @@ function steps.progress()
   }
 end
 
+-- In one step, so that a job that ends meanwhile is not counted twice.
+function steps.effort(args)
+  return {
+    call('HMGET', key('tally'), unpack(args.fields)), call('HVALS', key('efforts')),
+    call('HMGET', RUN, 'jobs', 'latest_row'), call('HLEN', key('results')),
+  }
+end
+
 function steps.queues()
   local found = {}
   for i, queue in ipairs(queues()) do

@@ -1,5 +1,6 @@
 """The one path from a section to its rows: write, check, judge, and try once more what failed."""
 
+import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,10 +11,10 @@ from pydantic import Field
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.grounded import checks, writing
 from sdgq.pipeline.grounded.candidates import Candidate, candidate_of, qa_context
-from sdgq.pipeline.grounded.repeats import repeat_in, share_row
+from sdgq.pipeline.grounded.repeats import mark_repeats, share_row
 from sdgq.pipeline.grounded.replies import Draft
-from sdgq.pipeline.grounded.targets import Target, targets_of
-from sdgq.pipeline.job import VARIANT, Job
+from sdgq.pipeline.grounded.targets import Target, by_text, targets_of
+from sdgq.pipeline.job import VARIANT, Job, gather
 from sdgq.pipeline.prompt import Prompt, built_in_prompt
 from sdgq.records import Columns
 from sdgq.text.rules import Violation
@@ -52,16 +53,21 @@ class QABlock(Block):
     async def ask_in_turns(self, rows: list[Columns], job: Job) -> list[Candidate]:
         """A fact has one wording a turn, so that each can be told of those before it."""
         kept: list[Candidate] = []
-        for turn in _turns(rows, job.questions_per_span):
+        for turn in (turns := _turns(rows, job.questions_per_span)):
             targets = [target for row, wording in turn for target in self.targets(row, wording, job)]
-            kept += await self.ask([_told_of(kept, target) for target in targets], kept, job)
+            share = len(turn) / sum(map(len, turns))
+            kept += await self.ask([_told_of(kept, target) for target in targets], kept, job, share)
         return sorted(kept, key=lambda one: (one.target.span, one.row[VARIANT], one.target.place))
 
-    async def ask(self, targets: list[Target], earlier: list[Candidate], job: Job) -> list[Candidate]:
-        """The pairs that pass. Each that does not is a rejection, and its fact is tried again with the reason."""
+    async def ask(self, targets: list[Target], earlier: list[Candidate], job: Job, share: float = 0) -> list[Candidate]:
+        """The pairs that pass. Each that does not is a rejection, and its fact is tried again with the reason.
+
+        `share` is how much of the stage this is, if the pairs are to be rows of their own.
+        """
         kept: list[Candidate] = []
-        for _ in range(self.tries):
-            candidates, settled = await self._try(targets, earlier + kept, job)
+        share /= max(1, len(targets))
+        for tries_left in reversed(range(self.tries)):
+            candidates, settled = await self._try(targets, earlier + kept, job, share, bool(tries_left))
             kept += [one for one in candidates if not one.violation]
             targets = []
             for candidate in candidates:
@@ -72,25 +78,42 @@ class QABlock(Block):
         return kept
 
     async def _try(
-        self, targets: list[Target], earlier: list[Candidate], job: Job
+        self, targets: list[Target], earlier: list[Candidate], job: Job, share: float, may_retry: bool
     ) -> tuple[list[Candidate], set[tuple[int, int]]]:
-        """A candidate for each target, and the facts that turned out to share another's row."""
-        is_quoted, candidates, twins = quotes_answers(job), list[Candidate](), []
+        """A candidate for each target, and the facts that turned out to share another's row.
+
+        A text's pairs are judged without waiting for later texts, so that rows come steadily. They do wait for
+        earlier ones, of which they may be repeats. An endpoint is asked about all together.
+        """
+        is_quoted, standing, twins = quotes_answers(job), list(earlier), []
         states = "states" in self.prompt.variables() and not is_quoted
-        for target, result in await writing.write(self.prompt, targets, states, job):
-            if isinstance(result, Violation):
-                candidates.append(
-                    Candidate(target, Draft("", ""), target.row, qa_context(target.row, job), violation=result)
-                )
-                continue
-            candidate = candidate_of(target, result, job, is_quoted)
-            candidate.violation = checks.by_rules(candidate, is_quoted)
-            if not candidate.violation and (repeat := repeat_in(earlier + candidates, candidate)):
-                twin, candidate.violation = repeat
-                twins.append((twin, candidate))
-            candidates.append(candidate)
-        await checks.judge(candidates, self.judge_prompt, self.answerable_prompt, job)
+        groups = [targets] if job.teacher.identity.is_endpoint else by_text(targets)
+        compared = [asyncio.Event() for _ in groups]
+
+        async def one(number: int) -> list[Candidate]:
+            written = await writing.write(self.prompt, groups[number], states, job)
+            job.advance(share * len(written) / 2)
+            own = [_by_rules(target, result, job, is_quoted) for target, result in written]
+            if number:
+                await compared[number - 1].wait()
+            twins.extend(mark_repeats(own, standing))
+            compared[number].set()
+            await checks.judge(own, self.judge_prompt, self.answerable_prompt, job)
+            passed = [candidate.row for candidate in own if share and not candidate.violation]
+            # Writing is half of a fact's work. One that is to be tried again has all of it ahead once more.
+            job.advance(share * (len(own) / 2 - may_retry * (len(own) - len(passed))), passed)
+            return own
+
+        candidates = [candidate for own in await gather(map(one, range(len(groups)))) for candidate in own]
         return candidates, {candidate.target.place for twin, candidate in twins if share_row(twin, candidate)}
+
+
+def _by_rules(target: Target, result: Draft | Violation, job: Job, is_quoted: bool) -> Candidate:
+    if isinstance(result, Violation):
+        return Candidate(target, Draft("", ""), target.row, qa_context(target.row, job), violation=result)
+    candidate = candidate_of(target, result, job, is_quoted)
+    candidate.violation = checks.by_rules(candidate, is_quoted)
+    return candidate
 
 
 def quotes_answers(job: Job) -> bool:

@@ -11,9 +11,16 @@ from sdgq.text.words import names, numbers, words
 _MOSTLY = 0.7
 
 
-def repeat_in(earlier: list[Candidate], new: Candidate) -> tuple[Candidate, Violation] | None:
-    twin = next((one for one in earlier if not one.violation and _asks_the_same(one, new)), None)
-    return (twin, Violation("a repeat of an earlier question", twin.qa.question, "repeat")) if twin else None
+def mark_repeats(candidates: list[Candidate], standing: list[Candidate]) -> list[tuple[Candidate, Candidate]]:
+    """Each repeat, after its twin. The others join `standing`, where they stay whatever the judge then finds."""
+    twins = []
+    for new in (one for one in candidates if not one.violation):
+        if twin := next((one for one in standing if _asks_the_same(one, new)), None):
+            new.violation = Violation("a repeat of an earlier question", twin.qa.question, "repeat")
+            twins.append((twin, new))
+        else:
+            standing.append(new)
+    return twins
 
 
 def share_row(twin: Candidate, new: Candidate) -> bool:

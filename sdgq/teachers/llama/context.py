@@ -36,7 +36,7 @@ class Layout:
     flash_attention: bool | None = None
     kv_type: str | None = None
     repack: bool | None = None
-    """Each of these three, if None, is left to `tuning.py`, or else to llama.cpp."""
+    """Each of these three, if None, is left to `kernels.py`, or else to llama.cpp."""
 
     def kernels(self) -> list[str]:
         """Those of the three that are settled, in words."""
@@ -115,12 +115,6 @@ class Context:
         buffer = (ctypes.c_uint8 * size)()
         llama_cpp.llama_state_seq_get_data(self.pointer, buffer, size, slot)
         return bytes(buffer)
-
-    def set_state(self, slot: int, state: bytes) -> None:
-        """Unlike a fork, this gives the slot cells of its own."""
-        buffer = (ctypes.c_uint8 * len(state)).from_buffer_copy(state)
-        if not llama_cpp.llama_state_seq_set_data(self.pointer, buffer, len(state), slot):
-            raise CacheFull
 
     def share(self, source: int, target: int) -> None:
         """Add all the cells of `source` to those that `target` has."""

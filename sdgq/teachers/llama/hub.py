@@ -1,15 +1,14 @@
 """Finding a model's files in a Hugging Face repository, or in what this machine has of one."""
 
-import logging
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from sdgq.errors import InputError, SdgqError
 from sdgq.teachers.llama.convert import HOW_TO_GET_A_GGUF, USUAL_QUANT, read_config
-
-log = logging.getLogger(__name__)
+from sdgq.waits import waiting
 
 PART = re.compile(r"-\d{5}-of-(?P<count>\d{5})\.gguf$", re.IGNORECASE)
 _DEFAULT_QUANT = "Q4_K_M"
@@ -42,19 +41,17 @@ def download(repo: str, quant: str | None, check_size: CheckSize) -> Path:
     import huggingface_hub as hub
     from huggingface_hub.errors import HfHubHTTPError
 
-    def fetch(name: str) -> Path:
-        return Path(hub.hf_hub_download(repo, name))
-
     try:
         info = hub.model_info(repo)
-        names = _choose(repo, [file.rfilename for file in info.siblings or []], quant, fetch)
+        names = _choose(repo, [file.rfilename for file in info.siblings or []], quant, _Fetcher(repo).fetch)
         size = sum(hub.get_hf_file_metadata(hub.hf_hub_url(repo, name)).size or 0 for name in names)
         if is_model(names[0]):
             check_size(size)
         elif info.safetensors and (bits := re.search(r"\d+", quant or USUAL_QUANT)):
             check_size(info.safetensors.total * int(bits[0]) / 8)
-        log.info("Fetching %s: %.2f GB.", repo, size / 1e9)
-        return _start(list(map(fetch, names)))
+        fetcher = _Fetcher(repo)
+        with waiting(f"Fetching {repo} ({size / 1e9:.2f} GB)", lambda: min(1, fetcher.bytes / max(1, size))):
+            return _start(list(map(fetcher.fetch, names)))
     except SdgqError:
         raise
     except Exception as error:  # The client's network errors have no common base.
@@ -67,6 +64,33 @@ def download(repo: str, quant: str | None, check_size: CheckSize) -> Path:
                 "Check its spelling; for a private or gated model, run `hf auth login`.",
             ) from error
         raise SdgqError(f"Cannot download {repo} ({error}). Check the network, or give a GGUF file.") from error
+
+
+class _Fetcher:
+    """Counts the bytes of all its files, in place of the Hub's bar for each, which a log does not get."""
+
+    def __init__(self, repo: str) -> None:
+        self.bytes = 0.0
+        self._repo = repo
+
+    def fetch(self, name: str) -> Path:
+        from huggingface_hub import hf_hub_download
+        from huggingface_hub.utils.tqdm import tqdm
+
+        fetcher, before = self, self.bytes
+
+        class Counter(tqdm):
+            def __init__(self, **settings: Any) -> None:
+                super().__init__(**settings | {"disable": True})  # type: ignore[no-untyped-call]
+
+            def update(self, n: float | None = 1) -> None:
+                self.n += n or 0
+                # A file may have two bars: one for what has arrived, and one for what is written.
+                fetcher.bytes = max(fetcher.bytes, before + self.n)
+
+        path = Path(hf_hub_download(self._repo, name, tqdm_class=Counter))
+        self.bytes = before + path.stat().st_size
+        return path
 
 
 def _cached(repo: str, quant: str | None) -> Path | None:

@@ -1,7 +1,6 @@
 """From what the user gave as `--model` to a GGUF file on this machine."""
 
 import hashlib
-import logging
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,8 +14,7 @@ from sdgq.files.text import printable
 from sdgq.hashing import digest
 from sdgq.teachers.llama import hub
 from sdgq.teachers.llama.convert import HOW_TO_GET_A_GGUF, QUANTS, USUAL_QUANT, convert
-
-log = logging.getLogger(__name__)
+from sdgq.waits import waiting
 
 _HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/[\w.-]+)(?::(?P<quant>[\w.-]+))?")
 _NOT_OF_THE_NAME = re.compile(r"mmproj|model|ggml|gguf|ud|i?q\d\w*|(b?f|fp)(16|32)")
@@ -113,8 +111,8 @@ def _converted(folder: Path, quant: str) -> Path:
     target.parent.mkdir(exist_ok=True)
     with FileLock(target.with_suffix(".lock")):
         if not target.exists():
-            log.info("Converting the model to GGUF (%s). This is done once.", quant.upper())
-            convert(folder, target, quant.upper())
+            with waiting(f"Converting the model to GGUF ({quant.upper()}), which is done once"):
+                convert(folder, target, quant.upper())
     return target
 
 
@@ -140,6 +138,6 @@ def _file_hash(path: Path) -> str:
     memo.parent.mkdir(exist_ok=True)
     with FileLock(memo.with_suffix(".lock")):
         if not (memo.exists() and memo.stat().st_size):
-            with path.open("rb") as file:
+            with path.open("rb") as file, waiting("Taking the model's fingerprint, which is done once"):
                 memo.write_text(hashlib.file_digest(file, "sha256").hexdigest())
         return memo.read_text()

@@ -1,9 +1,8 @@
-"""What is measured once for a build of llama.cpp on this machine, and then remembered."""
+"""What is tested once for a build of llama.cpp on this machine, and then remembered."""
 
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import llama_cpp
 from filelock import FileLock
@@ -11,19 +10,15 @@ from filelock import FileLock
 from sdgq import paths
 from sdgq.hashing import digest
 
-T = TypeVar("T", bool, float)
 
-
-def remembered(measure: Callable[[], T], *key: object) -> T:
+def remembered(measure: Callable[[], bool], *key: object) -> bool:
     installed = Path(llama_cpp.__file__).stat().st_mtime  # Tells one build of a version from another.
     memo = paths.cache() / "tuning" / f"{digest(installed, instruction_sets(), *key)}.json"
     memo.parent.mkdir(exist_ok=True)
-    # One lock for all, since workers that measured side by side would measure each other.
-    with FileLock(memo.parent / "lock"):
+    with FileLock(memo.with_suffix(".lock")):
         if not (memo.exists() and memo.stat().st_size):
             memo.write_text(json.dumps(measure()))
-        result: T = json.loads(memo.read_text())
-        return result
+        return bool(json.loads(memo.read_text()))
 
 
 def instruction_sets() -> str:

@@ -37,6 +37,7 @@ class Scheduler:
         elif batch := self._generation_batch():
             self._meter.generated_tokens += self._evaluate(batch)
             self._meter.generate_seconds += time.perf_counter() - started
+        self._meter.unanswered = sum(slot.length - (s.reused or 0) for s, slot in self.running.items() if not s.done)
 
     def _retire(self) -> None:
         self.waiting = [sequence for sequence in self.waiting if not sequence.done]

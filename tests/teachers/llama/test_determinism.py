@@ -57,16 +57,19 @@ async def test_the_start_up_test_notices_inexact_batching(engine, test_model):
     assert not is_batch_invariant(engine(test_model).context)
 
 
-async def test_the_start_up_test_leaves_no_thread_that_has_computed(engine, tiny_model, monkeypatch):
+async def test_the_start_up_test_runs_once_and_leaves_no_thread(engine, tiny_model, monkeypatch, tmp_path):
+    monkeypatch.setenv("SDGQ_CACHE", str(tmp_path))
     used = []
     monkeypatch.setattr(
         "sdgq.teachers.llama.load.is_batch_invariant", lambda _: used.append(threading.current_thread())
     )
-    engine(tiny_model, batch_invariant=True)
+    for _ in range(2):
+        engine(tiny_model, batch_invariant=True)
     assert [thread.is_alive() for thread in used] == [False]
 
 
-async def test_where_batching_is_inexact_requests_run_singly(engine, tiny_model, monkeypatch, caplog):
+async def test_where_batching_is_inexact_requests_run_singly(engine, tiny_model, monkeypatch, caplog, tmp_path):
+    monkeypatch.setenv("SDGQ_CACHE", str(tmp_path))
     monkeypatch.setattr("sdgq.teachers.llama.load.is_batch_invariant", lambda context: False)
     teacher = engine(tiny_model, batch_invariant=True)
     replies = await asyncio.gather(

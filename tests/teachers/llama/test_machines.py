@@ -42,7 +42,7 @@ def test_a_mac_of_8_gb_takes_the_default_model(monkeypatch, psutil_works):
     ],
 )
 def test_a_model_that_cannot_fit_is_refused_before_its_download(tmp_path, monkeypatch, names, quant, gpu, is_fetched):
-    def fetch(repo, name):
+    def fetch(repo, name, **_):
         if name != "config.json":
             raise InputError("The download began.")
         (tmp_path / name).write_text('{"architectures": ["LlamaForCausalLM"]}')

@@ -6,6 +6,7 @@ import gguf
 import numpy as np
 import pytest
 
+from sdgq import waits
 from sdgq.errors import InputError, SdgqError
 from sdgq.teachers.llama import hardware, native
 from sdgq.teachers.llama.convert import write
@@ -15,6 +16,7 @@ from sdgq.teachers.llama.locate import locate
 from sdgq.teachers.llama.shape import Shape, read_shape
 from sdgq.teachers.llama.sizing import Machine, RequestedLayout, choose_layout, memory_needed
 from sdgq.teachers.protocol import Constraint, Request, Sampling
+from tests.support.processes import until
 
 SEVEN_B = Shape(4_400_000_000, 32, 32, 32768, 131072, 128000, 237568)
 
@@ -49,7 +51,7 @@ def test_a_hub_gguf_is_chosen_by_its_quant_and_its_size_is_said_first(tiny_model
     monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", lambda url: SimpleNamespace(size=2_500_000_000))
     monkeypatch.setattr("huggingface_hub.model_info", lambda *_, **__: SimpleNamespace(siblings=files))
     monkeypatch.setattr(
-        "huggingface_hub.hf_hub_download", lambda _, name: fetched.append((name, caplog.text)) or tiny_model
+        "huggingface_hub.hf_hub_download", lambda _, name, **__: fetched.append((name, caplog.text)) or tiny_model
     )
     assert locate("org/repo:q4_k_m").parts == locate("org/repo:q4_k_m").parts == (tiny_model,)
     (name, said), (projector, _) = sorted(fetched)
@@ -57,6 +59,26 @@ def test_a_hub_gguf_is_chosen_by_its_quant_and_its_size_is_said_first(tiny_model
     assert name == "m-Q4_K_M.gguf" and "5.00 GB" in said
     with pytest.raises(InputError, match=r"has no Q2_K file.*m-Q8_0.gguf"):
         locate("org/repo:Q2_K")
+
+
+def test_a_download_tells_its_share_over_all_its_files(tiny_model, tmp_path, monkeypatch):
+    size, told = tiny_model.stat().st_size, []
+
+    def download(repo, name, tqdm_class):
+        arrived, written = tqdm_class(total=size), tqdm_class(total=size)
+        arrived.update(size / 2)
+        written.update(size / 4)
+        share = "75%" if told else "25%"
+        told.append(until(lambda: [wait for wait in waits.on_this_machine() if share in wait], 30)[0])
+        return tiny_model
+
+    files = [SimpleNamespace(rfilename=name) for name in ("m-Q4_K_M.gguf", "mmproj-F16.gguf")]
+    monkeypatch.setenv("SDGQ_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", lambda url: SimpleNamespace(size=size))
+    monkeypatch.setattr("huggingface_hub.model_info", lambda *_, **__: SimpleNamespace(siblings=files))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    locate("org/repo")
+    assert len(told) == 2 and told[0].startswith("Fetching org/repo")
 
 
 def test_what_is_no_model_says_how_to_get_one(tmp_path, tiny_model):
