@@ -53,7 +53,7 @@ def _rates(model, layout, head_tokens, own_tokens):
             tails = [timed(context, [BatchChunk(slot, head_tokens, range(own_tokens), True)]) for slot in slots]
             prompt = len(tails) / sum(tails)
         steps = ([BatchChunk(slot, length + step, [100 + slot], True) for slot in slots] for step in range(STEPS))
-        return prompt, _best(context, steps)
+        return Rates(prompt, _best(context, steps))
 
 
 def _best(context, batches):

@@ -40,7 +40,7 @@ class RunStatus:
     lost_most: bool = False
     outdated: str = ""
     """Why it can never finish."""
-    share_done: float = 0.0
+    share_done: float | None = None
     """Of a run that is under way."""
     rows_underway: int = 0
     latest_row: str = ""
