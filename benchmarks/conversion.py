@@ -19,20 +19,20 @@ TEXT = (
 )
 
 
-def reference(name):
+def reference(name, text=TEXT):
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    tokens = AutoTokenizer.from_pretrained(name).encode(TEXT)
+    tokens = AutoTokenizer.from_pretrained(name).encode(text)
     with torch.no_grad():
         logits = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)(torch.tensor([tokens])).logits
     return tokens, logits[0].numpy()
 
 
-def converted(name):
+def converted(name, text=TEXT):
     with closing(Model(locate(name).parts[0])) as model:
-        tokens = model.vocabulary.tokenize(TEXT)
-        layout = Layout(concurrency=len(tokens), slots=len(tokens), context=256, cells=256, threads=2)
+        tokens = model.vocabulary.tokenize(text)
+        layout = Layout(concurrency=len(tokens), slots=len(tokens), context=256, cells=256, threads=1)
         with closing(Context(model, layout)) as context:
             [last] = context.decode([BatchChunk(0, 0, tokens, True, wants_all_logits=True)])
             return tokens, np.stack([context.logits(row).copy() for row in range(last + 1 - len(tokens), last + 1)])

@@ -60,8 +60,8 @@ def test_a_hub_gguf_is_chosen_by_its_quant_and_its_size_is_said_first(tiny_model
 
 
 def test_what_is_no_model_says_how_to_get_one(tmp_path, tiny_model):
-    (tmp_path / "config.json").write_text(json.dumps({"architectures": ["Qwen3ForCausalLM"]}))
-    with pytest.raises(InputError, match=r"Qwen3ForCausalLM.*convert_hf_to_gguf"):
+    (tmp_path / "config.json").write_text(json.dumps({"architectures": ["Qwen3MoeForCausalLM"]}))
+    with pytest.raises(InputError, match=r"Qwen3MoeForCausalLM.*convert_hf_to_gguf"):
         locate(str(tmp_path))
     with pytest.raises(InputError, match="not a GGUF"):
         locate(str(tmp_path / "config.json"))

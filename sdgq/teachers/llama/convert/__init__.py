@@ -1,6 +1,8 @@
 """Safetensors to a quantized GGUF, without torch."""
 
 import ctypes
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
@@ -10,7 +12,7 @@ import llama_cpp
 from sdgq.errors import InputError, SdgqError
 from sdgq.teachers.llama import native
 from sdgq.teachers.llama.convert import bert, llama, smolvlm
-from sdgq.teachers.llama.convert.folder import Config, read_json
+from sdgq.teachers.llama.convert.folder import Config, Tensors, read_json
 from sdgq.teachers.llama.convert.tokenizer import add_tokenizer
 
 HOW_TO_GET_A_GGUF = (
@@ -21,44 +23,75 @@ QUANTS = ("Q4_0", "Q4_K_S", "Q4_K_M", "Q5_K_S", "Q5_K_M", "Q6_K", "Q8_0", "F16")
 USUAL_QUANT = "Q8_0"
 _ARCHITECTURES = {*llama.ARCHITECTURES, *bert.ARCHITECTURES, *smolvlm.ARCHITECTURES}
 
+Header = dict[str, gguf.GGUFValue]
 
-def read_config(path: Path, name: str) -> Config:
+
+def read_config(path: Path, name: str, remedy: str = HOW_TO_GET_A_GGUF) -> Config:
     """The model's `config.json`, if it describes a model that `convert` can handle."""
     config = read_json(path)
     found = ", ".join(config.get("architectures") or ["unknown"])
     config = config | (config.get("text_config") or {}) | {"architectures": [found]}
-    if found not in _ARCHITECTURES or "quantization_config" in config or not llama.is_plain(config):
-        kinds = "plain Llama-architecture models, SmolLM3, BERT and SmolVLM"
-        raise InputError.at(name, f"sdgq converts only {kinds}, and this is {found}. {HOW_TO_GET_A_GGUF}")
+    if found not in _ARCHITECTURES:
+        kinds = "Llama, Mistral, Qwen2, Qwen3, SmolLM3, BERT and SmolVLM"
+        raise InputError.at(name, f"sdgq converts only {kinds} models, and this is {found}. {remedy}")
+    with _refusing(name, remedy):
+        if config.get("quantization_config") or config.get("quantization"):
+            raise ValueError("its weights are quantized")
+        if found not in bert.ARCHITECTURES:
+            llama.check(config)
     return config
 
 
-def convert(folder: Path, target: Path, quant: str) -> None:
+def read_header(folder: Path, name: str, remedy: str) -> Header:
+    """What `convert` would write before the tensors. It needs no weights, and refuses what `convert` would."""
+    config = read_config(folder / "config.json", name, remedy)
+    with _refusing(name, remedy):
+        return _described(folder, config).kv_data[0]
+
+
+def convert(folder: Path, target: Path, quant: str, overrides: Header | None = None) -> None:
     """A vision model's projector goes beside `target`, which is written last."""
-    config = read_config(folder / "config.json", str(folder))
-    [architecture], unquantized = config["architectures"], target.with_suffix(".f16")
+    config, unquantized = read_config(folder / "config.json", str(folder)), target.with_suffix(".f16")
     try:
-        if architecture in smolvlm.ARCHITECTURES:
-            write(_filled(target.with_name(f"mmproj-{target.name}"), "clip", smolvlm, folder, config))
-        is_bert = architecture in bert.ARCHITECTURES
-        name, kind = ("bert", bert) if is_bert else (llama.ARCHITECTURES.get(architecture, "llama"), llama)
-        writer = _filled(unquantized, name, kind, folder, config)
-        add_tokenizer(writer, folder, config)
-        write(writer)
+        with _refusing(str(folder), HOW_TO_GET_A_GGUF):
+            if config["architectures"][0] in smolvlm.ARCHITECTURES:
+                projector = gguf.GGUFWriter(None, "clip", use_temp_file=True)
+                smolvlm.add_shape(projector, folder, config)
+                _save(projector, smolvlm.tensors(folder, config), target.with_name(f"mmproj-{target.name}"))
+            writer = _described(folder, config)
+            writer.kv_data[0].update(overrides or {})
+            _save(writer, _kind(config).tensors(folder, config), unquantized)
         quantize(unquantized, target, quant)
-    except (ValueError, KeyError) as error:
-        why = f"its config has no {error}" if isinstance(error, KeyError) else error
-        raise InputError.at(folder, f"sdgq cannot convert this model: {why}. {HOW_TO_GET_A_GGUF}") from error
     finally:
         unquantized.unlink(missing_ok=True)
 
 
-def _filled(path: Path, name: str, kind: ModuleType, folder: Path, config: Config) -> gguf.GGUFWriter:
-    writer = gguf.GGUFWriter(path, name, use_temp_file=True)
+@contextmanager
+def _refusing(name: str, remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, KeyError) as error:
+        why = f"its config has no {error}" if isinstance(error, KeyError) else error
+        raise InputError.at(name, f"sdgq cannot convert this model: {why}. {remedy}") from error
+
+
+def _kind(config: Config) -> ModuleType:
+    return bert if config["architectures"][0] in bert.ARCHITECTURES else llama
+
+
+def _described(folder: Path, config: Config) -> gguf.GGUFWriter:
+    kind = _kind(config)
+    writer = gguf.GGUFWriter(None, "bert" if kind is bert else llama.architecture(config), use_temp_file=True)
     kind.add_shape(writer, folder, config)
-    for tensor_name, tensor in kind.tensors(folder, config):
-        writer.add_tensor(tensor_name, tensor)
+    add_tokenizer(writer, folder, config)
     return writer
+
+
+def _save(writer: gguf.GGUFWriter, tensors: Tensors, path: Path) -> None:
+    for name, tensor in tensors:
+        writer.add_tensor(name, tensor)
+    writer.path = path
+    write(writer)
 
 
 def write(writer: gguf.GGUFWriter) -> None:

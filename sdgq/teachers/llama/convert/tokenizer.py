@@ -11,6 +11,7 @@ from sdgq.teachers.llama.convert.folder import read_json
 
 # llama.cpp knows ways of splitting text by name. A wrong name would tokenize wrongly without an error.
 _LLAMA3_SPLIT = r"[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}|"
+_QWEN2_SPLIT = r"[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|"
 _BYTE_TOKEN = re.compile(r"<0x[0-9A-F]{2}>")
 
 
@@ -53,6 +54,8 @@ def _add_word_pieces(writer: gguf.GGUFWriter, names: list[str], types: list[Toke
 
 
 def _tokens(tokenizer: dict[str, Any], size: int) -> tuple[list[str], list[TokenType]]:
+    if max(tokenizer["model"]["vocab"].values()) >= size:
+        raise ValueError("its tokenizer has more tokens than its weights")
     names, types = [f"[PAD{token}]" for token in range(size)], [TokenType.UNUSED] * size
     for name, token in tokenizer["model"]["vocab"].items():
         is_byte = tokenizer["model"].get("byte_fallback") and _BYTE_TOKEN.fullmatch(name)
@@ -72,6 +75,9 @@ def _splitter_name(tokenizer: dict[str, Any]) -> str:
         return "smollm"
     if kinds == ["ByteLevel"]:
         return "gpt-2"
-    if kinds == ["Split", "ByteLevel"] and _LLAMA3_SPLIT in steps[0]["pattern"].get("Regex", ""):
+    pattern = steps[0]["pattern"].get("Regex", "") if kinds == ["Split", "ByteLevel"] else ""
+    if _LLAMA3_SPLIT in pattern:
         return "llama-bpe"
+    if _QWEN2_SPLIT in pattern:
+        return "qwen2"
     raise ValueError("its way of splitting text into words is unknown")
