@@ -1,0 +1,1 @@
+"""Fine-tuning a student, and making a model that runs of it."""
