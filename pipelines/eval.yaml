@@ -4,4 +4,4 @@ output: {type: table, keep: [reply]}
 blocks:
   - name: reply
     type: LLMMessagesBlock
-    config: {input_col: messages, output_col: reply, keep_unfinished: true, gen_kwargs: {max_tokens: 128}}
+    config: {input_col: messages, output_col: reply, max_tokens_col: max_tokens, keep_unfinished: true}

@@ -195,6 +195,8 @@ class ChunkInput(_Input):
     """Which share of a mix it is for, such as the refusals."""
     text_id: str = ""
     """Only where `--exclude` has cut its text: the hash of the whole, by which its rows keep their side of a split."""
+    taught: tuple[str, ...] = ()
+    """Only for an exam: the dataset's questions on it."""
 
     @property
     def section(self) -> str:

@@ -1,50 +1,62 @@
-"""Asking models a dataset's held-out questions, with no source, and scoring their replies."""
+"""Asking models questions on the documents, and general tasks, and scoring their replies."""
 
-import json
+import logging
 import secrets
-import tempfile
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from sdgq.api.plan import make_plan
+from sdgq.api import exam, judge
+from sdgq.api.model_runs import ModelRuns
 from sdgq.api.session import session
 from sdgq.api.status import OnStatus, ignore
-from sdgq.api.submit import submit
-from sdgq.api.supervision import for_model, run_until_done, settings_of
-from sdgq.broker.reading import Reader
-from sdgq.collector.export.folder import read_manifest
-from sdgq.config.options import EvalOptions, PlanOptions
-from sdgq.errors import InputError, SdgqError
-from sdgq.files.tables import open_table
-from sdgq.paths import BUILT_IN
-from sdgq.planning.inputs import column_aliases
-from sdgq.records import Columns
-from sdgq.text.scoring import gives_answer, interval
+from sdgq.api.supervision import settings_of
+from sdgq.collector import archive
+from sdgq.collector.export.folder import check_readable
+from sdgq.config.options import EvalOptions
+from sdgq.errors import InputError, counted
+from sdgq.evaluation import general, page, questions, scores
+from sdgq.evaluation.questions import Question, QuestionSet
+from sdgq.evaluation.scores import Answered
+from sdgq.records import Columns, estimate_tokens
+from sdgq.sensitive.masking import Masking
 from sdgq.worker.settings import Settings, prepare
 
-_NEEDED = ("question", "answer")
+log = logging.getLogger(__name__)
+
+PAGE = Path("sdgq-eval.html")
+_FEWEST_TOKENS, _MOST_TOKENS = 128, 512
+"""That a reply may take. Between them, it may be twice as long as the reference."""
 
 
-def evaluate(options: EvalOptions, on_status: OnStatus = ignore) -> Columns:
-    """The report that `--json` prints. Each model's replies are one run, which is removed afterwards."""
-    models, workers = _models(options), options.workers or 1
-    file, tests = _test_file(options.source)
-    questions, scores = _questions(file), []
-    with tempfile.TemporaryDirectory() as scratch, session(options.redis_url, temporary=True) as opened:
-        asked = Path(scratch, "questions.jsonl")
-        asked.write_text("".join(json.dumps({"messages": one["messages"]}) + "\n" for one in questions))
-        plan = make_plan(PlanOptions([BUILT_IN / "eval.yaml"], dataset=str(asked), deterministic=options.deterministic))
-        # An endpoint's model may have been trained again under its name, so no earlier reply can stand for it.
-        anew = [one.model_copy(update={"occasion": secrets.token_hex()}) if one.endpoint_url else one for one in models]
-        for settings, identity in [prepare(settings, workers) for settings in anew]:  # A wrong name fails first.
-            run = submit(for_model(plan, identity), opened, remember=False)
-            try:
-                replies = _replies(
-                    run_until_done(opened, run, settings, workers, on_status), identity.name, len(questions)
-                )
-            finally:
-                opened.runs.remove(run)
-            scores.append({"model": identity.name} | _score(questions, replies))
-    return {"tests": tests, "models": scores}
+class Replies(NamedTuple):
+    model: str
+    answered: list[Answered]
+    general: list[str]
+    with_passage: list[Answered]
+
+
+def evaluate(
+    options: EvalOptions, on_status: OnStatus = ignore, given: QuestionSet | None = None, page_at: Path | None = PAGE
+) -> Columns:
+    """The report that `--json` prints. `given` takes the place of the source's questions."""
+    # All that can be wrong is found before the first question is asked.
+    scored, judging, workers = _models(options), judge.judge_settings(options), options.workers or 1
+    if options.exam:
+        _check_exam(Path(options.source), judging)
+    asked = given or (None if options.exam else questions.read(options.source))
+    with session(options.redis_url, temporary=True) as opened:
+        models = [ModelRuns(opened, *prepare(settings, workers), workers, on_status) for settings in scored]
+        judge_ = ModelRuns(opened, *judge.prepared(judging, workers), workers, on_status) if judging else None
+        if judge_:
+            judge.check(judge_)
+            if options.exam:
+                exam.write(Path(options.source), options.exam, judge_)
+        asked = asked or questions.read(options.source)
+        replies = [_ask(model, asked.questions, is_base=not number) for number, model in enumerate(models)]
+        report = {"tests": asked.tests} | _scores(replies, judge_)
+    report = Masking().apply(report)[0]
+    return report | {"page": _write_page(report, page_at) if page_at else None}
 
 
 def _models(options: EvalOptions) -> list[Settings]:
@@ -52,63 +64,63 @@ def _models(options: EvalOptions) -> list[Settings]:
         raise InputError("Give --model: a model to score. Repeat it to compare several.")
     if options.lora and options.endpoint_url:
         raise InputError("--lora is for a local model. Give the endpoint's name for the adapter as a --model.")
+    # An endpoint's model may have been trained again under its name, so no earlier reply can stand for it.
+    occasion = secrets.token_hex() if options.endpoint_url else ""
     adapted = [settings_of(options, options.model[-1], lora=lora) for lora in options.lora]
-    return [settings_of(options, model) for model in options.model] + adapted
+    return [settings_of(options, model, occasion=occasion) for model in options.model] + adapted
 
 
-def _replies(reader: Reader, model: str, count: int) -> list[str]:
-    results = (result for outcome in reader.outcomes() for result in outcome.results)
-    replies = {row.input_row: row.columns["reply"] for result in results for row in result.rows}
-    if len(replies) < count:
-        why = "; ".join([*reader.failures(), *reader.progress().rejected][:3])
-        raise SdgqError(f"{model} gave no reply to {count - len(replies)} questions: {why}")
-    return [replies[number] for number in range(count)]
+def _check_exam(folder: Path, judging: Settings | None) -> None:
+    if judging is None:
+        raise InputError("The judge writes the exam, so --exam needs one. Name a model with --judge.")
+    check_readable(folder, "--exam needs an output folder. A file is scored as it is.")
+    exam.check(folder, [run.spec for run in archive.read(folder)[0]])
 
 
-def _test_file(source: str) -> tuple[str, str]:
-    """The file, and what its questions test: `wordings` of taught facts, `untaught` facts, or `unknown`."""
-    manifest = read_manifest(Path(source))
-    if manifest is None:
-        return source, "unknown"
-    for name in manifest["files"]:
-        if name.startswith("data/test-"):
-            return str(Path(source, name)), "wordings" if manifest["options"]["split_by"] == "question" else "untaught"
-    remedy = f"Make one: sdgq collect {source} --test-size 0.2 --split-by question -o {source}"
-    raise InputError.at(source, f"has no test split. {remedy}")
+def _ask(model: ModelRuns, asked: Sequence[Question], is_base: bool) -> Replies:
+    """In one run, so that the model is loaded once. Only the base also answers with the passages."""
+    name, tasks = model.identity.name, general.tasks()
+    reading = asked if is_base and any(one.passage for one in asked) else []
+    log.info("Asking %s.", name)
+    rows = [_request(one) for one in asked]
+    rows += [{"messages": [{"role": "user", "content": one.ask}], "max_tokens": general.REPLY_TOKENS} for one in tasks]
+    made = model.each("eval", rows + [_request(one, with_passage=True) for one in reading], optional=len(reading))
+    if lacking := made.count(None):
+        log.warning("%s gave no reply with %s. Each is a miss. Raise --ctx.", name, counted(lacking, "long passage"))
+    said = [row.columns["reply"] if row else "" for row in made]
+    with_passage = list(map(Answered, reading, said[len(rows) :]))
+    return Replies(name, list(map(Answered, asked, said)), said[len(asked) : len(rows)], with_passage)
 
 
-def _questions(file: str) -> list[Columns]:
-    table = open_table(file)
-    names = {name: name for name in table.columns} | column_aliases(_NEEDED, table.columns)
-    if not names.keys() >= set(_NEEDED):
-        remedy = "Name them so, or collect the dataset with --format messages."
-        raise InputError.at(
-            file, f"needs the columns `question` and `answer`, and has {', '.join(table.columns)}. {remedy}"
-        )
-    questions = []
-    for number, row in enumerate(table.rows(), 1):
-        question, answer = ("" if (value := row[names[name]]) is None else str(value).strip() for name in _NEEDED)
-        if not (question and answer):
-            raise InputError.at(file, f"row {number} lacks its question or its answer. Fill it in, or remove the row.")
-        questions.append(
-            {"question": question, "answer": str(row.get("short_answer") or answer), "messages": _turns(row, question)}
-        )
-    return questions
+def _request(question: Question, with_passage: bool = False) -> Columns:
+    room = min(max(_FEWEST_TOKENS, 2 * estimate_tokens(question.answer)), _MOST_TOKENS)
+    return {"messages": question.messages(with_passage), "max_tokens": room}
 
 
-def _turns(row: Columns, question: str) -> list[Columns]:
-    """As the student met it in training: behind the system prompt, and with a skill's context."""
-    said = row["messages"] if isinstance(row.get("messages"), list) else []
-    system = [{"role": "system", "content": turn["content"]} for turn in said[:1] if turn["role"] == "system"]
-    context = f"{row['context']}\n\n" if row.get("kind") == "grounded_skill" else ""
-    return [*system, {"role": "user", "content": context + question}]
+def _scores(replies: Sequence[Replies], judge_: ModelRuns | None) -> Columns:
+    base = replies[0]
+    is_right: scores.IsRight = scores.by_words
+    if judge_:
+        log.info("%s judges the replies.", judge_.identity.name)
+        answered = (one for model in replies for one in (*model.answered, *model.with_passage))
+        is_right = judge.verdicts(judge_, answered).__getitem__
+
+    def of(model: Replies, answered: Sequence[Answered]) -> Columns:
+        on_tasks = scores.on_general_tasks(model.general, base.general)
+        return {"model": model.model, **scores.on_questions(answered, is_right), "general": on_tasks}
+
+    return {
+        "models": [of(model, model.answered) for model in replies],
+        "with_passage": of(base, base.with_passage) if base.with_passage else None,
+        "judge": judge_.identity.name if judge_ else None,
+    }
 
 
-def _score(questions: list[Columns], replies: list[str]) -> Columns:
-    missed = [
-        {"question": one["question"], "answer": one["answer"], "reply": reply}
-        for one, reply in zip(questions, replies, strict=True)
-        if not gives_answer(reply, one["answer"], one["question"])
-    ]
-    total, right = len(questions), len(questions) - len(missed)
-    return {"questions": total, "correct": right / total, "interval": interval(right, total), "missed": missed}
+def _write_page(report: Columns, path: Path) -> str | None:
+    """The scores are paid for, so a page that cannot be written does not cost them."""
+    try:
+        path.write_text(page.render(report), encoding="utf-8", errors="replace")
+    except OSError as error:
+        log.warning("Could not write %s: %s. For the page, repeat the command in another folder.", path, error.strerror)
+        return None
+    return str(path)

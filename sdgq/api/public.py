@@ -107,7 +107,7 @@ def preview(options: RunOptions) -> dict[str, Any]:
 
 @_takes(EvalOptions)
 def eval(options: EvalOptions) -> dict[str, Any]:
-    """The scores of one model or several, as `sdgq eval --json` prints them."""
+    """The scores of one model or several, as `sdgq eval --json` prints them. It writes the page too."""
     return evaluating.evaluate(options)
 
 

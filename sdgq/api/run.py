@@ -3,8 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
+from sdgq.api import exam
 from sdgq.api.auxiliary import AuxiliaryRuns
 from sdgq.api.captions import Captions
+from sdgq.api.model_runs import ModelRuns
 from sdgq.api.plan import make_plan
 from sdgq.api.refresh import EarlierOutput
 from sdgq.api.session import Session, session
@@ -15,9 +17,11 @@ from sdgq.api.supervision import for_model, run_until_done, settings_of
 from sdgq.broker.reading import Reader
 from sdgq.collector import origin, verdicts
 from sdgq.collector.collect import Summary, check_output, check_replaceable, collect
+from sdgq.collector.exam import RENEW_EXAM
 from sdgq.collector.export.files import check_options
 from sdgq.collector.top_up import top_up
 from sdgq.config.options import DatasetOptions, RunOptions, SubmitOptions
+from sdgq.errors import SdgqError
 from sdgq.planning.shares import with_wordings
 from sdgq.producer.vision import Caption
 from sdgq.records import StoredRun
@@ -42,6 +46,8 @@ def run(options: RunOptions, on_status: OnStatus = ignore) -> Summary:
     check_replaceable(origin.of_run(plan.spec) | origin.of_recipe(options.recipe), options)
     if not options.recipe:  # It may bring rows of other types.
         check_options({pipeline.output.type for pipeline in plan.pipelines.values()}, options)
+    if options.exam:
+        exam.check(options.output, [plan.spec])
     earlier = EarlierOutput(options)
     earlier.warn_of_held_out_rows()
     auxiliary.check(options.embedding_model, "embed")
@@ -58,7 +64,20 @@ def run(options: RunOptions, on_status: OnStatus = ignore) -> Summary:
         # The same content may have been submitted before, from other paths.
         own = {"paths": plan.spec.paths, "captions": captions.to_keep(masking_of(options))}
         stored = replace(stored, spec=stored.spec.model_copy(update=own))
-        return collect([stored], options, open_run, auxiliary.embed)
+        summary = collect([stored], options, open_run, auxiliary.embed)
+        writer = ModelRuns(opened, settings, identity, workers, on_status)
+        return _with_exam(summary, options.exam, writer) if options.exam else summary
+
+
+def _with_exam(summary: Summary, size: int, writer: ModelRuns) -> Summary:
+    """The dataset is written by now, and is reported whatever becomes of the exam."""
+    if summary.share_done < 1:
+        return replace(summary, warnings=[*summary.warnings, "The budget is spent, so no exam was written."])
+    try:
+        exam.write(summary.output, size, writer)
+    except SdgqError as error:
+        return replace(summary, warnings=[*summary.warnings, f"No exam was written. {error}"], is_incomplete=True)
+    return replace(summary, warnings=[one for one in summary.warnings if not one.endswith(RENEW_EXAM)])
 
 
 def own_settings(options: RunOptions) -> Settings:

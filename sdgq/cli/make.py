@@ -153,9 +153,9 @@ def inspect(given: Given, in_full: bool, as_json: bool) -> None:
 @command(EvalOptions, "eval")
 @switch("--json as_json", "Print the scores, and every miss, as JSON.")
 def evaluate(given: Given, as_json: bool) -> None:
-    """Ask models the held-out questions, with no source, and score their answers.
+    """Score models side by side: what they know of the documents, make up, and have forgotten.
 
-    DIR is an output folder with a test split. FILE is a dataset with `question` and `answer` columns.
+    DIR is an output folder with an exam or a test split. FILE is a dataset with `question` and `answer` columns.
     """
     from sdgq.api.evaluate import evaluate
     from sdgq.cli import progress, reports

@@ -18,12 +18,7 @@ if TYPE_CHECKING:
 
 _TOP_REASONS = 3
 _REJECTIONS_SHOWN = 8
-_MISSES_SHOWN = 10
-_TESTS = {
-    "wordings": ": new wordings of facts that were taught.",
-    "untaught": " on facts that were never taught. To test the taught ones, collect with --split-by question.",
-    "unknown": ".",
-}
+_MISSES_SHOWN = 3
 
 
 def say(text: str = "", err: bool = False) -> None:
@@ -169,11 +164,18 @@ def validation(report: dict[str, list[dict[str, Any]]]) -> None:
 
 
 def evaluation(report: dict[str, Any]) -> None:
+    from sdgq.evaluation import table
+
+    say(f"{table.heading(report)}\n")
+    rows = table.rows(report)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  ".join(["", *map(str.ljust, row, widths)]).rstrip())
     last = report["models"][-1]
-    say(counted(last["questions"], "question") + _TESTS[report["tests"]])
-    for one in report["models"]:
-        say(f"  {one['correct']:4.0%} right ({one['interval'][0]:.0%} to {one['interval'][1]:.0%})  {one['model']}")
     if missed := last["missed"]:
-        say(f"\n{last['model']} missed {len(missed)}{'; --json lists all' if len(missed) > _MISSES_SHOWN else ''}:\n")
+        say(f"\n{last['model']} missed {len(missed)}{', such as' if len(missed) > _MISSES_SHOWN else ''}:")
+    say()
     for miss in missed[:_MISSES_SHOWN]:
-        _fields({name.capitalize(): text for name, text in miss.items()})
+        _fields({name.capitalize(): miss[name] for name in ("question", "answer", "reply")})
+    if report["page"]:
+        say(f"{report['page']} has each miss beside its evidence.")

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
-from sdgq.collector import advice, archive, changes, copies, origin, verdicts
+from sdgq.collector import advice, archive, changes, copies, exam, origin, verdicts
 from sdgq.collector.curate import chain, conflicts, excluded, negatives, recipe, split, unwanted
 from sdgq.collector.curate.contamination import EvaluationSet
 from sdgq.collector.curate.mix import mix
@@ -114,6 +114,7 @@ def collect(
             _check_file_not_fuller(summary, options)
             one_file.move_out(draft, configurations, output, inputs.origin)
             return _train_only(summary)
+    summary.warnings.extend(exam.carry_over(final, inputs.folders))
     if options.push_to_hub:
         hub.push(final, hub_card, configurations, options)
     return summary

@@ -22,6 +22,7 @@ _PIPELINES = "grounded (the default), assistant, preference, retrieval, reasonin
 _CONFIG = "The project file. Default: sdgq.yaml, if it is here."
 _DETERMINISTIC = "The same data files, byte for byte, however the work is spread."
 _EMBEDDING = "Find paraphrases, and hard negatives, by meaning, with this model."
+_EXAM = "Write N questions for scoring, apart from the training rows."
 _MEASURED = "Default: what is measured to be faster."
 
 
@@ -179,6 +180,7 @@ class RunOptions(SubmitOptions, DatasetOptions, WorkerOptions):
 
     model: str | None = option("M", NAME_OR_FILE, f"{_MODEL} Default: {DEFAULT_MODEL}.", is_main=True)
     price: str | None = option("IN/OUT", PRICE, "What a million tokens in and out cost, as in 0.15/0.60.")
+    exam: int | None = option("N", COUNT, _EXAM)
 
 
 @dataclass(frozen=True)
@@ -199,8 +201,15 @@ class EvalOptions(FleetOptions):
     source: str = option(
         "DIR|FILE",
         FILE,
-        "An output folder with a test split, or a file with `question` and `answer`.",
+        "An output folder with an exam or a test split, or a file with `question` and `answer`.",
         is_argument=True,
     )
-    model: Sequence[str] = option("M", NAME_OR_FILE, "A model to score. Repeat it to compare.", (), is_main=True)
+    model: Sequence[str] = option(
+        "M", NAME_OR_FILE, "A model to score. Repeat it, with the base first.", (), is_main=True
+    )
     lora: Sequence[str] = option("FILE", FILE, "Also score the last model with this GGUF adapter.", (), is_main=True)
+    judge: str | None = option(
+        "M|none", NAME_OR_FILE, f"The model that scores the replies. Default: {DEFAULT_MODEL}.", is_main=True
+    )
+    judge_url: str | None = option("URL", TEXT, "An OpenAI-compatible server that has the judge.", is_main=True)
+    exam: int | None = option("N", COUNT, f"{_EXAM} The judge writes them.", is_main=True)

@@ -54,7 +54,7 @@ def _for_same_kind_of_input(stored: dict[str, Any], given: dict[str, Any]) -> di
     if _TABLE_OPTIONS.isdisjoint(name for name, value in given.items() if value) or _TABLE_OPTIONS & stored.keys():
         return stored
     own = {option.name for option in (*options_of(PlanOptions), *options_of(DatasetOptions))} - {"model", "redact"}
-    return {name: value for name, value in stored.items() if name not in own}
+    return {name: value for name, value in stored.items() if name not in own | {"exam"}}
 
 
 def read(path: Path) -> dict[str, Any]:

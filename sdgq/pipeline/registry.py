@@ -12,7 +12,7 @@ from sdgq.pipeline.grounded import checks, distractors, judges
 from sdgq.pipeline.grounded.block import QABlock
 from sdgq.pipeline.job import PASS, Job, gather, pass_of
 from sdgq.pipeline.prompt import Prompt
-from sdgq.pipeline.tasks import assistant, faults, refusals, solutions, tools
+from sdgq.pipeline.tasks import assistant, exam, faults, refusals, solutions, tools
 from sdgq.records import Columns
 
 
@@ -61,7 +61,7 @@ _LLM = (llm.LLMBlock, llm.ConditionalLLMBlock, llm.LLMMessagesBlock, IterBlock)
 _MOVING = (columns.DuplicateColumnsBlock, columns.RenameColumnsBlock, columns.FlattenColumnsBlock)
 _VALUES = (columns.CombineColumnsBlock, columns.SelectorBlock, columns.SamplePopulatorBlock)
 _CHOOSING = (filter.FilterByValueBlock, columns.SetToMajorityValueBlock, judges.JudgeBlock, checks.CheckBlock)
-_KNOWLEDGE = (QABlock, distractors.DistractorBlock, faults.FaultBlock, assistant.AssistantBlock)
+_KNOWLEDGE = (QABlock, distractors.DistractorBlock, faults.FaultBlock, assistant.AssistantBlock, exam.ExamBlock)
 _SKILLS = (skills.DrawBlock, skills.NoveltyBlock)
 _OTHERS = (refusals.RefusalBlock, solutions.SolveBlock, tools.ToolBlock, embedding.EmbeddingBlock)
 BUILT_IN_BLOCKS: dict[str, type[Block]] = {"LLMLogProbBlock": llm.LLMBlock} | {

@@ -1,13 +1,16 @@
 """The rules on a question."""
 
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 
+from sdgq.text.language import Language
 from sdgq.text.rules import STUTTER, QAContext, Rule, Violation, across_languages, lacking, supposed, unknown
 from sdgq.text.sentences import sentences
 from sdgq.text.words import content, names, numbers, words
 
 _NO_SUBJECT = "the question names no subject"
+_NEARLY_THE_SAME = 0.6
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|`[^`]*`')
 _FLAG = re.compile(r"(?<![\w-])--\w[\w-]*")
 
@@ -107,6 +110,18 @@ def is_no_seed(qa: QAContext) -> Violation | None:
         if asked == qa.stems(seed) and words(seed)[:1] == words(qa.question)[:1]:
             return Violation("a copy of a seed", seed)
     return None
+
+
+def most_alike(question: str, others: Iterable[str], language: Language) -> str:
+    """The one of `others` that is nearly this question, by the share of their key words that both have. Or none."""
+    own = set(content(question, language))
+
+    def likeness(other: str) -> float:
+        stems = set(content(other, language))
+        return len(own & stems) / len(own | stems) if own else float(words(other) == words(question))
+
+    best = max(others, key=likeness, default="")
+    return best if best and likeness(best) >= _NEARLY_THE_SAME else ""
 
 
 QUESTION: tuple[Rule, ...] = (

@@ -29,8 +29,10 @@ def test_a_csv_file_comes_back_with_the_texts_that_pandas_takes_for_missing(tmp_
     assert list(made) == [{"country": "NA", "input_row": 0, "output": "None"}]
 
 
-def test_eval_scores_one_model_or_several(tmp_path, endpoint):
+def test_eval_scores_one_model_or_several(tmp_path, endpoint, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (questions := tmp_path / "a.csv").write_text("question,answer\nHow many?,12")
     endpoint.script = lambda body: "12" if body["model"] == "tuned" else "7"
-    report = sdgq.eval(questions, model=["base", "tuned"], endpoint_url=endpoint.url)
+    report = sdgq.eval(questions, model=["base", "tuned"], endpoint_url=endpoint.url, judge="none")
+    assert "How many?" in (tmp_path / report["page"]).read_text()
     assert [(one["model"], one["correct"]) for one in report["models"]] == [("base", 0), ("tuned", 1)]

@@ -108,6 +108,26 @@ def able(question=None, answer=sentence, judge=lambda prompt: "Yes"):
     return script
 
 
+def examiner():
+    """The script of a good writer of exams on `facts`."""
+
+    def pair(text):
+        title, number, count = re.match(r"(\w+) crate number (\d+) holds (\d+)", text).groups()
+        return f"How many bolts would I find inside {title} box {number}?", f"{count}."
+
+    def script(prompt):
+        if "\nAsk about: " in prompt:
+            return f"Who painted {field('Passage', prompt).partition(' holds')[0]}?"
+        if prompt.startswith("Decline: "):
+            return "I'm sorry, I do not know who did that."
+        if prompt.endswith("answer the message?"):
+            return "No"
+        texts = re.findall(r"^Text: (\w+ crate .*)", prompt, re.MULTILINE)
+        return pairs(*map(pair, texts)) if texts else able()(prompt)
+
+    return script
+
+
 def facts(count, title="Depot", per_section=3):
     """A document of `count` sentences, each a span with a fact of its own."""
     lines = [f"# {title}"]

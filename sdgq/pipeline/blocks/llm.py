@@ -228,9 +228,11 @@ class LLMMessagesBlock(ModelBlock):
     input_col: str
     output_col: str
     keep_unfinished: bool = False
+    max_tokens_col: str = ""
+    """A column that has each row's own `max_tokens`."""
 
     def reads(self) -> Iterable[str]:
-        return (self.input_col,)
+        return filter(None, (self.input_col, self.max_tokens_col))
 
     def writes(self) -> Iterable[str]:
         return (self.output_col,)
@@ -246,12 +248,14 @@ class LLMMessagesBlock(ModelBlock):
             settings = settings.model_copy(update={"temperature": 0.7})
 
         async def chat(row: Columns) -> list[Columns]:
+            own = {"max_tokens": row[self.max_tokens_col]} if self.max_tokens_col else {}
             try:
-                request = settings.request(
+                request = settings.model_copy(update=own).request(
                     tuple(Message(role=turn["role"], content=turn["content"]) for turn in row[self.input_col])
                 )
             except (ValidationError, TypeError, KeyError) as error:
                 need = f"{self.input_col} needs a role and content in each"
+                need += f", and {self.max_tokens_col} a whole number" if own else ""
                 raise Unanswered("not a list of messages", need) from error
             replies = await gather(ask_with_room(job, request, pass_of(row), n) for n in range(count))
             texts = [

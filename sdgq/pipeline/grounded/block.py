@@ -49,6 +49,9 @@ class QABlock(Block):
     def targets(self, row: Columns, wording: int, job: Job) -> list[Target]:
         return targets_of(row, wording, job)
 
+    def violation(self, candidate: Candidate, is_quoted: bool, job: Job) -> Violation | None:
+        return checks.by_rules(candidate, is_quoted)
+
     async def ask_in_turns(self, rows: list[Columns], job: Job) -> list[Candidate]:
         """A fact has one wording a turn, so that each can be told of those before it."""
         kept: list[Candidate] = []
@@ -84,7 +87,7 @@ class QABlock(Block):
                 )
                 continue
             candidate = candidate_of(target, result, job, is_quoted)
-            candidate.violation = checks.by_rules(candidate, is_quoted)
+            candidate.violation = self.violation(candidate, is_quoted, job)
             if not candidate.violation and (repeat := repeat_in(earlier + candidates, candidate)):
                 twin, candidate.violation = repeat
                 twins.append((twin, candidate))

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import ClassVar
 
+from pydantic import Field
+
 from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.job import SCORES, Job, Reject, gather
@@ -60,6 +62,7 @@ class JudgeBlock(Block):
     prompt: Prompt
     reason: str
     """What a rejection is counted as."""
+    accepts_from: float = Field(ACCEPTS_FROM, ge=0, le=1)
 
     def reads(self) -> Iterable[str]:
         return self.prompt.variables()
@@ -71,7 +74,7 @@ class JudgeBlock(Block):
         async def judge(row: Columns) -> list[Columns]:
             score = await chance_of_yes(self.prompt.render(row), job)
             scored = row | {SCORES: row.get(SCORES, {}) | {job.stage: round(score, 3)}}
-            if score < ACCEPTS_FROM:
+            if score < self.accepts_from:
                 job.reject(scored, self.reason)
                 return []
             return [scored]

@@ -1,0 +1,56 @@
+"""The model that decides whether replies are right."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from sdgq.api.model_runs import ModelRuns
+from sdgq.api.supervision import settings_of
+from sdgq.config.options import EvalOptions
+from sdgq.errors import InputError, SdgqError
+from sdgq.evaluation.questions import Question
+from sdgq.evaluation.scores import Answered
+from sdgq.pipeline.grounded.judges import ACCEPTS_FROM
+from sdgq.records import Identity
+from sdgq.worker.settings import Settings, prepare, settings_for_second
+
+NONE = "none"
+
+
+def judge_settings(options: EvalOptions) -> Settings | None:
+    """The options that fit only the scored models, such as their context, are not the judge's."""
+    if options.judge_url and options.judge in (None, NONE):
+        raise InputError("--judge-url needs --judge: the name under which that server has the model.")
+    if options.judge == NONE:
+        return None
+    own = settings_of(replace(options, endpoint_url=options.judge_url, ctx=None, mmproj=None), options.judge)
+    return own if options.judge_url else settings_for_second(own.model, own)
+
+
+def prepared(settings: Settings, workers: int) -> tuple[Settings, Identity]:
+    """The user may never have named this model, so its error says what it is for."""
+    try:
+        return prepare(settings, workers, ("generate",))
+    except SdgqError as error:
+        raise type(error)(
+            f"The judge cannot be used. {error}\nName another with --judge, or give --judge none."
+        ) from error
+
+
+def check(judge: ModelRuns) -> None:
+    """Only a request shows that a server is up, takes the key and has the model."""
+    if judge.identity.is_endpoint:
+        chances(judge, [Answered(Question("What is 1 + 1?", "2"), "It is two.")])
+
+
+def verdicts(judge: ModelRuns, answered: Iterable[Answered]) -> dict[Answered, bool]:
+    return {one: chance >= ACCEPTS_FROM for one, chance in chances(judge, answered).items()}
+
+
+def chances(judge: ModelRuns, answered: Iterable[Answered]) -> dict[Answered, float]:
+    """That each reply is right. Those to one question go together, and so share more of their prompts."""
+    found = dict.fromkeys(sorted(answered, key=lambda one: one.question.question), 0.0)
+    for pipeline, is_covered in (("eval_judge", True), ("eval_declines", False)):
+        own = [one for one in found if one.question.is_covered == is_covered and one.reply.strip()]
+        rows = [{"question": asked.question, "answer": asked.answer, "reply": reply} for asked, reply in own]
+        found |= {one: row.scores["judge"] for one, row in zip(own, judge.each(pipeline, rows), strict=True) if row}
+    return found
