@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from sdgq.training.chat_format import ChatFormat
 
 _MAY_BE_SYNTAX = re.compile(r'[{"](?=[{"]|\Z)|[^ -~\n]')
+_SAMPLING = {"temperature": 0, "repeat_penalty": 1, "num_predict": 1024}
+"""A penalty would steer a reply from its question's names and numbers. Without one, a small model may loop."""
 
 
 def modelfile(model: str, chat: ChatFormat, stops: Sequence[str], adds_bos: bool, system_prompt: str | None) -> str:
@@ -29,8 +31,7 @@ def modelfile(model: str, chat: ChatFormat, stops: Sequence[str], adds_bos: bool
     if system_prompt and _can_quote(system_prompt) and before_system + system_prompt + after_system == opening:
         lines.append(f'SYSTEM """{system_prompt}"""')
     lines += [f'PARAMETER stop "{stop}"' for stop in stops if _can_quote(stop)]
-    # A penalty would turn a reply away from the names and numbers in its question.
-    return "\n".join([*lines, "PARAMETER temperature 0", "PARAMETER repeat_penalty 1", ""])
+    return "\n".join([*lines, *(f"PARAMETER {name} {value}" for name, value in _SAMPLING.items()), ""])
 
 
 def _can_quote(text: str) -> bool:

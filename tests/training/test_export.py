@@ -97,12 +97,13 @@ def test_a_system_prompt_stays_text_in_the_modelfile(tmp_path, system_prompt, is
     assert rest.startswith(f'\nSYSTEM """{system_prompt}"""\n' if is_stated else "\nPARAMETER stop")
 
 
-def test_matrices_are_q8_0_and_replies_are_greedy(tmp_path):
+def test_matrices_are_q8_0_and_replies_are_greedy_and_bounded(tmp_path):
     export(write_student(tmp_path), tmp_path, None)
     reader = gguf.GGUFReader(tmp_path / "model.gguf")
     assert {tensor.tensor_type.name for tensor in reader.tensors if len(tensor.shape) == 2} == {"Q8_0"}
     assert reader.fields["general.sampling.temp"].contents() == 0
-    assert "PARAMETER temperature 0\n" in (tmp_path / "Modelfile").read_text()
+    lines = (tmp_path / "Modelfile").read_text().splitlines()
+    assert {"PARAMETER temperature 0", "PARAMETER num_predict 1024"} <= set(lines)
 
 
 def test_a_failed_export_leaves_the_last_one_as_it_was(tmp_path):
