@@ -14,10 +14,8 @@ def heading(report: Columns) -> str:
 
 def named(report: Columns) -> list[tuple[str, Columns]]:
     """The models in their order, and last the mark to reach."""
-    reading = report["with_passage"]
-    return [(one["model"], one) for one in report["models"]] + (
-        [(f"{reading['model']} with the passage", reading)] if reading else []
-    )
+    reading = [("the base with the passage", report["with_passage"])] if report["with_passage"] else []
+    return [(one["model"], one) for one in report["models"]] + reading
 
 
 def rows(report: Columns) -> list[list[str]]:
