@@ -10,7 +10,7 @@ from sdgq.errors import InputError, SdgqError
 from sdgq.evaluation.questions import Question
 from sdgq.evaluation.scores import Answered
 from sdgq.pipeline.grounded.judges import ACCEPTS_FROM
-from sdgq.records import Identity
+from sdgq.records import Columns, Identity
 from sdgq.worker.settings import Settings, prepare, settings_for_second
 
 NONE = "none"
@@ -51,6 +51,11 @@ def chances(judge: ModelRuns, answered: Iterable[Answered]) -> dict[Answered, fl
     found = dict.fromkeys(sorted(answered, key=lambda one: one.question.question), 0.0)
     for pipeline, is_covered in (("eval_judge", True), ("eval_declines", False)):
         own = [one for one in found if one.question.is_covered == is_covered and one.reply.strip()]
-        rows = [{"question": asked.question, "answer": asked.answer, "reply": reply} for asked, reply in own]
-        found |= {one: row.scores["judge"] for one, row in zip(own, judge.each(pipeline, rows), strict=True) if row}
+        judged = judge.each(pipeline, list(map(_shown, own)))
+        found |= {one: row.scores["judge"] for one, row in zip(own, judged, strict=True) if row}
     return found
+
+
+def _shown(one: Answered) -> Columns:
+    asked, is_long = one.question, len(one.reply) > 2 * len(one.question.answer)
+    return {"question": asked.question, "answer": asked.answer, "reply": one.reply, "is_long": is_long}
