@@ -12,7 +12,7 @@ demo: setup
 	$(BIN)/sdgq run examples/knowledge.yaml --model $(DEMO_MODEL) --rows 10 -o demo-output
 	$(BIN)/python examples/show_rows.py demo-output
 
-test: setup
+test: setup .venv/can-train
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -32,4 +32,9 @@ docs: .venv/installed
 	$(PYTHON) -m venv .venv
 	@echo "Installing. The long step is compiling llama.cpp: about ten minutes, once for this machine."
 	CXXFLAGS="$(CXXFLAGS) $(KEEP_STORES)" $(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+# Only `sdgq train` needs torch, so the demo goes without.
+.venv/can-train: .venv/installed
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train]'
 	@touch $@

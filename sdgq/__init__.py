@@ -3,10 +3,10 @@
 # The command passes through this module before it can take over Ctrl-C, so nothing is imported here, not even `typing`.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sdgq.api.public import collect, eval, inspect, preview, run, submit
+    from sdgq.api.public import collect, eval, inspect, preview, run, submit, train
     from sdgq.errors import InputError, SdgqError
 
-__all__ = ["InputError", "SdgqError", "collect", "eval", "inspect", "preview", "run", "submit"]
+__all__ = ["InputError", "SdgqError", "collect", "eval", "inspect", "preview", "run", "submit", "train"]
 
 
 def __dir__() -> list[str]:

@@ -7,6 +7,7 @@ from sdgq.errors import SdgqError
 EXTRAS = {
     "reasoning": ("math_verify", "Checking the answers of worked solutions"),
     "embeddings": ("usearch", "--embedding-model"),
+    "train": ("trl", "`sdgq train`"),
 }
 """For each extra of `pyproject.toml`, a module that it installs, and what needs it."""
 

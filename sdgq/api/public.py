@@ -14,11 +14,12 @@ from sdgq.api import evaluate as evaluating
 from sdgq.api import inspect as inspecting
 from sdgq.api import preview as previewing
 from sdgq.api import run as running
+from sdgq.api import train as training
 from sdgq.api.in_memory import as_file
 from sdgq.collector.collect import Summary, load
 from sdgq.config import project
 from sdgq.config.fields import Option, options_of
-from sdgq.config.options import CollectOptions, EvalOptions, ReadOptions, RunOptions, SubmitOptions
+from sdgq.config.options import CollectOptions, EvalOptions, ReadOptions, RunOptions, SubmitOptions, TrainOptions
 
 if TYPE_CHECKING:
     from datasets import DatasetDict
@@ -109,6 +110,12 @@ def preview(options: RunOptions) -> dict[str, Any]:
 def eval(options: EvalOptions) -> dict[str, Any]:
     """The scores of one model or several, as `sdgq eval --json` prints them. It writes the page too."""
     return evaluating.evaluate(options)
+
+
+@_takes(TrainOptions)
+def train(options: TrainOptions) -> dict[str, Any]:
+    """Fine-tune a student and write its folder, as `sdgq train` does, and return what `scores.json` has."""
+    return training.train(options)
 
 
 def _loaded(summary: Summary) -> "DatasetDict":

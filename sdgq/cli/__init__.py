@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from sdgq.cli import fleet, make, manage
+from sdgq.cli import fleet, make, manage, train
 from sdgq.errors import SdgqError
 from sdgq.output import log_to_stderr, safe
 
@@ -67,5 +67,5 @@ def main() -> None:
     """Turn documents and a few examples into a fine-tuning dataset, with local models."""
 
 
-for command in (*make.COMMANDS, *fleet.COMMANDS, *manage.COMMANDS):
+for command in (*make.COMMANDS, train.train, *fleet.COMMANDS, *manage.COMMANDS):
     main.add_command(command)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sdgq.config.amounts import Price
-from sdgq.errors import Problem, counted
+from sdgq.errors import Problem, counted, duration
 from sdgq.output import redact, safe
 
 if TYPE_CHECKING:
@@ -23,13 +23,6 @@ _MISSES_SHOWN = 3
 
 def say(text: str = "", err: bool = False) -> None:
     click.echo(safe(text), err=err)
-
-
-def duration(seconds: float) -> str:
-    minutes = round(seconds / 60)
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"
 
 
 def tokens(prompt: int, generated: int) -> str:

@@ -12,6 +12,7 @@ from sdgq.config.amounts import BUDGET, PRICE
 from sdgq.config.fields import COUNT, FILE, NAME_OR_FILE, PATH, POSITIVE, TEXT, Integer, choice, flag, option
 
 DEFAULT_MODEL = "Qwen/Qwen3-4B-GGUF:Q4_K_M"
+DEFAULT_STUDENT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FORMATS = ("messages", "openai", "alpaca", "sharegpt", "raft", "instructlab", "mlx")
 JSONL_FORMATS = ("openai", "instructlab", "mlx")
 FILE_TYPES = ("parquet", "jsonl", "csv")
@@ -213,3 +214,16 @@ class EvalOptions(FleetOptions):
     )
     judge_url: str | None = option("URL", TEXT, "An OpenAI-compatible server that has the judge.", is_main=True)
     exam: int | None = option("N", COUNT, f"{_EXAM} The judge writes them.", is_main=True)
+
+
+@dataclass(frozen=True)
+class TrainOptions(RedisOptions):
+    """Training."""
+
+    source: str = option("DIR", FILE, "An output folder with chat, text or preference rows.", is_argument=True)
+    base: str = option("M", NAME_OR_FILE, "The student: a Hub org/repo, or a folder.", DEFAULT_STUDENT, is_main=True)
+    output: Path = option("DIR", PATH, "The folder to write.", Path("model"), flags="-o --output", is_main=True)
+    judge: str | None = option("M|none", NAME_OR_FILE, "The model that scores the replies. Default: the teacher.")
+    judge_url: str | None = option("URL", TEXT, "An OpenAI-compatible server that has the judge.")
+    seed: int = option("N", Integer(0, 2**32 - 1), "Another seed trains on other exercises, in another order.", 0)
+    overwrite: bool = flag("Replace what sdgq did not write from the same dataset and base.")

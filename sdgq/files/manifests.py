@@ -6,6 +6,7 @@ from typing import Any
 
 FILE = "manifest.json"
 GENERATOR = "sdgq"
+MODEL = "model"
 
 
 def read(folder: Path) -> dict[str, Any] | None:
@@ -18,3 +19,8 @@ def read(folder: Path) -> dict[str, Any] | None:
     except (OSError, ValueError, LookupError, TypeError):
         return None
     return dict(manifest, files=inside)
+
+
+def is_of_a_model(manifest: dict[str, Any]) -> bool:
+    """Any other is of a dataset."""
+    return manifest.get("holds") == MODEL

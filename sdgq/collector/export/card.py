@@ -4,7 +4,7 @@ import re
 from copy import deepcopy
 
 import yaml
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from sdgq.collector.export.files import Configuration
 from sdgq.files.inert import inert
@@ -16,14 +16,19 @@ _SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M
 
 
 def render(title: str, manifest: Columns, configurations: list[Configuration], checksum: str) -> str:
-    templates = Environment(
-        loader=PackageLoader(__package__), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    templates.filters.update(text=_text, fenced=_fenced)
-    body = templates.get_template("card.md").render(manifest, title=title, configurations=configurations)
+    body = template(__package__).render(manifest, title=title, configurations=configurations)
     return (
         f"---\n{yaml.safe_dump(_metadata(title, manifest, configurations, checksum), sort_keys=False)}---\n\n{body}\n"
     )
+
+
+def template(package: str) -> Template:
+    """The package's `card.md`. Its filters keep users' text from being read as Markdown."""
+    templates = Environment(
+        loader=PackageLoader(package), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    templates.filters.update(text=_text, fenced=_fenced)
+    return templates.get_template("card.md")
 
 
 def _metadata(title: str, manifest: Columns, configurations: list[Configuration], checksum: str) -> Columns:

@@ -28,17 +28,19 @@ log = logging.getLogger(__name__)
 FORMAT_VERSION = 3
 HIDDEN = ".sdgq"
 """`datasets` does not look into hidden folders."""
-_DRAFT, _READY, _LOCK = (f"{HIDDEN}/{name}" for name in ("draft", "ready", "lock"))
+_DRAFT, READY, _LOCK = (f"{HIDDEN}/{name}" for name in ("draft", "ready", "lock"))
 _CARD = "README.md"
 _HELD_OUT = re.compile(r"(^|/)(test|valid)[^/]*$")
 
 
 def read_manifest(output: Path) -> dict[str, Any] | None:
     """None unless sdgq wrote the folder."""
-    if os.path.isdir(output / _READY):  # noqa: PTH112 - `Path.is_dir` raises on a name that is too long
+    if os.path.isdir(output / READY):  # noqa: PTH112 - `Path.is_dir` raises on a name that is too long
         with FileLock(output / _LOCK):
             _move_in(output)
-    return manifests.read(output)
+    if (manifest := manifests.read(output)) and manifests.is_of_a_model(manifest):
+        raise InputError.at(output, "holds a model that `sdgq train` wrote, and no dataset. Name another folder.")
+    return manifest
 
 
 def write_manifest(draft: Path, facts: dict[str, Any]) -> None:
@@ -122,7 +124,7 @@ def explained(output: Path) -> Iterator[None]:
     except (OSError, sqlite3.OperationalError) as error:
         raise SdgqError(
             f"Could not write {output}: {getattr(error, 'strerror', None) or error}. Any earlier output is as it was. "
-            "Free some space or choose another -o, then collect again."
+            "Free some space or choose another -o, then repeat the command."
         ) from error
 
 
@@ -141,7 +143,7 @@ def replacing(output: Path, overwrite: bool) -> Iterator[Path]:
                 _commit(draft, output, overwrite)
             except BaseException:
                 shutil.rmtree(draft, ignore_errors=True)
-                if existing != output / HIDDEN and not (output / _READY).exists():
+                if existing != output / HIDDEN and not (output / READY).exists():
                     (output / _LOCK).unlink(missing_ok=True)
                     _prune(output / HIDDEN, existing)
                 raise
@@ -164,13 +166,13 @@ def _commit(draft: Path, output: Path, overwrite: bool) -> None:
             raise InputError.at(target, "is yours, and sdgq writes a file of that name. Move it, or add --overwrite.")
         sync(draft / name)
         copy_access(target, draft / name)
-    draft.rename(output / _READY)
+    draft.rename(output / READY)
     sync(output / HIDDEN)
 
 
 def _move_in(output: Path) -> None:
     """Safe to repeat from any point, since the old manifest stays until the last step."""
-    ready, old = output / _READY, manifests.read(output) or {"files": []}
+    ready, old = output / READY, manifests.read(output) or {"files": []}
     try:
         if new := manifests.read(ready):
             waiting = [name for name in files_in(ready) if name != manifests.FILE]
@@ -189,7 +191,7 @@ def _move_in(output: Path) -> None:
                 _prune((output / name).parent, output)
             (ready / manifests.FILE).replace(output / manifests.FILE)
     except OSError as error:
-        remedy = "The new rows are safe: remove the cause, and repeat the command."
+        remedy = "They are safe: remove the cause, and repeat the command."
         raise SdgqError(f"Could not put the new files of {output} in place: {error}. {remedy}") from error
     shutil.rmtree(ready, ignore_errors=True)
 

@@ -1,0 +1,154 @@
+"""TRL's trainers on a dataset's rows: supervised fine-tuning, and then DPO if there are preference rows."""
+
+import logging
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import datasets
+import peft
+import torch
+import transformers
+import trl
+
+from sdgq.errors import InputError, counted
+from sdgq.records import Columns
+from sdgq.teachers.llama.hardware import physical_cores
+from sdgq.training import checkpoints, hardware, replay
+from sdgq.training.batches import IGNORED, Example, batches, packed
+from sdgq.training.examples import Chats
+from sdgq.training.recipe import Lessons, Recipe
+from sdgq.training.rows import TrainingRows
+
+log = logging.getLogger(__name__)
+
+_LONGEST_EXAMPLE, _PAIRS_A_STEP = 8192, 4
+
+
+class _SFTTrainer(trl.SFTTrainer):
+    def compute_loss(self, model: Any, inputs: Any, *unused: Any, **others: Any) -> Any:
+        """The same loss. On a CPU, TRL's own runs the output layer on prompts too, and takes a third longer."""
+        labels = inputs.pop("labels")[0, 1:]
+        [scored] = torch.where(labels != IGNORED)
+        logits = model(**inputs, logits_to_keep=scored, use_cache=False).logits[0]
+        return torch.nn.functional.cross_entropy(logits.float(), labels[scored])
+
+
+class Student:
+    """Making one loads no weights, and raises if the rows or the memory do not suit the base."""
+
+    def __init__(self, base: str, rows: TrainingRows, recipe: Recipe, seed: int) -> None:
+        transformers.logging.set_verbosity_error()
+        torch.set_num_threads(min(torch.get_num_threads(), physical_cores()))
+        self.base, self.rows, self.recipe, self.seed = base, rows, recipe, seed
+        self.config = transformers.AutoConfig.from_pretrained(base)
+        self.chats = Chats(transformers.AutoTokenizer.from_pretrained(base), rows.system_prompt)
+        self.context = min(self.config.max_position_embeddings, _LONGEST_EXAMPLE)
+        self.lessons = Lessons(rows, self.chats, self.context)
+        if too_long := self.lessons.too_long:
+            problem = f"{counted(too_long, 'answer')} would end past the {self.context} tokens that it is trained on"
+            if not self.lessons.longest:
+                raise InputError.at(base, f"{problem}, which is all of them. Make shorter rows.")
+            log.warning("%s: %s, and will be left out.", base, problem)
+        longest = self.lessons.longest
+        tokens = longest + max(recipe.batch_tokens, longest if rows.preferences else 0)
+        self.setup = hardware.choose(base, self.config, tokens, recipe.lora_rank, hardware.best_device())
+
+    def train(self, work: Path) -> Path:
+        """The folder of merged weights. `work` keeps what is done, and a second call goes on from there."""
+        weights = self._stage(self.base, work / "sft", self._sft)
+        return self._stage(str(weights), work / "dpo", self._dpo) if self.rows.preferences else weights
+
+    def _stage(self, start: str, folder: Path, make: Callable[[Any, Path], Any]) -> Path:
+        weights, draft = folder / "weights", folder / "draft"
+        if weights.exists():
+            return weights
+        folder.mkdir(parents=True, exist_ok=True)
+        model = transformers.AutoModelForCausalLM.from_pretrained(start, dtype=self.setup.dtype)
+        trainer = make(model.to(self.setup.device.name), folder)
+        trainer.args._n_gpu = 1  # On several, a step would be several batches, and another recipe.
+        trainer.remove_callback(transformers.PrinterCallback)
+        trainer.add_callback(checkpoints.Saves())
+        trainer.train(resume_from_checkpoint=checkpoints.latest(folder))
+        model = trainer.model.merge_and_unload() if isinstance(trainer.model, peft.PeftModel) else trainer.model
+        model.config.use_cache = True
+        model.save_pretrained(draft)
+        self.chats.tokenizer.save_pretrained(draft)
+        draft.rename(weights)
+        for checkpoint in folder.glob("checkpoint-*"):
+            shutil.rmtree(checkpoint)
+        return weights
+
+    def _sft(self, model: Any, folder: Path) -> Any:
+        recipe, is_lora = self.recipe, self.setup.is_lora
+        examples = self.lessons.examples(recipe, self._general(model, folder / "replay.pt"), self.seed)
+        steps = list(batches(examples, recipe.batch_tokens))
+        model.get_input_embeddings().requires_grad_(False)
+        config = trl.SFTConfig(
+            **self._settings(folder),
+            learning_rate=recipe.rate_for(self.config.hidden_size, is_lora),
+            train_sampling_strategy="sequential",
+            remove_unused_columns=False,
+            dataset_kwargs={"skip_prepare_dataset": True},
+        )
+        return _SFTTrainer(
+            model,
+            config,
+            data_collator=lambda drawn: packed(steps[drawn[0]["step"]]),
+            train_dataset=datasets.Dataset.from_dict({"step": range(len(steps))}),
+            processing_class=self.chats.tokenizer,
+            callbacks=[checkpoints.Progress("Training")],
+            peft_config=self._lora() if is_lora else None,
+        )
+
+    def _general(self, model: Any, file: Path) -> list[Example]:
+        """They are kept, since a resumed training must get the same batches."""
+        if not file.exists():
+            log.info("Asking the base general questions, to keep the student from forgetting.")
+            wanted = round(self.recipe.replay * self.lessons.count(self.recipe))
+            with torch.autocast(model.device.type, torch.bfloat16, self.setup.device.has_bf16):
+                answered = list(map(tuple, replay.answered(model, self.chats, wanted)))
+            torch.save(answered, file.with_suffix(".draft"))
+            file.with_suffix(".draft").rename(file)
+        return [Example(*one) for one in torch.load(file)]
+
+    def _dpo(self, model: Any, folder: Path) -> Any:
+        """With LoRA, the model without its adapter is the reference, and takes no more memory."""
+        pairs = [{name: row[name] for name in ("prompt", "chosen", "rejected")} for row in self.rows.preferences]
+        config = trl.DPOConfig(
+            **self._settings(folder),
+            learning_rate=self.recipe.dpo_learning_rate,
+            gradient_accumulation_steps=_PAIRS_A_STEP,
+            max_length=self.context,
+            pad_to_multiple_of=None,
+        )
+        return trl.DPOTrainer(
+            model,
+            args=config,
+            train_dataset=datasets.Dataset.from_list(pairs),
+            processing_class=self.chats.tokenizer,
+            callbacks=[checkpoints.Progress("Training on preferences")],
+            peft_config=self._lora(),
+        )
+
+    def _lora(self) -> peft.LoraConfig:
+        rank = self.recipe.lora_rank
+        return peft.LoraConfig(r=rank, lora_alpha=rank, target_modules="all-linear", task_type="CAUSAL_LM")
+
+    def _settings(self, folder: Path) -> Columns:
+        return {
+            "output_dir": str(folder),
+            "num_train_epochs": 1,
+            "per_device_train_batch_size": 1,
+            "warmup_steps": self.recipe.warmup_steps,
+            "seed": self.seed,
+            "use_cpu": self.setup.device.name == "cpu",
+            "bf16": self.setup.device.has_bf16,
+            "activation_checkpointing": self.setup.recomputes,
+            "save_strategy": "no",
+            "save_total_limit": 1,
+            "report_to": "none",
+            "disable_tqdm": True,
+            "dataloader_pin_memory": False,
+        }
