@@ -22,6 +22,7 @@ class Chats:
     def __init__(self, tokenizer: Any, system_prompt: str | None) -> None:
         own = ChatFormat(tokenizer.get_chat_template(), tokenizer.bos_token or "", tokenizer.eos_token or "")
         self.tokenizer, tokenizer.chat_template = tokenizer, own.pinned(system_prompt)
+        self.stop = self._tokens(own.around("user", "assistant", "user")[2].lstrip())[0]
         self._system = [{"role": "system", "content": system_prompt}] if system_prompt else []
 
     def prompt(self, question: str) -> list[int]:
@@ -46,15 +47,18 @@ class Chats:
         for at in range(1, len(tokens), step):
             yield Example(tokens[at - 1 : at], tokens[at : at + step])
 
+    def until_stop(self, reply: list[int]) -> list[int]:
+        return reply[: reply.index(self.stop) + 1] if self.stop in reply else reply
+
     def _asked(self, question: str) -> list[Columns]:
         return [*self._system, {"role": "user", "content": question}]
 
     def _example(self, turns: Sequence[Columns], tools: Any) -> Example:
-        # The prompt may end in an empty thought that a finished turn lacks. Nothing is said after the turn's end.
+        # The prompt may end in an empty thought that a finished turn lacks.
         asked, said = self._rendered(turns[:-1], tools, for_reply=True), self._rendered(turns, tools).rstrip()
         whole = self._tokens(asked + said[common_prefix_length(asked, said) :])
         start = common_prefix_length(self._tokens(asked), whole)
-        return Example(whole[:start], whole[start:])
+        return Example(whole[:start], self.until_stop(whole[start:]))
 
     def _rendered(self, turns: Sequence[Columns], tools: Any, for_reply: bool = False) -> str:
         settings = {"add_generation_prompt": for_reply, "tokenize": False}

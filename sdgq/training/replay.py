@@ -22,7 +22,7 @@ def prompts() -> list[str]:
 def answered(model: Any, chats: Chats, most: int) -> Iterator[Example]:
     """A reply that is cut short has no stop token, and so teaches no early stop."""
     questions = random.Random(0).sample(prompts(), min(most, len(prompts())))
-    stop, asked = chats.exchange("", ".").reply[-1], sorted(map(chats.prompt, questions), key=len)
+    stop, asked = chats.stop, sorted(map(chats.prompt, questions), key=len)
     for at in range(0, len(asked), _AT_ONCE):
         batch, width = asked[at : at + _AT_ONCE], len(asked[at : at + _AT_ONCE][-1])
         tokens = torch.tensor([[stop] * (width - len(one)) + one for one in batch], device=model.device)
@@ -30,4 +30,4 @@ def answered(model: Any, chats: Chats, most: int) -> Iterator[Example]:
         settings = {"do_sample": False, "repetition_penalty": 1.0, "eos_token_id": stop, "pad_token_id": stop}
         replies = model.generate(tokens, attention_mask=mask, max_new_tokens=_REPLY_TOKENS, **settings)[:, width:]
         for prompt, reply in zip(batch, replies.tolist(), strict=True):
-            yield Example(prompt, reply[: reply.index(stop) + 1] if stop in reply else reply)
+            yield Example(prompt, chats.until_stop(reply))
