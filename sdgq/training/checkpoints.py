@@ -17,7 +17,7 @@ _TELL_EVERY_SECONDS, _SAVE_EVERY_SECONDS = 15, 60
 _SAVING_SHARE = 0.05
 
 
-class Progress(TrainerCallback):
+class Progress(TrainerCallback):  # type: ignore[misc]
     def __init__(self, doing: str) -> None:
         self._doing = doing
 
@@ -34,7 +34,7 @@ class Progress(TrainerCallback):
             log.info("%s: %d%%, step %d of %d, about %s left.", self._doing, 100 * step // steps, step, steps, left)
 
 
-class Saves(TrainerCallback):
+class Saves(TrainerCallback):  # type: ignore[misc]
     """By the clock, since a step takes from milliseconds to minutes. A slow disk makes them rarer."""
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **others: Any) -> None:

@@ -8,10 +8,9 @@ from transformers import AutoModelForCausalLM
 
 from sdgq.errors import InputError
 from sdgq.teachers.llama.hardware import free_memory
+from sdgq.training.recipe import Recipe
 
-_FULL_TUNING_UP_TO = 500e6
-"""In parameters. A larger student learns as much with LoRA, in a fraction of the memory."""
-_WORKSPACE = 0.5e9
+_WORKSPACE = 1e9
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Setup:
         return torch.bfloat16 if self.is_lora and self.device.has_bf16 else torch.float32
 
     def __str__(self) -> str:
-        how, precision = "LoRA" if self.is_lora else "all layers", "bfloat16" if self.device.has_bf16 else "float32"
+        how, precision = "LoRA" if self.is_lora else "no adapter", "bfloat16" if self.device.has_bf16 else "float32"
         return f"{how}, in {precision} on {self.device.name}"
 
 
@@ -47,24 +46,29 @@ def best_device() -> Device:
     return Device("cpu", bool(torch.cpu.get_capabilities().get("avx512_bf16")), free_memory())
 
 
-def choose(name: str, config: Any, tokens: int, rank: int, device: Device) -> Setup:
-    """The quickest that fits a batch of so many tokens."""
+def choose(name: str, config: Any, tokens: int, recipe: Recipe, device: Device) -> Setup:
+    """The best that fits a batch of so many tokens. LoRA learns more slowly, in far less memory."""
     with torch.device("meta"):
-        model = AutoModelForCausalLM.from_config(config)  # type: ignore[no-untyped-call]
-    ways = [False, True] if model.num_parameters() <= _FULL_TUNING_UP_TO else [True]
-    setups = [Setup(device, is_lora, recomputes) for is_lora in ways for recomputes in (False, True)]
-    needs = {setup: bytes_needed(model, setup, tokens, rank) for setup in setups}
+        model = AutoModelForCausalLM.from_config(config)
+    setups = [Setup(device, is_lora, recomputes) for is_lora in (False, True) for recomputes in (False, True)]
+    needs = {setup: bytes_needed(model, setup, tokens, recipe) for setup in setups}
     for setup in (setup for setup in setups if needs[setup] <= device.free_bytes):
         return setup
     sizes = f"{min(needs.values()) / 1e9:.1f} GB to train, and {device.free_bytes / 1e9:.1f} GB are free"
     raise InputError.at(name, f"needs {sizes} on {device.name}. Close other programs, or choose a smaller --base.")
 
 
-def bytes_needed(model: Any, setup: Setup, tokens: int, rank: int) -> float:
-    config, layers = model.config, [one for one in model.base_model.modules() if isinstance(one, torch.nn.Linear)]
-    trained = sum(rank * sum(one.weight.shape) if setup.is_lora else one.weight.numel() for one in layers)
-    # Each trained weight has a gradient, Adam's two moments, and a copy in the precision of the arithmetic.
-    weights = model.num_parameters() * setup.dtype.itemsize + trained * (18 if setup.is_lora else 14)
+def bytes_needed(model: Any, setup: Setup, tokens: int, recipe: Recipe) -> float:
+    config, matrices = model.config, trained_matrices(model, recipe)
+    trained = sum(recipe.lora_rank * sum(one.shape) if setup.is_lora else one.numel() for one in matrices)
+    # Mixed precision keeps a copy of each weight. A trained one has a gradient too, and Adam's two moments.
+    stored = 6 if setup.device.has_bf16 and not setup.is_lora else setup.dtype.itemsize
+    weights = model.num_parameters() * stored + trained * (18 if setup.is_lora else 12)
     a_layer = tokens * (60 * config.hidden_size + 24 * config.intermediate_size + 4 * tokens)
-    kept = 4 * tokens * config.hidden_size if setup.recomputes else a_layer
-    return float(_WORKSPACE + weights + a_layer + kept * config.num_hidden_layers + 16 * tokens * config.vocab_size)
+    layers = 2 if setup.recomputes else len(recipe.top_layers(config.num_hidden_layers))
+    return float(_WORKSPACE + weights + layers * a_layer + 16 * tokens * config.vocab_size)
+
+
+def trained_matrices(model: Any, recipe: Recipe) -> list[torch.Tensor]:
+    layers = (model.base_model.layers[number] for number in recipe.top_layers(model.config.num_hidden_layers))
+    return [weight for layer in layers for weight in layer.parameters() if weight.ndim == 2]

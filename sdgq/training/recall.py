@@ -22,7 +22,7 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,3}}|[^\s{_UNSPACED}]+")
 _PUNCTUATION = '.,;:()"?!`|*。，、？！'
 _LEAST_WORDS, _PHRASE_WORDS, _OPENING_WORDS = 3, 4, 3
-_NAMES_A_HEADING, _DRAWS_ON_THE_ONE_BEFORE = 0.4, 0.3
+_NAMES_A_HEADING, _DRAWS_ON_THE_ONE_BEFORE = 0.4, 0.1
 
 
 class Passage(NamedTuple):

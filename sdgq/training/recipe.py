@@ -1,5 +1,6 @@
 """What a student is trained on, how often, and how hard. docs/quality.md has the measurements behind it."""
 
+import math
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,27 +11,32 @@ from sdgq.training.batches import Example
 from sdgq.training.examples import Chats
 from sdgq.training.rows import TrainingRows
 
-_MEASURED_WIDTH = 576
+_OPENING_TOKENS = 8
 
 
 @dataclass(frozen=True)
 class Recipe:
-    epochs: int = 4
+    epochs: int = 2
     recalls: int = 4
-    """Exercises on each passage in an epoch."""
-    replay: float = 0.2
+    """In an epoch, the exercises on each passage that go to its end."""
+    openings: float = 0.64
+    """And for each of its words, those that stop after a few tokens. To find the passage is the harder part."""
+    replay: float = 0.27
     """General examples for each of the dataset's."""
+    replay_weight: float = 3
+    trained_layers: float = 0.4
+    """The share, from the top. The lower ones hold what the base understands, and cost no backward pass."""
     batch_tokens: int = 256
-    learning_rate: float = 3e-4
-    lora_learning_rate: float = 1e-3
+    step_size: float = 0.05
     lora_rank: int = 64
-    dpo_learning_rate: float = 2e-5
     warmup_steps: int = 8
 
-    def rate_for(self, width: int, is_lora: bool) -> float:
-        """A wider layer sums more steps of the same size, so it needs smaller ones. LoRA's rank stays, so less so."""
-        narrowness = min(1, _MEASURED_WIDTH / width)
-        return self.lora_learning_rate * float(narrowness**0.5) if is_lora else self.learning_rate * narrowness
+    def learning_rate(self, spread: float, width: int) -> float:
+        """Models' weights differ tenfold in `spread`, and a step should change each by the same share."""
+        return self.step_size * spread / math.sqrt(width)
+
+    def top_layers(self, layers: int) -> range:
+        return range(layers - math.ceil(self.trained_layers * layers), layers)
 
 
 class Lessons:
@@ -54,13 +60,21 @@ class Lessons:
         rng = random.Random(seed)
         replayed = cycle(rng.sample(general, len(general)))
         for _ in range(recipe.epochs):
-            exercises = (self._exercise(passage, rng) for passage in self._passages for _ in range(recipe.recalls))
+            exercises = (one for passage in self._passages for one in self._exercises(passage, recipe, rng))
             epoch = [*self._fixed, *(example for example in exercises if example.size <= self._context)]
             epoch += islice(replayed, round(recipe.replay * len(epoch)))
             yield from rng.sample(epoch, len(epoch))
 
     def count(self, recipe: Recipe) -> int:
-        return recipe.epochs * (len(self._fixed) + recipe.recalls * len(self._passages))
+        exercises = sum(recipe.recalls + _openings(passage, recipe) for passage in self._passages)
+        return recipe.epochs * (len(self._fixed) + exercises)
 
-    def _exercise(self, passage: recall.Passage, rng: random.Random) -> Example:
-        return self._chats.exchange(recall.cue(passage, rng.choice(self._questions), self._strays, rng), passage.text)
+    def _exercises(self, passage: recall.Passage, recipe: Recipe, rng: random.Random) -> Iterator[Example]:
+        for number in range(recipe.recalls + _openings(passage, recipe)):
+            cue = recall.cue(passage, rng.choice(self._questions), self._strays, rng)
+            prompt, reply, _ = self._chats.exchange(cue, passage.text)
+            yield Example(prompt, reply if number < recipe.recalls else reply[:_OPENING_TOKENS])
+
+
+def _openings(passage: recall.Passage, recipe: Recipe) -> int:
+    return round(recipe.openings * len(recall.words_of(passage.text)))

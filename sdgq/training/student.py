@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import statistics
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from sdgq.errors import InputError, counted
 from sdgq.records import Columns
 from sdgq.teachers.llama.hardware import physical_cores
 from sdgq.training import checkpoints, hardware, replay
-from sdgq.training.batches import IGNORED, Example, batches, packed
+from sdgq.training.batches import Example, batches, loss, packed
 from sdgq.training.examples import Chats
 from sdgq.training.recipe import Lessons, Recipe
 from sdgq.training.rows import TrainingRows
@@ -24,15 +25,15 @@ from sdgq.training.rows import TrainingRows
 log = logging.getLogger(__name__)
 
 _LONGEST_EXAMPLE, _PAIRS_A_STEP = 8192, 4
+_LORA_RATE, _DPO_RATE = 10, 0.5
+"""Times the recipe's learning rate."""
 
 
-class _SFTTrainer(trl.SFTTrainer):
+class _SFTTrainer(trl.SFTTrainer):  # type: ignore[misc]
+    replay_weight: float
+
     def compute_loss(self, model: Any, inputs: Any, *unused: Any, **others: Any) -> Any:
-        """The same loss. On a CPU, TRL's own runs the output layer on prompts too, and takes a third longer."""
-        labels = inputs.pop("labels")[0, 1:]
-        [scored] = torch.where(labels != IGNORED)
-        logits = model(**inputs, logits_to_keep=scored, use_cache=False).logits[0]
-        return torch.nn.functional.cross_entropy(logits.float(), labels[scored])
+        return loss(model, inputs, self.replay_weight)
 
 
 class Student:
@@ -40,6 +41,7 @@ class Student:
 
     def __init__(self, base: str, rows: TrainingRows, recipe: Recipe, seed: int) -> None:
         transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         torch.set_num_threads(min(torch.get_num_threads(), physical_cores()))
         self.base, self.rows, self.recipe, self.seed = base, rows, recipe, seed
         self.config = transformers.AutoConfig.from_pretrained(base)
@@ -53,7 +55,7 @@ class Student:
             log.warning("%s: %s, and will be left out.", base, problem)
         longest = self.lessons.longest
         tokens = longest + max(recipe.batch_tokens, longest if rows.preferences else 0)
-        self.setup = hardware.choose(base, self.config, tokens, recipe.lora_rank, hardware.best_device())
+        self.setup = hardware.choose(base, self.config, tokens, recipe, hardware.best_device())
 
     def train(self, work: Path) -> Path:
         """The folder of merged weights. `work` keeps what is done, and a second call goes on from there."""
@@ -84,15 +86,17 @@ class Student:
         recipe, is_lora = self.recipe, self.setup.is_lora
         examples = self.lessons.examples(recipe, self._general(model, folder / "replay.pt"), self.seed)
         steps = list(batches(examples, recipe.batch_tokens))
-        model.get_input_embeddings().requires_grad_(False)
+        model.requires_grad_(False)
+        for weight in hardware.trained_matrices(model, recipe):
+            weight.requires_grad_(True)
         config = trl.SFTConfig(
             **self._settings(folder),
-            learning_rate=recipe.rate_for(self.config.hidden_size, is_lora),
+            learning_rate=self._learning_rate(model) * (_LORA_RATE if is_lora else 1),
             train_sampling_strategy="sequential",
             remove_unused_columns=False,
             dataset_kwargs={"skip_prepare_dataset": True},
         )
-        return _SFTTrainer(
+        trainer = _SFTTrainer(
             model,
             config,
             data_collator=lambda drawn: packed(steps[drawn[0]["step"]]),
@@ -101,6 +105,8 @@ class Student:
             callbacks=[checkpoints.Progress("Training")],
             peft_config=self._lora() if is_lora else None,
         )
+        trainer.replay_weight = recipe.replay_weight
+        return trainer
 
     def _general(self, model: Any, file: Path) -> list[Example]:
         """They are kept, since a resumed training must get the same batches."""
@@ -108,7 +114,7 @@ class Student:
             log.info("Asking the base general questions, to keep the student from forgetting.")
             wanted = round(self.recipe.replay * self.lessons.count(self.recipe))
             with torch.autocast(model.device.type, torch.bfloat16, self.setup.device.has_bf16):
-                answered = list(map(tuple, replay.answered(model, self.chats, wanted)))
+                answered = list(map(tuple, replay.examples(model, self.chats, wanted)))
             torch.save(answered, file.with_suffix(".draft"))
             file.with_suffix(".draft").rename(file)
         return [Example(*one) for one in torch.load(file)]
@@ -118,7 +124,7 @@ class Student:
         pairs = [{name: row[name] for name in ("prompt", "chosen", "rejected")} for row in self.rows.preferences]
         config = trl.DPOConfig(
             **self._settings(folder),
-            learning_rate=self.recipe.dpo_learning_rate,
+            learning_rate=self._learning_rate(model) * _DPO_RATE,
             gradient_accumulation_steps=_PAIRS_A_STEP,
             max_length=self.context,
             pad_to_multiple_of=None,
@@ -132,9 +138,14 @@ class Student:
             peft_config=self._lora(),
         )
 
+    def _learning_rate(self, model: Any) -> float:
+        spread = statistics.fmean(one.std().item() for one in hardware.trained_matrices(model, self.recipe))
+        return self.recipe.learning_rate(spread, self.config.hidden_size)
+
     def _lora(self) -> peft.LoraConfig:
-        rank = self.recipe.lora_rank
-        return peft.LoraConfig(r=rank, lora_alpha=rank, target_modules="all-linear", task_type="CAUSAL_LM")
+        rank, layers = self.recipe.lora_rank, "|".join(map(str, self.recipe.top_layers(self.config.num_hidden_layers)))
+        matrices = rf".*\.layers\.({layers})\..*_proj"
+        return peft.LoraConfig(r=rank, lora_alpha=rank, target_modules=matrices, task_type="CAUSAL_LM")
 
     def _settings(self, folder: Path) -> Columns:
         return {

@@ -12,14 +12,15 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig
 from sdgq.errors import InputError
 from sdgq.teachers.protocol import Message
 from sdgq.teachers.template import render_chat
-from sdgq.training import checkpoints, hardware, rows
-from sdgq.training.batches import IGNORED, Example, batches, packed
+from sdgq.training import checkpoints, hardware, replay, rows
+from sdgq.training.batches import Example, batches, packed
+from sdgq.training.batches import loss as packed_loss
 from sdgq.training.examples import Chats
 from sdgq.training.recipe import Recipe
 from sdgq.training.student import Student
 from tests.support.students import IDS, TEMPLATES
 
-QUICK = Recipe(epochs=3, recalls=1, learning_rate=3e-3, lora_learning_rate=3e-3, lora_rank=8, warmup_steps=0)
+QUICK = Recipe(epochs=3, recalls=1, openings=0.1, step_size=0.3, lora_rank=8, warmup_steps=0)
 
 
 def chats(base, template="plain", system_prompt=None):
@@ -29,7 +30,7 @@ def chats(base, template="plain", system_prompt=None):
 
 
 def loss(model, example):
-    tokens, labels = example.prompt + example.reply, [IGNORED] * len(example.prompt) + example.reply
+    tokens, labels = example.prompt + example.reply, [-100] * len(example.prompt) + example.reply
     return model(torch.tensor([tokens]), labels=torch.tensor([labels])).loss.item()
 
 
@@ -38,9 +39,24 @@ def test_a_packed_batch_has_the_loss_of_its_examples_apart(base):
     prompts = [[1, 2, 3, 4], [1, 2, 3, 4], [1, 2, 9, 8, 7], [5], [1, 2, 9, 8, 6, 6]]
     examples = [Example(prompt, [20 + n, 30 + n, 40]) for n, prompt in enumerate(prompts)]
     batch = packed(examples)
-    assert model(**batch).loss.item() == pytest.approx(sum(loss(model, one) for one in examples) / 5, abs=1e-5)
+    assert packed_loss(model, batch, 3).item() == pytest.approx(sum(loss(model, one) for one in examples) / 5, abs=1e-5)
     assert batch["input_ids"].numel() == sum(one.size for one in examples) - 3 - 2 - 4
     assert [one for batch in batches(examples, 10) for one in batch] == examples
+
+
+def test_replay_pulls_a_student_to_its_base_and_leaves_the_base_alone(base):
+    model = AutoModelForCausalLM.from_pretrained(base)
+    general = list(replay.examples(model, chats(base), 3))
+
+    def pull():
+        model.zero_grad()
+        packed_loss(model, packed(general), 1).backward()
+        return model.base_model.layers[0].mlp.up_proj.weight.grad.norm().item()
+
+    assert len(general) == 3 and pull() < 1e-4
+    with torch.no_grad():
+        model.base_model.layers[0].mlp.up_proj.weight.mul_(2)
+    assert pull() > 1e-2
 
 
 @pytest.mark.parametrize("template", [kind for kind in TEMPLATES if kind != "no system"])
@@ -76,14 +92,12 @@ def test_a_template_that_would_lose_a_part_of_the_rows_is_refused(base):
 
 
 def test_the_quickest_way_that_fits_is_chosen_and_none_is_refused():
-    small = LlamaConfig(hidden_size=512, intermediate_size=2048, num_hidden_layers=24, num_attention_heads=8)
-
     def way(config, gigabytes):
-        setup = hardware.choose("m", config, 1024, 64, hardware.Device("cpu", True, int(gigabytes * 1e9)))
+        setup = hardware.choose("m", config, 2048, Recipe(), hardware.Device("cpu", True, int(gigabytes * 1e9)))
         return setup.is_lora, setup.recomputes
 
-    assert [way(small, size) for size in (16, 3.5, 2)] == [(False, False), (False, True), (True, True)]
-    assert way(LlamaConfig(), 80) == (True, False)
+    ways = [way(LlamaConfig(), size) for size in (96, 80, 40, 20)]  # It has 7B parameters.
+    assert ways == [(False, False), (False, True), (True, False), (True, True)]
     with pytest.raises(InputError, match=r"m: needs \d+\.\d GB to train, and 8.0 GB are free.*smaller --base"):
         way(LlamaConfig(), 8)
 
@@ -96,8 +110,8 @@ def test_an_answer_past_the_context_is_left_out_and_counted(base, dataset, caplo
         Student(str(base), rows.read(dataset("long", facts=long)), QUICK, 0)
 
 
-def student(base, folder, is_lora=False, recipe=QUICK):
-    made = Student(str(base), rows.read(folder), recipe, 0)
+def student(base, folder, is_lora=False):
+    made = Student(str(base), rows.read(folder), QUICK, 0)
     made.setup = replace(made.setup, is_lora=is_lora, recomputes=is_lora)
     return made
 
@@ -128,7 +142,7 @@ def test_a_killed_training_goes_on_to_the_same_weights(base, dataset, tmp_path, 
 
 
 def test_preference_rows_widen_the_gap_to_the_rejected_answer(base, dataset, tmp_path):
-    made = student(base, dataset(type="preference"), recipe=replace(QUICK, dpo_learning_rate=3e-3))
+    made = student(base, dataset(type="preference"))
     last, question = made.train(tmp_path), "Who built the Orla mill?"
     chosen, rejected = (
         made.chats.exchange(question, one) for one in ("Ida Holm built the Orla mill in 1874.", "Nobody knows.")
