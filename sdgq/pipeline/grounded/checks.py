@@ -20,8 +20,9 @@ from sdgq.text import answer_rules, question_rules, rules
 from sdgq.text.closeness import new_words, restates
 from sdgq.text.commands import inline_code
 from sdgq.text.facts import Fact
-from sdgq.text.language import language
+from sdgq.text.language import Language, language
 from sdgq.text.rules import QAContext, Violation
+from sdgq.text.sentences import sentences
 from sdgq.text.spans import span_columns
 from sdgq.text.words import content
 
@@ -126,7 +127,18 @@ async def _add_warnings(candidate: Candidate, job: Job) -> None:
             texts = await gather(job.guarded(_translated(text, job)) for text in texts)
     except Reject as refusal:
         candidate.violation = Violation("its warning could not be translated", refusal.reason, refusal.code)
-    candidate.row["response"] = "\n\n".join([candidate.row["response"], *texts])
+    answer = _before_repeat(candidate.row["response"], " ".join(texts), candidate.qa.language)
+    candidate.row["response"] = "\n\n".join(filter(None, [answer, *texts]))
+
+
+def _before_repeat(answer: str, warning: str, language: Language) -> str:
+    """An answer may end in a part of the warning, which would then be read twice."""
+    said = set(sentences(language.warning.sub("", warning).lstrip(": "), language))
+    for sentence in reversed(sentences(answer, language)):
+        if language.warning.sub("", sentence).lstrip(": ") not in said:
+            break
+        answer = answer.rstrip().removesuffix(sentence)
+    return answer.rstrip()
 
 
 async def _translated(text: str, job: Job) -> str:

@@ -54,6 +54,13 @@ async def test_an_answer_that_has_both_is_left_as_it_is(bench):
     assert rows[0]["answer"] == whole
 
 
+async def test_a_part_of_the_warning_is_not_said_twice(bench):
+    whole = f"{WARNING} Nobody can restore the files afterwards, and the support team keeps no copy."
+    said = f"Run `tessel wipe --all VOLUME`. {WARNING}"
+    rows = await bench.run(teacher(said), manual(bench, COMMAND, f"**Warning:** {whole}"))
+    assert rows[0]["answer"] == f"Run `tessel wipe --all VOLUME`.\n\nWarning: {whole}"
+
+
 async def test_a_changed_command_is_rejected(bench):
     rows = await bench.run(teacher("Run `tessel wipe --force VOLUME`."), manual(bench, COMMAND, FORMS["bold"]))
     assert not any("wipe" in row["answer"] for row in rows)
