@@ -1,6 +1,6 @@
 """A converted model's tokens and logits beside transformers': python -m benchmarks.conversion MODEL [QUANT]...
 
-It needs `pip install '.[learning]'`.
+It needs `pip install '.[train]'`.
 """
 
 from contextlib import closing

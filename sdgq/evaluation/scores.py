@@ -36,6 +36,7 @@ def on_questions(answered: Sequence[Answered], is_right: IsRight) -> Columns:
         "questions": len(covered),
         "correct": right / len(covered),
         "interval": interval(right, len(covered)),
+        "replies": [one.reply for one in covered],
         "missed": list(map(_miss, missed)),
         "overlap": shared / len(covered),
         "made_up": _made_up([one for one in answered if not one.question.is_covered], is_right),

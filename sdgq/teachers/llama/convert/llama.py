@@ -64,7 +64,7 @@ def add_shape(writer: gguf.GGUFWriter, folder: Path, config: Config) -> None:
     # llama.cpp gives a Mistral no sliding window, which makes no difference until the window is full.
     window = config.get("sliding_window") if config["architectures"] == ["MistralForCausalLM"] else None
     writer.add_block_count(config["num_hidden_layers"])
-    writer.add_context_length(min(config["max_position_embeddings"], window or math.inf))
+    writer.add_context_length(int(min(config["max_position_embeddings"], window or math.inf)))
     writer.add_embedding_length(config["hidden_size"])
     writer.add_feed_forward_length(config["intermediate_size"])
     writer.add_head_count(config["num_attention_heads"])
