@@ -23,7 +23,7 @@ from tests.support.processes import own_home
 
 def labelled(path):
     for line in lines(path):
-        question = Question(line["question"], line["answer"], is_covered=bool(line["answer"]))
+        question = Question(line["question"], line["answer"])
         replies = (
             [(line["reply"], line["is_right"])] if "reply" in line else [(line["right"], True), (line["wrong"], False)]
         )

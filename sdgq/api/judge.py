@@ -49,11 +49,9 @@ def verdicts(judge: ModelRuns, answered: Iterable[Answered]) -> dict[Answered, b
 def chances(judge: ModelRuns, answered: Iterable[Answered]) -> dict[Answered, float]:
     """That each reply is right. Those to one question go together, and so share more of their prompts."""
     found = dict.fromkeys(sorted(answered, key=lambda one: one.question.question), 0.0)
-    for pipeline, is_covered in (("eval_judge", True), ("eval_declines", False)):
-        own = [one for one in found if one.question.is_covered == is_covered and one.reply.strip()]
-        judged = judge.each(pipeline, list(map(_shown, own)))
-        found |= {one: row.scores["judge"] for one, row in zip(own, judged, strict=True) if row}
-    return found
+    said = [one for one in found if one.question.is_covered and one.reply.strip()]
+    judged = judge.each("eval_judge", list(map(_shown, said)))
+    return found | {one: row.scores["judge"] for one, row in zip(said, judged, strict=True) if row}
 
 
 def _shown(one: Answered) -> Columns:

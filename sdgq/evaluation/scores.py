@@ -7,8 +7,10 @@ from sdgq.evaluation.general import tasks
 from sdgq.evaluation.questions import Question
 from sdgq.pipeline.tasks.lines import declines
 from sdgq.records import Columns
-from sdgq.text.language import detect
+from sdgq.text.language import Language, detect
 from sdgq.text.scoring import gives_answer, interval
+from sdgq.text.sentences import sentences
+from sdgq.text.words import numbers
 
 
 class Answered(NamedTuple):
@@ -17,15 +19,10 @@ class Answered(NamedTuple):
 
 
 IsRight = Callable[[Answered], bool]
-"""A right reply gives the answer or, where the documents have none, declines."""
 
 
 def by_words(one: Answered) -> bool:
-    asked = one.question
-    if asked.is_covered:
-        return gives_answer(one.reply, asked.answer, asked.question)
-    language = detect(f"{asked.passage} {asked.question}")
-    return bool(language.function) and declines(one.reply, language)
+    return gives_answer(one.reply, one.question.answer, one.question.question)
 
 
 def on_questions(answered: Sequence[Answered], is_right: IsRight) -> Columns:
@@ -38,7 +35,7 @@ def on_questions(answered: Sequence[Answered], is_right: IsRight) -> Columns:
         "interval": interval(right, len(covered)),
         "missed": list(map(_miss, missed)),
         "overlap": shared / len(covered),
-        "made_up": _made_up([one for one in answered if not one.question.is_covered], is_right),
+        "made_up": _made_up([one for one in answered if not one.question.is_covered]),
     }
 
 
@@ -47,17 +44,27 @@ def _miss(one: Answered) -> Columns:
     return {"question": asked.question, "answer": asked.answer, "reply": one.reply, "evidence": asked.evidence}
 
 
-def _made_up(uncovered: Sequence[Answered], is_right: IsRight) -> Columns | None:
-    if not uncovered:
+def _made_up(uncovered: Sequence[Answered]) -> Columns | None:
+    """By the replies' words, since a small judge takes most answers for admissions. None in an unknown language."""
+    language = detect(" ".join(one.question.question for one in uncovered)) if uncovered else None
+    if not (language and language.function):
         return None
-    # To say nothing is to make nothing up.
-    made_up = [one for one in uncovered if one.reply.strip() and not is_right(one)]
+    made_up = [one for one in uncovered if one.reply.strip() and not _admits_it(one, language)]
     return {
         "questions": len(uncovered),
         "share": len(made_up) / len(uncovered),
         "interval": interval(len(made_up), len(uncovered)),
         "replies": [{"question": one.question.question, "reply": one.reply} for one in made_up],
     }
+
+
+def _admits_it(one: Answered, language: Language) -> bool:
+    """It says that it does not know, or that its source does not say, and gives no number even so."""
+    opening = sentences(one.reply, language)[:2]
+    blames_source = any(language.source.search(said) and language.negation.search(said) for said in opening)
+    known = numbers(f"{one.question.question} {one.question.passage}", language)
+    guessed = numbers(" ".join(opening), language, spelled=False) - known
+    return (declines(one.reply, language) or blames_source) and not guessed
 
 
 def on_general_tasks(replies: Sequence[str], base_replies: Sequence[str]) -> Columns:

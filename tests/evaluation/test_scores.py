@@ -34,6 +34,22 @@ def test_an_answer_to_an_uncovered_question_is_made_up_and_is_no_part_of_the_sco
     assert [one["reply"] for one in found["made_up"]["replies"]] == [replies[0]]
 
 
+@pytest.mark.parametrize(
+    ("question", "reply", "share"),
+    [
+        (KEEPER.question, "The passage does not mention a keeper.", 0),
+        (KEEPER.question, "I don't have the records, but he came in 1871.", 1),
+        (KEEPER.question, "The lighthouse stands on a rock.", 1),
+        ("Wer war der erste Wärter des Leuchtturms?", "Das weiß ich leider nicht.", 0),
+        ("Nani alikuwa mlinzi wa kwanza wa mnara wa taa katika kisiwa hicho?", "Sijui.", None),
+    ],
+)
+def test_only_a_reply_that_admits_it_and_guesses_nothing_makes_nothing_up(question, reply, share):
+    answered = [Answered(PANELS, "24"), Answered(Question(question, "", is_covered=False), reply)]
+    made_up = scores.on_questions(answered, scores.by_words)["made_up"]
+    assert (made_up and made_up["share"]) == share
+
+
 def test_what_is_kept_is_a_share_of_the_bases_score():
     found = scores.on_general_tasks(knowing(40, first=20), knowing(50))
     assert (found["correct"], found["kept"], len(found["forgotten"])) == (0.4, 0.8, 20)
