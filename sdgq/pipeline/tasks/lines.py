@@ -19,7 +19,14 @@ async def ask_for_line(job: Job, messages: tuple[Message, ...], shape: str, *sam
     line = next((line for line in lines if line and not line.endswith(":")), "")
     if not line or len(line) > 4 * VARIED.max_tokens:
         raise parsing.Unreadable(text)
+    require(not _fills(shape, text), "cut off at its longest", line)
     return line
+
+
+def _fills(shape: str, text: str) -> bool:
+    """Whether the shape has no room for one more character, and so has ended the text, perhaps inside a word."""
+    middle = len(text) // 2
+    return bool(re.fullmatch(shape, text)) and not re.fullmatch(shape, text[: middle + 1] + text[middle:])
 
 
 def _bare(line: str) -> str:

@@ -67,6 +67,12 @@ async def test_an_answer_that_changes_a_number_is_rejected_and_not_replaced(benc
     assert "a number that the source lacks" in {one["reason"] for one in bench.rejections}
 
 
+async def test_a_question_that_its_shape_cut_off_is_rejected(bench):
+    rows = await run(bench, teacher(("The rent of a ship varies with its size and " * 5)[:200] + "?"))
+    assert {row["case"] for row in rows} == {"answer"}
+    assert "cut off at its longest" in {one["reason"] for one in bench.rejections}
+
+
 async def test_what_another_chunk_answers_is_never_refused(bench):
     text = facts(12) + "\n\n## Visits\n\nThe Depot gate closes at dusk on Sundays."
     rows = await run(bench, teacher("When does the Depot gate close on Sundays?"), text=text)
