@@ -21,9 +21,9 @@ class Recipe:
     """In an epoch, the exercises on each passage that go to its end."""
     openings: float = 0.64
     """And for each of its words, those that stop after a few tokens. To find the passage is the harder part."""
-    replay: float = 0.27
+    replay: float = 0.45
     """General examples for each of the dataset's."""
-    replay_weight: float = 3
+    replay_weight: float = 6
     trained_layers: float = 0.4
     """The share, from the top. The lower ones hold what the base understands, and cost no backward pass."""
     batch_tokens: int = 256
