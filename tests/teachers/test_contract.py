@@ -66,7 +66,10 @@ def example(name, **options):
 
 
 def evaluation(bench):
-    bench.submit(BUILT_IN / "eval.yaml", dataset=bench.dataset([{"messages": [{"role": "user", "content": "Why?"}]}]))
+    bench.submit(
+        BUILT_IN / "eval.yaml",
+        dataset=bench.dataset([{"messages": [{"role": "user", "content": "Why?"}], "max_tokens": 128}]),
+    )
 
 
 JOBS = {f"{name}, {leaf}": taxonomy(leaf, pipeline=name) for name in ("simple", "full") for leaf in LEAVES}
