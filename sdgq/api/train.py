@@ -43,7 +43,7 @@ def train(options: TrainOptions, on_status: OnStatus = ignore) -> Columns:
     export.check_exportable(options.base)
     student, asked = _student(options, taught), _questions(Path(options.source), taught)
     judged_by = _judge(options, taught, asked)
-    with session(options.redis_url, temporary=True):
+    with session(options.redis_url, temporary=True):  # Scoring needs a Redis, and the base as a GGUF.
         base = prepare(Settings(model=options.base))[1]
     key = digest(taught.checksum, base.fingerprint, options.seed, asdict(student.recipe), student.setup.is_lora)
     with output.workspace(options.output, key) as work:
@@ -98,7 +98,7 @@ def _judge(options: TrainOptions, taught: TrainingRows, asked: QuestionSet | Non
     teachers = map(Identity.model_validate, taught.manifest["models"]) if asked and asked.tests != "trained" else ()
     for teacher in (one for one in teachers if (one.parameters or 0) >= QUOTES_BELOW):
         try:
-            prepare(Settings(model=teacher.name), abilities=("generate",))
+            judge.prepared(Settings(model=teacher.name), 1)
             return named | {"judge": teacher.name}
         except SdgqError:
             log.warning("%s is not at hand to judge, so replies are scored by their words. See --judge.", teacher.name)

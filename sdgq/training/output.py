@@ -35,9 +35,8 @@ def check(options: TrainOptions) -> None:
 
 def _in_the_way(earlier: Columns | None, options: TrainOptions) -> str | None:
     if earlier is None:
-        is_used = any(path.name != "lost+found" for path in options.output.glob("[!.]*"))
         is_moving_in = (options.output / folder.READY).exists()
-        return "has files that sdgq did not write" if is_used and not is_moving_in else None
+        return "has files that sdgq did not write" if folder.has_files(options.output) and not is_moving_in else None
     if earlier["format_version"] > FORMAT_VERSION:
         return "was written by a newer sdgq"
     if earlier["inputs"] != _inputs(options):

@@ -1,4 +1,4 @@
-"""Replay: the student is held to what its base would say to general prompts, token by token, and so forgets little."""
+"""Replay: the student is held to what its base would say to general prompts, token by token, and so forgets less."""
 
 import random
 import re

@@ -103,6 +103,11 @@ def check_writable(folder: Path, output: Path) -> None:
         raise InputError.at(output, f"cannot be made, as {found} is not a writable folder. Choose another -o.")
 
 
+def has_files(folder: Path) -> bool:
+    """Hidden ones do not count, nor what an empty disk has."""
+    return any(path.name != "lost+found" for path in folder.glob("[!.]*"))
+
+
 def check(output: Path, overwrite: bool) -> None:
     if output.is_file():
         raise InputError.at(output, "is a file. Give -o a new folder, or a name that ends in .jsonl, .csv or .parquet.")
@@ -112,7 +117,7 @@ def check(output: Path, overwrite: bool) -> None:
     if read_manifest(output):
         check_readable(output, "")
         check_unedited(output)
-    elif not (output / HIDDEN).exists() and any(path.name != "lost+found" for path in output.glob("[!.]*")):
+    elif not (output / HIDDEN).exists() and has_files(output):
         remedy = "Give -o a new or empty folder, or add --overwrite to replace those that have the names of sdgq's."
         raise InputError.at(output, f"has files that sdgq did not write. {remedy}")
 
