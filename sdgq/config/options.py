@@ -12,6 +12,7 @@ from sdgq.config.amounts import BUDGET, PRICE
 from sdgq.config.fields import COUNT, FILE, NAME_OR_FILE, PATH, POSITIVE, TEXT, Integer, choice, flag, option
 
 DEFAULT_MODEL = "Qwen/Qwen3-4B-GGUF:Q4_K_M"
+DEFAULT_STUDENT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FORMATS = ("messages", "openai", "alpaca", "sharegpt", "raft", "instructlab", "mlx")
 JSONL_FORMATS = ("openai", "instructlab", "mlx")
 FILE_TYPES = ("parquet", "jsonl", "csv")
@@ -22,6 +23,7 @@ _PIPELINES = "grounded (the default), assistant, preference, retrieval, reasonin
 _CONFIG = "The project file. Default: sdgq.yaml, if it is here."
 _DETERMINISTIC = "The same data files, byte for byte, however the work is spread."
 _EMBEDDING = "Find paraphrases, and hard negatives, by meaning, with this model."
+_EXAM = "Write N questions for scoring, apart from the training rows."
 
 
 @dataclass(frozen=True)
@@ -178,6 +180,7 @@ class RunOptions(SubmitOptions, DatasetOptions, WorkerOptions):
 
     model: str | None = option("M", NAME_OR_FILE, f"{_MODEL} Default: {DEFAULT_MODEL}.", is_main=True)
     price: str | None = option("IN/OUT", PRICE, "What a million tokens in and out cost, as in 0.15/0.60.")
+    exam: int | None = option("N", COUNT, _EXAM)
 
 
 @dataclass(frozen=True)
@@ -198,8 +201,28 @@ class EvalOptions(FleetOptions):
     source: str = option(
         "DIR|FILE",
         FILE,
-        "An output folder with a test split, or a file with `question` and `answer`.",
+        "An output folder with an exam or a test split, or a file with `question` and `answer`.",
         is_argument=True,
     )
-    model: Sequence[str] = option("M", NAME_OR_FILE, "A model to score. Repeat it to compare.", (), is_main=True)
+    model: Sequence[str] = option(
+        "M", NAME_OR_FILE, "A model to score. Repeat it, with the base first.", (), is_main=True
+    )
     lora: Sequence[str] = option("FILE", FILE, "Also score the last model with this GGUF adapter.", (), is_main=True)
+    judge: str | None = option(
+        "M|none", NAME_OR_FILE, f"The model that scores the replies. Default: {DEFAULT_MODEL}.", is_main=True
+    )
+    judge_url: str | None = option("URL", TEXT, "An OpenAI-compatible server that has the judge.", is_main=True)
+    exam: int | None = option("N", COUNT, f"{_EXAM} The judge writes them.", is_main=True)
+
+
+@dataclass(frozen=True)
+class TrainOptions(RedisOptions):
+    """Training."""
+
+    source: str = option("DIR", FILE, "An output folder with chat, text or preference rows.", is_argument=True)
+    base: str = option("M", NAME_OR_FILE, "The student: a Hub org/repo, or a folder.", DEFAULT_STUDENT, is_main=True)
+    output: Path = option("DIR", PATH, "The folder to write.", Path("model"), flags="-o --output", is_main=True)
+    judge: str | None = option("M|none", NAME_OR_FILE, "The model that scores the replies. Default: the teacher.")
+    judge_url: str | None = option("URL", TEXT, "An OpenAI-compatible server that has the judge.")
+    seed: int = option("N", Integer(0, 2**32 - 1), "Another seed trains on other exercises, in another order.", 0)
+    overwrite: bool = flag("Replace what sdgq did not write from the same dataset and base.")

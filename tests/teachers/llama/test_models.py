@@ -82,8 +82,8 @@ def test_a_download_tells_its_share_over_all_its_files(tiny_model, tmp_path, mon
 
 
 def test_what_is_no_model_says_how_to_get_one(tmp_path, tiny_model):
-    (tmp_path / "config.json").write_text(json.dumps({"architectures": ["Qwen3ForCausalLM"]}))
-    with pytest.raises(InputError, match=r"Qwen3ForCausalLM.*convert_hf_to_gguf"):
+    (tmp_path / "config.json").write_text(json.dumps({"architectures": ["Qwen3MoeForCausalLM"]}))
+    with pytest.raises(InputError, match=r"Qwen3MoeForCausalLM.*convert_hf_to_gguf"):
         locate(str(tmp_path))
     with pytest.raises(InputError, match="not a GGUF"):
         locate(str(tmp_path / "config.json"))
