@@ -12,18 +12,18 @@ from datetime import datetime
 
 import click
 
-from sdgq.broker import fleet
+from sdgq.broker import rq
 from sdgq.broker.local import LocalServer
 from sdgq.broker.reading import Reader
 from sdgq.records import Identity
-from sdgq.routing import Need, Stage, Work, WorkerStatus, cheapest_route, should_take
+from sdgq.routing import Requirements, StageWork, Work, WorkerStatus, cheapest_route, should_take
 from tests.support.endpoint import ScriptedEndpoint, prompt_of
 from tests.support.processes import own_home, until
 from tests.support.teachers import able, facts
 
 SPEEDS = (1, 1, 4, 20)
 REQUESTS_PER_JOB = 16
-FIRST_COME = "import sdgq.worker.chooser as c; c.should_take = lambda *_: True; import sdgq.cli; sdgq.cli.main()"
+FIRST_COME = "import sdgq.worker.selector as c; c.should_take = lambda *_: True; import sdgq.cli; sdgq.cli.main()"
 
 
 @click.group()
@@ -50,7 +50,7 @@ def speeds(jobs, seconds):
                 sdgq.started.append(
                     subprocess.Popen([sys.executable, *command, "worker", *endpoint.flags, "--concurrency", "1"])
                 )
-            until(lambda redis=redis: len(fleet.workers(redis)) == len(SPEEDS))
+            until(lambda redis=redis: len(rq.workers(redis)) == len(SPEEDS))
             reader = Reader(redis, sdgq("submit", *sdgq.numbers(jobs * REQUESTS_PER_JOB)).stdout.strip())
             submitted = redis.hget(f"rq:job:{reader.run}-0", "created_at").decode()
             until(lambda reader=reader: reader.progress().over, 600)
@@ -91,7 +91,7 @@ def cost(jobs):
     with fresh() as (sdgq, redis), ScriptedEndpoint(lambda body: able()(prompt_of(body))) as endpoint:
         alone = a_second(redis)
         sdgq.start("worker", *endpoint.flags)
-        until(lambda: fleet.workers(redis))
+        until(lambda: rq.workers(redis))
         commands, seconds, _ = (more - base for base, more in zip(alone, a_second(redis), strict=True))
         click.echo(f"An idle worker, each second: {commands:.0f} commands, {seconds * 1000:.2f} ms of CPU.")
         idle = spent(redis)
@@ -129,7 +129,7 @@ def simulate(workers, jobs):
             heapq.heappush(asking, (max(ends[n], now + 10), n) if ends[n] <= now else (ends[n], n))
         click.echo(f"{name}: {max(ends) / ideal:.2f} times the ideal {ideal:.0f} s")
     started = time.perf_counter()
-    cheapest_route([Stage(Need(), work)], statuses)
+    cheapest_route([StageWork(Requirements(), work)], statuses)
     click.echo(f"One route among {workers} workers takes {1000 * (time.perf_counter() - started):.1f} ms.")
 
 

@@ -5,16 +5,16 @@ A stored record may gain a field with a default. Any other change needs a new `R
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
 from sdgq.hashing import endpoint_fingerprint
 
 RUN_FORMAT = 3
 """A worker leaves a run of a later format than its own to others."""
 
-Kind = Literal["knowledge", "freeform_skill", "grounded_skill", "dataset"]
+LeafKind = Literal["knowledge", "freeform_skill", "grounded_skill", "dataset"]
 Columns = dict[str, Any]
 
 
@@ -52,6 +52,8 @@ class Identity(Record):
     abilities: tuple[str, ...] = ("generate",)
     projector: str = ""
     """The fingerprint of a vision model's second file. Only replies about images depend on it."""
+    server: str = ""
+    """Of an endpoint's model: a hash of its name, address and weights. The fingerprint has only the name."""
 
     @property
     def is_endpoint(self) -> bool:
@@ -91,7 +93,7 @@ class Leaf(Record):
 
     name: str
     """Unique in its run, and the same on any machine: `knowledge/science/birds`, or `manuals`."""
-    kind: Kind
+    kind: LeafKind
     description: str = ""
     """The file's `document_outline` or `task_description`."""
     domain: str = ""
@@ -116,6 +118,15 @@ class Source(Record):
     """Says where, if much of it was skipped."""
 
 
+class Sensitive(Record):
+    """In how many places one input has each."""
+
+    path: str
+    credentials: int = 0
+    emails: int = 0
+    phones: int = 0
+
+
 @dataclass(frozen=True)
 class Span:
     """A passage of a chunk that is asked about on its own."""
@@ -127,6 +138,8 @@ class Span:
     """The evidence as a reader needs it: for a table's row, with its headers."""
     lead: str = ""
     """What it needs to be understood: the sentences before, or a caption."""
+    label: str = ""
+    """What the statement begins with, and each of its facts needs: a setting's name, a version, "Warning: "."""
 
     @property
     def passage(self) -> str:
@@ -139,31 +152,38 @@ class Caution(Record):
     start: int
     end: int
     commands: tuple[str, ...] = ()
-    """Each without its arguments."""
+    """As the chunk has them, until a run is planned. Then each is without its arguments."""
     covers: tuple[tuple[int, int], ...] = ()
     """The stretches of the chunk that it stands beside."""
 
+    def is_beside(self, span: Span) -> bool:
+        """Whether the span is the code or the steps that it warns of."""
+        return span.shape in ("code", "procedure") and any(a < span.end and span.start < b for a, b in self.covers)
 
-class Unit(Record):
-    """What one job works on: a chunk of a document, one seed of a skill, or a slice of a dataset."""
+
+class _Input(Record):
+    """A run's id hashes the fields of its inputs, so their order stays as it is."""
 
     leaf: str
     source: str = ""
+
+    @property
+    def section(self) -> str:
+        return ""
+
+
+class ChunkInput(_Input):
+    """A section of a document, or a part of a long one."""
+
     headings: tuple[str, ...] = ()
     """From the document's title down to the chunk's own section."""
     page: int | None = None
     text: str = ""
-    """A chunk, as blocks between blank lines: one-line paragraphs, lists, pipe tables and fenced code."""
+    """Blocks between blank lines: one-line paragraphs, lists, pipe tables and fenced code."""
     must_name: tuple[str, ...] = ()
     """Words that tell this section from others with the same heading. A question must have one."""
     parts: int = 1
-    """How many attempts cover the unit once: a chunk's spans, or a seed's share of new tasks."""
-    seed: int | None = None
-    """An index into the leaf's seeds."""
-    first_row: int = 0
-    rows: tuple[Columns, ...] = ()
-    repeats: dict[int, str] = Field(default_factory=dict)
-    """By row number, a mark for each row that would send the same prompt as an earlier one."""
+    """How many attempts cover it once: one for each span, if the pipeline reads those."""
     spans: tuple[Span, ...] = ()
     subject: str = ""
     """The name of what its document is about, if the text shows one."""
@@ -171,14 +191,92 @@ class Unit(Record):
     language: str = ""
     read_by: str = ""
     """The OCR program or the model that made its text out of a picture."""
-    images: dict[str, str] = Field(default_factory=dict)
-    """Those of its rows, in base64, by id. Redis keeps them apart, and the ids alone here."""
     case: str = ""
-    """Which share of a mix it is for, such as the refusals, or one combination of `--vary`."""
+    """Which share of a mix it is for, such as the refusals."""
+    text_id: str = ""
+    """Only where `--exclude` has cut its text: the hash of the whole, by which its rows keep their side of a split."""
+    taught: tuple[str, ...] = ()
+    """Only for an exam: the dataset's questions on it."""
 
     @property
     def section(self) -> str:
         return " > ".join(self.headings) + (f" (page {self.page})" if self.page else "")
+
+
+class SeedInput(_Input):
+    """One example of a skill."""
+
+    parts: int = 1
+    """Its share of the skill's new tasks."""
+    seed: int
+    """An index into the leaf's seeds."""
+    case: str = ""
+
+
+class TableInput(_Input):
+    """Some rows of the user's table."""
+
+    parts: ClassVar[int] = 1
+    case: ClassVar[str] = ""
+
+    first_row: int = 0
+    rows: tuple[Columns, ...]
+    is_masked: bool = False
+    """Some of its cells are masked, and the output is owed what they held."""
+    originals: tuple[Columns, ...] = Field(default=(), exclude=True)
+    """Those cells, for each row. They are never stored."""
+    repeats: dict[int, str] = Field(default_factory=dict)
+    """By row number, a mark for each row that would send the same prompt as an earlier one."""
+    images: dict[str, str] = Field(default_factory=dict)
+    """Those of its rows, in base64, by id. Redis keeps them apart, and the ids alone here."""
+
+
+class VariationInput(_Input):
+    """One set of values that many rows are made from: a combination of `--vary`, or a tool."""
+
+    headings: tuple[str, ...] = ()
+    """A tool's name."""
+    parts: int
+    first_row: int = 0
+    rows: tuple[Columns]
+    case: str = ""
+
+    @property
+    def section(self) -> str:
+        return " > ".join(self.headings)
+
+
+def _tag(value: Any) -> str:
+    """The stored form has no tag, so its keys tell."""
+    if isinstance(value, _Input):
+        return type(value).__name__
+    if "rows" in value:
+        return "VariationInput" if "parts" in value else "TableInput"
+    return "SeedInput" if "seed" in value else "ChunkInput"
+
+
+JobInput = Annotated[
+    Annotated[ChunkInput, Tag("ChunkInput")]
+    | Annotated[SeedInput, Tag("SeedInput")]
+    | Annotated[TableInput, Tag("TableInput")]
+    | Annotated[VariationInput, Tag("VariationInput")],
+    Discriminator(_tag),
+]
+"""What one job works on: a run's unit of work. Variables and stored keys call it `unit`."""
+
+
+def as_chunk(unit: JobInput) -> ChunkInput:
+    """For code that also serves inputs without a document, which get an empty chunk."""
+    return unit if isinstance(unit, ChunkInput) else ChunkInput(leaf=unit.leaf, source=unit.source)
+
+
+def input_rows(unit: JobInput) -> dict[int, Columns]:
+    """The user's own values, by row number. A chunk and a seed have none."""
+    return dict(enumerate(unit.rows, unit.first_row)) if isinstance(unit, TableInput | VariationInput) else {}
+
+
+def images_of(unit: JobInput) -> dict[str, str]:
+    return unit.images if isinstance(unit, TableInput) else {}
 
 
 class Attempt(NamedTuple):
@@ -250,6 +348,8 @@ class Quota(Record):
     rows: int
     case: str = ""
     """Only the units of this case count."""
+    source: str = ""
+    """If given, only the units of this document count."""
 
 
 QUESTION_TYPES = ("fact", "how-to", "why", "what-if", "comparison", "troubleshooting")
@@ -286,6 +386,8 @@ class RunSpec(Record):
     name: str = ""
     command: tuple[str, ...] = ()
     """The `sdgq run` arguments that would make this run again."""
+    paths: tuple[str, ...] = ()
+    """Its input files, relative to the folder that it was submitted from. They say whose an output is."""
     pipeline: str
     pipelines: dict[str, Any]
     """For each kind of leaf, its pipeline file's content with the prompts written in.
@@ -295,6 +397,9 @@ class RunSpec(Record):
     """
     leaves: tuple[Leaf, ...]
     sources: tuple[Source, ...] = ()
+    sensitive: tuple[Sensitive, ...] = ()
+    """Its credentials are masked, and with `redact` the rest too."""
+    redact: bool = False
     columns: tuple[str, ...] = ()
     """A dataset's columns, in order."""
     arrow_schema: str = ""
@@ -315,8 +420,8 @@ class RunSpec(Record):
     vision_model: str | None = None
     brief: str = ""
     style: Style = Style()
-    dropped: tuple[str, ...] = ()
-    """The ids of the rows that a review dropped. They do not count towards a quota."""
+    captions: dict[str, str] = Field(default_factory=dict)
+    """Only in an output folder: what the vision model read, by a hash of its name and the picture."""
 
     def stage_models(self) -> tuple[str, ...]:
         """Those that have a part of their own in the run, and so must not take the rest unless `model` names them."""
@@ -325,6 +430,9 @@ class RunSpec(Record):
 
     def leaf(self, name: str) -> Leaf:
         return next(leaf for leaf in self.leaves if leaf.name == name)
+
+
+BUDGET_SPENT = "The budget is spent."
 
 
 class Progress(Record):
@@ -363,10 +471,38 @@ class Progress(Record):
     def over(self) -> bool:
         return self.submitted and not (self.queued or self.running or self.planning)
 
+    @property
+    def is_out_of_budget(self) -> bool:
+        return self.over and self.stopped == BUDGET_SPENT
+
+    def share_done(self, spec: RunSpec) -> float:
+        """Under a quota, later rounds would add jobs, so its rows count too."""
+        wanted = sum(quota.rows for quota in spec.quotas)
+        return min(self.finished / max(self.jobs, 1), self.rows / wanted if wanted else 1)
+
     def lost_most(self, spec: RunSpec) -> bool:
         """Whether more requests got no usable reply than gave a row, and no row target was reached even so."""
         is_short = not spec.quotas or self.rows < sum(quota.rows for quota in spec.quotas)
         return is_short and self.codes.get("unanswered", 0) > self.rows
+
+
+class Effort(Record):
+    """How far some jobs have got. Sizes are the tokens that were guessed for them before they began."""
+
+    size: float = 0
+    done: float = 0
+    finished: float = 0
+    """The part of `done` that is whole jobs."""
+    sample: float = 0
+    """The size that took `prompt` and `generated` tokens to evaluate."""
+    prompt: float = 0
+    generated: float = 0
+    unanswered: float = 0
+    """The tokens evaluated for requests that have no reply yet."""
+    rows: int = 0
+
+    def __add__(self, other: "Effort") -> "Effort":
+        return Effort(**{name: amount + getattr(other, name) for name, amount in self})
 
 
 class Missing(NamedTuple):
@@ -380,9 +516,11 @@ class Missing(NamedTuple):
 class Outcome:
     """What became of one unit. Under a quota it may have had no job, or several."""
 
-    unit: Unit
+    unit: JobInput
     results: tuple[JobResult, ...] = ()
     missing: tuple[Missing, ...] = ()
+    attempts: tuple[Attempt, ...] = ()
+    """Those of all its jobs, under a quota."""
 
 
 @dataclass(frozen=True)

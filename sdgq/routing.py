@@ -1,6 +1,7 @@
 """Estimates of where work finishes soonest. Pure: workers, the gateway and `status` all ask here."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from sdgq.records import ABILITIES, Identity, Record
@@ -23,7 +24,7 @@ class Work(NamedTuple):
         return Work(self.prompt + other.prompt, self.generated + other.generated)
 
 
-class Need(Record):
+class Requirements(Record):
     """What a worker must have to run a piece of work."""
 
     model: str | None = None
@@ -33,7 +34,6 @@ class Need(Record):
     deterministic: bool = False
     abilities: tuple[str, ...] = ()
     run: str = ""
-    run_format: int = 1
 
 
 class WorkerStatus(Record):
@@ -56,16 +56,14 @@ class WorkerStatus(Record):
     """The ids of the gateway's requests that it holds."""
     only_run: str | None = None
     accepting: bool = True
-    run_format: int = 1
-    """The newest that it reads."""
     leaves_alone: tuple[str, ...] = ()
-    """The runs whose pipelines it cannot build. No other worker may count on it for those."""
+    """The runs that it cannot read or build. No other worker may count on it for those."""
     setback: str = ""
     """The error that it is waiting out, and for how long."""
 
 
-class Stage(NamedTuple):
-    need: Need
+class StageWork(NamedTuple):
+    need: Requirements
     work: Work
 
 
@@ -75,22 +73,28 @@ class Route(NamedTuple):
 
 
 def is_named(identity: Identity, name: str) -> bool:
-    """A model answers to its fingerprint and its name, with or without folder, organisation or `.gguf`."""
+    """A model answers to its hashes, and to its name with or without `.gguf`.
 
-    def short(text: str) -> str:
-        return text.rsplit("/", 1)[-1].lower().removesuffix(".gguf")
+    `model` names `acme/model` too, but `stranger/model` does not.
+    """
+    if name in (identity.fingerprint, identity.server):
+        return True
+    asked, own = (text.lower().removesuffix(".gguf") for text in (name, identity.name))
+    # A worker tells only its file's name, so a folder on the asker's machine cannot be compared.
+    is_file = identity.name.lower().endswith(".gguf") or name.startswith(("/", ".", "~"))
+    if is_file and "/" not in own:
+        asked = PurePosixPath(asked).name
+    return f"/{own}".endswith(f"/{asked}")
 
-    return name == identity.fingerprint or short(name) == short(identity.name)
 
-
-def obstacle(worker: WorkerStatus, need: Need) -> str | None:
+def unmet(worker: WorkerStatus, need: Requirements) -> str | None:
     """What the work needs and this worker lacks, if anything."""
-    if need.run_format > worker.run_format:
-        return "a newer sdgq"
-    return "the pipeline's plugins" if need.run in worker.leaves_alone else lack(worker.identity, need)
+    if need.run in worker.leaves_alone:
+        return "the pipeline's plugins, and an sdgq as new as the run"
+    return unmet_by_model(worker.identity, need)
 
 
-def lack(identity: Identity, need: Need) -> str | None:
+def unmet_by_model(identity: Identity, need: Requirements) -> str | None:
     if need.model and not is_named(identity, need.model):
         return f"the model {need.model}"
     if any(is_named(identity, name) for name in need.not_models):
@@ -106,10 +110,8 @@ def lack(identity: Identity, need: Need) -> str | None:
 
 def busy_seconds(worker: WorkerStatus, work: Work) -> float:
     """How long `work` takes up the worker."""
-    if worker.decode_rate is None and worker.prompt_rate and not work.generated:
-        return work.prompt / worker.prompt_rate
     if worker.decode_rate is None:
-        return (work.prompt / 2 + work.generated) / _UNMEASURED_RATE
+        return (work.prompt + 2 * work.generated) / (worker.prompt_rate or 2 * _UNMEASURED_RATE)
     return work.generated / worker.decode_rate + (work.prompt / worker.prompt_rate if worker.prompt_rate else 0)
 
 
@@ -123,7 +125,7 @@ def finish_seconds(worker: WorkerStatus, work: Work, held: float = 0) -> float:
 
 
 def cheapest_route(
-    stages: Sequence[Stage], workers: Sequence[WorkerStatus], held: Mapping[str, float] | None = None
+    stages: Sequence[StageWork], workers: Sequence[WorkerStatus], held: Mapping[str, float] | None = None
 ) -> Route | None:
     """The shortest path through the stages and the workers able to run each. None if a stage has no worker."""
     routes = {"": Route(0.0, ())}  # The best way through the stages so far, by the worker that it ends on.
@@ -131,7 +133,7 @@ def cheapest_route(
         best, onward = min(routes.values(), key=_seconds), {}
         moved = best._replace(seconds=best.seconds + HAND_OVER_SECONDS * bool(best.workers))
         for worker in workers:
-            if worker.accepting and not obstacle(worker, need):
+            if worker.accepting and not unmet(worker, need):
                 arrive = moved.seconds + finish_seconds(worker, work, (held or {}).get(worker.name, 0))
                 options = [Route(arrive, (*moved.workers, worker))]
                 if here := routes.get(worker.name):
@@ -160,15 +162,15 @@ def should_take(me: WorkerStatus, others: Sequence[WorkerStatus], work: Work, qu
     return sooner < queued
 
 
-def time_left(stages: Sequence[Stage], jobs: float, workers: Sequence[WorkerStatus]) -> float | None:
+def time_left(stages: Sequence[StageWork], jobs: float, workers: Sequence[WorkerStatus]) -> float | None:
     """Seconds until `jobs` more jobs of these stages are done. None until a worker for each is measured."""
-    measured = [worker for worker in workers if worker.decode_rate is not None]
+    measured = [worker for worker in workers if worker.decode_rate or worker.prompt_rate]
     one = cheapest_route(stages, [worker.model_copy(update={"backlog": Work()}) for worker in measured])
     if one is None:
         return None
 
-    def jobs_a_second(stage: Stage) -> float:
-        able = (worker for worker in measured if not obstacle(worker, stage.need))
+    def jobs_a_second(stage: StageWork) -> float:
+        able = (worker for worker in measured if not unmet(worker, stage.need))
         return sum(1 / max(busy_seconds(worker, stage.work), 1e-9) for worker in able)
 
     return max(one.seconds * min(jobs, 1), jobs / min(map(jobs_a_second, stages)))

@@ -4,15 +4,17 @@ import contextlib
 import logging
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
+from typing import Any
 
-from sdgq.api.order import Plan
 from sdgq.api.session import Session
-from sdgq.api.status import RunStatus, follow
-from sdgq.broker import fleet
+from sdgq.api.specs import Plan
+from sdgq.api.status import OnStatus, follow
+from sdgq.broker import rq
 from sdgq.broker.jobs import Jobs
 from sdgq.broker.reading import Reader
-from sdgq.errors import SdgqError
+from sdgq.config.options import DEFAULT_MODEL, TeacherOptions
+from sdgq.errors import InputError, SdgqError
 from sdgq.output import redact
 from sdgq.records import Identity
 from sdgq.worker.settings import Settings
@@ -23,18 +25,33 @@ log = logging.getLogger(__name__)
 _STUCK_SECONDS = 3.0
 
 
+def settings_of(options: TeacherOptions, model: str | None, **more: Any) -> Settings:
+    if options.endpoint_url and not model:
+        raise InputError("--endpoint-url needs --model: the name under which the server has the model.")
+    own = {field.name: getattr(options, field.name) for field in fields(TeacherOptions)}
+    return Settings(model=model or DEFAULT_MODEL, **own, **more)
+
+
 def for_model(plan: Plan, identity: Identity) -> Plan:
-    """By fingerprint, so that another file of the same name is another run."""
-    return replace(plan, spec=plan.spec.model_copy(update={"model": identity.fingerprint}))
+    """By hash, so that another file or server with a model of the same name is another run."""
+    return replace(plan, spec=plan.spec.model_copy(update={"model": identity.server or identity.fingerprint}))
 
 
-def see_through(
-    opened: Session, run: str, settings: Settings, workers: int, on_status: Callable[[RunStatus], None]
+def run_until_done(
+    opened: Session,
+    run: str,
+    settings: Settings,
+    workers: int,
+    on_status: OnStatus,
+    add_jobs: Callable[[], bool] = lambda: False,
 ) -> Reader:
+    """`add_jobs` is called whenever the run is over, and says whether it has added any."""
     reader = Reader(opened.redis, run)
-    if not reader.progress().over:
+    if not reader.progress().over or add_jobs():
         with supervised(opened, settings.model_copy(update={"only_run": run}), workers) as supervisor:
             _watch(opened, run, supervisor, on_status)
+            while add_jobs():
+                _watch(opened, run, supervisor, on_status)
     return reader
 
 
@@ -52,7 +69,7 @@ def supervised(opened: Session, settings: Settings, workers: int) -> Iterator[Su
             raise
 
 
-def _watch(opened: Session, run: str, supervisor: Supervisor, on_status: Callable[[RunStatus], None]) -> None:
+def _watch(opened: Session, run: str, supervisor: Supervisor, on_status: OnStatus) -> None:
     moving_at = time.monotonic()
     for status in follow(opened, run, on_status):
         ended = supervisor.has_ended()  # Read first, so that the reason for an end is not missed.
@@ -62,7 +79,7 @@ def _watch(opened: Session, run: str, supervisor: Supervisor, on_status: Callabl
         stalled = all_stuck and not progress.running
         if stalled and ended:
             raise SdgqError(f"The workers have ended, and run {run} has jobs left. Repeat the command to continue.")
-        if not stalled or not any(worker.only_run == run for worker in fleet.workers(opened.redis)):
+        if not stalled or not any(worker.only_run == run for worker in rq.workers(opened.redis)):
             moving_at = time.monotonic()
         elif time.monotonic() - moving_at > _STUCK_SECONDS:  # This command's workers are up, and no others are coming.
             for waiting, reason in status.stuck:

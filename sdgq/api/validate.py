@@ -5,14 +5,23 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
-from sdgq.api.order import Plan, SubmitOptions, checked
+from sdgq.api.checks import checked
 from sdgq.api.plan import make_plan, read, taxonomy_plan
+from sdgq.api.specs import Plan
+from sdgq.config.options import InputOptions, PlanOptions
 from sdgq.errors import InputError
-from sdgq.records import Leaf, Unit, estimate_tokens
+from sdgq.records import (
+    JobInput,
+    Leaf,
+    as_chunk,
+    estimate_tokens,
+    input_rows,
+)
 
 
-def validate(options: SubmitOptions, with_documents: bool) -> dict[str, list[dict[str, Any]]]:
+def validate(given: InputOptions, with_documents: bool) -> dict[str, list[dict[str, Any]]]:
     """The report that `--json` prints."""
+    options = PlanOptions(**vars(given))
     with suppress(InputError):  # It is reported below, or as the inputs are read.
         options = checked(options)
     inputs = read(options, with_documents) if options.inputs and not options.dataset else None
@@ -35,8 +44,9 @@ def validate(options: SubmitOptions, with_documents: bool) -> dict[str, list[dic
     }
 
 
-def _tokens(unit: Unit) -> int:
-    return estimate_tokens(unit.text) + sum(estimate_tokens(str(v)) for row in unit.rows for v in row.values())
+def _tokens(unit: JobInput) -> int:
+    cells = (str(value) for row in input_rows(unit).values() for value in row.values())
+    return estimate_tokens(as_chunk(unit).text) + sum(map(estimate_tokens, cells))
 
 
 def _facts(leaf: Leaf, units: list[tuple[int, int]], plan: Plan | None) -> dict[str, Any]:

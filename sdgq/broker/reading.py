@@ -8,10 +8,22 @@ from redis import Redis
 
 from sdgq.broker.connection import Client
 from sdgq.broker.images import with_images
-from sdgq.broker.script import key, step, unpack
-from sdgq.broker.tasks import QueueKey, Task
+from sdgq.broker.queues import JobSpec, QueueKey
+from sdgq.broker.script import key, step, unpack, unpack_input
 from sdgq.errors import InputError, SdgqError
-from sdgq.records import RUN_FORMAT, Identity, JobResult, Missing, Outcome, Progress, RunSpec, StoredRun, Unit, Usage
+from sdgq.records import (
+    RUN_FORMAT,
+    Effort,
+    Identity,
+    JobInput,
+    JobResult,
+    Missing,
+    Outcome,
+    Progress,
+    RunSpec,
+    StoredRun,
+    Usage,
+)
 from sdgq.routing import Work
 
 _PAGE = 100
@@ -19,17 +31,17 @@ _SILENT_SUBMIT_SECONDS = 15
 UNKNOWN_JOB = Work(prompt=500, generated=250)
 
 
-class Waiting(NamedTuple):
+class QueueState(NamedTuple):
     """The jobs in one queue, with what a worker must know to decide on them."""
 
     run: str
     queue: str
-    lane: QueueKey
+    key: QueueKey
     queued: int
     running: int
     """In the whole run."""
     pinned: str | None
-    """The fingerprint of the model that first claimed a job of this lane's model."""
+    """The fingerprint of the model that first claimed a job of this queue's model."""
     work: Work
     """The average of the run's finished jobs, or a guess while there is none."""
 
@@ -49,13 +61,7 @@ class Reader:
 
     def progress(self) -> Progress:
         """Counts come from where the jobs are, so they hold whatever moved a job, the dashboard included."""
-        lua = """
-        return {call('HMGET', R, 'jobs', 'submitted', 'planning', 'name', 'stopped'), queued(),
-                call('ZCARD', R .. ':leases'), call('HLEN', R .. ':results'), call('ZCARD', 'rq:failed:' .. main),
-                call('HGETALL', R .. ':tally'), call('HVALS', R .. ':models'),
-                now() - (call('HGET', R, 'submitting_at') or call('ZSCORE', 'sdgq:runs', run) or now())}
-        """
-        state, queued, running, finished, failed, flat, models, silence = step(self._redis, self.run, lua)
+        state, queued, running, finished, failed, flat, models, silence = step(self._redis, self.run, "progress")
         jobs, submitted, planning, name, stopped = ((field or b"").decode() for field in state)
         if not jobs:
             raise InputError(f"There is no run {self.run}. `sdgq status` lists the runs.")
@@ -83,41 +89,41 @@ class Reader:
             planning=planning == "1",
         )
 
-    def waiting(self) -> list[Waiting]:
+    def effort(self) -> tuple[Effort, str]:
+        """That of the finished jobs and the running ones together, and the text of the latest row."""
+        fields = {name: f"effort:{name}" for name in Effort.model_fields} | {"rows": "rows:"}
+        totals, running, (jobs, latest), finished = step(self._redis, self.run, "effort", fields=list(fields.values()))
+        found = {name: int(total or 0) for name, total in zip(fields, totals, strict=True)}
+        if not found["size"]:  # An earlier sdgq submitted it, so each of its jobs counts as one.
+            found |= {"size": int(jobs or 0), "done": finished}
+        return sum(map(Effort.model_validate_json, running), Effort(**found)), (latest or b"").decode()
+
+    def waiting(self) -> list[QueueState]:
         """Every queue of the run, the empty ones too."""
-        lua = """
-        local lanes, found = call('HGETALL', R .. ':lanes'), {}
-        for i = 1, #lanes, 2 do
-          local pinned = call('HGET', R .. ':pins', string.match(lanes[i + 1], '^%d+ (.*)$'))
-          table.insert(found, {lanes[i], lanes[i + 1], call('LLEN', 'rq:queue:' .. lanes[i]), pinned or ''})
-        end
-        return {found, call('ZCARD', R .. ':leases'),
-                call('HMGET', R .. ':tally', 'paid:', 'usage:prompt', 'usage:prompt_reused', 'usage:generated')}
-        """
-        lanes, running, totals = step(self._redis, self.run, lua)
+        queues, running, totals = step(self._redis, self.run, "queues")
         jobs, prompt, reused, generated = (int(total or 0) for total in totals)
         work = Work(prompt - reused, generated).times(1 / jobs) if jobs else UNKNOWN_JOB
         found = []
-        for queue, stored, queued, pinned in lanes:
-            context, _, model = stored.decode().partition(" ")
-            lane = QueueKey(model=model, context=int(context))
-            found.append(Waiting(self.run, queue.decode(), lane, queued, running, pinned.decode() or None, work))
+        for queue, context, model, queued, pinned in queues:
+            queue_key = QueueKey(model=model.decode(), context=int(context))
+            found.append(
+                QueueState(self.run, queue.decode(), queue_key, queued, running, pinned.decode() or None, work)
+            )
         return sorted(found, key=lambda waiting: waiting.queue)
 
     def failures(self, most: int = 3) -> list[str]:
         """The causes of a few failed jobs."""
-        ids = self._redis.zrange(f"rq:failed:sdgq-{self.run}", 0, most - 1)
-        causes = (self._redis.hget(key(self.run, "failures"), id.rpartition(b"-")[2]) for id in ids)
+        causes = step(self._redis, self.run, "failures", most=most)
         return list(dict.fromkeys(cause.decode() for cause in causes if cause))
 
-    def tasks(self) -> dict[int, Task]:
+    def tasks(self) -> dict[int, JobSpec]:
         stored = self._redis.hscan_iter(key(self.run, "tasks"), count=2000)
-        return dict(sorted((int(index), Task.model_validate_json(task)) for index, task in stored))
+        return dict(sorted((int(index), JobSpec.model_validate_json(job)) for index, job in stored))
 
-    def units(self, indexes: list[int]) -> dict[int, Unit]:
-        return {index: unpack(Unit, stored) for index, stored in self._page("units", indexes).items()}
+    def units(self, indexes: list[int]) -> dict[int, JobInput]:
+        return {index: unpack_input(stored) for index, stored in self._page("units", indexes).items()}
 
-    def all_units(self) -> Iterator[Unit]:
+    def all_units(self) -> Iterator[JobInput]:
         count = int(self._redis.hget(key(self.run), "units") or 0)
         for first in range(0, count, _PAGE):
             yield from self.units(list(range(first, min(first + _PAGE, count)))).values()
@@ -128,8 +134,8 @@ class Reader:
     def outcomes(self) -> Iterator[Outcome]:
         jobs_of = defaultdict(list)
         tasks = self.tasks()
-        for index, task in tasks.items():
-            jobs_of[task.unit].append(index)
+        for index, job in tasks.items():
+            jobs_of[job.unit].append(index)
         units, jobs = (int(count or 0) for count in self._redis.hmget(key(self.run), ["units", "jobs"]))
         for first in range(0, units, _PAGE):
             page = range(first, min(first + _PAGE, units))
@@ -139,20 +145,27 @@ class Reader:
                     f"Redis lacks a part of run {self.run}: its submit was interrupted, or Redis dropped keys. "
                     f"Run `sdgq rm {self.run}` and submit it again; the cached replies are reused."
                 )
-            results = self._page("results", [index for unit in page for index in jobs_of[unit]])
+            indexes = [index for unit in page for index in jobs_of[unit]]
+            results = self._page("results", indexes)
+            missing = self._why_missing([index for index in indexes if index not in results])
             for unit in page:
                 yield Outcome(
-                    with_images(self._redis, self.run, unpack(Unit, stored_units[unit])),
+                    with_images(self._redis, self.run, unpack_input(stored_units[unit])),
                     tuple(unpack(JobResult, results[index]) for index in jobs_of[unit] if index in results),
-                    tuple(self._why_missing(index) for index in jobs_of[unit] if index not in results),
+                    tuple(missing[index] for index in jobs_of[unit] if index in missing),
+                    tuple(attempt for index in jobs_of[unit] for attempt in tasks[index].draws or ()),
                 )
 
-    def _page(self, part: str, indexes: list[int]) -> dict[int, bytes]:
-        values = self._redis.hmget(key(self.run, part), indexes) if indexes else []
+    def _page(self, name: str, indexes: list[int]) -> dict[int, bytes]:
+        values = self._redis.hmget(key(self.run, name), indexes) if indexes else []
         return {index: value for index, value in zip(indexes, values, strict=True) if value is not None}
 
-    def _why_missing(self, index: int) -> Missing:
-        status = self._redis.hget(f"rq:job:{self.run}-{index}", "status")
-        if status == b"failed":
-            return Missing("failed", (self._redis.hget(key(self.run, "failures"), str(index)) or b"").decode())
-        return Missing("unfinished" if status in (b"queued", b"started") else "cancelled")
+    def _why_missing(self, indexes: list[int]) -> dict[int, Missing]:
+        statuses = step(self._redis, self.run, "statuses", indexes=list(map(str, indexes)))
+        return {index: _missing(*found) for index, found in zip(indexes, statuses, strict=True)}
+
+
+def _missing(status: bytes, cause: bytes) -> Missing:
+    if status == b"failed":
+        return Missing("failed", cause.decode())
+    return Missing("unfinished" if status in (b"queued", b"started") else "cancelled")

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from sdgq.cli import fleet, make, manage
+from sdgq.cli import fleet, make, manage, train
 from sdgq.errors import SdgqError
 from sdgq.output import log_to_stderr, safe
 
@@ -23,7 +23,7 @@ _INSTRUCTLAB_FLAGS = {
     "--num-cpus": "Use --concurrency N for requests at once, or --threads N for cores.",
     "--batch-size": "Use --concurrency N.",
     "--max-num-tokens": "Set `max_tokens` in the pipeline's `gen_kwargs`.",
-    "--api-key": "Put the key in OPENAI_API_KEY.",
+    "--api-key": "Put the key in SDGQ_ENDPOINT_KEY.",
     "--model-family": "Leave it out: the model's own chat template is used.",
     "--yaml-rules": "Leave it out: a file's layout is never an error.",
     "--gpus": "Use --gpu-layers N.",
@@ -67,5 +67,5 @@ def main() -> None:
     """Turn documents and a few examples into a fine-tuning dataset, with local models."""
 
 
-for command in (*make.COMMANDS, *fleet.COMMANDS, *manage.COMMANDS):
+for command in (*make.COMMANDS, train.train, *fleet.COMMANDS, *manage.COMMANDS):
     main.add_command(command)

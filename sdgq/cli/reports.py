@@ -1,62 +1,44 @@
 """What the commands print. Text from users and models is never read as markup or as a terminal's commands."""
 
-import shlex
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from sdgq import waits
+from sdgq.api.progress import pace, tokens
+from sdgq.config.amounts import Price
 from sdgq.errors import Problem, counted
-from sdgq.output import redact, safe
+from sdgq.output import duration, redact, safe
 
 if TYPE_CHECKING:
     from sdgq.api.preview import Preview
     from sdgq.api.status import RunStatus
     from sdgq.collector.collect import Summary
-    from sdgq.records import Row, Unit, Usage
     from sdgq.routing import WorkerStatus
 
 _TOP_REASONS = 3
 _REJECTIONS_SHOWN = 8
-_MISSES_SHOWN = 10
-_TESTS = {
-    "wordings": ": new wordings of facts that were taught.",
-    "untaught": " on facts that were never taught. To test the taught ones, collect with --split-by question.",
-    "unknown": ".",
-}
+_MISSES_SHOWN = 3
 
 
 def say(text: str = "", err: bool = False) -> None:
     click.echo(safe(text), err=err)
 
 
-def duration(seconds: float) -> str:
-    minutes = round(seconds / 60)
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"
+def _cost(price: float | None) -> str:
+    return "" if price is None else f", at a price of {price:,.{2 if price >= 0.1 else 4}f}"
 
 
-def tokens(usage: "Usage") -> str:
-    return f"{usage.prompt:,} tokens in and {usage.generated:,} out"
-
-
-def pace(status: "RunStatus") -> str:
-    rate = f", {status.tokens_a_second:.0f} tokens/s" if status.tokens_a_second else ""
-    progress = status.progress
-    is_paid = any(model.is_endpoint for model in progress.models) and progress.usage.evaluated
-    spent = f", {tokens(progress.usage)}" if is_paid else ""
-    return spent + rate + ("" if status.seconds_left is None else f", about {duration(status.seconds_left)} left")
-
-
-def summary(found: "Summary") -> None:
+def summary(found: "Summary", price: str | None = None) -> None:
     for warning in found.warnings:
         say(f"Warning: {warning}", err=True)
     for line in found.conflicts:
         say(line, err=True)
-    if found.endpoint_usage.evaluated:
-        say(f"The endpoint has counted {tokens(found.endpoint_usage)} for these rows.", err=True)
+    if (usage := found.endpoint_usage).evaluated:
+        cost = _cost(Price.read(price).of(usage.prompt, usage.generated) if price else None)
+        say(f"The endpoint has counted {tokens(usage.prompt, usage.generated)} for these rows{cost}.", err=True)
     rows = " and ".join(counted(count, f"{split} row") for split, count in found.rows.items())
     rejections = counted(found.rejected, "rejection")
     if found.output.is_file():
@@ -64,6 +46,8 @@ def summary(found: "Summary") -> None:
         say(f"Wrote {rows} to {found.output}.{hint}")
     else:
         say(f"Wrote {rows} to {found.output}. rejected.jsonl has {rejections}; see report.html.")
+    for line in found.closing_lines():
+        say(line)
 
 
 def run_lines(status: "RunStatus") -> Iterator[str]:
@@ -73,12 +57,14 @@ def run_lines(status: "RunStatus") -> Iterator[str]:
     counts = {name: getattr(progress, name) for name in ("running", "queued", "failed", "cancelled")}
     others = "".join(f", {count} {name}" for name, count in counts.items() if count)
     yield f"Run {progress.run}{f' ({progress.name})' if progress.name else ''}: {status.state}"
-    jobs, rows = counted(progress.jobs, "job"), counted(progress.rows, "row")
-    yield f"  {progress.finished} of {jobs} finished{others}; {rows}{pace(status)}"
+    yield f"  {progress.finished} of {counted(progress.jobs, 'job')} finished{others}; {pace(status)}"
+    if status.latest_row:
+        yield f"  Latest: {status.latest_row}"
     for reason, count in list(progress.rejected.items())[:_TOP_REASONS]:
         yield f"  {count} rejected at {reason}"
     notes = (
         interrupted(progress.run) if progress.abandoned else "",
+        status.outdated,
         progress.stopped,
         *status.setbacks[:1],
         *progress.notes,
@@ -97,16 +83,19 @@ def status(runs: Sequence["RunStatus"], workers: Sequence["WorkerStatus"], url: 
         jobs, requests = counted(worker.jobs, "job"), counted(worker.in_flight, "request")
         load = f"{jobs}, {requests}, {worker.current_rate:.0f} tokens/s"
         say(f"Worker {worker.name}: {worker.identity.name}; {load}{'' if worker.accepting else ', draining'}")
-    if not workers:
+    for wait in (starting := waits.on_this_machine()):
+        say(f"On this machine: {wait}")
+    if not (workers or starting):
         say("No workers. Start one with `sdgq worker --model M`.")
-    say(f"Dashboard: `sdgq dashboard`, or `rq-dashboard -b 127.0.0.1 -u {shlex.quote(redact(url))}`")
+    say(f"Redis: {redact(url)}. `sdgq dashboard` shows its queues.")
 
 
 def status_json(runs: Sequence["RunStatus"], workers: Sequence["WorkerStatus"], url: str) -> dict[str, Any]:
     def run_fields(run: "RunStatus") -> dict[str, Any]:
         extra = {"state": run.state, "jobs": run.progress.jobs, "seconds_left": run.seconds_left}
         extra |= {"waiting_for": [why for _, why in run.stuck], "failures": list(run.failures)}
-        extra |= {"setbacks": list(run.setbacks)}
+        extra |= {"share_done": run.share_done, "rows_so_far": run.rows, "latest_row": run.latest_row}
+        extra |= {"setbacks": list(run.setbacks), "outdated": run.outdated}
         return run.progress.model_dump(mode="json", exclude={"submitted", "planning", "codes", "abandoned"}) | extra
 
     def worker_fields(worker: "WorkerStatus") -> dict[str, Any]:
@@ -116,29 +105,30 @@ def status_json(runs: Sequence["RunStatus"], workers: Sequence["WorkerStatus"], 
             "context": worker.identity.context,
         }
 
-    return {"redis_url": redact(url), "runs": list(map(run_fields, runs)), "workers": list(map(worker_fields, workers))}
+    listed = {"runs": list(map(run_fields, runs)), "workers": list(map(worker_fields, workers))}
+    return {"redis_url": redact(url), **listed, "waits": waits.on_this_machine()}
 
 
 def preview(found: "Preview") -> None:
-    for unit, result in found.results:
-        for row in result.rows:
-            say(f"Row, from {' '.join(filter(None, (unit.source or unit.leaf, unit.section)))}")
-            _row(unit, row)
-    firsts = {r.reason: (unit, r) for unit, result in reversed(found.results) for r in result.rejections}
-    for unit, rejection in list(firsts.values())[:_REJECTIONS_SHOWN]:
-        say(f"Rejected at {rejection.stage}: {rejection.reason}")
-        _row(unit, rejection.candidate, Detail=rejection.detail)
-    for note in sorted({note for _, result in found.results for note in result.notes}):
+    for row in found.rows:
+        say(f"Row, from {row['source']} {row['section']}".rstrip())
+        _row(row)
+    for rejection in list({one["reason"]: one for one in reversed(found.rejections)}.values())[:_REJECTIONS_SHOWN]:
+        say(f"Rejected at {rejection['stage']}: {rejection['reason']}")
+        _row(rejection)
+    for note in found.notes:
         say(note)
-    rows = counted(found.rows, "row")
-    say(f"The whole run would take about {duration(found.seconds)} on this worker, and give about {rows}.")
-    say(f"It would use about {tokens(found.usage)}.")
+    whole, rows = found.estimate, counted(found.estimate.rows, "row")
+    say(f"The whole run would take about {duration(whole.seconds)} on this worker, and give about {rows}.")
+    used = tokens(whole.prompt_tokens, whole.generated_tokens)
+    say(f"It would use about {whole.requests:,} requests, with {used}{_cost(whole.price)}.")
+    if whole.share_in_budget is not None:
+        say(f"The budget covers about {whole.share_in_budget:.0%} of it.")
 
 
-def _row(unit: "Unit", row: "Row", **more: object) -> None:
-    evidence = unit.text[slice(*row.evidence)] if row.evidence else ""
-    given = unit.rows[0] if unit.rows else {"Context": row.context, "Evidence": evidence}
-    _fields(given | {"Question": row.question, "Answer": row.answer} | row.columns | more)
+def _row(row: dict[str, Any]) -> None:
+    texts = {name.capitalize(): row[name] for name in ("context", "evidence", "question", "answer")}
+    _fields(row["input"] | texts | row["columns"] | {"Detail": row.get("detail")})
 
 
 def _fields(values: dict[str, Any]) -> None:
@@ -162,11 +152,18 @@ def validation(report: dict[str, list[dict[str, Any]]]) -> None:
 
 
 def evaluation(report: dict[str, Any]) -> None:
+    from sdgq.evaluation import table
+
+    say(f"{table.heading(report)}\n")
+    rows = table.rows(report)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  ".join(["", *map(str.ljust, row, widths)]).rstrip())
     last = report["models"][-1]
-    say(counted(last["questions"], "question") + _TESTS[report["tests"]])
-    for one in report["models"]:
-        say(f"  {one['correct']:4.0%} right ({one['interval'][0]:.0%} to {one['interval'][1]:.0%})  {one['model']}")
     if missed := last["missed"]:
-        say(f"\n{last['model']} missed {len(missed)}{'; --json lists all' if len(missed) > _MISSES_SHOWN else ''}:\n")
+        say(f"\n{last['model']} missed {len(missed)}{', such as' if len(missed) > _MISSES_SHOWN else ''}:")
+    say()
     for miss in missed[:_MISSES_SHOWN]:
-        _fields({name.capitalize(): text for name, text in miss.items()})
+        _fields({name.capitalize(): miss[name] for name in ("question", "answer", "reply")})
+    if report["page"]:
+        say(f"{report['page']} has each miss beside its evidence.")

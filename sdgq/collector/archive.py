@@ -1,4 +1,4 @@
-"""The runs behind an output folder, kept inside it so that it can be remixed without Redis."""
+"""The runs behind an output folder, kept inside it so that it can be remixed and refreshed without Redis."""
 
 import gzip
 import json
@@ -9,12 +9,19 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from sdgq.collector.export.folder import check_readable, check_unedited
+from sdgq.collector.export.folder import HIDDEN, check_readable
 from sdgq.errors import InputError
-from sdgq.records import JobResult, Missing, Outcome, Progress, Record, RunSpec, StoredRun, Unit
-
-# `datasets` does not look into hidden folders.
-FOLDER = ".sdgq"
+from sdgq.records import (
+    Attempt,
+    JobInput,
+    JobResult,
+    Missing,
+    Outcome,
+    Progress,
+    Record,
+    RunSpec,
+    StoredRun,
+)
 
 
 def _split_text(stored: Any) -> Any:
@@ -23,9 +30,10 @@ def _split_text(stored: Any) -> Any:
 
 
 class _Line(Record):
-    unit: Unit
+    unit: JobInput
     results: tuple[JobResult, ...] = ()
     missing: tuple[Annotated[Missing, BeforeValidator(_split_text)], ...] = ()
+    attempts: tuple[Attempt, ...] = ()
 
 
 class _Index(Record):
@@ -38,10 +46,11 @@ class _Index(Record):
 
 def recorded(run: StoredRun, output: Path, number: int) -> Generator[Outcome, None, None]:
     """The run's outcomes, each saved as it passes."""
-    (output / FOLDER).mkdir(exist_ok=True)
+    (output / HIDDEN).mkdir(exist_ok=True)
     with gzip.GzipFile(_path(output, number), "wb", compresslevel=1, mtime=0) as file:
         for outcome in run.outcomes():
-            line = _Line(unit=outcome.unit, results=outcome.results, missing=outcome.missing)
+            attempts = tuple(one._replace(asked=()) for one in outcome.attempts)  # Those may quote what is excluded.
+            line = _Line(unit=outcome.unit, results=outcome.results, missing=outcome.missing, attempts=attempts)
             file.write(line.model_dump_json(exclude_defaults=True).encode() + b"\n")
             yield outcome
 
@@ -50,19 +59,26 @@ def write_index(output: Path, runs: list[StoredRun], removed: set[str], paraphra
     index = _Index(
         runs=[(run.spec, run.progress) for run in runs], removed=sorted(removed), paraphrases=sorted(paraphrases)
     )
-    (output / FOLDER / "index.json").write_bytes(index.model_dump_json().encode())
+    (output / HIDDEN / "index.json").write_bytes(index.model_dump_json().encode())
 
 
 def read(output: Path) -> tuple[list[StoredRun], list[str], list[str]]:
     """The folder's runs, and the ids of the rows that were removed from them, and of their paraphrases."""
     check_readable(output, "Name an earlier output, or a run.")
-    check_unedited(output)
     try:
-        index = _Index.model_validate(json.loads((output / FOLDER / "index.json").read_bytes()))
+        index = _Index.model_validate(json.loads((output / HIDDEN / "index.json").read_bytes()))
     except (OSError, ValueError) as error:
         raise _damaged(output) from error
     runs = [_stored_run(output, number, *run) for number, run in enumerate(index.runs)]
     return runs, index.removed, index.paraphrases
+
+
+def progress_in(output: Path) -> list[Progress]:
+    """That of each of its runs. Empty where there is no folder that can be read."""
+    try:
+        return [run.progress for run in read(output)[0]]
+    except InputError:
+        return []
 
 
 def _stored_run(output: Path, number: int, spec: RunSpec, progress: Progress) -> StoredRun:
@@ -70,7 +86,7 @@ def _stored_run(output: Path, number: int, spec: RunSpec, progress: Progress) ->
         try:
             with gzip.open(_path(output, number)) as file:
                 for line in map(_Line.model_validate_json, file):
-                    yield Outcome(line.unit, line.results, line.missing)
+                    yield Outcome(line.unit, line.results, line.missing, line.attempts)
         except (OSError, EOFError, ValueError, zlib.error) as error:
             raise _damaged(output) from error
 
@@ -80,10 +96,10 @@ def _stored_run(output: Path, number: int, spec: RunSpec, progress: Progress) ->
 
 
 def _path(output: Path, number: int) -> Path:
-    return output / FOLDER / f"run-{number}.gz"
+    return output / HIDDEN / f"run-{number}.gz"
 
 
 def _damaged(output: Path) -> InputError:
     return InputError.at(
-        output / FOLDER, "is missing or damaged. Copy the whole output folder, or collect its runs again."
+        output / HIDDEN, "is missing or damaged. Copy the whole output folder, or collect its runs again."
     )

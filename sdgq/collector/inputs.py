@@ -1,18 +1,22 @@
 """Opens the runs, earlier outputs and outside datasets that the command line and the recipe name."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sdgq.collector import archive, verdicts
+from sdgq.collector import archive, origin, renamed, verdicts
 from sdgq.collector.curate import recipe
-from sdgq.collector.curate.recipe import Part, Recipe
-from sdgq.collector.export.folder import read_manifest
-from sdgq.collector.options import CollectOptions
-from sdgq.collector.outside import open_outside
+from sdgq.collector.curate.recipe import Recipe, RecipePart
+from sdgq.collector.export.folder import check_unedited, read_manifest
+from sdgq.collector.external import open_external
+from sdgq.collector.origin import Origin
+from sdgq.config.options import SPLIT_BY, DatasetOptions
 from sdgq.errors import InputError, SdgqError
-from sdgq.records import StoredRun
+from sdgq.planning.outdated import why_outdated
+from sdgq.records import Outcome, StoredRun
+from sdgq.sensitive import originals
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +24,7 @@ RECIPE_FILE = "recipe.yaml"
 
 
 @dataclass
-class Inputs:
+class RunSet:
     recipe: Recipe | None
     runs: dict[str, StoredRun] = field(default_factory=dict)
     part_runs: list[list[str]] = field(default_factory=list)
@@ -30,6 +34,10 @@ class Inputs:
     folders: list[Path] = field(default_factory=list)
     system_prompts: dict[str, str | None] = field(default_factory=dict)
     """For each run that comes from a folder, that folder's."""
+    splits: dict[Path, tuple[float, str]] = field(default_factory=dict)
+    """For each folder that has test rows, its --test-size and --split-by."""
+    origin: Origin = field(default_factory=Origin)
+    renamed: dict[str, str] = field(default_factory=dict)
 
     def add(self, source: StoredRun | Path) -> list[str]:
         runs = [source] if isinstance(source, StoredRun) else self._open_folder(source)
@@ -37,22 +45,46 @@ class Inputs:
             self.runs.setdefault(run.progress.run, run)
         return [run.progress.run for run in runs]
 
-    def save(self, output: Path) -> None:
+    def save(self, draft: Path, output: Path) -> None:
         """All that a remix needs. Each part of the recipe is pointed at the folder's own copy of its rows."""
-        archive.write_index(output, list(self.runs.values()), self.removed, self.paraphrases)
+        archive.write_index(draft, list(self.runs.values()), self.removed, self.paraphrases)
+        renamed.write(draft, self.renamed)
+        self.origin.save(draft / origin.FILE, output)
+        if inherited := verdicts.latest(self.inherited_verdicts(output), self.renamed):
+            lines = "".join(f"{verdict.line()}\n" for verdict in inherited.values())
+            (draft / verdicts.INHERITED).write_text(lines, encoding="utf-8")
         if self.recipe:
-            (output / RECIPE_FILE).write_text(self.recipe.dump(self.part_runs), encoding="utf-8")
+            (draft / RECIPE_FILE).write_text(self.recipe.dump(self.part_runs), encoding="utf-8")
 
-    def inherited_verdicts(self, output: Path) -> dict[str, verdicts.Verdict]:
+    def inherited_verdicts(self, output: Path) -> list[verdicts.Verdict]:
         """Those of the folders that are read, but for the output's own file, which stays the user's to change."""
-        found: dict[str, verdicts.Verdict] = {}
-        for folder in self.folders:
-            found |= (
-                verdicts.read(folder / verdicts.INHERITED) if folder.resolve() == output else verdicts.of_folder(folder)
-            )
+        found = []
+        for one in self.folders:
+            found += verdicts.read(one / verdicts.INHERITED) if one.resolve() == output else verdicts.of_folder(one)
         return found
 
-    def with_system_prompt(self, options: CollectOptions) -> CollectOptions:
+    def follow_old_ids(self, output: Path, named: Collection[str]) -> None:
+        """Fills `renamed`, for the ids that are `named` and those that the folders have removed."""
+        folders, runs, ids = [*self.folders, output], list(self.runs.values()), {*named, *self.removed}
+        self.renamed = {old: new for folder in folders for old, new in renamed.read(folder).items()}
+        self.renamed |= renamed.find(runs, ids)
+        if (manifest := read_manifest(output)) and manifest["format_version"] < 3:
+            with suppress(InputError):  # Its table may have been edited since. If its runs are lost, ours must do.
+                self.renamed |= renamed.find(archive.read(output)[0], ids)
+        self.removed = {self.renamed.get(id, id) for id in self.removed}
+
+    def inherit(self, options: DatasetOptions) -> DatasetOptions:
+        """What the options leave open is as the folders had it."""
+        sizes, ways = {size for size, _ in self.splits.values()}, {by for _, by in self.splits.values()}
+        # Sides come from a hash, so the largest share holds out all that the smaller ones did.
+        size = max(sizes, default=0.0) if options.test_size is None else options.test_size
+        if size and len(ways) > 1 and not options.split_by:
+            each = ", ".join(f"{folder} by {by}" for folder, (_, by) in self.splits.items())
+            raise InputError(f"These outputs were split in different ways: {each}. Choose one with --split-by.")
+        split_by = options.split_by or (ways.pop() if size and ways else SPLIT_BY[0])
+        return self._with_system_prompt(replace(options, test_size=size, split_by=split_by))
+
+    def _with_system_prompt(self, options: DatasetOptions) -> DatasetOptions:
         """A remix keeps its folders' system prompt, unless that would put it before rows that never had it."""
         earlier = {self.system_prompts.get(run) for run in self.runs}
         if options.system_prompt is not None or not any(earlier):
@@ -63,35 +95,42 @@ class Inputs:
 
     def _open_folder(self, folder: Path) -> list[StoredRun]:
         runs, removed, paraphrases = archive.read(folder)
+        check_unedited(folder)
         self.paraphrases.update(paraphrases)
         self.removed.update(removed)
         self.folders.append(folder)
-        prompt = (read_manifest(folder) or {})["options"]["system_prompt"] or None
-        self.system_prompts |= {run.progress.run: prompt for run in runs}
+        manifest = read_manifest(folder) or {}
+        before = manifest["options"]
+        self.system_prompts |= {run.progress.run: before["system_prompt"] or None for run in runs}
+        if "test" in manifest["counts"]["splits"]:
+            self.splits[folder] = (before["test_size"], before["split_by"])
         return runs
 
 
 def open_inputs(
-    sources: Sequence[StoredRun | Path], options: CollectOptions, open_run: Callable[[str], StoredRun]
-) -> Inputs:
+    sources: Sequence[StoredRun | Path], options: DatasetOptions, open_run: Callable[[str], StoredRun]
+) -> RunSet:
     path = options.recipe or _own_recipe(sources)
-    inputs = Inputs(recipe.read(path) if path else None)
+    inputs = RunSet(recipe.read(path) if path else None)
     given = list(dict.fromkeys(run for source in sources for run in inputs.add(source)))
     if inputs.recipe:
         inputs.part_runs = [_runs_of(part, inputs, given, open_run) for part in inputs.recipe.parts]
     if not inputs.runs:
         raise InputError("There is nothing to collect. Name a run, an earlier output folder or a --recipe.")
+    inputs.origin = _origin(sources, inputs) | origin.of_recipe(options.recipe)
     for run in inputs.runs.values():
         if (lack := what_is_missing(run)) and not options.partial:
             raise SdgqError(
-                f"Run {run.progress.run} is unfinished: {lack}. Finish it "
+                why_outdated(run.progress.run, run.spec)
+                or f"Run {run.progress.run} is unfinished: {lack}. Finish it "
                 "(`sdgq collect --wait` while a worker runs, `sdgq retry` for cancelled jobs), "
                 "or add --partial to export what there is."
             )
+    inputs.runs = {name: originals.put_back(_within_budget(run), options.partial) for name, run in inputs.runs.items()}
     return inputs
 
 
-def locate(part: Part, recipe_path: Path) -> str:
+def locate(part: RecipePart, recipe_path: Path) -> str:
     """A part's path is relative to the recipe. What is not there and has no suffix may be a Hub id."""
     assert part.path
     path = recipe_path.parent / Path(part.path).expanduser()
@@ -100,6 +139,8 @@ def locate(part: Part, recipe_path: Path) -> str:
 
 def what_is_missing(run: StoredRun) -> str:
     progress = run.progress
+    if progress.is_out_of_budget:
+        return ""
     counts = {"queued": progress.queued, "running": progress.running, "cancelled": progress.cancelled}
     lacks = [f"{count} of {progress.jobs} jobs {state}" for state, count in counts.items() if count]
     if not progress.submitted:
@@ -111,6 +152,25 @@ def what_is_missing(run: StoredRun) -> str:
     return ", ".join(lacks)
 
 
+def _within_budget(run: StoredRun) -> StoredRun:
+    """The jobs that a budget left undone are no loss."""
+
+    def whole(outcome: Outcome) -> Outcome:
+        return replace(outcome, missing=tuple(one for one in outcome.missing if one.state == "failed"))
+
+    return replace(run, outcomes=lambda: map(whole, run.outcomes())) if run.progress.is_out_of_budget else run
+
+
+def _origin(sources: Sequence[StoredRun | Path], inputs: RunSet) -> Origin:
+    """What a recipe names is its content, which may be edited: it adds names, and no paths that must stay."""
+    found, specs = Origin(), [run.spec for run in inputs.runs.values()]
+    for spec in [spec for spec in specs if not spec.outside] or specs:
+        found |= Origin(names=origin.of_run(spec).names)
+    for source in sources:
+        found |= origin.of_run(source.spec) if isinstance(source, StoredRun) else origin.of_folder(source) or Origin()
+    return found
+
+
 def _own_recipe(sources: Sequence[StoredRun | Path]) -> Path | None:
     """An earlier output, collected alone, keeps its mix."""
     match sources:
@@ -119,12 +179,12 @@ def _own_recipe(sources: Sequence[StoredRun | Path]) -> Path | None:
     return None
 
 
-def _runs_of(part: Part, inputs: Inputs, given: list[str], open_run: Callable[[str], StoredRun]) -> list[str]:
+def _runs_of(part: RecipePart, inputs: RunSet, given: list[str], open_run: Callable[[str], StoredRun]) -> list[str]:
     assert inputs.recipe
     path, wanted = inputs.recipe.path, (part.run or "").split()
     if part.path:
         name = locate(part, path)
-        found = inputs.add(Path(name) if read_manifest(Path(name)) else open_outside(name))
+        found = inputs.add(Path(name) if read_manifest(Path(name)) else open_external(name))
         runs = [run for run in found if not wanted or run in wanted]
     else:
         runs = [run for name in wanted for run in inputs.add(inputs.runs.get(name) or open_run(name))] or given

@@ -1,8 +1,9 @@
 """Text files as people save them: any byte-order mark, encoding and line ending."""
 
 import io
+from collections.abc import Callable
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import chardet
 
@@ -60,6 +61,15 @@ def mend_surrogates(text: str) -> str:
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
+def map_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """A JSON value with every text changed, the keys too."""
+    if isinstance(value, dict):
+        return {map_texts(key, change): map_texts(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [map_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
 def printable(name: Path | str) -> str:
     """A file's name or an argument, fit to be stored. Python keeps the bytes that it could not read as surrogates."""
     return str(name).encode(errors="surrogateescape").decode(errors="replace")
@@ -72,6 +82,7 @@ def doubt_about(encoding: str) -> str:
 
 
 def encoding_of(data: bytes, name: object) -> str:
+    data = data.replace(b"\x1b[", b" [").replace(b"\x1b]", b" ]")  # A terminal's codes are no sign of binary data.
     if encoding := chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]:
         return "utf-8" if encoding == "ascii" else encoding  # What follows a sample need not be ASCII.
     raise InputError.at(name, "holds binary data, not text. Unpack it, or save it as UTF-8 text.")

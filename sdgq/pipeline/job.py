@@ -9,7 +9,15 @@ from typing import TypeVar
 from sdgq.errors import cause_of
 from sdgq.hashing import seed_from
 from sdgq.output import safe
-from sdgq.records import Columns, Style, Unit, Usage
+from sdgq.records import (
+    ChunkInput,
+    Columns,
+    JobInput,
+    Style,
+    Usage,
+    as_chunk,
+    images_of,
+)
 from sdgq.teachers.images import named_in
 from sdgq.teachers.protocol import BadRequest, PromptTooLong, Reply, Request, Teacher, TeacherBroken
 from sdgq.text.search import Corpus
@@ -58,7 +66,7 @@ class NeedsContext(Exception):
 @dataclass
 class Job:
     teacher: Teacher
-    unit: Unit
+    unit: JobInput
     seed: int = 0
     questions_per_span: int = 1
     fits_elsewhere: Callable[[int], bool] = lambda tokens: False
@@ -73,6 +81,9 @@ class Job:
 
     stage: str = ""
     stage_number: int = 0
+    stage_share: float = 0
+    passed: list[Columns] = field(default_factory=list)
+    """The rows that this stage has finished so far. Both are only shown."""
     sampled: dict[int, int] = field(default_factory=dict)
     """For each seed, the number of the first stage that used it."""
     usage: Usage = field(default_factory=Usage)
@@ -84,12 +95,21 @@ class Job:
     _open_requests: int = 0
 
     @property
+    def chunk(self) -> ChunkInput:
+        return as_chunk(self.unit)
+
+    @property
     def demand(self) -> int:
         """About how many requests the job has, or is about to have, in flight."""
         return max(1, self._open_rows, self._open_requests)
 
     def reject(self, row: Columns, reason: str, detail: str = "", code: str = "fault") -> None:
         self.rejected.append((row, {"stage": self.stage, "reason": reason, "detail": detail[:_DETAIL], "code": code}))
+
+    def advance(self, share: float, passed: Iterable[Columns] = ()) -> None:
+        """So much more of the stage is done."""
+        self.stage_share += share
+        self.passed += passed
 
     async def ask(self, request: Request, *sample: object) -> Reply:
         """The teacher's reply. Its seed comes from the run's, the content and `sample`, never from timing."""
@@ -115,7 +135,8 @@ class Job:
         async def one(row: Columns) -> list[Columns]:
             _repeat.set(row.get(REPEAT, ""))
             try:
-                return await work(row)
+                self.advance(0, made := await work(row))
+                return made
             except Reject as rejection:
                 self.reject(row, rejection.reason, rejection.detail, rejection.code)
             except Exception as error:
@@ -125,11 +146,12 @@ class Job:
                 self.reject(row, _EVERY_TIME, safe(cause_of(error)), Unanswered.code)
             finally:
                 self._open_rows -= 1
+                self.advance(1 / len(rows))
                 self.on_progress()
             return []
 
         self._open_rows += len(rows)
-        made = [row for made in await together(map(one, rows)) for row in made]
+        made = [row for made in await gather(map(one, rows)) for row in made]
         if errors and len(errors) == len(rows):  # That is no fault of theirs, and a failed job can be retried.
             raise errors[0]
         return made
@@ -144,9 +166,9 @@ class Job:
             raise Unanswered(_EVERY_TIME, safe(cause_of(error))) from error
 
     async def _complete(self, request: Request) -> Reply:
-        if self.unit.images and not isinstance(request.prompt, str):
+        if (images := images_of(self.unit)) and not isinstance(request.prompt, str):
             text = "".join(turn.content for turn in request.prompt)
-            request = request.model_copy(update={"images": named_in(text, self.unit.images)})
+            request = request.model_copy(update={"images": named_in(text, images)})
         self._open_requests += 1
         try:
             reply = await self.teacher.complete(request)
@@ -164,7 +186,7 @@ class Job:
         return reply
 
 
-async def together(calls: Iterable[Awaitable[T]]) -> list[T]:
+async def gather(calls: Iterable[Awaitable[T]]) -> list[T]:
     """Like `asyncio.gather`, but the first error cancels the rest, which frees their slots."""
     tasks = [asyncio.ensure_future(call) for call in calls]
     try:

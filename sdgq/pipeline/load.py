@@ -7,15 +7,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from jsonschema import Draft202012Validator, SchemaError
 from pydantic import ValidationError
 
 from sdgq.errors import InputError, Problem
 from sdgq.files.text import printable, read_text
-from sdgq.files.yaml import Mapping, load_yaml, problems_in
+from sdgq.files.yaml import YamlMapping, load_yaml, problems_in
 from sdgq.paths import BUILT_IN
 from sdgq.pipeline.model import Pipeline, Stage
 from sdgq.pipeline.schemas import fields_of
-from sdgq.samples import row_type
+from sdgq.row_types import row_type
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +52,7 @@ class PipelineFile:
                 path, "is no pipeline. It needs a list of `blocks`, each with `name`, `type` and `config`."
             )
         declared = _declaration(path, given)
-        self._lines = [entry.line if isinstance(entry, Mapping) else None for entry in given["blocks"]]
+        self._lines = [entry.line if isinstance(entry, YamlMapping) else None for entry in given["blocks"]]
         entries, problems = [], []
         for entry, line in zip(given["blocks"], self._lines, strict=True):
             try:
@@ -119,14 +120,16 @@ def reads_a_file(name: str) -> bool:
     return declared.get("from") in ("rows", "tools")
 
 
-def one_prompt(prompt: Path, schema: Path | None, has_source: bool = True) -> PipelineFile:
-    """The pipeline that `--prompt` and `--schema` stand for."""
-    text = read_text(prompt).strip()
+def one_prompt(prompt: Path, text: str, schema: Path | None, has_source: bool = True) -> PipelineFile:
+    """The pipeline that `--prompt` and `--schema` stand for. `text` is what the prompt's file holds."""
     config: dict[str, Any] = {"output_cols": ["output"], "gen_kwargs": {"max_tokens": 1024}}
     if schema:
         try:
             shape = dict(json.loads(read_text(schema)))
+            Draft202012Validator.check_schema(shape)
             fields = fields_of(shape)
+        except SchemaError as error:
+            raise InputError.at(schema, f"is not valid at {error.json_path}: {error.message}. Mend it.") from error
         except (ValueError, TypeError, AttributeError) as error:
             line = getattr(error, "lineno", None)
             raise InputError.at(schema, f"is not a JSON schema ({error}). Write one JSON object.", line) from error

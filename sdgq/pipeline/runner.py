@@ -7,7 +7,13 @@ from collections.abc import Callable
 from sdgq.pipeline.job import REPEAT, Job, NeedsContext, pass_of
 from sdgq.pipeline.model import Pipeline, Stage
 from sdgq.pipeline.rows import RowMaker
-from sdgq.records import Columns, JobResult, Leaf, Record, Rejection
+from sdgq.records import (
+    Columns,
+    JobResult,
+    Leaf,
+    Record,
+    Rejection,
+)
 
 
 class Checkpoint(Record):
@@ -23,7 +29,7 @@ class Checkpoint(Record):
         return cls(stage=0, rows=rows, so_far=JobResult())
 
 
-class HandOver(Exception):
+class Requeue(Exception):
     """The job's next stage needs another model, or more context, than this worker has."""
 
     def __init__(self, checkpoint: Checkpoint, model: str, context: int = 0) -> None:
@@ -36,7 +42,7 @@ async def run_job(
 ) -> JobResult:
     maker, rows, earlier = RowMaker(pipeline, leaf, job.unit), start.rows, start.so_far
     writer, job.sampled = earlier.model, dict(start.sampled)
-    if job.unit.text and "brief" in pipeline.reads:
+    if job.chunk.text and "brief" in pipeline.reads:
         rows = [{"brief": f"{job.brief}\n{job.style.in_words()}".strip()} | row for row in rows]
 
     def so_far() -> JobResult:
@@ -50,12 +56,13 @@ async def run_job(
             notes=tuple(sorted({*earlier.notes, *job.notes})),
         )
 
-    def hand_over(model: str, context: int = 0) -> HandOver:
+    def hand_over(model: str, context: int = 0) -> Requeue:
         at = Checkpoint(stage=job.stage_number, rows=rows, so_far=so_far(), sampled=job.sampled)
-        return HandOver(at, model, context)
+        return Requeue(at, model, context)
 
     for index, stage in list(enumerate(pipeline.stages))[start.stage :]:
         job.stage, job.stage_number, rejected_before = stage.name, index, len(job.rejected)
+        job.stage_share, job.passed = 0, []
         if rows and stage.block.calls_model:
             if not serves(stage.model):
                 raise hand_over(stage.model)

@@ -10,16 +10,16 @@ from pathlib import Path
 from sdgq.errors import InputError
 from sdgq.producer import ocr, reading
 from sdgq.producer.documents.chunks import Chunk, chunk_document
+from sdgq.producer.documents.cleaning import cleaned
 from sdgq.producer.documents.read import read_markdown
 from sdgq.producer.isolation import PROCESSES, isolated
 from sdgq.producer.pictures import Picture, pictures_in
 from sdgq.producer.sources import SourceRead, summarized
 from sdgq.text.blocks import Document
-from sdgq.text.spans import with_spans
 
 log = logging.getLogger(__name__)
 
-Look = Callable[[str, Sequence[tuple[bytes, bool]]], list[str]]
+Caption = Callable[[str, Sequence[tuple[bytes, bool]]], list[str]]
 """Takes a model's name, and each picture with whether it is a scan."""
 
 _SECONDS = 1800
@@ -29,7 +29,7 @@ _SECONDS = 1800
 class _File:
     path: Path
     read: SourceRead
-    recognized: list[tuple[int | None, list[ocr.Word]]] = field(default_factory=list)
+    recognized: list[tuple[int | None, list[ocr.OcrWord]]] = field(default_factory=list)
     left: list[Picture] = field(default_factory=list)
     """For the model."""
     warnings: list[str] = field(default_factory=list)
@@ -38,9 +38,8 @@ class _File:
 @dataclass(frozen=True)
 class Vision:
     model: str
-    look: Look
-    chunk_tokens: int
-    has_spans: bool
+    caption: Caption
+    settings: reading.ReadSettings
 
     def add_to(self, files: dict[Path, SourceRead], root: Path) -> list[SourceRead]:
         found, seen = [_File(*item) for item in files.items()], set[bytes]()
@@ -53,7 +52,7 @@ class Vision:
         left = [(picture.png, picture.is_scan) for file in found for picture in file.left]
         if any(is_scan for _, is_scan in left) and not ocr.find_tesseract():
             log.warning("%s", ocr.INSTALL)
-        texts = iter(self.look(self.model, left) if left else ())
+        texts = iter(self.caption(self.model, left) if left else ())
         return [self._finished(file, [next(texts) for _ in file.left]) for file in found]
 
     def _sort_out(self, file: _File, pictures: list[Picture], seen: set[bytes]) -> None:
@@ -79,28 +78,27 @@ class Vision:
             added += self._chunks(file, Document(blocks), self.model)
         if unread := texts.count(""):
             file.warnings.append(f"has pictures that {self.model} could not read ({unread}). Try a larger model.")
-        source, chunks, warnings = file.read
+        source, chunks, warnings, sensitive = file.read
         if added:
             pages_read = {chunk.unit.page for chunk in added}
             kept = [_without_scans(chunk) if chunk.unit.page in pages_read else chunk for chunk in chunks]
             joined = sorted(
                 (one for one in kept + added if one.unit.text or one.skipped), key=lambda c: c.unit.page or 0
             )
-            source, chunks, loss = summarized(source, joined, self.has_spans)
+            source, chunks, loss, _ = summarized(source, joined, self.settings.has_spans)
             warnings = [*(warning for warning in warnings if warning != file.read.source.warning), *loss]
-        return SourceRead(source, chunks, list(dict.fromkeys([*warnings, *file.warnings])))
+        return SourceRead(source, chunks, list(dict.fromkeys([*warnings, *file.warnings])), sensitive)
 
     def _chunks(self, file: _File, document: Document, reader: str) -> list[Chunk]:
         source = file.read.source
         document.title = next((chunk.unit.headings[0] for chunk in file.read.chunks), "")
-        made = []
-        for chunk in chunk_document(document, leaf=source.leaf, source=source.path, chunk_tokens=self.chunk_tokens):
-            unit, unasked = with_spans(chunk.unit.model_copy(update={"read_by": Path(reader).name}))
-            made.append(Chunk(unit, chunk.skipped, unasked))
-        return made
+        document, sensitive = cleaned(document, self.settings.masking)
+        file.read.sensitive.update(sensitive)
+        chunks = chunk_document(document, leaf=source.leaf, source=source.path, chunk_tokens=self.settings.chunk_tokens)
+        return [one._replace(unit=one.unit.model_copy(update={"read_by": Path(reader).name})) for one in chunks]
 
 
-def _recognized(picture: Picture) -> list[ocr.Word]:
+def _recognized(picture: Picture) -> list[ocr.OcrWord]:
     if not (program := ocr.find_tesseract()):
         return []
     key = (hashlib.sha256(picture.png).hexdigest(), picture.is_scan, ocr.language(), Path(program).stat().st_mtime)

@@ -96,6 +96,11 @@ class Request(Record):
         return self.model_copy(update={"logprobs": None, "for_confidence": False}) if self.for_confidence else self
 
     @property
+    def text(self) -> str:
+        prompt = self.prompt if isinstance(self.prompt, str) else "".join(turn.content for turn in self.prompt)
+        return prompt + "".join(self.texts)
+
+    @property
     def abilities(self) -> tuple[str, ...]:
         """What a model must be able to do for it."""
         used = {"tokens": self.tokens, "score": self.scores_prompt, "infill": self.suffix is not None}
@@ -127,6 +132,8 @@ class Reply(Record):
     vectors: tuple[str, ...] = ()
     """Each is little-endian float32 in base64, as in OpenAI's API."""
     scores: tuple[float, ...] = ()
+    thoughts: str = ""
+    """Those that a server sends apart from the text."""
 
     @property
     def is_empty(self) -> bool:
@@ -148,16 +155,18 @@ class Meter:
     generate_seconds: float = 0.0
     in_flight: int = 0
     free_room: int | None = None
-    full_batch_seconds: float | None = None
-    """What a token takes while batches are full, where that was measured at start-up."""
-    setback: tuple[str, float] | None = None
+    unanswered: int = 0
+    """The tokens that it has evaluated for the requests in flight, where it knows."""
+    full_batch_cost: float | None = None
+    """How many prompt tokens take as long as one that is generated in a full batch, where a rule tells."""
+    backoff: tuple[str, float] | None = None
     """The last error that is being waited out, and when the wait ends."""
 
-    def describe_setback(self) -> str:
-        if not (self.setback and self.in_flight):
+    def describe_backoff(self) -> str:
+        if not (self.backoff and self.in_flight):
             return ""
-        seconds = math.ceil(self.setback[1] - time.monotonic())
-        return f"{self.setback[0]} Trying again {f'in {seconds} s' if seconds > 0 else 'now'}."
+        seconds = math.ceil(self.backoff[1] - time.monotonic())
+        return f"{self.backoff[0]} Trying again {f'in {seconds} s' if seconds > 0 else 'now'}."
 
 
 class Teacher(Protocol):
@@ -188,10 +197,10 @@ class BadRequest(SdgqError):
 
 
 class PromptTooLong(BadRequest):
-    def __init__(self, needed: int | None, context: int | None) -> None:
+    def __init__(self, needed: int | None, context: int | None, remedy: str = "Raise --ctx") -> None:
         self.needed = needed
         sizes = f" ({needed} tokens, and the context holds {context})" if needed else ""
-        super().__init__(f"The prompt is too long for the model{sizes}. Raise --ctx, or shorten the input.")
+        super().__init__(f"The prompt is too long for the model{sizes}. {remedy}, or shorten the input.")
 
 
 class RequestFailed(SdgqError):

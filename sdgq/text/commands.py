@@ -7,6 +7,8 @@ _FENCED = re.compile(r"(?ms)^[ \t]*(?:[-*] )?(`{3,})[^\n]*\n(.*?)^[ \t]*\1")
 _INLINE = re.compile(r"`([^`\n]+)`")
 _PROMPT = re.compile(r"(?:\$|PS\b[^>\n]*>|>>>|[\w.-]+@[\w.-]+\S*[$#]) +")
 _SUBCOMMAND = re.compile(r"[a-z][a-z-]+")
+_DRY_RUN = re.compile(r"(?m)`[^`\n]*--dry-run[^`\n]*`|^[^`\n]*--dry-run[^`\n]*$")
+"""A command that only says what it would do."""
 _TOKEN = re.compile(r"[\w./:@-]*[\w/]")
 
 
@@ -37,10 +39,21 @@ def blocks_to_type(text: str) -> list[str]:
     blocks = []
     for found in _FENCED.finditer(text):
         lines = textwrap.dedent(found[2]).strip("\n").splitlines()
-        body = "\n".join(commands_in(found[0]) if any(_PROMPT.match(line.strip()) for line in lines) else lines)
+        body = "\n".join(_typed(lines) if any(_PROMPT.match(line.strip()) for line in lines) else lines)
         kind = re.match(r"[^`]*`+([\w+#-]*)", found[0])
         blocks.append(f"{found[1]}{kind[1] if kind else ''}\n{body}\n{found[1]}")
     return blocks
+
+
+def _typed(transcript: list[str]) -> list[str]:
+    """With the comments above each command, which may say that it is optional, or one way of several."""
+    typed: list[str] = []
+    comments: list[str] = []
+    for line in re.sub(r"\\\n\s*", "", "\n".join(transcript)).splitlines():
+        if prompt := _PROMPT.match(line := line.strip()):
+            typed += [*comments, line[prompt.end() :]]
+        comments = [*comments, line] if line.startswith("# ") else []
+    return typed
 
 
 def squeezed(code: str) -> str:
@@ -56,9 +69,14 @@ def key_of(command: str) -> str:
     return " ".join([program, *subcommands, *switches] if subcommands else [program, *rest])
 
 
+def tokens(text: str) -> list[str]:
+    """A text that `gives` a command has all of these of its key, but for the program's name."""
+    return _TOKEN.findall(text)
+
+
 def gives(text: str, key: str) -> bool:
     """Whether the text has the command: by all of its key's words, or as code without its program."""
-    wanted = _TOKEN.findall(key)
+    wanted, text = _TOKEN.findall(key), text if _DRY_RUN.search(key) else _DRY_RUN.sub("", text)
     if len(wanted) > 1 and any(set(wanted) <= set(_TOKEN.findall(line)) for line in _lines(text, wanted)):
         return True
     short = wanted[1:] if len(wanted) > 1 and _SUBCOMMAND.fullmatch(wanted[1]) else wanted

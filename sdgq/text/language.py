@@ -7,7 +7,6 @@ from importlib.resources import files
 from typing import Any
 
 import yaml
-from babel import Locale, localedata
 
 from sdgq.records import QUESTION_TYPES
 
@@ -31,6 +30,14 @@ class Language:
     declining: re.Pattern[str]
     backward: re.Pattern[str]
     conditional: re.Pattern[str]
+    recalls: re.Pattern[str]
+    adds: re.Pattern[str]
+    follows: re.Pattern[str]
+    supposes: re.Pattern[str]
+    starts_anew: re.Pattern[str]
+    announces: re.Pattern[str]
+    signpost: re.Pattern[str]
+    numbered: re.Pattern[str]
     pronouns: re.Pattern[str]
     demonstratives: re.Pattern[str]
     choice: re.Pattern[str]
@@ -87,17 +94,22 @@ def english_name(given: str) -> str:
     for code, name in _names().items():
         if wanted in (code, name.casefold()) or re.fullmatch(rf"{code}[-_][a-z]{{2}}", wanted):
             return name
-    own = (code for code in _names() if localedata.exists(code) and _own_name(code) == wanted)
-    return _names().get(next(own, ""), "")
-
-
-def _own_name(code: str) -> str:
-    return (Locale(code).get_language_name() or "").casefold()
+    return next((name for _, name, *own in _name_table() if wanted in own), "")
 
 
 def is_appendix(heading: str) -> bool:
     title = heading.lower().strip(" :.0123456789")
     return any(title in language(name).appendix for name in _table())
+
+
+def is_admonition(label: str) -> bool:
+    """As "Note" or "WARNING!", in any language."""
+    return len(label) < 20 and re.sub(r"^\W+|\W+$", "", label).lower() in _admonitions()
+
+
+@cache
+def _admonitions() -> set[str]:
+    return {word for entry in _table().values() for key in ("warning", "note") for word in entry.get(key, "").split()}
 
 
 @cache
@@ -127,6 +139,14 @@ def language(name: str) -> Language:
         declining=pattern("declining" if "declining" in entry else "negation"),
         backward=pattern("backward"),
         conditional=pattern("conditional"),
+        recalls=pattern("recalls"),
+        adds=pattern("adds"),
+        follows=pattern("follows"),
+        supposes=pattern("supposes"),
+        starts_anew=pattern("starts_anew"),
+        announces=pattern("announces"),
+        signpost=pattern("signpost"),
+        numbered=pattern("numbered"),
         pronouns=pattern("pronouns"),
         demonstratives=pattern("demonstratives"),
         choice=pattern("choice"),
@@ -154,7 +174,12 @@ def _table() -> dict[str, dict[str, str]]:
 
 @cache
 def _names() -> dict[str, str]:
-    return {code: name for code, name in Locale("en").languages.items() if len(code) == 2}
+    return {code: name for code, name, *_ in _name_table()}
+
+
+def _name_table() -> list[list[str]]:
+    lines = files("sdgq.text").joinpath("language_names.tsv").read_text("utf-8").splitlines()
+    return [line.split("\t") for line in lines if not line.startswith("#")]
 
 
 @cache

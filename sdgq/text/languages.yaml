@@ -10,6 +10,14 @@
 # declining: what a reply that declines has in one sentence. Where it is not given, a negation does
 # backward:  words that lean on the sentence before
 # conditional: openings of a sentence that holds only under what was said before
+# recalls:   words that take up what was said before, wherever they stand in a sentence
+# adds:      words by which a sentence adds to the one before
+# follows:   words that tell what follows from something
+# supposes:  openings that set a scene, in which the sentences after them hold
+# starts_anew: openings of a sentence that says itself what it is for
+# announces: words by which a sentence leaves it to the next to say which
+# signpost:  what a sentence has that only guides the reader through the document
+# numbered:  a thing with its number, which tells it from others and is no amount
 # pronouns:  words that stand for something said before; `demonstratives` are those that point at it
 # choice:    the word for "or"
 # joins:     words that begin a clause
@@ -24,6 +32,7 @@
 # hedge:     beginnings of words that mark a plan, a claim or a guess
 # condition: words that begin a condition
 # warning:   labels of a warning
+# note:      labels of any other aside
 # harm:      beginnings of phrases that speak of lasting harm, and so warn with no label
 # how-to, why, what-if, comparison, troubleshooting: what a text says that can answer that type of question.
 #            Where they are not given, the teacher decides
@@ -50,30 +59,55 @@ English:
     \b(?:i|we|our|sorry|unfortunately)\b.*(?:n't|\b(?:not|no|cannot|unable|outside|beyond))
     (?:n't|\b(?:not|outside|beyond))\b.*\b(?:i|my|we|our)
   backward: >-
-    it its they their them this these those he his she her such both there however also additionally
+    \bit(?!(?:'s|_is)_(?:\w+_)?(?:(?:im)?possible|(?:un)?safe|common|important|necessary|recommended|best|better|easy|useful)_(?:to|for|that))
+    its they their them this these those he his she her such both there(?!_(?:is|are|was|were|has|have)) however also additionally
     furthermore moreover therefore thus hence instead otherwise then next together another other others similarly
     consequently nevertheless meanwhile likewise the_latter the_former of_these one_of_these in_addition for_example
     for_instance on_the_other_hand as_a_result in_contrast by_contrast the_two the_same
     alternatively alternately if_so \w+_this \w+_these to_\w+_(?:this|that|so)
-  conditional: in_(?:this|that|these|those|such|such_a|either)_(?:case|situation)s? otherwise if_so if_not(?=,) to_do_(?:this|that|so)
-  pronouns: it its they their them he him his she her this these those the_two the_latter the_former the_same(?!_\w) here
+  conditional: >-
+    (?:in|for)_(?:this|that|these|those|such|such_a|either)_(?:use_)?(?:case|situation|mode|way|reason)s? in_(?:this|the)_example
+    otherwise if_so if_not(?=,) to_do_(?:this|that|so) (?:if|when|after|once)_(?:that|this|desired|needed|necessary) then or
+    as_an_example
+  recalls: >-
+    ^(?:and|but|so|that|especially|in_particular|afterwards?|as_such|similarly|likewise|alternatively|once)
+    thus hence therefore consequently them this these those the_other the_above aforementioned the_latter the_former
+    (?:of|in|on|use|for|to|with|then)_that that(?=[.,]|_(?:because|by|with)\b) such(?!_(?:as|that)) thereafter doing_so
+  adds: also even(?!_(?:if|when|though)) (?<!,_)then instead(?!_of) though(?=[,.]) however as_well(?!_as) too(?=\.)
+  follows: will would
+  supposes: suppose imagine assume assuming say let's let_us consider
+  starts_anew: to in_order_to by_default use you_can
+  announces: several various certain a_number_of a_few different(?!_from) as_follows
+  signpost: >-
+    ^(?:please_)?(?:see|refer_to|take_a_look_at)_.{0,80}\b(?:above|below|documentation|section|chapter|page|figure|table)
+    ^(?:please_)?(?:see|consult|refer_to|read)_.{0,80}for_(?:\w+_){0,2}(?:details|information|examples?)
+    ^(?:for_)?(?:\w+_){0,2}(?:details|information|examples?)\b.*\b(?:see|consult|refer_to|read|be_found)
+    ^(?:in_)?(?:this|the_(?:next|following))_(?:guide|page|section|chapter|document|tutorial|article)s?,?_(?:we|you|will|explains?|describes?|shows?|covers?)
+    ^let's_(?:take_a_look|look|see|start|get_started)
+  numbered: (?:number|step|section|chapter|figure|table)_\d+
+  pronouns: >-
+    \bit(?!(?:'s|_is)_(?:\w+_)?(?:(?:im)?possible|(?:un)?safe|common|important|necessary|recommended|best|better|easy|useful)_(?:to|for|that))
+    its they their them he him his she her this these those the_two the_latter the_former the_same(?!_\w) here
   demonstratives: this these those the_two(?!_\w) the_latter the_former the_same(?!_\w) here
   choice: or
   joins: but which because while whereas although though if unless so_that
   splits: in on at by for with from during through
   source: >-
     passage excerpt the_text this_text the_document this_document the_article this_article the_sentence this_sentence
-    the_paragraph the_context this_section described_here in_the_source given_information main_idea main_topic
+    the_paragraph the_context(?!_of) this_section described_here in_the_source given_information main_idea main_topic
   layout: the_author mentioned the_above the_following the_table this_table the_list the_example
   limit: only some most few until between
-  elsewhere: (?:ones?|listed|shown|described|mentioned|see|example|table|figure|section)_(?:above|below)(?!_\d|_the)
-  connective: however notably also additionally furthermore moreover therefore thus hence in_addition for_example for_instance
+  elsewhere: (?:ones?|listed|shown|described|defined|of_the|mentioned|see|example|table|figure|section)_(?:above|below)(?!_\d|_the)
+  connective: >-
+    note_that also(?!_known) (?:however|notably|also|additionally|furthermore|moreover|therefore|thus|hence|similarly|finally|specifically)(?=,)
+    (?:in_addition|for_example|for_instance|as_an_example|as_such|on_the_other_hand)(?=,)
   contrary: nothing nobody fail avoid prevent stop lack skip ignor unable instead rather forbid
   modal: can could may probably perhaps about around
   hedge: propos plans planned planning intend alleg claim believ thought suggests suggest\w*_that might rumo estimat expect hypothes
     possibl probabl likely reportedly opin suspect
   condition: if unless when whenever in_case provided_that as_long_as
   warning: warning caution danger attention important
+  note: note tip hint notice info remark
   harm: >-
     can(?:not|'t|_not)_be_(?:undone|reversed|reverted|recovered|restored) irreversib unrecoverab data_loss loss_of_data
     (?:lose|losing)_(?:all|any|data|your) (?:will|may|can|are|is)(?:_be)?_lost permanently_(?:delet|remov|eras|destroy|lost)
@@ -105,6 +139,7 @@ German:
   hedge: vorschl vorgeschl plant geplant beabsicht angeblich vermut könnte schätz
   condition: wenn falls sofern
   warning: warnung achtung vorsicht gefahr wichtig
+  note: hinweis tipp anmerkung
   harm: unwiderruflich datenverlust nicht_rückgängig endgültig_gelöscht
   numbers: eins zwei drei vier fünf sechs sieben acht neun zehn elf zwölf
   appendix: literatur einzelnachweise weblinks siehe_auch quellen inhaltsverzeichnis
@@ -125,6 +160,7 @@ Italian:
   hedge: propon propost intend presunt potrebb stima probabil
   condition: se quando qualora
   warning: attenzione avvertenza pericolo importante
+  note: nota suggerimento
   harm: irreversibil perdita_d\w+_dati
   numbers: uno due tre quattro cinque sei sette otto nove dieci undici dodici
   appendix: bibliografia voci_correlate collegamenti_esterni indice riferimenti
@@ -145,6 +181,7 @@ French:
   hedge: propos prévoi prévu envisag prétend pourrai estim probabl
   condition: si lorsque quand
   warning: attention avertissement danger important
+  note: remarque note astuce conseil
   harm: irréversib perte_de_données
   numbers: un deux trois quatre cinq six sept huit neuf dix onze douze
   appendix: références voir_aussi liens_externes bibliographie sommaire table_des_matières
@@ -165,6 +202,7 @@ Spanish:
   hedge: propon propuest planea prevé supuest podría estim probabl
   condition: si cuando a_menos_que
   warning: advertencia atención precaución peligro importante
+  note: nota consejo aviso
   harm: irreversib pérdida_de_datos no_se_puede_deshacer
   numbers: uno dos tres cuatro cinco seis siete ocho nueve diez once doce
   appendix: referencias véase_también enlaces_externos bibliografía índice
@@ -177,6 +215,7 @@ Japanese:
   source: 本文 文章 文書 上記
   hedge: 提案 予定 計画 かもしれ とされ 推定
   warning: 警告 注意 危険 重要
+  note: 注記 メモ ヒント
   harm: 元に戻せ 復元でき
   appendix: 脚注 参考文献 関連項目 外部リンク 目次 出典
 Chinese:
@@ -188,5 +227,6 @@ Chinese:
   source: 文中 本文 这段 上述
   hedge: 提议 计划 可能 据称 估计
   warning: 警告 注意 危险 重要
+  note: 说明 提示 备注
   harm: 不可逆 无法恢复 永久删除
   appendix: 参考文献 参考资料 参见 外部链接 目录

@@ -4,13 +4,11 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING
 
-from pydantic import PositiveFloat, PositiveInt
-
-from sdgq.broker.replies import KEEP_DAYS
+from sdgq.config.options import TeacherOptions
 from sdgq.errors import InputError
-from sdgq.hashing import endpoint_fingerprint
+from sdgq.hashing import digest, endpoint_fingerprint
 from sdgq.records import ABILITIES, Identity, Record
 from sdgq.teachers.endpoint.address import Endpoint
 from sdgq.teachers.protocol import OwnedTeacher
@@ -24,26 +22,15 @@ log = logging.getLogger(__name__)
 _ENDPOINT_CONCURRENCY = 8
 
 
-class Settings(Record):
+class Settings(Record, TeacherOptions):  # type: ignore[misc]  # mypy does not see that a record is frozen.
     model: str
     lora: str | None = None
-    mmproj: str | None = None
-    concurrency: PositiveInt | None = None
-    threads: PositiveInt | None = None
-    ctx: PositiveInt | None = None
-    gpu_layers: int | None = None
-    flash_attention: bool | None = None
-    kv_type: Literal["f16", "bf16"] | None = None
-    repack: bool | None = None
-    deterministic: bool = False
-    endpoint_url: str | None = None
-    timeout: PositiveFloat = 600.0
-    tls_ca: str | None = None
-    tls_client_cert: str | None = None
-    tls_client_key: str | None = None
-    cache_days: PositiveFloat = KEEP_DAYS
     burst: bool = False
     only_run: str | None = None
+    occasion: str = ""
+    """Makes an endpoint's model one that was never met before, and whose replies are not kept."""
+    weights: str | None = None
+    """What the endpoint tells of them. A command asks once, so that its workers agree with it."""
 
     @property
     def endpoint(self) -> Endpoint:
@@ -53,9 +40,18 @@ class Settings(Record):
 def prepare(settings: Settings, workers: int = 1, abilities: Sequence[str] = ()) -> tuple[Settings, Identity]:
     """Fetch the model, and settle each of `workers`' share of this machine. A bad choice fails here, once."""
     if settings.endpoint_url:
+        from sdgq.teachers.endpoint.listing import weights_of
+
         settings.endpoint.key()
-        limits: dict[str, Any] = {"context": settings.ctx, "deterministic": settings.deterministic}
-        return settings, Identity(name=settings.model, fingerprint=endpoint_fingerprint(settings.model), **limits)
+        if settings.weights is None:
+            settings = settings.model_copy(update={"weights": weights_of(settings.model, settings.endpoint)})
+        return settings, Identity(
+            name=settings.model,
+            fingerprint=endpoint_fingerprint(settings.model),
+            server=digest(settings.model, settings.endpoint.digest(), settings.weights, settings.occasion),
+            context=settings.ctx,
+            deterministic=settings.deterministic,
+        )
 
     from sdgq.teachers.llama import load
 
@@ -73,10 +69,10 @@ def settings_for_second(model: str, first: Settings | None) -> Settings:
     if first is None:
         return Settings(model=model)
     if first.endpoint_url and not Path(model).expanduser().exists():
-        from sdgq.teachers.endpoint.transport import models_on
+        from sdgq.teachers.endpoint.listing import models_on
 
         if "/" not in model or model in models_on(first.endpoint):
-            return first.model_copy(update={"model": model, "ctx": None})
+            return first.model_copy(update={"model": model, "ctx": None, "weights": None})
     return Settings(model=model, **first.model_dump(include={"threads", "gpu_layers", "deterministic", "cache_days"}))
 
 
@@ -84,7 +80,7 @@ async def open_teacher(settings: Settings) -> OwnedTeacher:
     if settings.endpoint_url:
         from sdgq.teachers.endpoint.teacher import EndpointTeacher
 
-        _, identity = prepare(settings)
+        _, identity = await asyncio.to_thread(prepare, settings)
         remote = EndpointTeacher(settings.endpoint, identity, settings.concurrency or _ENDPOINT_CONCURRENCY)
         await remote.check()
         log.info("Model: %s. %s, %d requests at once.", identity.name, remote.place, remote.concurrency)
@@ -109,7 +105,7 @@ def _plan(settings: Settings, workers: int = 1) -> tuple["ModelFile", "Layout"]:
     # Imported late, like the endpoint's client: each takes long, and a worker needs only one.
     from sdgq.teachers.llama import load, locate, sizing
 
-    file = locate.locate(settings.model)
+    file = locate.locate(settings.model, lambda size: sizing.refuse_too_large(size, load.machine_for(workers)))
     file = file.with_adapter(settings.lora) if settings.lora else file
     file = file.with_projector(settings.mmproj) if settings.mmproj else file
     wanted = sizing.RequestedLayout(

@@ -7,7 +7,7 @@ import pytest
 from rq import Queue
 from rq.job import Job, requeue_job
 
-from sdgq.broker.jobs import CRASHES_TO_FAIL, MOST_ERRORS, Jobs
+from sdgq.broker.jobs import CRASHES_TO_FAIL, MOST_ERRORS, Jobs, Report
 from sdgq.broker.local import LocalServer
 from sdgq.broker.script import RUNS, key
 from sdgq.errors import SdgqError
@@ -39,9 +39,13 @@ def counts(bench):
 
 def test_a_worker_that_was_frozen_can_overwrite_nothing(bench):
     frozen, old = claim(bench, "frozen", lease=0)
-    frozen.tend(old.run, reap=True)
+    frozen.reap_expired(old.run, reap=True)
     healthy, new = claim(bench)
-    assert (new.index, frozen.renew(old.run, [old]), healthy.renew(new.run, [new])) == (old.index, [old], [])
+    assert (new.index, frozen.renew(old.run, [(old, Report())]), healthy.renew(new.run, [(new, Report())])) == (
+        old.index,
+        [old],
+        [],
+    )
     frozen.commit(old, ONE_ROW)
     frozen.fail(old, "Late", "Error", final=True)
     assert counts(bench) == {"queued": 2, "running": 1}
@@ -53,8 +57,8 @@ def test_a_worker_that_was_frozen_can_overwrite_nothing(bench):
 def test_no_clients_clock_ends_a_lease(bench):
     jobs, held = claim(bench)
     Queue(f"sdgq-{held.run}", connection=bench.redis).started_job_registry.cleanup(timestamp=4e9)
-    jobs.tend(held.run, reap=True)
-    assert jobs.renew(held.run, [held]) == [] and counts(bench) == {"queued": 2, "running": 1}
+    jobs.reap_expired(held.run, reap=True)
+    assert jobs.renew(held.run, [(held, Report())]) == [] and counts(bench) == {"queued": 2, "running": 1}
 
 
 def test_a_run_belongs_to_the_model_that_first_claims_it(bench):
@@ -66,7 +70,7 @@ def test_a_job_that_keeps_killing_workers_runs_alone_and_then_fails(bench):
     for crashes in range(CRASHES_TO_FAIL):
         assert crashes < 2 or claim(bench, busy=True)[1] == "alone"
         jobs, held = claim(bench, lease=0)
-        jobs.tend(held.run, reap=True)
+        jobs.reap_expired(held.run, reap=True)
     assert counts(bench) == {"queued": 2, "failed": 1} and "died" in bench.reader.failures()[0]
 
 
@@ -82,7 +86,7 @@ def test_counts_stay_true_whatever_moves_a_job(bench):
     assert counts(bench) == {"queued": 1, "failed": 1, "cancelled": 1}
     jobs, held = claim(bench)
     Job.fetch(f"{run}-0", bench.redis).delete()
-    assert jobs.renew(run, [held]) == [held] and counts(bench) == {"failed": 1, "cancelled": 2}
+    assert jobs.renew(run, [(held, Report())]) == [held] and counts(bench) == {"failed": 1, "cancelled": 2}
     assert (runs.retry(run, spec), runs.retry(run, spec), counts(bench)) == (3, 0, {"queued": 3})
     claim(bench)
     assert (runs.cancel(run), counts(bench)) == (3, {"cancelled": 3})
@@ -114,9 +118,12 @@ async def test_rm_leaves_only_the_replies(bench):
     assert {name.rsplit(b":", 1)[0] for name in bench.redis.keys()} == {b"sdgq:reply:1"}  # noqa: SIM118 (Redis's KEYS)
 
 
-def test_a_run_that_nobody_has_touched_for_long_is_removed_at_a_submit(bench):
-    bench.redis.zadd(RUNS, {bench.reader.run: 1})
-    assert [bench.submit(bench.document, seed=1).run] == bench.session.runs.all()
+def test_a_submit_removes_no_run_however_old(bench):
+    old = bench.reader
+    bench.redis.zadd(RUNS, {old.run: 1})
+    new = bench.submit(bench.document, seed=1).run
+    assert bench.session.runs.all() == [old.run, new]
+    assert old.progress().queued == 3
 
 
 async def test_a_worker_unpickles_nothing_and_runs_no_foreign_job(bench, tmp_path):

@@ -2,14 +2,18 @@
 
 import json
 import os
+import re
 import zipfile
+from pathlib import Path
 
 import psutil
 import pytest
 
 from sdgq.producer import isolation, reading
 from sdgq.producer.inputs import read_inputs
+from sdgq.producer.patterns import GlobFilter
 from tests.support.endpoint import prompt_of
+from tests.support.pdfs import pdf
 from tests.support.processes import until
 from tests.support.teachers import able
 
@@ -97,6 +101,15 @@ def test_globs_narrow_a_folder(folder, only, skip, expected):
     assert ([source.path for source in inputs.sources], inputs.warnings) == (expected, [])
 
 
+def test_a_glob_on_a_lone_file_searches_no_folder(folder, monkeypatch):
+    monkeypatch.setattr(Path, "iterdir", lambda path: pytest.fail(f"{path} was searched"))
+    files = [folder / "good.md"]
+    assert (GlobFilter(only=["*.MD"]).select(folder, files), GlobFilter(skip=["good.*"]).select(folder, files)) == (
+        files,
+        [],
+    )
+
+
 def test_a_glob_that_matches_nothing_is_named(folder):
     assert "`draft` matches no file" in str(read_inputs([folder], skip=["draft"]).warnings[0])
     assert "has no file that --only and --skip leave" in str(read_inputs([folder], only=["*.pdf"]).errors[0])
@@ -110,9 +123,21 @@ def test_inspect_shows_spans_and_what_was_skipped(sdgq):
         {"source": "a.md", "section": "Mill", "text": FACT, "spans": [FACT], "skipped": []},
         {"source": "a.md", "section": "Mill > Old", "text": "", "spans": [], "skipped": [struck]},
     ]
-    shown = sdgq("inspect", "a.md").stdout
+    shown = sdgq("inspect", "a.md", "--chunks").stdout
     assert f"1  {FACT}" in shown and f"skipped, struck text: {struck['text']}" in shown
     assert "absent.md: does not exist" in sdgq("inspect", "absent.md", code=2).stderr
+
+
+def test_inspect_opens_with_what_was_found_and_an_example_of_each_skip(sdgq):
+    (sdgq.folder / "docs").mkdir()
+    sdgq.write("docs/a.md", "# Mill\n\nThe mill grinds rye. ~~Old toll.~~\n\n~~The toll was nine crowns.~~")
+    sdgq.write("docs/b.md", "| Port | Toll | Days |\n|-|-|-|\n| Askel | 4 | 2 |")
+    (sdgq.folder / "docs/c.pdf").write_bytes(pdf(*[[(72, 500, 12, text)] for text in (FACT, "The weir is old.")]))
+    lines = [line.strip() for line in sdgq("inspect", "docs").stdout.splitlines()]
+    assert lines[0] == f"3 documents: 2 pages, {21 + len(FACT.split())} words"
+    assert re.fullmatch(r"5 facts in 4 spans\. [78]\d% of the text is in spans\.", lines[1])
+    assert lines[3:7] == ["Skipped:", "struck text: 2 passages, 7 words", "The toll was nine crowns.", "in a.md: Mill"]
+    assert lines[8:10] == ["Least in spans:", "37%  a.md"] and FACT not in " ".join(lines)
 
 
 def test_validate_preview_and_the_report_say_where_much_was_skipped(sdgq, endpoint):

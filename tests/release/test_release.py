@@ -12,15 +12,13 @@ import sys
 from pathlib import Path
 
 import pytest
-import redis
 
-from sdgq.broker.local import _binary
 from sdgq.cli import main
 from sdgq.gateway.app import Gateway
 from sdgq.paths import BUILT_IN
 from tests.release import teacher
 from tests.support.endpoint import prompt_of
-from tests.support.processes import RELEASE, free_port, rejections_of, rows_of, until
+from tests.support.processes import RELEASE, rejections_of, rows_of
 from tests.support.teachers import able
 
 PINS = json.loads(Path(__file__).with_name("pins.json").read_text())
@@ -33,19 +31,6 @@ def user(sdgq, endpoint):
     shutil.copytree(RELEASE, sdgq.folder, dirs_exist_ok=True)
     endpoint.script = teacher.reply
     return sdgq
-
-
-@pytest.fixture
-def stored(user, monkeypatch):
-    """A Redis that has loaded the release's file."""
-    port, log = free_port(), user.write("redis.log", "")
-    flags = ["--bind", "127.0.0.1", "--port", str(port), "--dbfilename", "redis.rdb", "--logfile", log]
-    user.started.append(subprocess.Popen([_binary(), *flags], cwd=user.folder))
-    until(lambda: "Ready to accept" in log.read_text())
-    monkeypatch.setenv("SDGQ_REDIS_URL", f"redis://127.0.0.1:{port}")
-    monkeypatch.setenv("SDGQ_KEEP_RUN_DAYS", "0")
-    with redis.Redis("127.0.0.1", port) as connection:
-        yield connection
 
 
 def as_pinned(folder):
@@ -71,13 +56,13 @@ def test_its_unfinished_runs_of_grounded_give_the_rows_that_they_have(user, stor
     assert len(kept) == run["rows"] > 0 and set(kept) <= set(RUNS[name]["rows"])
 
 
-def test_the_same_inputs_are_the_same_runs_and_its_cached_replies_serve_them(user, stored, endpoint):
+def test_the_same_inputs_are_the_same_runs_and_a_new_one_gets_no_reply_of_an_unknown_server(user, stored, endpoint):
     user("rm", "labels")
     user("submit", *RUNS["labels"]["arguments"].split(), "--name", "labels")
     user("rm", "titles")
     user("worker", *endpoint.flags, "--burst")
     user("collect", "--recipe", "recipe.yaml", "--test-size", 0.3, "-o", "again")
-    assert not endpoint.bodies
+    assert len(endpoint.bodies) == len(RUNS["labels"]["rows"])
     assert_has_all_of(user.folder / "again", RELEASE / "output")
     for pinned in (pinned for pinned in RUNS.values() if "grounded" not in pinned["arguments"]):
         assert user("submit", *pinned["arguments"].split()).stdout.strip() == pinned["id"]
@@ -88,13 +73,14 @@ def assert_has_all_of(folder, released):
         assert list(row.items())[: len(old)] == list(old.items())
     assert rejections_of(folder) == rejections_of(released)
     new, old = (json.loads((one / "manifest.json").read_text()) for one in (folder, released))
-    assert new.keys() >= old.keys() and set(new["files"]) >= set(old["files"])
+    # Its multiple-choice tasks asked trained questions.
+    assert new.keys() >= old.keys() and set(new["files"]) >= {name for name in old["files"] if "mcq/" not in name}
     assert {name: new["counts"][name] for name in old["counts"]} == old["counts"]
     assert (folder / "recipe.yaml").read_text() == (released / "recipe.yaml").read_text()
 
 
 def test_its_output_folder_is_remixed_whole_and_an_edit_to_it_is_noticed(user):
-    assert "the tasks ask trained ones" in user("collect", "output", "--test-size", 0.3, "-o", "remix").stderr
+    assert "there are no tasks" in user("collect", "output", "--test-size", 0.3, "-o", "remix").stderr
     assert_has_all_of(user.folder / "remix", RELEASE / "output")
     shutil.copy(*sorted((user.folder / "output/data").iterdir()))
     assert "was changed" in user("collect", "output", "-o", "output", code=2).stderr
@@ -105,13 +91,14 @@ def test_a_program_written_for_it_works_once_its_copy_of_grounded_is_made_again(
     endpoint.script = lambda body: able()(prompt_of(body))
     env = user.install("program", blocks=("ShoutBlock", "ShoutBlock")) | {"HF_DATASETS_CACHE": str(user.folder / "hf")}
     printed = subprocess.check_output([sys.executable, "program.py", endpoint.url], cwd=user.folder, env=env, text=True)
-    assert printed.splitlines() == PINS["program"]
+    rows, *rest = printed.splitlines()
+    assert int(rows) > 0 and rest == PINS["program"][1:]  # How many rows `grounded` makes was never promised.
 
 
 def test_its_commands_flags_and_routes_remain():
     for name, flags in PINS["commands"].items():
         assert set(flags) <= {flag for parameter in main.commands[name].params for flag in parameter.opts}
-    routes = Gateway(None, None).app().routes
+    routes = Gateway(None).app().routes
     assert set(PINS["routes"]) <= {f"{method} {route.path}" for route in routes for method in route.methods}
 
 

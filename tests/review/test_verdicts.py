@@ -2,14 +2,12 @@ import json
 
 import pytest
 
-from sdgq.api.order import SubmitOptions
-from sdgq.api.plan import make_plan
-from sdgq.api.run import _making_up_for_drops
-from sdgq.api.submit import submit
-from sdgq.broker.reading import Reader
 from sdgq.collector.collect import collect
-from sdgq.collector.options import CollectOptions
+from sdgq.collector.export import index
+from sdgq.config.options import DatasetOptions
 from sdgq.errors import InputError
+from sdgq.review.rows import Filter, Review
+from sdgq.teachers.protocol import Reply
 from tests.support.processes import rows_of
 from tests.support.teachers import ScriptedTeacher, able, facts, sentence
 
@@ -46,22 +44,11 @@ async def test_the_last_verdict_holds_through_every_later_collect_and_remix(benc
         assert rows[rejected]["question"] == "What is in crate 2?" and "502" in rows[rejected]["evidence"]
         assert "keeps 1 row that these runs do not have" in bench.summary.warnings[0]
     for source, output in (("out", "b"), ("b", "b"), ("b", "c")):
-        collect([bench.folder / source], bench.folder / output, CollectOptions(), None)
+        collect([bench.folder / source], DatasetOptions(output=bench.folder / output), None)
         assert by_id(rows_of(bench.folder / output)) == rows
     judge(bench)
-    collect([bench.folder / "out"], bench.folder / "out", CollectOptions(), None)
+    collect([bench.folder / "out"], DatasetOptions(output=bench.folder / "out"), None)
     assert rows_of(bench.folder / "out") == before
-
-
-async def test_a_row_target_makes_up_for_what_was_dropped(bench):
-    document = bench.write("depot.md", facts(30))
-    before = await bench.run(able(), document, rows=10)
-    judge(bench, *({"id": row["id"], "verdict": "drop"} for row in before[:7]))
-    plan = _making_up_for_drops(make_plan(SubmitOptions([document], rows=10)), bench.folder / "out")
-    bench.reader = Reader(bench.redis, submit(plan, bench.session))
-    await bench.worker(ScriptedTeacher(able())).run()
-    after = by_id(bench.collect())
-    assert len(after) == 10 and after.keys() & by_id(before).keys() == by_id(before[7:]).keys()
 
 
 async def test_a_faulty_line_is_named_and_the_folder_stays(bench):
@@ -70,3 +57,40 @@ async def test_a_faulty_line_is_named_and_the_folder_stays(bench):
     with pytest.raises(InputError, match=r"review.jsonl:2: `verdict`"):
         bench.collect()
     assert rows_of(bench.folder / "out") == rows
+
+
+class Sampling(ScriptedTeacher):
+    """Its label depends on the seed, as a real teacher's does."""
+
+    async def complete(self, request, on_text=None):
+        return Reply(text=f"Label {request.sampling.seed}")
+
+
+async def label(bench, texts, temperature=1):
+    config = {"prompt": {"generation": "{{ text }}"}, "output_cols": ["output"]}
+    block = {"name": "label", "type": "LLMBlock", "config": config | {"gen_kwargs": {"temperature": temperature}}}
+    bench.submit(bench.write("p.yaml", {"blocks": [block]}), dataset=bench.dataset([{"text": text} for text in texts]))
+    await bench.worker(Sampling(None)).run()
+    return [(row["text"], row["output"]) for row in bench.collect()]
+
+
+def shown(bench):
+    page = Review(bench.folder / "out", bench.folder / "out" / index.FILE)
+    return [row["id"] for row in sorted(page.batch(Filter()), key=lambda row: row["headline"])]
+
+
+@pytest.mark.parametrize("edited", ["bcde", "xabycde", "edcba"])
+async def test_a_verdict_follows_a_table_row_wherever_it_moves(bench, edited):
+    labels = dict(await label(bench, "abcde"))
+    assert len(set(labels.values())) == 5
+    _, b, c, *_ = shown(bench)
+    judge(bench, {"id": b, "verdict": "drop"}, {"id": c, "verdict": "keep", "answer": "Mended"})
+    rows = [row for row in await label(bench, edited) if row[0] in labels]
+    assert rows == [(text, (labels | {"c": "Mended"})[text]) for text in edited if text in "acde"]
+    assert not bench.summary.warnings
+
+
+async def test_equal_rows_of_a_table_have_a_verdict_each(bench):
+    await label(bench, "abab", temperature=0)
+    judge(bench, {"id": shown(bench)[2], "verdict": "drop"})
+    assert [text for text, _ in await label(bench, "xabab", temperature=0)] == list("xabb")

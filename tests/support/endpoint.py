@@ -25,6 +25,8 @@ class Answer(NamedTuple):
     reasoning: str = ""
     usage: dict | None = None
     calls: list | None = None
+    logprobs: list | None = None
+    reasoning_field: str = "reasoning"
 
 
 class Drip(NamedTuple):
@@ -45,7 +47,7 @@ class ScriptedEndpoint(ThreadingHTTPServer):
     def __init__(self, script=lambda body: f"Reply to {prompt_of(body)}", tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.bodies, self.key, self.streams = script, [], None, True
-        self.paths, self.embed = [], None
+        self.paths, self.heads, self.embed, self.pages = [], [], None, {}
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/v1"
@@ -74,9 +76,13 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        self._send(404, {"error": {"message": "No list of models here."}})
+        self.server.heads.append(self.headers)
+        if self.path in self.server.pages:
+            return self._send(200, self.server.pages[self.path])
+        return self._send(404, {"error": {"message": "No list of models here."}})
 
     def do_POST(self):
+        self.server.heads.append(self.headers)
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         if not urlsplit(self.path).path.endswith("completions"):
             return self._embed(body)
@@ -96,7 +102,7 @@ class _Handler(BaseHTTPRequestHandler):
         if body.get("stream") and self.server.streams:
             return self._stream(body, answers[0])
         choices = [
-            {"index": n, "finish_reason": one.finish_reason} | _text(body, one.text, "message", one.reasoning)
+            {"index": n} | _ending(one) | _text(body, one.text, "message", _thoughts(one))
             for n, one in enumerate(answers)
         ]
         return self._send(200, {"choices": choices, "usage": answers[0].usage})
@@ -109,10 +115,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _stream(self, body, answer):
         text, middle = answer.text, len(answer.text) // 2
-        last = _text(body, text[middle:], "delta", "") | {"finish_reason": answer.finish_reason}
+        last = _text(body, text[middle:], "delta", {}) | _ending(answer)
         if answer.calls:
             last["delta"]["tool_calls"] = answer.calls
-        pieces = [_text(body, text[:middle], "delta", answer.reasoning), last]
+        pieces = [_text(body, text[:middle], "delta", _thoughts(answer)), last]
         chunks = [{"choices": [{"index": 0} | piece]} for piece in pieces]
         chunks += [{"choices": [], "usage": answer.usage}] * bool(answer.usage and body.get("stream_options"))
         self._write(
@@ -144,6 +150,13 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _text(body, text, field, reasoning):
-    thoughts = {"reasoning": reasoning} if reasoning else {}
+def _ending(answer):
+    return {"finish_reason": answer.finish_reason, "logprobs": answer.logprobs and {"content": answer.logprobs}}
+
+
+def _thoughts(answer):
+    return {answer.reasoning_field: answer.reasoning} if answer.reasoning else {}
+
+
+def _text(body, text, field, thoughts):
     return {field: {"role": "assistant", "content": text} | thoughts} if "messages" in body else {"text": text}

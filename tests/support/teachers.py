@@ -6,19 +6,20 @@ import re
 
 import fakeredis
 
-from sdgq.api.order import SubmitOptions
 from sdgq.api.plan import make_plan
 from sdgq.api.session import Session
 from sdgq.api.submit import submit
-from sdgq.broker.connection import Link
+from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.reading import Reader
 from sdgq.collector.collect import collect
-from sdgq.collector.options import CollectOptions
+from sdgq.config.options import DatasetOptions, PlanOptions
 from sdgq.hashing import endpoint_fingerprint
 from sdgq.records import Identity, Usage
 from sdgq.teachers.endpoint.address import Endpoint
 from sdgq.teachers.endpoint.teacher import EndpointTeacher
 from sdgq.teachers.protocol import Meter, Reply
+from sdgq.text.facts import find_facts
+from sdgq.text.language import detect
 from sdgq.worker.daemon import Worker
 from sdgq.worker.settings import Settings
 from tests.support.processes import rejections_of, rows_of
@@ -54,7 +55,7 @@ def field(label, prompt):
 
 def sentence(prompt):
     """The last text that a prompt asks for a pair on."""
-    return "".join(re.findall(r"^Text: (.*?)(?: \(and (?:all|its) .*)?$", prompt, re.MULTILINE)[-1:])
+    return "".join(re.findall(r"^Text: (.*?)(?: \(and its code\))?$", prompt, re.MULTILINE)[-1:])
 
 
 def part(prompt):
@@ -62,12 +63,21 @@ def part(prompt):
     return "".join(re.findall(r"^Ask for: (.*)", prompt.rpartition("\nText: ")[2], re.MULTILINE)[-1:])
 
 
+def _with_parts(text):
+    """A good teacher that is asked for several questions on a sentence finds its facts by itself."""
+    if "\nAsk for: " in text or not re.search(r"\n\d+ questions", text):
+        return text
+    first, _, rest = text.partition("\n")
+    return first + "".join(f"\nAsk for: {fact.text}\n{rest}" for fact in find_facts(first, "prose", detect(first)))
+
+
 def pairs(*written):
     return "\n".join(f"Q: {question}\nA: {answer}" for question, answer in written)
 
 
 def is_for_a_judge(prompt):
-    return prompt.endswith(("Supported?", '"1. Yes".', "complete?"))
+    is_on_a_question = re.fullmatch(r"(?s)Topic: .*\nSource: .*\nQuestion: [^\n]*", prompt)
+    return prompt.endswith(("Supported?", '"1. Yes".', "complete?", "Yes or No?")) or bool(is_on_a_question)
 
 
 ENDPOINT = {"fingerprint": endpoint_fingerprint("scripted")}
@@ -87,13 +97,33 @@ def able(question=None, answer=sentence, judge=lambda prompt: "Yes"):
 
     def script(prompt):
         if prompt.endswith('"1. Yes".'):
-            numbered = re.split(r"\n\d+\. (?=Q: )", prompt)[1:]
+            numbered = re.split(r"\n\d+\. (?=Q: |Question: )", prompt)[1:]
             return "\n".join(f"{n}. {judge(one.partition('Source: ')[0])}" for n, one in enumerate(numbered, 1))
         if is_for_a_judge(prompt):
             return judge(prompt)
-        head, *texts = f"\n{prompt}".split("\nText: ")
+        head, *texts = map(_with_parts, f"\n{prompt}".split("\nText: "))
         parts = ((first, rest or [""]) for first, *rest in (re.split(r"(?=\nAsk for: )", text) for text in texts))
         return "\n".join(pair(f"{head}\nText: {first}{one}") for first, rest in parts for one in rest) or prompt
+
+    return script
+
+
+def examiner():
+    """The script of a good writer of exams on `facts`."""
+
+    def pair(text):
+        title, number, count = re.match(r"(\w+) crate number (\d+) holds (\d+)", text).groups()
+        return f"How many bolts would I find inside {title} box {number}?", f"{count}."
+
+    def script(prompt):
+        if "\nAsk about: " in prompt:
+            return f"Who painted {field('Passage', prompt).partition(' holds')[0]}?"
+        if prompt.startswith("Decline: "):
+            return "I'm sorry, I do not know who did that."
+        if prompt.endswith("answer the message?"):
+            return "No"
+        texts = re.findall(r"^Text: (\w+ crate .*)", prompt, re.MULTILINE)
+        return pairs(*map(pair, texts)) if texts else able()(prompt)
 
     return script
 
@@ -122,7 +152,7 @@ class Bench:
         return str(self.write("rows.jsonl", "".join(json.dumps(row) + "\n" for row in rows)))
 
     def submit(self, *inputs, **options):
-        self.reader = Reader(self.redis, submit(make_plan(SubmitOptions(inputs, **options)), self.session))
+        self.reader = Reader(self.redis, submit(make_plan(PlanOptions(inputs, **options)), self.session))
         return self.reader
 
     def numbers(self, count, text="{{ n }}", **options):
@@ -130,10 +160,10 @@ class Bench:
         return self.submit(dataset=rows, prompt=str(self.write("p.txt", text)), **options)
 
     def worker(self, teacher, burst=True, **options):
-        return Worker(Link(self.redis), teacher, Settings(model="unused", burst=burst), **options)
+        return Worker(RetryingRedis(self.redis), teacher, Settings(model="unused", burst=burst), **options)
 
     def collect(self, **options):
-        self.summary = collect([self.reader.stored()], self.folder / "out", CollectOptions(**options), None)
+        self.summary = collect([self.reader.stored()], DatasetOptions(output=self.folder / "out", **options), None)
         self.rejections = rejections_of(self.folder / "out")
         self.rows = rows_of(self.folder / "out") if options.get("file_type", "parquet") == "parquet" else None
         return self.rows

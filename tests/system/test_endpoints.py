@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from sdgq.broker.local import LocalServer
-from tests.support.endpoint import Failure, prompt_of
+from tests.support.endpoint import Failure, ScriptedEndpoint, prompt_of
 from tests.support.leaks import leaks
 from tests.support.processes import rejections_of, rows_of, until
 from tests.support.services import SERVICES
@@ -28,7 +28,7 @@ def test_the_default_pipeline_gives_rows_and_shows_their_tokens(sdgq, endpoint, 
 def test_a_flagged_row_and_half_a_character_cost_no_other_row(sdgq, endpoint):
     odd = {7: Failure(403, "Flagged by moderation."), 20: "Half \ud83d"}
     endpoint.script = lambda body: odd.get(number_of(body), "Fine")
-    assert "47 train rows" in sdgq("run", *sdgq.numbers(48), *endpoint.flags).stdout
+    assert "47 train rows" in sdgq("run", *sdgq.numbers(48), *endpoint.flags, code=3).stdout
     assert [one["input_row"] for one in rejections_of(sdgq.folder / "sdgq-output")] == [7]
 
 
@@ -59,7 +59,7 @@ def test_a_key_in_the_url_reaches_no_log_or_store(sdgq, endpoint):
     endpoint.script = lambda body: Failure(400, "Not for ?auth=0123secret") if number_of(body) == 1 else "Fine"
     sdgq("up")
     running = sdgq.start("run", *sdgq.numbers(3), "--model", "m", "--endpoint-url", f"{endpoint.url}?auth=0123secret")
-    assert running.wait() == 0
+    assert running.wait() == 3
     with LocalServer().open() as redis:
         assert leaks("0123secret", redis, sdgq.folder) == []
         found = leaks("Not for ?auth=***", redis, sdgq.folder)
@@ -72,3 +72,16 @@ def test_no_escape_code_reaches_the_terminal(sdgq, endpoint):
     sdgq.write("docs/depot.md", facts(1))
     said = sdgq("run", "docs", *endpoint.flags, code=1).stderr + sdgq("submit", broken, code=2).stderr
     assert ".pdf" in said and "are you?" in said and "\x1b" not in said and "\x07" not in said
+
+
+def test_two_servers_with_a_model_of_one_name_each_give_their_own_rows(sdgq):
+    def outputs(server, folder):
+        sdgq("run", *sdgq.numbers(2), *server.flags, "-o", folder)
+        return {row["output"] for row in rows_of(sdgq.folder / folder)}
+
+    with ScriptedEndpoint(lambda body: "First") as first, ScriptedEndpoint(lambda body: "Second") as second:
+        assert (outputs(first, "a"), outputs(second, "b")) == ({"First"}, {"Second"})
+        for run in sdgq.status()["runs"]:
+            sdgq("rm", run["run"])
+        assert (outputs(second, "c"), outputs(first, "d")) == ({"Second"}, {"First"})
+        assert len(first.bodies) == len(second.bodies) == 2

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import os
+import shutil
 
 import datasets
 import pytest
@@ -31,7 +32,11 @@ def test_a_column_of_paths_is_captioned_and_a_bad_image_costs_only_its_row(sdgq,
     table = sdgq.write("set/rows.csv", "file\na.png\nb.png\nc.png\nd.png\nabsent.png\n")
     endpoint.script = colour_in
     sdgq("up")
-    sdgq("run", "--dataset", table, "--prompt", sdgq.write("p.txt", "Name the colour."), *endpoint.flags, "-o", "out")
+    prompt = sdgq.write("p.txt", "Name the colour.")
+    assert (
+        "input_row 3, 4"
+        in sdgq("run", "--dataset", table, "--prompt", prompt, *endpoint.flags, "-o", "out", code=3).stderr
+    )
     captions = [(row["file"], row["output"]) for row in rows_of(sdgq.folder / "out")]
     assert captions == [("a.png", "red"), ("b.png", "blue"), ("c.png", "red")]
     damaged, absent = (one["detail"] for one in rejections_of(sdgq.folder / "out"))
@@ -90,6 +95,7 @@ def test_a_scan_gives_rows_with_their_page(sdgq, endpoint, has_ocr):
     (sdgq.folder / "scan.pdf").write_bytes(scan(blank, page("Brightwell dosing pump", INTRODUCTION)))
     assert "Add --vision-model" in sdgq("validate", "scan.pdf", code=2).stderr
     endpoint.script = lambda body: INTRODUCTION if body["model"] == "eyes" else sees(body)
+    (sdgq.folder / "redis-server").symlink_to(shutil.which("redis-server") or shutil.which("valkey-server"))
     env = os.environ | ({} if has_ocr else {"PATH": str(sdgq.folder)})
     sdgq("run", "scan.pdf", *endpoint.flags, "--vision-model", "eyes", env=env)
     rows = rows_of(sdgq.folder / "sdgq-output")

@@ -26,6 +26,12 @@ def test_a_sentence_is_cut_between_its_facts_only(parts):
     assert [fact.text for fact in find_facts(" ".join(parts) + ".", "prose", language("English"))] == parts
 
 
+@pytest.mark.parametrize(("keepers", "count"), [(4, 4), (16, 1)])
+def test_a_long_run_of_names_is_a_list_and_so_one_fact(keepers, count):
+    text = "; ".join(f"the keeper Mira Oakes served {year}" for year in range(1901, 1901 + keepers))
+    assert len(find_facts(f"{text}.", "prose", language("English"))) == count
+
+
 @pytest.mark.parametrize(("second", "count"), [("This may slow large folders.", 1), ("This takes 40 seconds.", 2)])
 def test_a_sentence_that_only_explains_another_is_part_of_its_fact(second, count):
     assert len(find_facts(f"Globs walk the whole disk. {second}", "prose", language("English"))) == count
@@ -49,3 +55,9 @@ def test_no_word_is_lost(text):
 )
 def test_a_language_is_told_and_a_table_is_taken_for_english(text, name):
     assert detect(text).name == name
+
+
+def test_a_wide_row_gives_a_fact_for_every_cell():
+    cells = [f"Month {number}: {number * 7}" for number in range(1, 21)]
+    facts = find_facts(f"Port: Askel; {'; '.join(cells)}.", "row", language("English"))
+    assert [fact.text for fact in facts] == cells

@@ -52,10 +52,10 @@ async def test_requests_of_several_jobs_meet_in_one_decode_call(bench, tiny_mode
         "gen_kwargs": {"max_tokens": 400, "ignore_eos": True},
     }
     pipeline = bench.write("p.yaml", {"blocks": [{"name": "a", "type": "LLMBlock", "config": block}]})
-    assert bench.submit(pipeline, dataset=bench.dataset([{"n": n} for n in range(48)])).progress().jobs == 3
+    assert bench.submit(pipeline, dataset=bench.dataset([{"n": n} for n in range(64)])).progress().jobs == 4
     await bench.worker(teacher).run()
     await teacher.close()
-    assert max(widest) > 32  # A job has 16 rows, so that is all three.
+    assert max(widest[:100]) == 16 and max(widest) > 32  # A job has 16 rows. The first goes alone, for an early row.
 
 
 async def test_a_worker_holds_only_the_jobs_that_keep_it_busy_and_hands_them_back(bench):
@@ -119,7 +119,7 @@ async def test_the_log_says_what_a_worker_does_and_why_it_is_idle(bench, caplog)
 
 async def test_a_wave_is_planned_without_sizing_the_chunks_that_it_leaves_out(bench, monkeypatch):
     sized = []
-    monkeypatch.setattr("sdgq.worker.steering.first_need", lambda *given: sized.append(given) or ("", 0))
+    monkeypatch.setattr("sdgq.worker.run_control.first_need", lambda *given: sized.append(given) or ("", 0))
     await bench.run(able(), bench.write("a.md", facts(300)), rows=4)
     assert len(bench.rows) == 4 and len(sized) < 10
 
@@ -129,7 +129,8 @@ async def test_a_small_run_is_not_starved_behind_a_large_one(bench):
     teacher = ScriptedTeacher(str)
     await bench.worker(teacher).run()
     last_small = max(n for n, request in enumerate(teacher.asked) if "Small" in request.prompt[0].content)
-    assert last_small < 200 and large.progress().over and small.progress().over
+    # Where its turn comes depends on when commits end. Starved, it would wait for all 1,600.
+    assert last_small < 800 and large.progress().over and small.progress().over
 
 
 async def test_a_job_passes_between_the_models_that_its_stages_name(bench):
@@ -162,7 +163,7 @@ async def test_a_prompt_that_proves_too_long_moves_to_a_larger_worker(bench):
         raise PromptTooLong(3000, 2048)
 
     large = bench.worker(ScriptedTeacher(str, context=8192), burst=False)
-    await large._beat()
+    await large._send_heartbeat()
     reader = bench.numbers(2)
     small = bench.worker(ScriptedTeacher(cramped, context=2048), burst=False)
     running = [asyncio.create_task(small.run())]

@@ -7,7 +7,7 @@ import yaml
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from sdgq.errors import InputError
-from sdgq.files.yaml import Mapping, load_yaml, problems_in
+from sdgq.files.yaml import YamlMapping, load_yaml, problems_in
 from sdgq.records import Record
 
 VERSION = 1
@@ -17,7 +17,7 @@ _Count = Annotated[int, Field(ge=0, le=MAX_ROWS, strict=True)] | None
 _Amount = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)] | None
 
 
-class Part(Record):
+class RecipePart(Record):
     """With neither `run` nor `path`, its rows come from the runs on the command line."""
 
     model_config = ConfigDict(extra="forbid")
@@ -52,7 +52,7 @@ class Recipe(Record):
     seed: int = 0
     rows: _Count = None
     """The size of the training split, which the weighted parts fill."""
-    parts: tuple[Part, ...] = Field(alias="datasets")
+    parts: tuple[RecipePart, ...] = Field(alias="datasets")
 
     def dump(self, runs: list[list[str]]) -> str:
         """The file's text, with each part taking its runs from the folder that the file is in."""
@@ -64,7 +64,7 @@ class Recipe(Record):
 
 def read(path: Path) -> Recipe:
     top = load_yaml(path, typed=True)
-    if not isinstance(top, Mapping) or not isinstance(top.get("datasets"), list) or not top["datasets"]:
+    if not isinstance(top, YamlMapping) or not isinstance(top.get("datasets"), list) or not top["datasets"]:
         raise InputError.at(path, "has no `datasets`. List under it each `run`, `leaf` or `path` to mix.")
     if (version := top.pop("version", None)) not in (None, VERSION, str(VERSION)):
         raise InputError.at(
@@ -83,6 +83,6 @@ def read(path: Path) -> Recipe:
 
 def _as_typed(part: Any, text: Any) -> Any:
     """Names are taken as typed: the run 123e4567 is no number."""
-    if not isinstance(part, Mapping):
+    if not isinstance(part, YamlMapping):
         return part
     return part | {key: text[key] or "" for key in text.keys() & {"run", "path", "leaf"}} | {"line": part.line}

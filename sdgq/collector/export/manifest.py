@@ -6,21 +6,33 @@ from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 
-from sdgq.collector.export.folder import FORMAT_VERSION, GENERATOR
-from sdgq.collector.inputs import RECIPE_FILE, Inputs, what_is_missing
-from sdgq.collector.options import SPLITS, CollectOptions
-from sdgq.collector.pool import Entry, Pool
-from sdgq.records import Columns, StoredRun, Usage
-from sdgq.routing import Need, lack
+from sdgq.collector.curate.step import Curation
+from sdgq.collector.export.folder import FORMAT_VERSION
+from sdgq.collector.inputs import RECIPE_FILE, RunSet, what_is_missing
+from sdgq.collector.rejections import RejectionLog
+from sdgq.collector.store import SPLITS, RowRef
+from sdgq.config.options import SPLIT_BY, DatasetOptions
+from sdgq.files.manifests import GENERATOR
+from sdgq.hashing import digest
+from sdgq.records import (
+    Columns,
+    Outcome,
+    StoredRun,
+    Usage,
+    as_chunk,
+)
+from sdgq.routing import Requirements, unmet_by_model
+from sdgq.text.facts import facts_in
+from sdgq.text.language import language
 
 
-def describe(pool: Pool, inputs: Inputs, entries: list[Entry], options: CollectOptions, warnings: list[str]) -> Columns:
-    runs = list(inputs.runs.values())
+def describe(inputs: RunSet, refs: list[RowRef], rejected: RejectionLog, curation: Curation) -> Columns:
+    runs, options, store = list(inputs.runs.values()), curation.options, curation.store
     ours = [run for run in runs if not run.spec.outside]
     models = {model.fingerprint: model.model_dump() for run in runs for model in run.progress.models}
-    splits = Counter(entry.split for entry in entries)
+    splits = Counter(ref.split for ref in refs)
     leaves: dict[str, Columns] = {}
-    for (leaf, test), count in Counter((entry.place.leaf.name, entry.test) for entry in entries).items():
+    for (leaf, test), count in Counter((ref.leaf.name, ref.is_test) for ref in refs).items():
         leaves.setdefault(leaf, {"train": 0, "test": 0})["test" if test else "train"] = count
     return {
         "format_version": FORMAT_VERSION,
@@ -30,7 +42,11 @@ def describe(pool: Pool, inputs: Inputs, entries: list[Entry], options: CollectO
         "seed": ours[0].spec.seed if ours else None,
         "models": list(models.values()),
         "partial": any(map(what_is_missing, runs)),
+        "share_done": min(
+            (run.progress.share_done(run.spec) for run in runs if run.progress.is_out_of_budget), default=1
+        ),
         "inputs": [source.model_dump() for run in runs for source in run.spec.sources],
+        "sensitive": [one.model_dump() | {"redacted": run.spec.redact} for run in runs for one in run.spec.sensitive],
         "attributions": {leaf.name: leaf.attribution for run in runs for leaf in run.spec.leaves if leaf.attribution},
         "runs": [_run(run) for run in ours],
         "options": {
@@ -45,24 +61,33 @@ def describe(pool: Pool, inputs: Inputs, entries: list[Entry], options: CollectO
         },
         "commands": _commands(ours, options, mixed=inputs.recipe is not None),
         "counts": {
-            "rows": len(entries),
+            "rows": len(refs),
             "splits": {name: splits[name] for name in SPLITS if splits[name]},
             "leaves": leaves,
-            "facts": sum(place.facts for place in pool.places),
-            "facts_asked": len({fact for entry in entries for fact in entry.facts}),
-            "rejected": pool.reasons.total(),
+            "facts": sum(provenance.facts for provenance in store.provenances),
+            "facts_asked": len({fact for ref in refs for fact in ref.facts}),
+            "rejected": rejected.reasons.total(),
             "rejections": [
                 {"stage": stage, "reason": reason, "count": count}
-                for (stage, reason), count in pool.reasons.most_common()
+                for (stage, reason), count in rejected.reasons.most_common()
             ],
             "failed_jobs": sum(run.progress.failed for run in runs),
         },
-        "conflicts": pool.conflicts,
-        "checks": sorted(pool.score_names),
+        "conflicts": curation.conflicts,
+        "checks": sorted(store.score_names),
         "tokens": sum((run.progress.usage for run in runs), Usage()).model_dump(),
         "notes": list(dict.fromkeys(note for run in runs for note in run.progress.notes)),
-        "warnings": warnings,
+        "warnings": curation.warnings,
     }
+
+
+def count_facts(outcome: Outcome) -> int:
+    """A run of an earlier release cut its spans finer, and its rows have the numbers to show it."""
+    unit, highest = as_chunk(outcome.unit), Counter[str]()
+    for row in (row for result in outcome.results for row in result.rows):
+        highest[row.span_id] = max(highest[row.span_id], row.fact)
+    found = (len(facts_in(span, language(unit.language))) for span in unit.spans)
+    return sum(map(max, found, (highest[digest(unit.text[span.start : span.end])] for span in unit.spans)))
 
 
 def _run(run: StoredRun) -> Columns:
@@ -86,18 +111,19 @@ def _file(path: Path | None) -> Columns | None:
 def _arguments(run: StoredRun) -> list[str]:
     """The submit's own, and the model that did the work. An endpoint's address is not for publishing."""
     spec, words = run.spec, list(run.spec.command)
-    others = Need(model=spec.model, not_models=() if spec.model else spec.stage_models())
-    for model in [model for model in run.progress.models if not lack(model, others)][:1]:
+    others = Requirements(model=spec.model, not_models=() if spec.model else spec.stage_models())
+    for model in [model for model in run.progress.models if not unmet_by_model(model, others)][:1]:
         words += [] if "--model" in words else ["--model", model.name]
         words += ["--ctx", str(model.context)] if model.context else []
         words += ["--endpoint-url", "URL"] if model.is_endpoint else []
     return words
 
 
-def _commands(runs: list[StoredRun], options: CollectOptions, mixed: bool) -> list[str]:
+def _commands(runs: list[StoredRun], options: DatasetOptions, mixed: bool) -> list[str]:
     flags = ["--partial"] if options.partial else []
+    plain = DatasetOptions(test_size=0.0, split_by=SPLIT_BY[0])
     for name in ("format", "file_type", "system_prompt", "test_size", "split_by", "exclude", "decontaminate"):
-        if (value := getattr(options, name)) != getattr(CollectOptions(), name):
+        if (value := getattr(options, name)) != getattr(plain, name):
             flags += [f"--{name.replace('_', '-')}", value.name if isinstance(value, Path) else str(value)]
     if len(runs) == 1 and not mixed:
         return [shlex.join(["sdgq", "run", *_arguments(runs[0]), *flags, "-o", "dataset"])]

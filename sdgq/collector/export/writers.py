@@ -9,13 +9,13 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sdgq.collector.pool import json_line
+from sdgq.files.formulas import guarded
 from sdgq.files.tables import to_arrow
 from sdgq.records import Columns
 
 _BATCH_ROWS, _BATCH_CHARACTERS = 2000, 16_000_000
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_UNESCAPED = re.compile("[\x7f-\x9f\u2028\u2029]")
+"""JSON lets these stand, but terminals obey some and readers split lines on others."""
 
 
 def write(path: Path, records: Iterable[Columns], schema: pa.Schema) -> pa.Schema:
@@ -42,6 +42,11 @@ def write_jsonl(path: Path, records: Iterable[Columns]) -> int:
             file.writelines(map(json_line, batch))
         count += len(batch)
     return count
+
+
+def json_line(record: object) -> bytes:
+    line = _UNESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(record, ensure_ascii=False))
+    return line.encode(errors="replace") + b"\n"
 
 
 def batches(records: Iterable[Columns]) -> Iterator[list[Columns]]:
@@ -73,10 +78,7 @@ def _write_csv(path: Path, records: Iterable[Columns], names: list[str]) -> None
 def _cell(value: object) -> object:
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
-    # A spreadsheet would run such a cell as a formula. The apostrophe makes it text.
-    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
-        return f"'{value}"
-    return value
+    return guarded(value) if isinstance(value, str) else value
 
 
 def _csv_type(kind: pa.DataType) -> pa.DataType:

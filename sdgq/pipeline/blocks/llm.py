@@ -12,11 +12,15 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.base import Block
 from sdgq.pipeline.confidence import ALTERNATIVES, confidence
-from sdgq.pipeline.job import SCORES, Job, Reject, pass_of, together
+from sdgq.pipeline.job import SCORES, Job, Reject, Unanswered, gather, pass_of
 from sdgq.pipeline.prompt import Prompt
 from sdgq.pipeline.schemas import as_json, labels_of
-from sdgq.records import Columns, Record
-from sdgq.samples.table import CONFIDENCE
+from sdgq.records import (
+    Columns,
+    Record,
+    input_rows,
+)
+from sdgq.row_types.table import CONFIDENCE
 from sdgq.teachers.protocol import Constraint, Message, Reply, Request, Sampling
 from sdgq.teachers.reasoning import without_thinking
 
@@ -122,9 +126,9 @@ class _ParsingBlock(ModelBlock):
             template = None if self.model_prompt is None else self.model_prompt or "{{ prompt }}"
             messages = self.prompt_for(row).render(row)
             request = self.gen_kwargs.request(messages, constraint=self._constraint(), template=template)
-            if self._labels and job.unit.rows:
+            if self._labels and input_rows(job.unit):
                 request = request.model_copy(update={"logprobs": ALTERNATIVES, "for_confidence": True})
-            samples = await together(self._sample(request, row, n, job) for n in range(self.gen_kwargs.samples))
+            samples = await gather(self._sample(request, row, n, job) for n in range(self.gen_kwargs.samples))
             return [made for sample in samples for made in sample]
 
         return await job.each(rows, generate)
@@ -133,7 +137,7 @@ class _ParsingBlock(ModelBlock):
         # An endpoint may ignore a constraint, so a reply that should have had a shape gets a second try.
         for attempt in range(2 if request.constraint else 1):
             try:
-                reply = await job.ask(request, pass_of(row), sample, attempt)
+                reply = await ask_with_room(job, request, pass_of(row), sample, attempt)
                 made = self._parse(parsing.finished_text(reply))
                 return [row | one | self._confidences(row, reply) if len(made) == 1 else row | one for one in made]
             except Reject as rejection:
@@ -149,9 +153,8 @@ class _ParsingBlock(ModelBlock):
         return labels_of(self.json_schema) if self.json_schema else []
 
     def _confidences(self, row: Columns, reply: Reply) -> Columns:
-        found = {
-            f"{name or self.output_cols[0]}{CONFIDENCE}": confidence(reply.logprobs, name) for name in self._labels
-        }
+        tokens = parsing.logprobs_past_thoughts(reply)
+        found = {f"{name or self.output_cols[0]}{CONFIDENCE}": confidence(tokens, name) for name in self._labels}
         known = {name: value for name, value in found.items() if value is not None}
         return {SCORES: row.get(SCORES, {}) | known} if known else {}
 
@@ -215,7 +218,7 @@ class ConditionalLLMBlock(_ParsingBlock):
         for prompt, key in self.prompt_by_key:
             if self._takes_all() or str(key) == str(value):
                 return prompt
-        raise Reject("no prompt for this value", f"{self.selector_column_name} is {value!r}")
+        raise Unanswered("no prompt for this value", f"{self.selector_column_name} is {value!r}")
 
     def _takes_all(self) -> bool:
         return [key for _, key in self.prompt_by_key] == ["All"]
@@ -225,9 +228,11 @@ class LLMMessagesBlock(ModelBlock):
     input_col: str
     output_col: str
     keep_unfinished: bool = False
+    max_tokens_col: str = ""
+    """A column that has each row's own `max_tokens`."""
 
     def reads(self) -> Iterable[str]:
-        return (self.input_col,)
+        return filter(None, (self.input_col, self.max_tokens_col))
 
     def writes(self) -> Iterable[str]:
         return (self.output_col,)
@@ -243,13 +248,16 @@ class LLMMessagesBlock(ModelBlock):
             settings = settings.model_copy(update={"temperature": 0.7})
 
         async def chat(row: Columns) -> list[Columns]:
+            own = {"max_tokens": row[self.max_tokens_col]} if self.max_tokens_col else {}
             try:
-                request = settings.request(
+                request = settings.model_copy(update=own).request(
                     tuple(Message(role=turn["role"], content=turn["content"]) for turn in row[self.input_col])
                 )
             except (ValidationError, TypeError, KeyError) as error:
-                raise Reject("not a list of messages", f"{self.input_col} needs a role and content in each") from error
-            replies = await together(job.ask(request, pass_of(row), n) for n in range(count))
+                need = f"{self.input_col} needs a role and content in each"
+                need += f", and {self.max_tokens_col} a whole number" if own else ""
+                raise Unanswered("not a list of messages", need) from error
+            replies = await gather(ask_with_room(job, request, pass_of(row), n) for n in range(count))
             texts = [
                 without_thinking(one.text) if self.keep_unfinished else parsing.finished_text(one) for one in replies
             ]
@@ -287,9 +295,13 @@ async def ask_for_text(
 async def ask_past_thinking(
     job: Job, settings: Generation, messages: tuple[Message, ...], constraint: Constraint | None, *sample: object
 ) -> Reply:
-    reply = await job.ask(settings.request(messages, constraint=constraint), *sample)
-    if reply.finish_reason == "length" and not without_thinking(reply.text):
+    return await ask_with_room(job, settings.request(messages, constraint=constraint), *sample)
+
+
+async def ask_with_room(job: Job, request: Request, *sample: object) -> Reply:
+    reply = await job.ask(request, *sample)
+    if reply.finish_reason == "length" and (parsing.thoughts_of(reply) or not without_thinking(reply.text)):
         # The model has thought, whatever it was told, and spent the limit on that.
-        roomy = settings.model_copy(update={"max_tokens": settings.max_tokens + _THINKING_TOKENS})
-        reply = await job.ask(roomy.request(messages, constraint=constraint), *sample)
+        roomy = request.sampling.model_copy(update={"max_tokens": request.sampling.max_tokens + _THINKING_TOKENS})
+        reply = await job.ask(request.model_copy(update={"sampling": roomy}), *sample)
     return reply

@@ -10,7 +10,7 @@ from sdgq.pipeline.job import Job, Reject
 from sdgq.pipeline.prompt import Prompt
 from sdgq.pipeline.schemas import as_json
 from sdgq.records import Columns, estimate_tokens
-from sdgq.samples.chat import pair_of
+from sdgq.row_types.chat import pair_of
 from sdgq.teachers.protocol import Constraint
 from sdgq.text.words import words
 
@@ -44,7 +44,7 @@ class DistractorBlock(Block):
             except Reject:
                 wrong = []
             # An option that the source states would be right too.
-            source = " ".join(words(f"{answer} {job.unit.text}"))
+            source = " ".join(words(f"{answer} {job.chunk.text}"))
             usable = {key: choice for choice in wrong if (key := " ".join(words(choice))) not in source}
             if len(usable) < 3:
                 job.notes.append("Some rows have no multiple-choice question: the model gave no three wrong answers.")

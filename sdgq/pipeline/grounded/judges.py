@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterable
 from typing import ClassVar
 
+from pydantic import Field
+
 from sdgq.pipeline import parsing
 from sdgq.pipeline.blocks.base import Block
-from sdgq.pipeline.job import SCORES, Job, Reject, together
+from sdgq.pipeline.job import SCORES, Job, Reject, gather
 from sdgq.pipeline.prompt import Prompt
 from sdgq.records import Columns
 from sdgq.teachers.protocol import Constraint, Message, Request, Sampling
@@ -34,13 +36,13 @@ async def chance_of_yes(messages: tuple[Message, ...], job: Job) -> float:
 async def verdicts(prompt: Prompt, pairs: list[Columns], job: Job) -> list[float | Reject]:
     """For each pair, the chance of yes, or why there is none. An endpoint is sent the instruction once for many."""
     size = _PAIRS_A_REQUEST if job.teacher.identity.is_endpoint else 1
-    batches = await together(_judged(prompt, pairs[at : at + size], job) for at in range(0, len(pairs), size))
+    batches = await gather(_judged(prompt, pairs[at : at + size], job) for at in range(0, len(pairs), size))
     return [score for batch in batches for score in batch]
 
 
 async def _judged(prompt: Prompt, pairs: list[Columns], job: Job) -> list[float | Reject]:
     try:
-        messages = prompt.render({"pairs": pairs})
+        messages = prompt.render({"pairs": pairs, "examples": [] if job.teacher.identity.is_endpoint else [True]})
         if len(pairs) == 1:
             return [await job.guarded(chance_of_yes(messages, job))]
         shape = Constraint(kind="regex", source=r"\n".join(rf"{n}\. (Yes|No)" for n in range(1, len(pairs) + 1)))
@@ -51,7 +53,7 @@ async def _judged(prompt: Prompt, pairs: list[Columns], job: Job) -> list[float 
     except Reject as refusal:
         if len(pairs) == 1:
             return [refusal]
-    return [score for [score] in await together(_judged(prompt, [pair], job) for pair in pairs)]
+    return [score for [score] in await gather(_judged(prompt, [pair], job) for pair in pairs)]
 
 
 class JudgeBlock(Block):
@@ -60,6 +62,7 @@ class JudgeBlock(Block):
     prompt: Prompt
     reason: str
     """What a rejection is counted as."""
+    accepts_from: float = Field(ACCEPTS_FROM, ge=0, le=1)
 
     def reads(self) -> Iterable[str]:
         return self.prompt.variables()
@@ -71,7 +74,7 @@ class JudgeBlock(Block):
         async def judge(row: Columns) -> list[Columns]:
             score = await chance_of_yes(self.prompt.render(row), job)
             scored = row | {SCORES: row.get(SCORES, {}) | {job.stage: round(score, 3)}}
-            if score < ACCEPTS_FROM:
+            if score < self.accepts_from:
                 job.reject(scored, self.reason)
                 return []
             return [scored]

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from sdgq.pipeline.job import ASKED, FACT, ROUND, VARIANT, Job
 from sdgq.records import Columns, Span
-from sdgq.text.facts import Fact, find_facts
+from sdgq.text.facts import Fact, facts_in, find_facts
 from sdgq.text.language import Language, language
-from sdgq.text.rules import Fault
+from sdgq.text.rules import Violation
 from sdgq.text.words import words
+
+CODE_NOTE = " (and its code)"
 
 
 @dataclass(frozen=True)
@@ -43,11 +46,13 @@ class Target:
 
     @property
     def text(self) -> str:
-        """What a prompt quotes. Of a list, steps or code, the opening is enough to find them in the section."""
-        if self.row["shape"] in ("prose", "row"):
-            return self.fact.statement
-        rest = "its code, which is shown after your answer: do not copy it" if self.row["shape"] == "code" else ""
-        return f"{self.fact.text} (and {rest or 'all that follows it'})"
+        """What a prompt quotes. Code is found in the section by its lead-in, and is added to the answer as it is."""
+        return self.fact.text + CODE_NOTE if self.row["shape"] == "code" else self.fact.statement
+
+    @property
+    def same_text(self) -> tuple[int, str, str]:
+        """What the targets share that are asked for together."""
+        return self.span, self.text, self.follows
 
     @property
     def part(self) -> str:
@@ -58,16 +63,24 @@ class Target:
     def subject(self, job: Job) -> str:
         """What `--about` or the document itself names. A title that names nothing is none."""
         about: str = self.row["about"]
-        return about if about not in job.unit.headings[:1] or about == job.unit.subject else ""
+        return job.chunk.subject if about in job.chunk.headings[:1] else about
 
-    def again(self, fault: Fault) -> "Target":
-        detail = " ".join(fault.detail.split()) if fault.code == "fault" else ""
-        return replace(self, failure=fault.reason + f" ({detail[:120]})" * bool(detail), attempt=self.attempt + 1)
+    def again(self, question: str, violation: Violation) -> "Target":
+        """A teacher that is told only the reason is apt to ask the same question again."""
+        detail = " ".join(violation.detail.split()) if violation.code == "fault" else ""
+        failure = violation.reason + f" ({detail[:120]})" * bool(detail)
+        asked = (*self.asked, question) if question else self.asked
+        return replace(self, failure=failure, asked=asked, attempt=self.attempt + 1)
+
+
+def by_text(targets: list[Target]) -> list[list[Target]]:
+    return [list(same) for _, same in groupby(targets, lambda one: one.same_text)]
 
 
 def targets_of(row: Columns, wording: int, job: Job) -> list[Target]:
     variant = row[ROUND] * job.questions_per_span + wording
     types = question_types(job, variant)
+    label = next((span.label for span in job.chunk.spans if span.start == row["evidence_start"]), "")
     return [
         Target(
             row | {FACT: number, VARIANT: variant},
@@ -75,7 +88,7 @@ def targets_of(row: Columns, wording: int, job: Job) -> list[Target]:
             types.get((row["evidence_start"], number), ""),
             tuple(question for of, question in row.get(ASKED, ()) if of == number),
         )
-        for number, fact in enumerate(find_facts(row["statement"], row["shape"], language(row["language"])), 1)
+        for number, fact in enumerate(find_facts(row["statement"], row["shape"], language(row["language"]), label), 1)
     ]
 
 
@@ -84,13 +97,13 @@ def question_types(job: Job, variant: int) -> dict[tuple[int, int], str]:
 
     The facts that can answer the fewest types go first. Each takes the type that is furthest behind its share.
     """
-    shares, tongue = job.style.questions, language(job.unit.language)
+    shares, lang = job.style.questions, language(job.chunk.language)
     if not shares:
         return {}
     fitting = {
-        (span.start, number): [name for name in shares if _can_answer(name, span, fact, tongue)]
-        for span in job.unit.spans
-        for number, fact in enumerate(find_facts(span.statement, span.shape, tongue), 1)
+        (span.start, number): [name for name in shares if _can_answer(name, span, fact, lang)]
+        for span in job.chunk.spans
+        for number, fact in enumerate(facts_in(span, lang), 1)
     }
     dealt, types = Counter[str](), {}
     for _ in range(1 + variant % len(shares)):  # A later wording goes on dealing, and so gets another type.
@@ -100,11 +113,11 @@ def question_types(job: Job, variant: int) -> dict[tuple[int, int], str]:
     return types
 
 
-def _can_answer(kind: str, span: Span, fact: Fact, tongue: Language) -> bool:
+def _can_answer(kind: str, span: Span, fact: Fact, lang: Language) -> bool:
     if span.shape in ("procedure", "code"):
-        return kind == "how-to" or (kind in ("why", "troubleshooting") and _has_cue(kind, span.passage, tongue))
-    return _has_cue(kind, fact.text if span.shape == "prose" else span.passage, tongue)
+        return kind == "how-to" or (kind in ("why", "troubleshooting") and _has_cue(kind, span.passage, lang))
+    return _has_cue(kind, fact.text if span.shape == "prose" else span.passage, lang)
 
 
-def _has_cue(kind: str, text: str, tongue: Language) -> bool:
-    return kind not in tongue.cues or bool(tongue.cues[kind].search(text))
+def _has_cue(kind: str, text: str, lang: Language) -> bool:
+    return kind not in lang.cues or bool(lang.cues[kind].search(text))

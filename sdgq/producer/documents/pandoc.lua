@@ -17,6 +17,7 @@ end
 
 function RawBlock(raw)
   if raw.format ~= "latex" and raw.format ~= "tex" then return nil end
+  if raw.text:match("^\\input") or raw.text:match("^\\include{") then return pandoc.Para(skipped(raw.text, "included file")) end
   local is_read, inner = pcall(pandoc.read, raw.text, "latex")
   local has_text = is_read and #inner.blocks > 0 and raw.text:match("^\\begin")
   return has_text and inner.blocks or pandoc.Para(skipped(raw.text, "LaTeX command"))
@@ -24,12 +25,6 @@ end
 
 function Cite(cite)
   return skipped(table.concat(cite.citations:map(function(one) return one.id end), ", "), "references")
-end
-
--- Sphinx's :ref:`words <target>` is a link.
-function Code(code)
-  local words = code.attributes.role and code.text:match("^(.-)%s+<[^<>]*>$")
-  return words and pandoc.Str(words)
 end
 
 -- A title and an abstract are metadata, which a fragment of HTML does not have.
@@ -42,7 +37,7 @@ function Pandoc(document)
     top:insert(pandoc.Header(1, pandoc.utils.stringify(meta.title)))
     document = document:walk({ Header = function(header) header.level = math.min(header.level + 1, 6) return header end })
   end
-  for _, name in ipairs({ "subtitle", "author", "date" }) do
+  for _, name in ipairs({ "subtitle", "author", "version", "date" }) do
     if meta[name] then top:insert(pandoc.Para(skipped(pandoc.utils.stringify(meta[name]), "front matter"))) end
   end
   if meta.abstract then top:extend(blocks(meta.abstract)) end

@@ -1,11 +1,14 @@
 """Rules for running text that hold in every format."""
 
 import re
+from collections.abc import Callable
+
+from sdgq.files.inert import without_escapes
 
 _UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 """Chinese and Japanese, where a line break is no space."""
 _WRAP_IN_UNSPACED = re.compile(f"(?<=[{_UNSPACED}])\n(?=[{_UNSPACED}])")
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff]")
+_INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff]")
 BREAK = "\u2028"
 """A line break that the author made."""
 _STOP = re.compile(r"[.!?。！？।؟۔][\"'”’)]*$")
@@ -16,7 +19,7 @@ _NAMED_MARK = re.compile(
     r" ?\[(?:\^[\w-]{1,40}|(?:note|nb) \d+|edit|edit source|(?:citation|clarification|page) needed)\]"
 )
 _AFTER_PUNCTUATION = re.compile(
-    rf"(?:(?<=[.,;:!?\"”。、])|(?<=[.!?]) (?!{_NUMBERS} [a-z]))(?:{_NUMBERS})+|(?<=[a-z]) \[[1-9]\d?\](?=[.,])"
+    rf"(?:(?<=[.,;:!?”。、])|(?<=[\w.,!?]\")|(?<=[.!?]) (?!{_NUMBERS} [a-z]))(?:{_NUMBERS})+"
 )
 _ANY_MARK = re.compile(rf" ?\[[1-9]\d{{0,2}}\]|(?<! ){_NUMBERS}")
 _MANY_CITATIONS = 3
@@ -27,7 +30,7 @@ def one_line(text: str) -> str:
     if not text.isascii():
         text = _WRAP_IN_UNSPACED.sub("", re.sub(f"{BREAK}\\s*", "\n", text))
     line = " ".join(text.split())
-    return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).split())
+    return line if line.isprintable() else " ".join(_INVISIBLE.sub("", without_escapes(line)).split())
 
 
 def paragraphs(text: str) -> list[str]:
@@ -58,14 +61,19 @@ def is_prose(text: str) -> bool:
     return len(words) >= 8 and plain >= 0.85 * len(words) and stops >= max(1, len(words) // 150)
 
 
-def without_citations(text: str) -> str:
-    """`argv[1]` looks like a citation, so a number on a word goes only from a text that is full of them."""
+def without_citations(text: str, count: Callable[[str], object]) -> str:
+    """`argv[1]` and "button [3]" look like citations, so they go only from a text that is full of sure ones."""
     if "[" not in text:
         return text
+
+    def taken(mark: re.Match[str]) -> str:
+        count(mark[0].strip())
+        return ""
+
     parts = _CODE_OR_FORMULA.split(text)
     sure = sum(len(_AFTER_PUNCTUATION.findall(part)) for part in parts[::2])
     marks = _ANY_MARK if sure >= _MANY_CITATIONS else _AFTER_PUNCTUATION
-    parts[::2] = (marks.sub("", _NAMED_MARK.sub("", part)) for part in parts[::2])
+    parts[::2] = (marks.sub(taken, _NAMED_MARK.sub(taken, part)) for part in parts[::2])
     return "".join(parts).strip()
 
 
@@ -75,7 +83,8 @@ def superscript(text: str, before: str) -> str:
     after_punctuation = before.endswith((".", ",", ";", ":", "”", '"'))
     if re.fullmatch(r"(\[[^\]]{0,30}\])*", text) or (after_punctuation and re.fullmatch(r"[\d, –-]+", text)):
         return ""
-    if text in ("st", "nd", "rd", "th", "er", "e", "TM") or not any(map(str.isalnum, text)):
+    is_french_ordinal = text in ("er", "e") and re.search(r"[\dIVX]$", before)
+    if text in ("st", "nd", "rd", "th", "TM") or is_french_ordinal or not any(map(str.isalnum, text)):
         return text
     return f"^{text}" if re.fullmatch(r"[-−+]?[\w.]+", text) else f"^({text})"
 

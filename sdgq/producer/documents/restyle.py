@@ -2,28 +2,29 @@
 
 Of a run's style it reports bold, italic, struck and code, with inheritance resolved. Italics mean nothing to us, so
 they are removed, and then stand for raised text: flattened, 10 and a raised 8 are 108. Lowered text is italic and
-struck, and hidden text is struck.
+struck. Hidden and struck text is only struck, wherever it stands.
 """
 
 import io
 import re
 import zipfile
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 import anydoc
 from lxml import etree
 
 from sdgq.producer.documents.archives import Element, open_archive, parse_xml
-from sdgq.producer.documents.symbols import from_font
+from sdgq.producer.documents.diagrams import outline_smartart, spell_out_arrows
+from sdgq.producer.documents.rtf import prepare_rtf
+from sdgq.producer.documents.symbols import from_font, is_shifted, symbol_font
 from sdgq.producer.documents.workbook import prepare_workbook
 from sdgq.text.blocks import Skipped
 
-_RTF_WORD = re.compile(rb"\\(?:([a-z]+)(-?\d+)? ?|.)", re.DOTALL)
-_RTF = {b"super": rb"\i ", b"up": rb"\i ", b"sub": rb"\i\strike ", b"dn": rb"\i\strike ", b"v": rb"\strike "}
-_RTF_OFF = {b"super": rb"\i0 ", b"up": rb"\i0 ", b"sub": rb"\i0\strike0 ", b"dn": rb"\i0 ", b"v": rb"\strike0 "}
 _PICTURE = re.compile(r"(media|Pictures)/")
 _ASIDE = re.compile(r"word/(header|footer|comments)\d*\.xml")
 _ODF = "{urn:oasis:names:tc:opendocument:xmlns:"
+_FLOAT_NOISE = re.compile(r"-?\d+\.\d{12,}")
 _OFF = ("0", "false", "off")
 
 
@@ -42,7 +43,8 @@ def tag_of(style: anydoc.Style, is_after_struck: bool) -> str:
 
 def prepare(data: bytes, kind: str) -> Prepared:
     if kind == "rtf":
-        return Prepared(_RTF_WORD.sub(_rtf_word, data))
+        data, skipped = prepare_rtf(data)
+        return Prepared(data, skipped=skipped)
     prepared, archive = Prepared(), open_archive(data)
     # Pictures are not read, and are most of a file.
     files = {name: b"" if _PICTURE.search(name) else archive.read(name) for name in archive.namelist()}
@@ -52,20 +54,15 @@ def prepare(data: bytes, kind: str) -> Prepared:
     else:
         for name, root in parts.items():
             {"docx": _word, "odt": _open_document, "pptx": _slide}[kind](root, name, prepared)
+            if root.tag.endswith("}dataModel"):
+                outline_smartart(root)
+            elif root.tag.endswith("}chartSpace"):
+                _round_values(root)
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as rewritten:
         for name, content in files.items():
             rewritten.writestr(name, etree.tostring(parts[name], encoding="utf-8") if name in parts else content)
     prepared.data = buffer.getvalue()
     return prepared
-
-
-def _rtf_word(found: re.Match[bytes]) -> bytes:
-    word = found[1]
-    if word == b"nosupersub":
-        return _RTF_OFF[b"sub"]
-    if word in _RTF:
-        return (_RTF_OFF if found[2] == b"0" else _RTF)[word]
-    return rb"\ul0 " if word == b"i" else found[0]  # Another word, so that the one before stays apart from the text.
 
 
 def _word(root: Element, name: str, prepared: Prepared) -> None:
@@ -90,14 +87,14 @@ def _word_run(properties: Element, w: str) -> None:
         return None if found is None else found.get(w + attribute, "on")
 
     run, position = properties.getparent(), value("vertAlign")
-    if value("rFonts", "ascii") == "Symbol" and run is not None:
+    if symbol_font(font := value("rFonts", "ascii") or "") and run is not None:
         for text in run.iterfind(f"{w}t"):
-            text.text = from_font(text.text or "", "Symbol")
-    is_hidden = value("vanish") not in (None, *_OFF)
+            text.text = from_font(text.text or "", font)
+    is_gone = any(value(name) not in (None, *_OFF) for name in ("vanish", "strike", "dstrike"))
     etree.strip_elements(properties, f"{w}i", f"{w}iCs")
-    if position in ("superscript", "subscript") and not is_hidden:
+    if position in ("superscript", "subscript") and not is_gone:
         etree.SubElement(properties, f"{w}i")
-    if is_hidden or position == "subscript":
+    if is_gone or position == "subscript":
         etree.strip_elements(properties, f"{w}strike", f"{w}dstrike")
         etree.SubElement(properties, f"{w}strike")
 
@@ -107,10 +104,16 @@ def _open_document(root: Element, name: str, prepared: Prepared) -> None:
     for properties in root.iter("{*}text-properties"):
         position = properties.get(f"{_ODF}style:1.0}}text-position", "0")
         properties.attrib.pop(italic, "")
-        if not position.startswith("0"):
+        is_gone = properties.get(struck, "none") != "none" or properties.get(f"{_ODF}text:1.0}}display") == "none"
+        if not (is_gone or position.startswith("0")):
             properties.set(italic, "italic")
-        if position.startswith(("sub", "-")) or properties.get(f"{_ODF}text:1.0}}display") == "none":
+        if is_gone or position.startswith(("sub", "-")):
             properties.set(struck, "solid")
+        if symbol_font(font := properties.get(f"{_ODF}style:1.0}}font-name", "")):
+            style = next(properties.iterancestors()).get(f"{_ODF}style:1.0}}name")
+            for span in root.iter("{*}span"):
+                if span.get(f"{_ODF}text:1.0}}style-name") == style:
+                    span.text = from_font(span.text or "", font)
     for tag, reason in (("annotation", "comment"), ("deletion", "struck text"), ("master-page", "running header")):
         prepared.skipped += (Skipped(_text(element, "{*}", "p"), reason) for element in root.iter("{*}" + tag))
 
@@ -119,11 +122,26 @@ def _slide(root: Element, name: str, prepared: Prepared) -> None:
     if root.get("show") in _OFF:
         prepared.skipped.append(Skipped(_text(root, "{*}"), "hidden text"))
         etree.strip_elements(root, "{*}sp", "{*}graphicFrame")
+    if name.startswith("ppt/comments/"):
+        prepared.skipped += (Skipped(_text(comment, "{*}"), "comment") for comment in root.iter("{*}cm"))
+    for font in root.iter("{*}latin", "{*}sym"):
+        for text in font.iterfind("../../{*}t") if symbol_font(face := font.get("typeface", "")) else ():
+            # The font for signs is only for those that have its codes.
+            is_all = font.tag.endswith("latin")
+            text.text = "".join(from_font(one, face) if is_all or is_shifted(one) else one for one in text.text or "")
+    spell_out_arrows(root)
     for properties in root.iter("{*}rPr", "{*}defRPr"):
-        baseline = properties.get("baseline", "0")
+        baseline = properties.get("baseline", "0") if properties.get("strike", "noStrike") == "noStrike" else "0"
         properties.set("i", "0" if baseline.startswith("0") else "1")
         if baseline.startswith("-"):
             properties.set("strike", "sngStrike")
+
+
+def _round_values(chart: Element) -> None:
+    """A chart stores 4.4 as 4.4000000000000004."""
+    for value in chart.iter("{*}v"):
+        if _FLOAT_NOISE.fullmatch(text := value.text or ""):
+            value.text = f"{Decimal(f'{float(text):.15g}'):f}"
 
 
 def _text(element: Element, namespace: str, tag: str = "p") -> str:

@@ -1,6 +1,7 @@
 """One request over HTTP, and its reply."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -9,9 +10,9 @@ import httpx2
 import openai
 
 from sdgq.teachers.endpoint.address import Endpoint
+from sdgq.teachers.endpoint.errors import EndpointError, ErrorKind, classify, in_reply
 from sdgq.teachers.endpoint.features import Json
 from sdgq.teachers.endpoint.replies import ReplyReader
-from sdgq.teachers.endpoint.trouble import Kind, Trouble, in_reply, trouble_of
 
 WHOLE_REQUEST = 5
 """A request may last this many times the timeout. A reply that drips is never silent for long."""
@@ -23,9 +24,8 @@ class Transport:
         self._endpoint, self._model = endpoint, model
         # llama.cpp's servers promise to keep a connection, and close it after a stream. Without TLS a new one is cheap.
         limits = httpx2.Limits(max_keepalive_connections=100 if str(endpoint.base_url).startswith("https") else 0)
-        self._client = openai.AsyncOpenAI(
-            http_client=openai.DefaultAsyncHttpxClient(verify=endpoint.tls(), limits=limits), **_options(endpoint)
-        )
+        http = openai.DefaultAsyncHttpxClient(limits=limits, **_http_options(endpoint))
+        self._client = openai.AsyncOpenAI(http_client=http, **_options(endpoint))
 
     async def check(self) -> None:
         """Fail at once on a wrong address or key. A server need not have a list of models."""
@@ -34,7 +34,7 @@ class Transport:
         except openai.APIError as error:
             is_unreachable = type(error) is openai.APIConnectionError
             if is_unreachable or isinstance(error, openai.AuthenticationError):
-                raise trouble_of(error, self._endpoint) from None
+                raise classify(error, self._endpoint) from None
 
     async def send(self, body: Json, reader: ReplyReader, on_chunk: Callable[[], None] = lambda: None) -> None:
         limit = WHOLE_REQUEST * self._endpoint.timeout
@@ -42,9 +42,11 @@ class Transport:
             async with asyncio.timeout(limit):
                 await self._read(body, reader, on_chunk)
         except TimeoutError:
-            raise Trouble(Kind.TIMEOUT, f"had not ended its reply after {limit:g} s. Raise --timeout.") from None
+            raise EndpointError(
+                ErrorKind.TIMEOUT, f"had not ended its reply after {limit:g} s. Raise --timeout."
+            ) from None
         except (openai.APIError, httpx2.TransportError, ValueError, TypeError, AttributeError, KeyError) as error:
-            raise trouble_of(error, self._endpoint) from None
+            raise classify(error, self._endpoint) from None
 
     async def close(self) -> None:
         await self._client.close()
@@ -60,7 +62,7 @@ class Transport:
             if "event-stream" not in response.headers.get("content-type", ""):
                 whole = await response.json()
                 if whole.get("error"):
-                    raise in_reply(whole["error"])
+                    raise in_reply(whole["error"], self._endpoint)
                 reader.add(whole)
                 return
             async for chunk in await response.parse():
@@ -70,23 +72,38 @@ class Transport:
                 if reader.ended_here:
                     return
         if reader.finish_reason is None:
-            raise Trouble(Kind.ERROR, "broke off its reply.")
+            raise EndpointError(ErrorKind.ERROR, "broke off its reply.")
 
 
-def models_on(endpoint: Endpoint) -> list[str]:
-    """None, if it will not say."""
-    client = openai.OpenAI(http_client=openai.DefaultHttpxClient(verify=endpoint.tls()), **_options(endpoint))
-    with client, suppress(openai.APIError, AttributeError, TypeError):
-        return [model.id for model in client.models.list(timeout=10).data]
-    return []
+def get(endpoint: Endpoint, url: str) -> Json:
+    """What the server says there, at once. Empty, if it will not say."""
+    client = openai.OpenAI(http_client=openai.DefaultHttpxClient(**_http_options(endpoint)), **_options(endpoint))
+    with client, suppress(openai.APIError, ValueError, TypeError):
+        return dict(client.get(url, cast_to=httpx2.Response, options={"timeout": 10}).json())
+    return {}
+
+
+def _http_options(endpoint: Endpoint) -> Json:
+    """On a redirect to another server, httpx holds back a key only if it is in `Authorization`."""
+    return {"verify": endpoint.tls(), "follow_redirects": not endpoint.headers()}
 
 
 def _options(endpoint: Endpoint) -> Json:
+    key = endpoint.key() or "none"
+    withheld = {} if endpoint.is_openai else _without_openai_headers() | {"Authorization": f"Bearer {key}"}
     return {
-        "api_key": endpoint.key() or "none",
+        "api_key": key,
+        "admin_api_key": "",
         "base_url": endpoint.base_url,
         "default_query": endpoint.query,
-        "default_headers": endpoint.headers(),
+        "default_headers": withheld | endpoint.headers(),
         "max_retries": 0,
         "timeout": httpx2.Timeout(endpoint.timeout, connect=min(10.0, endpoint.timeout)),
     }
+
+
+def _without_openai_headers() -> Json:
+    """The client takes these from the environment, whatever server it is for."""
+    custom = (line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n"))
+    names = ("OpenAI-Organization", "OpenAI-Project", *custom)
+    return {name: openai.omit for name in names if name.lower() not in ("", "authorization")}

@@ -3,11 +3,11 @@
 import codecs
 from collections.abc import Callable
 
-from sdgq.hashing import prefix_marks
+from sdgq.hashing import block_hashes
 from sdgq.records import Usage
 from sdgq.teachers.llama.context import Context
-from sdgq.teachers.llama.prefixes import MARK_TOKENS
-from sdgq.teachers.llama.prompts import Prompt
+from sdgq.teachers.llama.prefixes import BLOCK_TOKENS
+from sdgq.teachers.llama.prompts import TokenizedPrompt
 from sdgq.teachers.llama.sampler import Sampler
 from sdgq.teachers.llama.vocabulary import Vocabulary
 from sdgq.teachers.protocol import BadRequest, FinishReason, OnText, Reply, Request
@@ -18,7 +18,7 @@ class Sequence:
     def __init__(
         self,
         request: Request,
-        prompt: Prompt,
+        prompt: TokenizedPrompt,
         vocabulary: Vocabulary,
         context_size: int,
         on_done: Callable[[Reply | Exception], None],
@@ -27,7 +27,7 @@ class Sequence:
         self.priority = request.priority
         self.prompt, self.images = prompt
         self.scores_prompt = request.scores_prompt
-        self.marks = prefix_marks(self.prompt, MARK_TOKENS)
+        self.hashes = block_hashes(self.prompt, BLOCK_TOKENS)
         self.tokens = list(self.prompt)
         """The prompt, then all that is generated so far."""
         self.reused: int | None = None
@@ -36,7 +36,8 @@ class Sequence:
         """Set from the caller's thread to cancel."""
         self._limit = min(len(self.prompt) + request.sampling.max_tokens, context_size)
         self._vocabulary = vocabulary
-        self._sampler = Sampler(request, vocabulary)
+        is_own_chat = not (isinstance(request.prompt, str) or request.template)
+        self._sampler = Sampler(request, vocabulary, is_own_chat and vocabulary.name(self.prompt[-1]).endswith(":"))
         self._text = ReplyText(request.sampling, on_text)
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._on_done = on_done
@@ -87,8 +88,11 @@ class Sequence:
         elif token in self._vocabulary.end_tokens:
             self._finish("stop")
         else:
+            piece = self._vocabulary.piece(token)
+            if self._sampler.may_add_space and len(self.tokens) == len(self.prompt):
+                piece = piece.removeprefix(b" ")
             self.tokens.append(token)
-            if reason := self._text.add(self._decoder.decode(self._vocabulary.piece(token))):
+            if reason := self._text.add(self._decoder.decode(piece)):
                 self._finish(reason)
 
     def _finish(self, reason: FinishReason) -> None:

@@ -4,11 +4,12 @@ import ctypes
 import re
 import warnings
 from functools import cached_property, lru_cache
-from typing import Any
 
 import llama_cpp
 from llguidance import LLTokenizer
 from llguidance.llamacpp import lltokenizer_from_vocab
+
+from sdgq.teachers.reasoning import MARKS
 
 # A noncharacter, which Unicode keeps for a program's own use. No token spans one.
 _BREAK = "\ufdd0"
@@ -38,22 +39,20 @@ class Vocabulary:
         with warnings.catch_warnings(action="ignore"):  # It makes a deprecated call for every token.
             return lltokenizer_from_vocab(self._pointer, eos_token=sorted(self.end_tokens))
 
+    @cached_property
+    def marks_first_word(self) -> bool:
+        """SentencePiece puts a space before a text, so such a model has learned to begin its replies with one."""
+        return self.piece(self._tokenize("a")[0]).startswith(b" ")
+
     def piece(self, token: int) -> bytes:
-        """A token's bytes, which may end inside a UTF-8 character. Control tokens have none."""
+        """A token's bytes, which may end inside a UTF-8 character. Of control tokens, only thoughts' marks have any."""
         buffer = ctypes.create_string_buffer(1024)  # Not kept: the event loop and the engine's thread both come here.
-        length = llama_cpp.llama_token_to_piece(self._pointer, token, buffer, len(buffer), 0, False)
+        length = llama_cpp.llama_token_to_piece(self._pointer, token, buffer, len(buffer), 0, token in self._marks)
         return buffer.raw[:length]
 
-    def defuse(self, text: str) -> str:
+    def escape_special_tokens(self, text: str) -> str:
         """Mark the special tokens in `text`, so that `tokenize` spells them out as ordinary text."""
         return self._special.sub(lambda found: found[0] + _BREAK, text.replace(_BREAK, ""))
-
-    def defuse_all(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {self.defuse(key): self.defuse_all(member) for key, member in value.items()}
-        if isinstance(value, list | tuple):
-            return list(map(self.defuse_all, value))
-        return self.defuse(value) if isinstance(value, str) else value
 
     def tokenize(self, text: str, continues: bool = False) -> list[int]:
         """A prompt's tokens. It begins with one BOS if the model wants one, whoever added it."""
@@ -90,6 +89,10 @@ class Vocabulary:
         """Its special tokens, and the text between them."""
         names = "|".join(map(re.escape, sorted(self._special_tokens, key=len, reverse=True))) or "(?!)"
         return [self._special_tokens.get(part, part) for part in re.split(f"({names})", text) if part]
+
+    @cached_property
+    def _marks(self) -> frozenset[int]:
+        return frozenset(token for mark in MARKS for token in self._tokenize(mark) if self.name(token) == mark)
 
     @cached_property
     def _start(self) -> list[int]:

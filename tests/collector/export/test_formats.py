@@ -6,12 +6,19 @@ from collections import Counter
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-import yaml
 from huggingface_hub import DatasetCard
 
 from sdgq.collector.collect import check_output
-from sdgq.collector.options import FILE_TYPES, FORMATS, CollectOptions
-from sdgq.records import JobResult, Leaf, Missing, Outcome, Rejection, Row, Unit
+from sdgq.config.options import FILE_TYPES, FORMATS, DatasetOptions
+from sdgq.records import (
+    JobResult,
+    Leaf,
+    Missing,
+    Outcome,
+    Rejection,
+    Row,
+    TableInput,
+)
 from tests.collector.runs import LEAVES, data, gather, lines, of_rows, read, stored, taxonomy
 
 KINDS = [
@@ -29,7 +36,7 @@ def test_every_format_loads_and_can_be_remixed(out, tmp_path, load, name, kind):
     assert dataset.num_rows == summary.rows
     assert "Be brief." in str(dataset["train"][0])
     gather([out], tmp_path / "remix", system_prompt="")
-    gather([taxonomy(6)], tmp_path / "direct")
+    gather([taxonomy(6)], tmp_path / "direct", test_size=0.3)
     assert data(tmp_path / "remix") == data(tmp_path / "direct")
 
 
@@ -63,23 +70,13 @@ def test_raft_distractors_never_cross_the_split(out):
     assert 0.7 < sum(row["context"] in row["documents"] for row in read(out)) / len(read(out)) < 0.9
 
 
-def test_instructlab_gets_both_phases_and_an_even_multiple_choice_set(out):
+def test_instructlab_gets_both_phases(out):
     gather([taxonomy()], out, format="instructlab", system_prompt="Hi")
     knowledge, skills = (lines(out / f"{phase}_train_msgs_sdgq.jsonl") for phase in ("knowledge", "skills"))
     assert Counter(row["unmask"] for row in knowledge) == {True: 200}
     assert Counter(row["unmask"] for row in skills) == {True: 200, False: 400}
     assert {(*row, row["messages"][0]["content"]) for row in skills} == {("id", "messages", "metadata", "unmask", "Hi")}
     assert lines(out / "test_sdgq.jsonl") == [{"system": "Hi", "user": "Why?", "assistant": "Because."}]
-    task = yaml.safe_load((out / "node_datasets_sdgq/knowledge_birds_task.yaml").read_text())
-    questions = lines(out / task["dataset_kwargs"]["data_files"]["test"])
-    assert Counter(row["answer"] for row in questions) == dict.fromkeys(range(4), 25)
-    assert all(row["choices"][row["answer"]].endswith("grams") for row in questions)
-
-
-def test_the_multiple_choice_set_asks_about_the_test_split_only(out):
-    gather([taxonomy()], out, test_size=0.3)
-    asked = {row["id"] for path in (out / "mcq").glob("*.jsonl") for row in lines(path)}
-    assert asked and asked <= {row["id"] for row in read(out, "test")}
 
 
 def test_a_rewritten_chunk_gives_one_auxiliary_row(out):
@@ -117,8 +114,8 @@ def test_a_dataset_run_keeps_its_columns_and_accounts_for_every_input_row(out):
         rejections=[Rejection(stage="judge", reason="low", candidate=Row(input_row=2))],
     )
     units = [
-        Outcome(Unit(leaf="table", rows=rows), (result,)),
-        Outcome(Unit(leaf="table", first_row=3, rows=rows[:2]), missing=(Missing("failed", "boom"),)),
+        Outcome(TableInput(leaf="table", rows=rows), (result,)),
+        Outcome(TableInput(leaf="table", first_row=3, rows=rows[:2]), missing=(Missing("failed", "boom"),)),
     ]
     summary = gather([table_run(units, columns=("any", "input_row"))], out)
     assert [list(row.items()) for row in read(out)] == [
@@ -126,7 +123,7 @@ def test_a_dataset_run_keeps_its_columns_and_accounts_for_every_input_row(out):
         [("any", "two"), ("input_row", "mine"), ("sdgq_input_row", 1), ("score", 0.5)],
     ]
     assert [row["input_row"] for row in lines(out / "rejected.jsonl")] == [2, 3, 4]
-    assert "`any`" in summary.warnings[0]
+    assert "input_row 3, 4 (their job failed)" in summary.warnings[0] and "`any`" in summary.warnings[1]
 
 
 @pytest.mark.parametrize("kind", ["parquet", "jsonl"])
@@ -134,7 +131,7 @@ def test_a_dataset_run_keeps_stated_types(out, load, kind):
     features = {"label": {"names": ["no", "yes"], "_type": "ClassLabel"}}
     metadata = {"huggingface": json.dumps({"info": {"features": features}})}
     schema = pa.schema({"day": pa.date32(), "label": pa.int64()}, metadata)
-    unit = Unit(leaf="table", rows=[{"day": "2020-01-02", "label": 1}])
+    unit = TableInput(leaf="table", rows=[{"day": "2020-01-02", "label": 1}])
     outcome = Outcome(unit, (JobResult(rows=[Row(input_row=0)]),))
     stated = base64.b64encode(schema.serialize()).decode()
     gather([table_run([outcome], columns=schema.names, arrow_schema=stated)], out, file_type=kind)
@@ -145,7 +142,7 @@ def test_a_dataset_run_keeps_stated_types(out, load, kind):
 
 def of_table(rows):
     result = JobResult(rows=[Row(input_row=n) for n in range(len(rows))])
-    return table_run([Outcome(Unit(leaf="table", rows=rows), (result,))], columns=tuple(rows[0]))
+    return table_run([Outcome(TableInput(leaf="table", rows=rows), (result,))], columns=tuple(rows[0]))
 
 
 @pytest.mark.parametrize("kind", ["parquet", "jsonl"])
@@ -163,8 +160,8 @@ def test_true_does_not_become_a_number(out, load, kind):
 
 
 def test_a_column_named_like_a_formula_loads_from_csv(out, load):
-    gather([of_table([{"@id": "a"}])], out, file_type="csv")
-    assert load(out)["train"][0] == {"'@id": "a", "input_row": 0}
+    gather([of_table([{"=id": "a"}])], out, file_type="csv")
+    assert load(out)["train"][0] == {"'=id": "a", "input_row": 0}
 
 
 def test_large_cells_make_small_batches(out):
@@ -174,7 +171,7 @@ def test_large_cells_make_small_batches(out):
 
 
 def test_a_folder_that_datasets_takes_for_a_pattern_is_warned_of_first(tmp_path, caplog, load):
-    check_output(tmp_path / "out [v2]", CollectOptions())
+    check_output(DatasetOptions(output=tmp_path / "out [v2]"))
     assert "as a pattern" in caplog.text
     gather([taxonomy(1)], tmp_path / "out [v2]")
     assert load(tmp_path / "out [v2]")["train"].num_rows == 16

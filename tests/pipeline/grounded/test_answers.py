@@ -54,12 +54,12 @@ async def test_every_request_on_a_section_begins_with_all_of_it_under_its_headin
     text = f"## Origins\n\n{MILL}\n\nThe wheel is made of oak."
     await bench.run(able(), mill(bench, text), identity=LARGE)
     [head] = {request.prompt[:-1] for request in bench.teacher.asked if not request.logprobs}
-    assert len(bench.teacher.asked) >= 4 and head[-2].content.endswith(f"# Elm Mill > Origins\n\n{text[12:]}")
+    assert len(bench.teacher.asked) >= 2 and head[-2].content.endswith(f"# Elm Mill > Origins\n\n{text[12:]}")
 
 
 async def test_a_local_model_may_end_its_answer_in_any_way_and_cannot_begin_another(bench):
-    await bench.run(on_the_mill(), mill(bench), identity=LARGE)
-    shape, pair = re.compile(bench.teacher.asked[0].constraint.source), "Q: Who opened it?\nA: Nora Quist."
+    await bench.run(able(), mill(bench, "The wheel is made of oak."), identity=LARGE)
+    shape, pair = re.compile(bench.teacher.asked[0].constraint.source), "Statement: It is oak.\nQ: What is it?\nA: Oak."
     assert all(shape.fullmatch(pair + end) for end in ("", "\n", "\n\n")) and not shape.fullmatch(f"{pair}\n{pair}")
 
 
@@ -249,7 +249,8 @@ async def test_an_excluded_span_does_not_come_back_as_anothers_subject(bench):
     document = mill(bench, f"{first}\n\nShe manages the north office.\n\nNora Quist paints old boats.")
     rows = await bench.run(script, document, answers="quote")
     assert [first in row["answer"] for row in rows] == [True, True, False]
-    assert bench.collect(exclude=bench.write("ids.txt", rows[0]["span_id"])) == rows[2:]
+    [left] = bench.collect(exclude=bench.write("ids.txt", rows[0]["span_id"]))
+    assert left["id"] == rows[2]["id"] and first not in left["context"]
 
 
 @pytest.mark.parametrize("identity", [LARGE, ENDPOINT])

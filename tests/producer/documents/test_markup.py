@@ -183,9 +183,8 @@ def test_latex_keeps_an_unknown_command_and_includes_no_file(tmp_path):
     assert "other.tex" in str(skipped(content, "a.tex"))
 
 
-def test_without_pandoc_rst_is_text_and_latex_says_what_to_install():
-    document = read_document(b"Rye is dark.", "a.rst", None)
-    assert document.blocks[0].text == "Rye is dark." and "conda install" in document.warning
+def test_without_pandoc_rst_is_read_and_latex_says_what_to_install():
+    assert read_document(b"Rye is *dark*.", "a.rst", None).blocks[0].text == "Rye is dark."
     with pytest.raises(InputError, match=r"needs pandoc.*conda install"):
         read_document(b"Rye is dark.", "a.tex", None)
 
@@ -208,3 +207,22 @@ def test_a_file_that_cannot_be_read_is_named_for_what_it_is(name, content, messa
 
 def test_content_outweighs_a_wrong_suffix():
     assert text_of(rb"{\rtf1\ansi Rye is dark.\par}", "a.txt") == "Rye is dark."
+
+
+@pytest.mark.parametrize(
+    ("rows", "last"),
+    [
+        (["Pond,Ducks", "North,n/a", "East,#DIV/0!", "South,12", "West,15"], "Pond: West; Ducks: 15."),
+        (["Year,Ducks", ",a day", "2019,about 12", "2020,15"], "2020; Ducks"),
+        ([",Ducks by year", "Ducks,Year", "12,2019", "15,2020"], "Ducks by year\nDucks: 15; Year: 2020."),
+    ],
+)
+def test_an_odd_cell_or_a_title_does_not_cost_two_columns_their_header(rows, last):
+    table = "".join(f"<tr><td>{row.replace(',', '<td>')}" for row in rows)
+    assert last in passages(f"<table>{table}</table>", "a.html")[-1]
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\r", " \n"])
+def test_a_mail_is_whole_however_its_lines_end(end):
+    lines = ["Subject: Tolls", "Content-Transfer-Encoding: quoted-printable", "", "The miller pays 1=", "2 crowns.", ""]
+    assert text_of(end.join(lines), "a.eml") == "The miller pays 12 crowns."

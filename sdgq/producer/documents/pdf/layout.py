@@ -8,9 +8,11 @@ from itertools import pairwise
 
 from sdgq.producer.documents.pdf.drawing import Box
 from sdgq.producer.documents.pdf.grids import Grid
-from sdgq.producer.documents.pdf.lines import BULLET, Line, same_size
+from sdgq.producer.documents.pdf.lines import BULLET, CAPTION, Line, same_size
 
 SENTENCE_END = re.compile(r"[.!?:。！？؟।][\"”’')]*( ?\[\d+\])*[*†‡]*\s*$")
+NUMBERED = re.compile(r"\d{1,2}((?:\.\d+)*)\.? ?(?:[^\W\d]{3}|(?<= )\w)")
+"""The start of a heading such as "7.1 Limits"."""
 WRAPPED_ADDRESS = re.compile(r"(https?:(?:\S*[/.-])?)\n(?=[a-z0-9/]\S*[/.]\S)")
 
 _MARKER = re.compile(r"(?:[-–*]|\(?(?:\d{1,3}|[a-z]|[ivx]+)[.)]|\d+(?:\.\d+)+\.?|\[\d+\]) ")
@@ -33,7 +35,7 @@ class Passage:
         return all(line.is_monospace for line in self.lines)
 
 
-Part = Passage | Grid
+Region = Passage | Grid
 
 
 def line_spacing(pages: list[list[Line]]) -> dict[int, float]:
@@ -86,7 +88,8 @@ def _goes_on(passage: Passage, line: Line) -> bool:
     if BULLET.match(line.text):
         return False
     if _MARKER.match(line.text):
-        is_next_item = _MARKER.match(passage.lines[0].text) and abs(_indent(passage.lines[0], line)) < 0.6
+        first = passage.lines[0]
+        is_next_item = (_MARKER.match(first.text) or BULLET.match(first.text)) and _indent(first, line) < 0.6
         if is_finished or has_room or is_next_item or above.text.endswith((";", "; and", "; or")):
             return False
     if all(other.is_bold for other in passage.lines):
@@ -112,7 +115,7 @@ def _has_room(passage: Passage, line: Line) -> bool:
     return max(other.right for other in near) - above.right > min(word.right - word.left, 12 * line.size) + line.size
 
 
-def in_reading_order(parts: list[Part]) -> list[Part]:
+def in_reading_order(parts: list[Region]) -> list[Region]:
     """As they are drawn, except that nothing comes before what stands above it, or before prose beside it."""
     parts = sorted(parts, key=lambda part: min(line.order for line in part.lines))
     boxes = [box_of(part) for part in parts]
@@ -130,7 +133,27 @@ def in_reading_order(parts: list[Part]) -> list[Part]:
     return ordered
 
 
-def _is_prose(part: Part) -> bool:
+def with_captions_first(parts: list[Region]) -> list[Region]:
+    """A table's caption says what its rows are of, so one that stands under it goes before it."""
+    parts = list(parts)
+    for index, (grid, caption) in enumerate(pairwise(list(parts))):
+        if isinstance(grid, Grid) and _is_caption(caption, grid) and not (index and _is_caption(parts[index - 1])):
+            box = box_of(caption)
+            below = box_of(parts[index + 2]).top - box.bottom if index + 2 < len(parts) else 0
+            if not 0 < below < box.top - box_of(grid).bottom:
+                parts[index : index + 2] = caption, grid
+    return parts
+
+
+def _is_caption(part: Region, under: Grid | None = None) -> bool:
+    """Some makers number their tables as figures."""
+    if isinstance(part, Grid) or not CAPTION.match(part.lines[0].text):
+        return False
+    is_close = under and under.is_ruled and box_of(part).top - box_of(under).bottom < 3 * part.size
+    return part.lines[0].text[0] in "Tt" or bool(is_close)
+
+
+def _is_prose(part: Region) -> bool:
     return isinstance(part, Passage) and sum(len(line.text) > 30 for line in part.lines) > 2
 
 
@@ -143,7 +166,7 @@ def _next_columns(box: Box, boxes: list[Box]) -> Iterator[int]:
             yield index
 
 
-def box_of(part: Part) -> Box:
+def box_of(part: Region) -> Box:
     """From the first baseline to the last."""
     lines = part.lines
     baselines = [line.baseline for line in lines]

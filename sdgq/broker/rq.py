@@ -1,0 +1,106 @@
+"""All use of RQ from Python. `lua/rq.lua` is the other half, and nothing else knows RQ's keys.
+
+RQ has no worker that runs many jobs at once, so sdgq moves the jobs itself and keeps RQ's records true.
+A worker reads only a job's id: it never unpickles a job.
+"""
+
+import html
+import json
+import os
+import socket
+import time
+import zlib
+from base64 import b64encode
+from collections.abc import Sequence
+from typing import NoReturn
+
+from redis import Redis
+from rq import Queue, worker_registration
+from rq.job import Job
+from rq.suspension import is_suspended
+from rq.utils import missing_keys, now, utcformat
+from rq.worker import BaseWorker
+
+from sdgq.routing import WorkerStatus
+
+LEASE_SECONDS = 8.0
+"""A worker that is silent for so long is taken for dead."""
+
+
+def main_queue(run: str) -> str:
+    return f"sdgq-{run}"
+
+
+def timestamp() -> str:
+    return utcformat(now())
+
+
+def job_data(redis: Redis) -> bytes:
+    """What RQ expects in every job's `data` field. Only RQ's own tools read it."""
+    return zlib.compress(Job.create(needs_an_sdgq_worker, connection=redis).data)
+
+
+def needs_an_sdgq_worker() -> NoReturn:
+    raise RuntimeError("This job needs a model. Run `sdgq worker` in place of `rq worker`.")
+
+
+def exc_string(text: str) -> str:
+    """A failed job's message, as RQ stores it. rq-dashboard escapes nothing."""
+    return b64encode(zlib.compress(html.escape(text).encode())).decode()
+
+
+def workers(redis: Redis) -> list[WorkerStatus]:
+    """The live workers. A silent one's key expires, by Redis's clock."""
+    with redis.pipeline(transaction=False) as pipeline:
+        for key in sorted(redis.smembers(BaseWorker.redis_workers_keys)):
+            pipeline.hget(key, "sdgq")
+        return [WorkerStatus.model_validate_json(status) for status in pipeline.execute() if status]
+
+
+class Heartbeat(BaseWorker):
+    """An RQ worker's registration, heartbeat and command channel, without its one-job-at-a-time loop."""
+
+    def __init__(self, name: str, connection: Redis) -> None:
+        super().__init__([], name=name, connection=connection, prepare_for_work=False)
+        self.hostname, self.pid, self.birth_date = socket.gethostname(), os.getpid(), now()
+        self.round_trip = 0.0
+        self.suspended = False
+        self._commands = connection.pubsub(ignore_subscribe_messages=True)
+
+    def _set_connection(self, connection: Redis) -> Redis:
+        """RQ would raise the socket's timeout to minutes, and a cut link would then go unnoticed."""
+        return connection
+
+    def send(self, status: WorkerStatus, queues: Sequence[str], finished: int, failed: int, working: float) -> None:
+        """Register in full each time, so that a Redis that has restarted knows the worker again."""
+        started = time.perf_counter()
+        self.suspended = is_suspended(self.connection)
+        self.round_trip = time.perf_counter() - started
+        with self.connection.pipeline() as pipeline:
+            if self.queue_names() != list(queues):
+                worker_registration.unregister(self, pipeline)
+                self.queues = [Queue(name, connection=self.connection) for name in queues]
+            self.last_heartbeat = now()
+            counts = {"successful_job_count": finished, "failed_job_count": failed, "total_working_time": working}
+            pipeline.hset(self.key, mapping=self.serialize() | counts | {"sdgq": status.model_dump_json()})
+            self.set_state("busy" if status.jobs or status.in_flight else "idle", pipeline)
+            worker_registration.register(self, pipeline)
+            self.heartbeat(int(LEASE_SECONDS), pipeline)
+            pipeline.execute()
+
+    def remove_dead_workers(self) -> None:
+        """A worker that was killed leaves its name in RQ's set of workers."""
+        for key in missing_keys(self.connection, list(worker_registration.get_keys(connection=self.connection))):
+            self.connection.srem(self.redis_workers_keys, key)
+
+    def commands(self) -> list[dict[str, str]]:
+        """What RQ's `send_shutdown_command` and `send_stop_job_command` have sent since the last call."""
+        if not self._commands.subscribed:
+            self._commands.subscribe(self.pubsub_channel_name)
+        messages = iter(self._commands.get_message, None)
+        return [json.loads(message["data"]) for message in messages if message["data"].startswith(b'{"command"')]
+
+    def unregister(self) -> None:
+        self._commands.close()
+        self.register_death()  # type: ignore[no-untyped-call]
+        self.connection.delete(self.key)
