@@ -1,11 +1,14 @@
 """GGUF files of any shape with random weights: tiny ones for tests, and large ones for speed and memory."""
 
+import re
+import struct
 import tempfile
 from pathlib import Path
 
 import click
 import gguf
 import numpy as np
+from gguf import GGUFValueType as Kind
 
 from sdgq.teachers.llama.convert import QUANTS, quantize, write
 
@@ -14,6 +17,7 @@ CHATML = (
     "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 )
 SPECIAL = ["<unk>", "<s>", "</s>", "<|im_start|>", "<|im_end|>", "<|eot_id|>"]
+_PLAIN = re.compile("[Ġ▁A-Za-z0-9,.]+")
 SHAPES = {
     "1b": {"layers": 16, "width": 2048, "heads": 32, "kv_heads": 8, "hidden": 8192, "vocabulary": 49152},
     # SmolLM3-3B's matrices.
@@ -24,13 +28,22 @@ SHAPES = {
 }
 
 
-def random_model(path, arch="llama", quant="Q8_0", template=CHATML, words=(), window=32, special=(), **shape):
-    """`arch` is llama, gemma2 (a sliding window), mamba (recurrent) or jamba (hybrid)."""
+def random_model(
+    path, arch="llama", quant="Q8_0", template=CHATML, words=(), window=32, special=(), like=None, **shape
+):
+    """`arch` is llama, gemma2 (a sliding window), mamba (recurrent) or jamba (hybrid).
+
+    `like` is a GGUF file whose tokenizer it takes. It then writes only ASCII, and ends no line by choice.
+    """
     shape = {"layers": 2, "width": 256, "heads": 4, "kv_heads": 2, "hidden": 256, "vocabulary": 512} | shape
     shape.setdefault("head", shape["width"] // shape["heads"])
     with tempfile.TemporaryDirectory(dir=Path(path).parent) as scratch:
         writer = gguf.GGUFWriter(Path(scratch, "unquantized.gguf"), arch)
-        _add_vocabulary(writer, shape["vocabulary"], words, template, [*SPECIAL, *special])
+        if like:
+            is_plain = _copy_vocabulary(writer, like)
+            shape["vocabulary"] = len(is_plain)
+        else:
+            _add_vocabulary(writer, shape["vocabulary"], words, template, [*SPECIAL, *special])
         _add_shape(writer, arch, window, **shape)
         rng, made = np.random.default_rng(0), {}
         for name, size in _tensors(arch, **shape):
@@ -38,7 +51,8 @@ def random_model(path, arch="llama", quant="Q8_0", template=CHATML, words=(), wi
             reuse = size if shape["width"] > 1024 else name
             if reuse not in made:
                 made[reuse] = _weights(rng, name, size)
-            writer.add_tensor(name, made[reuse])
+            is_limited = like and name == "output.weight"
+            writer.add_tensor(name, np.where(is_plain[:, None], made[reuse], 0) if is_limited else made[reuse])
         write(writer)
         quantize(Path(scratch, "unquantized.gguf"), Path(path), quant)
     return Path(path)
@@ -69,6 +83,37 @@ def _add_vocabulary(writer, size, words, template, special):
     writer.add_add_bos_token(True)
     if template:
         writer.add_chat_template(template)
+
+
+def _copy_vocabulary(writer, source):
+    """Returns which tokens are plain text. llama-server refuses to send a reply that is not UTF-8."""
+    values = {}
+    for key, value, kinds in _header(source):
+        if key.startswith("tokenizer."):
+            writer.add_key_value(key, value, *kinds)
+            values[key] = value
+    tokens = zip(values["tokenizer.ggml.tokens"], values["tokenizer.ggml.token_type"], strict=True)
+    return np.array([kind == gguf.TokenType.NORMAL and bool(_PLAIN.fullmatch(text)) for text, kind in tokens])
+
+
+def _header(path):
+    """Each key, with its value and its types. `gguf.GGUFReader` takes twenty seconds over a real vocabulary."""
+    with Path(path).open("rb") as file:
+        *_, count = struct.unpack("<4sIQQ", file.read(24))
+        for _ in range(count):
+            key, kinds = _read(file, Kind.STRING), [Kind(_read(file, Kind.UINT32))]
+            if kinds != [Kind.ARRAY]:
+                yield key, _read(file, kinds[0]), kinds
+                continue
+            kinds.append(Kind(_read(file, Kind.UINT32)))
+            yield key, [_read(file, kinds[1]) for _ in range(_read(file, Kind.UINT64))], kinds
+
+
+def _read(file, kind):
+    if kind == Kind.STRING:
+        return file.read(int.from_bytes(file.read(8), "little")).decode()
+    number = np.dtype(gguf.GGUFReader.gguf_scalar_to_np[kind])
+    return np.frombuffer(file.read(number.itemsize), number).item()
 
 
 def _add_shape(writer, arch, window, layers, width, heads, kv_heads, hidden, vocabulary, head):
@@ -125,12 +170,13 @@ def _tensors(arch, layers, width, heads, kv_heads, hidden, vocabulary, head):
 @click.argument("path", type=click.Path())
 @click.option("--trace", type=click.Path(exists=True), help="Give this trace's words tokens, as a real model has.")
 @click.option("--quant", type=click.Choice(QUANTS), default="Q4_K_M")
-def main(shape, path, trace, quant):
+@click.option("--like", type=click.Path(exists=True), help="Take this GGUF's tokenizer: a mask's cost depends on it.")
+def main(shape, path, trace, quant, like):
     """Write a model of this shape."""
     from benchmarks import workloads
 
     words = sorted({word for call in workloads.trace(trace) for word in call.prompt.split()}) if trace else []
-    random_model(path, quant=quant, words=[*workloads.WORDS, *words], **SHAPES[shape])
+    random_model(path, quant=quant, words=[*workloads.WORDS, *words], like=like, **SHAPES[shape])
 
 
 if __name__ == "__main__":

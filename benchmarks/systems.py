@@ -7,74 +7,96 @@ import json
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import llama_cpp
 
+from benchmarks.workloads import Call
 from sdgq.teachers.llama import hardware
 from sdgq.teachers.llama.load import load, plan
 from sdgq.teachers.llama.sizing import RequestedLayout
-from sdgq.teachers.protocol import Request, Sampling
+from sdgq.teachers.protocol import Constraint, Request, Sampling
 from tests.support.processes import own_home
 
-TEMPERATURE = 0.7
 CONTEXT = 1024
 WARM_UP = "Hello there"
 
 
-def request_for(call, seed, constraint=None):
-    sampling = Sampling(max_tokens=call.tokens, temperature=TEMPERATURE, seed=seed, ignore_eos=True)
-    return Request(prompt=call.prompt, sampling=sampling, constraint=constraint)
+def request_for(call, seed):
+    sampling = Sampling(max_tokens=call.tokens, temperature=call.temperature, seed=seed, ignore_eos=True)
+    constraint = call.shape and Constraint(kind="regex", source=call.shape.regex)
+    return Request(prompt=call.prompt, sampling=sampling, constraint=constraint, logprobs=call.logprobs)
 
 
 def sdgq_engine(file, calls, **wanted):
-    return sdgq_in_parts(file, calls, **wanted)[:2]
-
-
-def sdgq_in_parts(file, calls, constraint=None, **wanted):
-    """Also returns the seconds inside `llama_decode`."""
-
     async def run():
         teacher = load(file, plan(file, RequestedLayout(context=CONTEXT, **wanted)))
-        await teacher.complete(Request(prompt=WARM_UP, sampling=Sampling(max_tokens=2), constraint=constraint))
-        teacher.context.decode_seconds, started = 0.0, time.perf_counter()
-        replies = await asyncio.gather(*(teacher.complete(request_for(c, n, constraint)) for n, c in enumerate(calls)))
-        seconds = time.perf_counter() - started
+        seconds, replies = await timed_replies(teacher, calls, len(calls))
         await teacher.close()
-        return seconds, sum(reply.usage.generated for reply in replies), teacher.context.decode_seconds
+        return seconds, sum(reply.usage.generated for reply in replies)
 
     return asyncio.run(run())
 
 
-def create_completion(file, calls, flash_attention):
+async def timed_replies(teacher, calls, at_once):
+    """The seconds and the replies. Afterwards the context's `decode_seconds` counts these calls alone."""
+    room = asyncio.Semaphore(at_once)
+
+    async def ask(seed, call):
+        async with room:
+            return await teacher.complete(request_for(call, seed))
+
+    await ask(0, Call(WARM_UP, 2, shape=calls[0].shape))
+    teacher.context.decode_seconds, started = 0.0, time.perf_counter()
+    replies = await asyncio.gather(*itertools.starmap(ask, enumerate(calls)))
+    return time.perf_counter() - started, replies
+
+
+def create_completion(file, calls, flash_attention, context=CONTEXT):
+    """It is asked for no probabilities, for which it would keep the logits of every prompt token."""
     cores = hardware.physical_cores()
-    options = {"n_ctx": CONTEXT, "n_threads": cores, "n_threads_batch": cores, "flash_attn": flash_attention}
+    options = {"n_ctx": context, "n_threads": cores, "n_threads_batch": cores, "flash_attn": flash_attention}
     with contextlib.closing(llama_cpp.Llama(str(file.parts[0]), n_gpu_layers=-1, verbose=False, **options)) as llama:
         vocab = llama._model.vocab
         never = {t: -1e9 for t in range(llama.n_vocab()) if llama_cpp.llama_vocab_is_eog(vocab, t)}
         llama.create_completion(WARM_UP, max_tokens=2)
         started, generated = time.perf_counter(), 0
         for seed, call in enumerate(_by_prefix(calls)):
-            reply = llama.create_completion(
-                call.prompt, max_tokens=call.tokens, temperature=TEMPERATURE, seed=seed, logit_bias=never
-            )
+            grammar = call.shape and llama_cpp.LlamaGrammar.from_string(call.shape.gbnf)
+            settings = {"max_tokens": call.tokens, "temperature": call.temperature, "seed": seed, "grammar": grammar}
+            reply = llama.create_completion(call.prompt, logit_bias=never, **settings)
             # It runs past its limit to finish a UTF-8 character; those few tokens are not asked for.
             generated += min(reply["usage"]["completion_tokens"], call.tokens)
         return time.perf_counter() - started, generated
 
 
-def llama_server(file, calls, command, grammar=""):
+def llama_server(file, calls, command, context=CONTEXT):
     """A slot shares no prefix with another. So each has a client of its own, whose calls have the most in common."""
     threads, slots = str(hardware.physical_cores()), int(command[command.index("-np") + 1])
-    with serving([*command, "-m", file.parts[0], "-t", threads, "-tb", threads, "-c", str(CONTEXT * slots)]) as url:
-        share, bodies = sum(call.tokens for call in calls) / slots, [[] for _ in range(slots)]
-        calls = _by_prefix(calls)
-        for call, before in zip(calls, itertools.accumulate((c.tokens for c in calls), initial=0), strict=False):
-            slot = int(before / share)
-            bodies[slot].append(_body(call) | {"id_slot": slot, "cache_prompt": True, "grammar": grammar})
+    bodies = [[] for _ in range(slots)]
+    for are_verdicts in (False, True):
+        for slot, call in _shared_out([call for call in calls if bool(call.logprobs) == are_verdicts], slots):
+            bodies[slot].append(_body(call) | _server_fields(call) | {"id_slot": slot, "cache_prompt": True})
+    with serving([*command, "-m", file.parts[0], "-t", threads, "-tb", threads, "-c", str(context * slots)]) as url:
         return timed_clients(url, slots, bodies)
+
+
+def _shared_out(calls, slots):
+    """Each call with its slot. All slots get about as many tokens to generate."""
+    total, calls = sum(call.tokens for call in calls), _by_prefix(calls)
+    befores = itertools.accumulate((call.tokens for call in calls), initial=0)
+    return [(before * slots // total, call) for before, call in zip(befores, calls, strict=False)]
+
+
+def _server_fields(call):
+    fields = {"grammar": call.shape.gbnf} if call.shape else {}
+    if call.logprobs:
+        # A token that the grammar refuses costs it a pass over the vocabulary. A real model says Yes or No unforced.
+        return fields | {"n_probs": call.logprobs, "logit_bias": [["Yes", 100]]}
+    return fields if call.temperature else fields | {"top_k": 1}
 
 
 def sdgq_serve(file, calls, clients=32):
@@ -113,16 +135,23 @@ def serving(command):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([*command, "--host", "127.0.0.1", "--port", str(port)], **quiet) as server:
+    command = [*command, "--host", "127.0.0.1", "--port", str(port)]
+    with tempfile.TemporaryFile() as log, subprocess.Popen(command, stdout=log, stderr=log) as server:
         try:
             while not _healthy(url):
                 if server.poll() is not None:
-                    raise SystemExit(f"This did not start: {command}")
+                    raise SystemExit(f"This did not start: {command}\n{_ending(log)}")
                 time.sleep(0.05)
             yield url
+        except OSError as error:
+            raise SystemExit(f"A request failed ({error}): {command}\n{_ending(log)}") from error
         finally:
             server.terminate()
+
+
+def _ending(log):
+    log.seek(0)
+    return log.read()[-1500:].decode(errors="replace")
 
 
 def _healthy(url):
@@ -134,7 +163,7 @@ def _healthy(url):
 
 
 def _body(call):
-    return {"prompt": call.prompt, "max_tokens": call.tokens, "temperature": TEMPERATURE, "ignore_eos": True}
+    return {"prompt": call.prompt, "max_tokens": call.tokens, "temperature": call.temperature, "ignore_eos": True}
 
 
 def _by_prefix(calls):

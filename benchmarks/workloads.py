@@ -12,9 +12,40 @@ HEAD_TOKENS, CHUNK_TOKENS, TAIL_TOKENS, REPLY_TOKENS, REQUESTS_PER_CHUNK = 287, 
 
 
 @dataclass(frozen=True)
+class Shape:
+    """One constraint, as sdgq's pipeline gives it and as the peers take it."""
+
+    regex: str
+    gbnf: str
+
+
+@dataclass(frozen=True)
 class Call:
     prompt: str
     tokens: int
+    temperature: float = 0.7
+    shape: Shape | None = None
+    logprobs: int | None = None
+
+
+def _pairs(first):
+    """The lines of `grounded/shapes.py`, from after a label. They repeat, so that only its limit ends a reply."""
+    line, words = r"[^\n]+", r"[^\n`?？؟]"
+    regex = {
+        "statement": rf"{line}\n\n?Q: ",
+        "question": rf"{words}{{0,300}}(`[^\n`]*`{words}*)*[?？؟] ? ?\nA: ?{line}\n\n?Q: ",
+    }
+    gbnf = (
+        f"root ::= {first} question+",
+        rf'statement ::= {line} "\n" "\n"? "Q: "',
+        rf'question ::= {words}{{0,300}} ("`" [^\n`]* "`" {words}*)* [?？؟] " "? " "? "\nA:" " "? statement',
+    )
+    return Shape(f"{regex[first]}({regex['question']})+", "".join(f"{rule}\n" for rule in gbnf))
+
+
+PAIRS = (_pairs("statement"), _pairs("question"))
+"""Random weights seldom end a line. Half the replies begin at a question, to give questions their share of tokens."""
+VERDICT = Shape(" ?(Yes|No|yes|no)", 'root ::= " "? ("Yes" | "No" | "yes" | "no")')
 
 
 def reference(tokenize, chunks=6):
@@ -40,13 +71,18 @@ def one_head(tokenize, chunks=4):
     return [Call(head + text(TAIL_TOKENS), 48) for _ in range(chunks * REQUESTS_PER_CHUNK)]
 
 
-def pipeline(tokenize, chunks=25):
-    """The default pipeline's sizes: a head that all share, a section that ten share, a tail, and a longer reply."""
-    text = _writer(tokenize)
-    head, calls = text(350), []
-    for _ in range(chunks):
-        section = text(300)
-        calls += [Call(head + section + text(50), 150) for _ in range(10)]
+def grounded(tokenize, sections=16):
+    """The default pipeline's requests, sized after 404 that SmolLM3-3B answered.
+
+    A section has ten replies of 88 tokens on average, and seven verdicts of one token, under two other heads.
+    """
+    text, rng, calls = _writer(tokenize), random.Random(0), []
+    head, judges = text(510), [(text(300), 55)] * 5 + [(text(100), 140)] * 2
+    for _ in range(sections):
+        section = text(rng.randint(100, 470))
+        for n in range(10):
+            calls.append(Call(head + section + text(rng.randint(20, 90)), rng.randint(40, 136), 0, PAIRS[n % 2]))
+        calls += [Call(judge + text(tail), 1, 0, VERDICT, logprobs=10) for judge, tail in judges]
     return calls
 
 
