@@ -49,7 +49,7 @@ def bar() -> Iterator["OnStatus"]:
         display.show(safe(_headline(status)), status.share_done, safe(latest))
 
     try:
-        with waits.shown_by(lambda text: display.show(safe(text)) if text else display.clear()):
+        with waits.shown_by(lambda text, share: display.show(safe(text), share) if text else display.clear()):
             yield show
     finally:
         display.clear()

@@ -24,6 +24,7 @@ from sdgq.pipeline.grounded.block import QUOTES_BELOW
 from sdgq.records import Columns, Identity
 from sdgq.training import card, export, output, rows
 from sdgq.training.rows import TrainingRows
+from sdgq.waits import waiting
 from sdgq.worker.settings import Settings, prepare
 
 if TYPE_CHECKING:
@@ -40,8 +41,10 @@ def train(options: TrainOptions, on_status: OnStatus = ignore) -> Columns:
     taught = rows.read(Path(options.source))
     output.check(options)
     extras.require("train")
-    export.check_exportable(options.base)
-    student, asked = _student(options, taught), _questions(Path(options.source), taught)
+    with waiting(f"Loading torch, and checking {options.base}"):
+        export.check_exportable(options.base)
+        student = _student(options, taught)
+    asked = _questions(Path(options.source), taught)
     judged_by = _judge(options, taught, asked)
     with session(options.redis_url, temporary=True):  # Scoring needs a Redis, and the base as a GGUF.
         base = prepare(Settings(model=options.base))[1]
@@ -51,7 +54,8 @@ def train(options: TrainOptions, on_status: OnStatus = ignore) -> Columns:
             log.info("%s is trained on these rows already.", options.output)
         else:
             log.info("Training %s on %s: %s.", base.name, _described(taught), student.setup)
-            weights = sorted(student.train(work).iterdir())
+            with waiting("Preparing the student and its examples"):
+                weights = sorted(student.train(work).iterdir())
         with folder.replacing(options.output.resolve(), overwrite=True) as draft:
             _export(weights, draft, taught)
             scoring = EvalOptions(options.source, model=[options.base, str(draft / export.GGUF)], **judged_by)
@@ -106,10 +110,10 @@ def _judge(options: TrainOptions, taught: TrainingRows, asked: QuestionSet | Non
 
 
 def _export(weights: list[Path], draft: Path, taught: TrainingRows) -> None:
-    log.info("Writing the GGUF.")
-    for file in weights:  # They stay where they are until the folder is whole, so a kill here loses no training.
-        shutil.copyfile(file, draft / file.name)
-    export.export(draft, draft, taught.system_prompt)
+    with waiting("Writing the GGUF"):
+        for file in weights:  # They stay where they are until the folder is whole, so a kill here loses no training.
+            shutil.copyfile(file, draft / file.name)
+        export.export(draft, draft, taught.system_prompt)
 
 
 def _described(taught: TrainingRows) -> str:

@@ -1,4 +1,4 @@
-"""A training's progress: told now and then, and saved, so that a kill costs little."""
+"""A training's progress: told as a wait, and saved, so that a kill costs little."""
 
 import json
 import logging
@@ -9,11 +9,11 @@ from typing import Any
 
 from transformers import TrainerCallback
 
-from sdgq.output import duration
+from sdgq import waits
 
 log = logging.getLogger(__name__)
 
-_TELL_EVERY_SECONDS, _SAVE_EVERY_SECONDS = 15, 60
+_SAVE_EVERY_SECONDS = 60
 _SAVING_SHARE = 0.05
 
 
@@ -22,16 +22,12 @@ class Progress(TrainerCallback):  # type: ignore[misc]
         self._doing = doing
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **others: Any) -> None:
-        self._first, self._began = state.global_step, time.monotonic()
-        self._told = self._began
-        if self._first:
-            log.info("Resuming at step %d of %d.", self._first, state.max_steps)
+        if state.global_step:
+            log.info("Resuming at step %d of %d.", state.global_step, state.max_steps)
+        waits.move_on(self._doing, lambda: state.global_step / state.max_steps)
 
-    def on_step_end(self, args: Any, state: Any, control: Any, **others: Any) -> None:
-        if (now := time.monotonic()) - self._told > _TELL_EVERY_SECONDS:
-            step, steps, self._told = state.global_step, state.max_steps, now
-            left = duration((now - self._began) / (step - self._first) * (steps - step))
-            log.info("%s: %d%%, step %d of %d, about %s left.", self._doing, 100 * step // steps, step, steps, left)
+    def on_train_end(self, args: Any, state: Any, control: Any, **others: Any) -> None:
+        waits.move_on("Saving the weights")
 
 
 class Saves(TrainerCallback):  # type: ignore[misc]

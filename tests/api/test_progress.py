@@ -149,6 +149,12 @@ def test_a_terminal_a_notebook_and_a_log_show_the_same(monkeypatch, place):
     assert "0 of 4 jobs, 3 rows, 12.5% done, 19 tokens/s, about 10 min left" in stderr.getvalue()
 
 
+def test_a_resumed_part_of_a_wait_has_a_time_left_by_its_own_pace():
+    wait = waits._Wait("Training", iter([0.5, 0.6, 1.0]).__next__)
+    first, second, last = (wait.state(now)[0] for now in (100, 110, 150))
+    assert "left" not in first + last and re.fullmatch(r"Training: 60% in .* so far, about 40 s left\.", second)
+
+
 def test_status_says_what_this_machine_waits_for(capsys):
     with waits.waiting("Loading it"):
         until(waits.on_this_machine, 30)

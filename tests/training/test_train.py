@@ -1,15 +1,18 @@
 import json
+import re
 import subprocess
 import sys
 from contextlib import closing
 
 import pytest
 
+from sdgq import waits
 from sdgq.api import train as training
 from sdgq.config.options import TrainOptions
 from sdgq.errors import InputError, SdgqError
 from sdgq.teachers.llama.model import Model
 from sdgq.training import output
+from tests.support.processes import until
 from tests.training.conftest import FACTS
 
 
@@ -66,6 +69,20 @@ def test_nothing_is_trained_twice_and_no_edit_is_lost(train, dataset, tmp_path, 
     assert train.trainings == 2 and (folder / "model.gguf").read_bytes() != first
     with pytest.raises(InputError, match=r"trained from other inputs.*--overwrite"):
         train(dataset("other"))
+
+
+def test_each_part_of_a_training_is_a_wait_that_status_shows(train, dataset, monkeypatch, caplog):
+    def held(self, args, state, control, **others):
+        if state.global_step == 1:
+            share = f"Training: {1 / state.max_steps:.0%} in "
+            until(lambda: any(wait.startswith(share) for wait in waits.on_this_machine()), 30)
+
+    monkeypatch.setattr("sdgq.training.checkpoints.Saves.on_step_end", held)
+    with caplog.at_level("INFO", "sdgq"):
+        train(dataset())
+    named = " ".join(record.message for record in caplog.records if record.name == "sdgq.waits")
+    assert re.search("Loading torch.*Preparing the student.*Training.*Saving the weights.*Writing the GGUF", named)
+    assert waits.on_this_machine() == []
 
 
 def test_what_is_wrong_is_found_before_training(train, dataset, base, tmp_path):
