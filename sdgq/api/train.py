@@ -113,7 +113,7 @@ def _export(weights: list[Path], draft: Path, taught: TrainingRows) -> None:
     with waiting("Writing the GGUF"):
         for file in weights:  # They stay where they are until the folder is whole, so a kill here loses no training.
             shutil.copyfile(file, draft / file.name)
-        export.export(draft, draft, taught.system_prompt)
+        export.export(draft, taught.system_prompt)
 
 
 def _described(taught: TrainingRows) -> str:

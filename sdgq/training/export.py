@@ -6,8 +6,7 @@ from typing import Any
 
 from gguf import GGUFValue, GGUFValueType, Keys, TokenType
 
-from sdgq.errors import InputError, SdgqError
-from sdgq.files.replacing import replace
+from sdgq.errors import InputError
 from sdgq.teachers.llama.convert import USUAL_QUANT, Header, convert, llama, read_config, read_header
 from sdgq.teachers.llama.convert.folder import read_json
 from sdgq.teachers.protocol import BadRequest
@@ -35,21 +34,11 @@ def check_exportable(folder_or_hub_name: str) -> None:
     _plan(_settings_folder(folder_or_hub_name), folder_or_hub_name, None)
 
 
-def export(weights: Path, folder: Path, system_prompt: str | None) -> None:
-    """Both files use `system_prompt` wherever a conversation brings none."""
-    plan = _plan(weights, str(weights), system_prompt)
-    model, text = folder / f".{GGUF}.draft", folder / f".{MODELFILE}.draft"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        convert(weights, model, USUAL_QUANT, plan.overrides)
-        text.write_bytes(plan.modelfile.encode())
-        replace(model, folder / GGUF)
-        replace(text, folder / MODELFILE)
-    except OSError as error:
-        raise SdgqError(f"Cannot write the model in {folder} ({error}). Check its rights and free space.") from error
-    finally:
-        for draft in filter(Path.exists, (model, text)):
-            draft.unlink()
+def export(folder: Path, system_prompt: str | None) -> None:
+    """Adds both files to a draft folder of weights. They use `system_prompt` wherever a conversation brings none."""
+    plan = _plan(folder, str(folder), system_prompt)
+    convert(folder, folder / GGUF, USUAL_QUANT, plan.overrides)
+    (folder / MODELFILE).write_bytes(plan.modelfile.encode())
 
 
 def _settings_folder(name: str) -> Path:

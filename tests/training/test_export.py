@@ -13,7 +13,7 @@ import httpx2 as httpx
 import pytest
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from sdgq.errors import InputError, SdgqError
+from sdgq.errors import InputError
 from sdgq.teachers.llama.model import Model
 from sdgq.teachers.protocol import Message
 from sdgq.teachers.template import render_chat
@@ -27,8 +27,8 @@ CONVERSATIONS = [[{"role": role, "content": f"Turn {n}."} for n, role in enumera
 
 
 def exported(tmp_path, system_prompt=None, **student):
-    export(write_student(tmp_path / "weights", **student), tmp_path / "out", system_prompt)
-    return closing(Model(tmp_path / "out/model.gguf"))
+    export(write_student(tmp_path, **student), system_prompt)
+    return closing(Model(tmp_path / "model.gguf"))
 
 
 def as_trained(template, turns, system_prompt):
@@ -52,16 +52,15 @@ def test_the_gguf_prompts_as_training_did_whatever_a_server_passes(tmp_path, kin
 def test_a_template_that_takes_no_system_turn_is_not_given_one(tmp_path):
     with exported(tmp_path, "Be brief.", template=TEMPLATES["no system"]) as model:
         assert model.chat_template == TEMPLATES["no system"]
-    assert "{{ else }}<|turn|>user\nBe brief.\n\n{{ end }}" in (tmp_path / "out/Modelfile").read_text()
+    assert "{{ else }}<|turn|>user\nBe brief.\n\n{{ end }}" in (tmp_path / "Modelfile").read_text()
 
 
 def test_it_stops_at_the_end_of_a_turn_and_wherever_transformers_would(tmp_path):
-    (tmp_path / "weights").mkdir()
-    (tmp_path / "weights/generation_config.json").write_text(json.dumps({"eos_token_id": [IDS["<|halt|>"], 99999]}))
+    (tmp_path / "generation_config.json").write_text(json.dumps({"eos_token_id": [IDS["<|halt|>"], 99999]}))
     with exported(tmp_path) as model:
         assert model.vocabulary.eos_text == "<|over|>"
         assert model.vocabulary.end_tokens == {IDS[name] for name in ("<|over|>", "<|finish|>", "<|halt|>")}
-    stops = [line for line in (tmp_path / "out/Modelfile").read_text().splitlines() if " stop " in line]
+    stops = [line for line in (tmp_path / "Modelfile").read_text().splitlines() if " stop " in line]
     assert stops == [f'PARAMETER stop "<|{name}|>"' for name in ("over", "finish", "halt")]
 
 
@@ -72,7 +71,7 @@ def test_a_prompt_has_a_bos_only_if_the_template_writes_one(tmp_path, kind, coun
         prompt = as_trained(TEMPLATES[kind], CONVERSATIONS[0], None)
         assert model.vocabulary.tokenize(prompt).count(IDS["<|begin|>"]) == count
         added = model.vocabulary.wrapped("").count(IDS["<|begin|>"])
-    before_else = (tmp_path / "out/Modelfile").read_text().partition("{{ else }}")[0]
+    before_else = (tmp_path / "Modelfile").read_text().partition("{{ else }}")[0]
     assert added + before_else.count("<|begin|>") == count
 
 
@@ -83,14 +82,14 @@ def test_sentencepiece_has_spaces_where_training_had_them(tmp_path, legacy):
     tokenizer = transformers.LlamaTokenizer({name: n for n, name in enumerate(pieces)}, [("▁", "a")], legacy=legacy)
     tokenizer.chat_template = "{% for m in messages %}<s>{{ m.content }}</s>{% endfor %}"
     tokenizer.save_pretrained(write_student(tmp_path))
-    export(tmp_path, tmp_path, None)
+    export(tmp_path, None)
     with closing(Model(tmp_path / "model.gguf")) as model:
         assert model.vocabulary.tokenize("<s>a a</s>a") == tokenizer.encode("<s>a a</s>a", add_special_tokens=False)
 
 
 @pytest.mark.parametrize(("system_prompt", "is_stated"), [(SYSTEM_PROMPTS[1], True), (AWKWARD, False)])
 def test_a_system_prompt_stays_text_in_the_modelfile(tmp_path, system_prompt, is_stated):
-    export(write_student(tmp_path), tmp_path, system_prompt)
+    export(write_student(tmp_path), system_prompt)
     start, template, rest = (tmp_path / "Modelfile").read_text().split('"""', 2)
     assert start == "FROM ./model.gguf\nTEMPLATE " and template.endswith("<|turn|>assistant\n{{ end }}")
     assert "{{ .Prompt }}" not in template and '{{ "so" }}' not in template
@@ -98,7 +97,7 @@ def test_a_system_prompt_stays_text_in_the_modelfile(tmp_path, system_prompt, is
 
 
 def test_matrices_are_q8_0_and_replies_are_greedy_and_bounded(tmp_path):
-    export(write_student(tmp_path), tmp_path, None)
+    export(write_student(tmp_path), None)
     reader = gguf.GGUFReader(tmp_path / "model.gguf")
     assert {tensor.tensor_type.name for tensor in reader.tensors if len(tensor.shape) == 2} == {"Q8_0"}
     assert reader.fields["general.sampling.temp"].contents() == 0
@@ -106,22 +105,9 @@ def test_matrices_are_q8_0_and_replies_are_greedy_and_bounded(tmp_path):
     assert {"PARAMETER temperature 0", "PARAMETER num_predict 1024"} <= set(lines)
 
 
-def test_a_failed_export_leaves_the_last_one_as_it_was(tmp_path):
-    weights, out = write_student(tmp_path / "weights"), tmp_path / "out"
-    export(weights, out, None)
-    before = {path.name: path.read_bytes() for path in out.iterdir()}
-    with pytest.raises(SdgqError, match="Cannot write"):
-        export(weights, out / "Modelfile", None)
-    (weights / "model.safetensors").unlink()
-    with pytest.raises(InputError, match=r"model\.safetensors"):
-        export(weights, out, "Another prompt")
-    assert {path.name: path.read_bytes() for path in out.iterdir()} == before
-    assert sorted(before) == ["Modelfile", "model.gguf"]
-
-
 def test_exporting_imports_no_torch(tmp_path):
     code = "import pathlib, sys; from sdgq.training.export import export; folder = pathlib.Path(sys.argv[1]); "
-    code += "export(folder, folder, None); print({'torch', 'transformers'} & set(sys.modules))"
+    code += "export(folder, None); print({'torch', 'transformers'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code, write_student(tmp_path)], text=True) == "set()\n"
 
 
@@ -196,7 +182,7 @@ def test_ollama_prompts_as_training_did(tmp_path, ollama, kind, system_prompt):
         return httpx.post(f"{ollama['OLLAMA_HOST']}/api/chat", json=request, timeout=60, trust_env=False).json()
 
     with exported(tmp_path, system_prompt, template=TEMPLATES[kind], add_bos_token=True) as model:
-        subprocess.run(["ollama", "create", "student", "-f", tmp_path / "out/Modelfile"], env=ollama, check=True)
+        subprocess.run(["ollama", "create", "student", "-f", tmp_path / "Modelfile"], env=ollama, check=True)
         for turns in CONVERSATIONS:
             expected = as_trained(TEMPLATES[kind], turns, system_prompt)
             shown = chat(messages=turns, _debug_render_only=True)["_debug_info"]["rendered_template"]

@@ -1,3 +1,4 @@
+import errno
 import json
 import re
 import subprocess
@@ -69,6 +70,22 @@ def test_nothing_is_trained_twice_and_no_edit_is_lost(train, dataset, tmp_path, 
     assert train.trainings == 2 and (folder / "model.gguf").read_bytes() != first
     with pytest.raises(InputError, match=r"trained from other inputs.*--overwrite"):
         train(dataset("other"))
+
+
+def test_a_failed_export_leaves_the_last_model_as_it_was(train, dataset, tmp_path, monkeypatch):
+    def fills_the_disk(weights, target, *others):
+        target.write_bytes(b"GG")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def files():
+        return {path: path.read_bytes() for path in (tmp_path / "model").rglob("*") if path.is_file()}
+
+    train(source := dataset())
+    before = files()
+    monkeypatch.setattr("sdgq.training.export.convert", fills_the_disk)
+    with pytest.raises(SdgqError, match=r"Could not write \S+model: No space left on device. Any earlier output"):
+        train(source)
+    assert files() == before
 
 
 def test_each_part_of_a_training_is_a_wait_that_status_shows(train, dataset, monkeypatch, caplog):
