@@ -1,6 +1,7 @@
 """The prompts that a student is trained on, in a form that makes llama.cpp write the same."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -28,6 +29,13 @@ class ChatFormat:
         if len(pieces := self.render(*system, *turns).split(_MARK)) != len(roles) + 1:
             raise BadRequest("The chat template does not write each message once.")
         return pieces
+
+    def stop(self, special_tokens: Iterable[str]) -> str:
+        """The one that ends a reply."""
+        after_reply = self.around("user", "assistant", "user")[2].lstrip()
+        if ends := [token for token in special_tokens if after_reply.startswith(token)]:
+            return max(ends, key=len)
+        raise BadRequest("Its chat template ends a reply with no special token, so the student would not learn to stop")
 
     def pinned(self, system_prompt: str | None) -> str:
         """The template with training's choices built in. llama.cpp and Ollama would think, and give today's date."""

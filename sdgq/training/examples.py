@@ -10,6 +10,7 @@ from sdgq.errors import InputError
 from sdgq.files.inert import all_inert, inert
 from sdgq.records import Columns
 from sdgq.row_types import calls
+from sdgq.teachers.protocol import BadRequest
 from sdgq.training.batches import Example
 from sdgq.training.chat_format import ChatFormat
 
@@ -17,12 +18,16 @@ _PLAIN_TOKENS = 1024
 
 
 class Chats:
-    """The tokenizer gets the template that the GGUF will have, so the student is asked as it was taught."""
+    """The tokenizer gets the pinned template, and is saved with the weights. So the GGUF asks as training did."""
 
     def __init__(self, tokenizer: Any, system_prompt: str | None) -> None:
         own = ChatFormat(tokenizer.get_chat_template(), tokenizer.bos_token or "", tokenizer.eos_token or "")
-        self.tokenizer, tokenizer.chat_template = tokenizer, own.pinned(system_prompt)
-        self.stop = self._tokens(own.around("user", "assistant", "user")[2].lstrip())[0]
+        self.tokenizer, special = tokenizer, tokenizer.get_added_vocab()
+        try:
+            tokenizer.chat_template = own.pinned(system_prompt)
+            self.stop: int = special[own.stop(special)]
+        except BadRequest as error:
+            raise self._unfit(str(error).rstrip(".")) from error
         self._system = [{"role": "system", "content": system_prompt}] if system_prompt else []
 
     def prompt(self, question: str) -> list[int]:

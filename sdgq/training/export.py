@@ -35,7 +35,7 @@ def check_exportable(folder_or_hub_name: str) -> None:
 
 
 def export(folder: Path, system_prompt: str | None) -> None:
-    """Adds both files to a draft folder of weights. They use `system_prompt` wherever a conversation brings none."""
+    """Adds both files to a draft folder of weights. Their template is the one that training pinned."""
     plan = _plan(folder, str(folder), system_prompt)
     convert(folder, folder / GGUF, USUAL_QUANT, plan.overrides)
     (folder / MODELFILE).write_bytes(plan.modelfile.encode())
@@ -66,12 +66,10 @@ def _plan(folder: Path, name: str, system_prompt: str | None) -> _Export:
         # Training reads the template's text and nothing else, so a BOS that is not there must not be added.
         wants_bos = header.get(Keys.Tokenizer.ADD_BOS, is_sentencepiece)
         adds_bos = bool(wants_bos and bos and chat.around("user")[0].startswith(bos))
-        template = chat.pinned(system_prompt)
         text = modelfile(GGUF, chat, [tokens[stop] for stop in stops], adds_bos, system_prompt)
     except BadRequest as error:
         raise InputError.at(name, f"{str(error).rstrip('.')}. {_REMEDY}") from error
     values = {
-        Keys.Tokenizer.CHAT_TEMPLATE: template,
         Keys.Tokenizer.ADD_BOS: adds_bos,
         Keys.Tokenizer.ADD_EOS: False,
         Keys.General.SAMPLING_TEMP: 0.0,
@@ -95,11 +93,8 @@ def _student_header(folder: Path, name: str) -> dict[str, Any]:
 def _stop_tokens(folder: Path, header: dict[str, Any], chat: ChatFormat) -> list[int]:
     """The one that the template ends a reply with, and then all at which transformers would stop."""
     tokens, types = header[Keys.Tokenizer.LIST], header[Keys.Tokenizer.TOKEN_TYPE]
-    after_reply = chat.around("user", "assistant", "user")[2].lstrip()
-    added = (token for token, kind in enumerate(types) if kind in (TokenType.CONTROL, TokenType.USER_DEFINED))
-    if not (ends := [token for token in added if after_reply.startswith(tokens[token])]):
-        raise BadRequest("Its chat template ends a reply with no special token, so the student would not learn to stop")
-    stops = [max(ends, key=lambda token: len(tokens[token])), header.get(Keys.Tokenizer.EOS_ID)]
+    added = {tokens[n]: n for n, kind in enumerate(types) if kind in (TokenType.CONTROL, TokenType.USER_DEFINED)}
+    stops = [added[chat.stop(added)], header.get(Keys.Tokenizer.EOS_ID)]
     for path in filter(Path.exists, (folder / "generation_config.json", folder / "config.json")):
         stated = read_json(path).get("eos_token_id")
         stops += stated if isinstance(stated, list) else [stated]

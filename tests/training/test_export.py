@@ -17,6 +17,7 @@ from sdgq.errors import InputError
 from sdgq.teachers.llama.model import Model
 from sdgq.teachers.protocol import Message
 from sdgq.teachers.template import render_chat
+from sdgq.training.chat_format import ChatFormat
 from sdgq.training.export import check_exportable, export
 from tests.support.students import IDS, REPLY, SHAPE, TEMPLATES, write_student
 
@@ -26,8 +27,9 @@ ROLES = [["user"], ["system", "user"], ["user", "assistant", "user", "assistant"
 CONVERSATIONS = [[{"role": role, "content": f"Turn {n}."} for n, role in enumerate(roles)] for roles in ROLES]
 
 
-def exported(tmp_path, system_prompt=None, **student):
-    export(write_student(tmp_path, **student), system_prompt)
+def exported(tmp_path, system_prompt=None, template=TEMPLATES["plain"], **student):
+    pinned = ChatFormat(template, "<|begin|>", "<|finish|>").pinned(system_prompt)  # As training leaves it.
+    export(write_student(tmp_path, pinned, **student), system_prompt)
     return closing(Model(tmp_path / "model.gguf"))
 
 

@@ -70,6 +70,11 @@ def test_the_student_is_taught_as_it_will_be_asked(base, template):
     assert example.reply == [*own.tokenizer.encode("So.", add_special_tokens=False), IDS["<|over|>"]]
 
 
+def test_no_word_is_taken_for_the_stop_token(base):
+    with pytest.raises(InputError, match="would not learn to stop"):
+        chats(base, "{% for m in messages %}{{ m.content }} end\n{% endfor %}")
+
+
 def test_a_special_token_in_a_passage_stays_text(base):
     assert chats(base).exchange("Why <|over|>?", "So <|over|> it is.").reply.count(IDS["<|over|>"]) == 1
 

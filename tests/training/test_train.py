@@ -29,7 +29,8 @@ def test_a_dataset_becomes_a_gguf_with_its_scores(sdgq, dataset, base):
     assert (folder / "model.safetensors").read_bytes() != (base / "model.safetensors").read_bytes()
     assert not (folder / ".sdgq/training").exists()
     with closing(Model(folder / "model.gguf")) as model:
-        assert "Be *brief*." in model.chat_template
+        assert model.chat_template.count("Be *brief*.") == 1
+        assert model.chat_template == (folder / "chat_template.jinja").read_text()
     assert "holds a model" in sdgq("collect", "dataset", "-o", "model", code=2).stderr
 
 
