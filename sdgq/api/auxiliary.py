@@ -1,34 +1,23 @@
 """Work for a second model, before a run or after it. Each piece is a run of its own, with the same recovery."""
 
 import base64
-import logging
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sdgq import extras
+from sdgq.api.model_runs import ModelRuns
 from sdgq.api.session import Session, session
-from sdgq.api.status import OnStatus, ignore, wait
-from sdgq.api.submit import submit
-from sdgq.api.supervision import for_model, run_until_done
-from sdgq.api.table_plans import table_plan
+from sdgq.api.status import OnStatus, ignore
 from sdgq.broker import rq
-from sdgq.broker.reading import Reader
-from sdgq.config.options import PlanOptions
-from sdgq.errors import SdgqError, counted
 from sdgq.files.images import to_base64
-from sdgq.files.tables import InputTable
-from sdgq.paths import BUILT_IN
-from sdgq.pipeline.load import PipelineFile
-from sdgq.records import Columns
+from sdgq.records import Row
 from sdgq.routing import Requirements, unmet
 from sdgq.worker.settings import Settings, prepare, settings_for_second
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
-
-log = logging.getLogger(__name__)
 
 _TEXTS_A_REQUEST = 32
 _LONGEST_TEXT = 2000
@@ -46,15 +35,14 @@ class AuxiliaryRuns:
         if model:
             if ability == "embed":
                 extras.require("embeddings")
-            with session(self.redis_url, temporary=True) as opened:
-                if not _in_fleet(opened, model, (ability,)):
-                    prepare(settings_for_second(model, self.settings), abilities=(ability,))
+            with self._runs_of(model, ability):
+                pass
 
     def caption(self, model: str, pictures: Sequence[tuple[bytes, bool]]) -> list[str]:
         """The text of each picture that is a scan, and what each other one shows. Empty where the model failed."""
         rows = [{"image": {"bytes": to_base64(data)}, "is_scan": is_scan} for data, is_scan in pictures]
-        texts = dict(self._run(model, "look", rows))
-        return [texts.get(number, "") for number in range(len(rows))]
+        with self._runs_of(model, "generate", "images") as runs:
+            return [text or "" for text in runs.each("look", rows, lambda row: row.columns["result"], len(rows))]
 
     def embed(self, model: str, texts: Sequence[str]) -> "NDArray[Any]":
         """A row of length 1 for each text."""
@@ -63,41 +51,26 @@ class AuxiliaryRuns:
         extras.require("embeddings")
         clipped = [text.strip()[:_LONGEST_TEXT] or "." for text in texts]
         rows = [{"texts": clipped[at : at + _TEXTS_A_REQUEST]} for at in range(0, len(texts), _TEXTS_A_REQUEST)]
-        batches = {}
-        for number, encoded in self._run(model, "embed", rows, all_or_none=True):
-            batch = np.stack([np.frombuffer(base64.b64decode(one), "<f4") for one in encoded])
-            batches[number] = (batch / np.linalg.norm(batch, axis=1, keepdims=True)).astype(np.float16)
-        return np.concatenate([batches[number] for number in range(len(rows))])
+        with self._runs_of(model, "embed") as runs:
+            return np.concatenate([batch for batch in runs.each("embed", rows, _unit_vectors) if batch is not None])
 
-    def _run(self, model: str, name: str, rows: list[Columns], all_or_none: bool = False) -> Iterator[tuple[int, Any]]:
-        """Each row's number and `result`. The fleet does the work if it has the model, and else a worker here."""
-        options = PlanOptions(model=model, deterministic=bool(self.settings and self.settings.deterministic))
-        file = PipelineFile(BUILT_IN / f"{name}.yaml", "dataset")
-        plan = table_plan(options, file, InputTable(name, tuple(rows[0]), lambda: iter(rows)), Path())
+    @contextmanager
+    def _runs_of(self, model: str, *abilities: str) -> Iterator[ModelRuns]:
+        """The fleet does the work if it has the model, and else a worker here."""
         with session(self.redis_url, temporary=True) as opened:
-            if _in_fleet(opened, model, plan.spec.abilities):
-                wait(opened, run := submit(plan, opened, remember=False), self.on_status)
+            if _in_fleet(opened, model, abilities):
+                deterministic = bool(self.settings and self.settings.deterministic)
+                yield ModelRuns.on_fleet(opened, model, deterministic, self.on_status)
             else:
-                settings, identity = prepare(settings_for_second(model, self.settings), abilities=plan.spec.abilities)
-                run = submit(for_model(plan, identity), opened, remember=False)
-                run_until_done(opened, run, settings, 1, self.on_status)
-            reader = Reader(opened.redis, run)
-            progress, failures = reader.progress(), reader.failures()
-            if progress.failed or progress.cancelled:
-                raise SdgqError(f"{model} did not finish: {'; '.join(failures) or 'cancelled'}. Repeat the command.")
-            results = (result for outcome in reader.outcomes() for result in outcome.results)
-            details = []
-            for result in results:
-                yield from ((row.input_row or 0, row.columns["result"]) for row in result.rows)
-                details += [f"{rejection.reason}: {rejection.detail}" for rejection in result.rejections[:1]]
-            opened.runs.remove(run)
-            if details:
-                problem = (
-                    f"{model} gave no result for {counted(len(rows) - progress.rows, 'request')}: {details[0][:300]}"
-                )
-                if all_or_none:
-                    raise SdgqError(problem)
-                log.warning("%s", problem)
+                own = prepare(settings_for_second(model, self.settings), abilities=abilities)
+                yield ModelRuns(opened, *own, 1, self.on_status)
+
+
+def _unit_vectors(row: Row) -> "NDArray[Any]":
+    import numpy as np
+
+    batch = np.stack([np.frombuffer(base64.b64decode(one), "<f4") for one in row.columns["result"]])
+    return np.asarray(batch / np.linalg.norm(batch, axis=1, keepdims=True), np.float16)
 
 
 def _in_fleet(opened: Session, model: str, abilities: tuple[str, ...]) -> bool:

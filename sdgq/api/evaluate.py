@@ -14,7 +14,7 @@ from sdgq.api.supervision import settings_of
 from sdgq.collector import archive
 from sdgq.collector.export.folder import check_readable
 from sdgq.config.options import EvalOptions
-from sdgq.errors import InputError, counted
+from sdgq.errors import InputError
 from sdgq.evaluation import general, page, questions, scores
 from sdgq.evaluation.questions import Question, QuestionSet
 from sdgq.evaluation.scores import Answered
@@ -84,10 +84,9 @@ def _ask(model: ModelRuns, asked: Sequence[Question], is_base: bool) -> Replies:
     log.info("Asking %s.", name)
     rows = [_request(one) for one in asked]
     rows += [{"messages": [{"role": "user", "content": one.ask}], "max_tokens": general.REPLY_TOKENS} for one in tasks]
-    made = model.each("eval", rows + [_request(one, with_passage=True) for one in reading], optional=len(reading))
-    if lacking := made.count(None):
-        log.warning("%s gave no reply with %s. Each is a miss. Raise --ctx.", name, counted(lacking, "long passage"))
-    said = [row.columns["reply"] if row else "" for row in made]
+    requests = rows + [_request(one, with_passage=True) for one in reading]
+    loss = "Each had a passage in it, and counts as a miss. If they are too long, raise --ctx."
+    said = [reply or "" for reply in model.each("eval", requests, lambda row: row.columns["reply"], len(reading), loss)]
     with_passage = list(map(Answered, reading, said[len(rows) :]))
     return Replies(name, list(map(Answered, asked, said)), said[len(asked) : len(rows)], with_passage)
 

@@ -50,8 +50,8 @@ def chances(judge: ModelRuns, answered: Iterable[Answered]) -> dict[Answered, fl
     """That each reply is right. Those to one question go together, and so share more of their prompts."""
     found = dict.fromkeys(sorted(answered, key=lambda one: one.question.question), 0.0)
     said = [one for one in found if one.question.is_covered and one.reply.strip()]
-    judged = judge.each("eval_judge", list(map(_shown, said)))
-    return found | {one: row.scores["judge"] for one, row in zip(said, judged, strict=True) if row}
+    judged = judge.each("eval_judge", list(map(_shown, said)), lambda row: row.scores["judge"])
+    return found | {one: chance or 0.0 for one, chance in zip(said, judged, strict=True)}
 
 
 def _shown(one: Answered) -> Columns:
