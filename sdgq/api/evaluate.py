@@ -47,11 +47,9 @@ def evaluate(
     asked = given or (None if options.exam else questions.read(options.source))
     with session(options.redis_url, temporary=True) as opened:
         models = [ModelRuns(opened, *prepare(settings, workers), workers, on_status) for settings in scored]
-        judge_ = ModelRuns(opened, *judge.prepared(judging, workers), workers, on_status) if judging else None
-        if judge_:
-            judge.check(judge_)
-            if options.exam:
-                exam.write(Path(options.source), options.exam, judge_)
+        judge_ = judge.ready(opened, judging, workers, on_status) if judging else None
+        if judge_ and options.exam:
+            exam.write(Path(options.source), options.exam, judge_)
         asked = asked or questions.read(options.source)
         replies = [_ask(model, asked.questions, is_base=not number) for number, model in enumerate(models)]
         report = {"tests": asked.tests} | _scores(replies, judge_)

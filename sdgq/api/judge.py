@@ -1,16 +1,19 @@
 """The model that decides whether replies are right."""
 
+import secrets
 from collections.abc import Iterable
 from dataclasses import replace
 
 from sdgq.api.model_runs import ModelRuns
+from sdgq.api.session import Session
+from sdgq.api.status import OnStatus
 from sdgq.api.supervision import settings_of
 from sdgq.config.options import EvalOptions
 from sdgq.errors import InputError, SdgqError
 from sdgq.evaluation.questions import Question
 from sdgq.evaluation.scores import Answered
 from sdgq.pipeline.grounded.judges import ACCEPTS_FROM
-from sdgq.records import Columns, Identity
+from sdgq.records import Columns
 from sdgq.worker.settings import Settings, prepare, settings_for_second
 
 NONE = "none"
@@ -26,20 +29,24 @@ def judge_settings(options: EvalOptions) -> Settings | None:
     return own if options.judge_url else settings_for_second(own.model, own)
 
 
-def prepared(settings: Settings, workers: int) -> tuple[Settings, Identity]:
+def ready(opened: Session, settings: Settings, workers: int, on_status: OnStatus) -> ModelRuns:
     """The user may never have named this model, so its error says what it is for."""
     try:
-        return prepare(settings, workers, ("generate",))
+        judge = ModelRuns(opened, *prepare(settings, workers, ("generate",)), workers, on_status)
+        if judge.identity.is_endpoint:
+            _check(judge)
+        return judge
     except SdgqError as error:
         raise type(error)(
             f"The judge cannot be used. {error}\nName another with --judge, or give --judge none."
         ) from error
 
 
-def check(judge: ModelRuns) -> None:
-    """Only a request shows that a server is up, takes the key and has the model."""
-    if judge.identity.is_endpoint:
-        chances(judge, [Answered(Question("What is 1 + 1?", "2"), "It is two.")])
+def _check(judge: ModelRuns) -> None:
+    """Only a request shows that a server is up, takes the key and has the model. A cached reply does not."""
+    settings, identity = prepare(judge.settings.model_copy(update={"occasion": secrets.token_hex()}))
+    afresh = replace(judge, settings=settings, identity=identity, workers=1)
+    chances(afresh, [Answered(Question("What is 1 + 1?", "2"), "It is two.")])
 
 
 def verdicts(judge: ModelRuns, answered: Iterable[Answered]) -> dict[Answered, bool]:

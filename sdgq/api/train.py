@@ -4,6 +4,7 @@ import json
 import logging
 import random
 import shutil
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -45,8 +46,8 @@ def train(options: TrainOptions, on_status: OnStatus = ignore) -> Columns:
         export.check_exportable(options.base)
         student = _student(options, taught)
     asked = _questions(Path(options.source), taught)
-    judged_by = _judge(options, taught, asked)
-    with session(options.redis_url, temporary=True):  # Scoring needs a Redis, and the base as a GGUF.
+    with session(options.redis_url, temporary=True) as opened:  # Scoring needs a Redis, and the base as a GGUF.
+        judged_by = _judge(options, taught, asked, lambda settings: judge.ready(opened, settings, 1, on_status))
         base = prepare(Settings(model=options.base))[1]
     key = digest(taught.checksum, base.fingerprint, options.seed, asdict(student.recipe), student.setup.is_lora)
     with output.workspace(options.output, key) as work:
@@ -92,17 +93,19 @@ def _first_exchange(row: Columns) -> Columns:
     return row | own | {"case": None}  # A refusal that was taught is an answer like any other.
 
 
-def _judge(options: TrainOptions, taught: TrainingRows, asked: QuestionSet | None) -> Columns:
+def _judge(
+    options: TrainOptions, taught: TrainingRows, asked: QuestionSet | None, check: Callable[[Settings], object]
+) -> Columns:
     """The one that is named, or else the dataset's teacher, if it is able and at hand. Words do for trained rows."""
     named: Columns = {"judge": options.judge, "judge_url": options.judge_url, "redis_url": options.redis_url}
     if options.judge or options.judge_url:
         if settings := judge.judge_settings(EvalOptions(options.source, **named)):
-            judge.prepared(settings, 1)
+            check(settings)
         return named
     teachers = map(Identity.model_validate, taught.manifest["models"]) if asked and asked.tests != "trained" else ()
     for teacher in (one for one in teachers if (one.parameters or 0) >= QUOTES_BELOW):
         try:
-            judge.prepared(Settings(model=teacher.name), 1)
+            check(Settings(model=teacher.name))
             return named | {"judge": teacher.name}
         except SdgqError:
             log.warning("%s is not at hand to judge, so replies are scored by their words. See --judge.", teacher.name)

@@ -97,7 +97,8 @@ def test_a_run_writes_an_exam_on_which_a_judge_scores_the_base_the_tuned_model_a
     assert "copper bolts" in (sdgq.folder / report["page"]).read_text()
     endpoint.bodies.clear()
     assert re.search(r"base with the passage +100% \(72 to 100\)", sdgq(*command).stdout)
-    assert not [body for body in endpoint.bodies if body["model"] == "judge" and "Reply: " in prompt_of(body)]
+    judged = [prompt_of(body) for body in endpoint.bodies if body["model"] == "judge" and "Reply: " in prompt_of(body)]
+    assert judged and all("What is 1 + 1?" in prompt for prompt in judged)
 
 
 def test_what_is_wrong_with_the_judge_or_the_exam_is_found_before_any_question(sdgq, endpoint):

@@ -1,6 +1,7 @@
 import errno
 import json
 import re
+import socket
 import subprocess
 import sys
 from contextlib import closing
@@ -13,6 +14,7 @@ from sdgq.config.options import TrainOptions
 from sdgq.errors import InputError, SdgqError
 from sdgq.teachers.llama.model import Model
 from sdgq.training import output
+from tests.support.endpoint import Failure, ScriptedEndpoint
 from tests.support.processes import until
 from tests.training.conftest import FACTS
 
@@ -121,6 +123,20 @@ def test_what_is_wrong_is_found_before_training(train, dataset, base, tmp_path):
     with output.workspace(tmp_path / "model", "other"), pytest.raises(InputError, match="another `sdgq train`"):
         train(source)
     assert train.trainings == 0
+
+
+def test_a_judge_that_no_longer_answers_is_found_before_training(train, dataset, tmp_path):
+    source = dataset()
+    with ScriptedEndpoint(lambda body: "Yes") as endpoint:
+        judge = {"judge": "j", "judge_url": endpoint.url}
+        train(source, **judge)
+        endpoint.script = lambda body: Failure(404, "No such model.", code="model_not_found")
+        with pytest.raises(SdgqError, match=r"judge cannot be used.*No such model"):
+            train(source, output=tmp_path / "second", **judge)
+    with socket.socket() as deaf, pytest.raises(SdgqError, match="judge cannot be used"):
+        deaf.bind(("127.0.0.1", 0))
+        train(source, output=tmp_path / "third", judge="j", judge_url=f"http://127.0.0.1:{deaf.getsockname()[1]}/v1")
+    assert train.trainings == 1
 
 
 def test_only_training_needs_torch(dataset):
