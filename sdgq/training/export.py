@@ -43,13 +43,15 @@ def export(folder: Path, system_prompt: str | None) -> None:
 
 def _settings_folder(name: str) -> Path:
     import huggingface_hub as hub
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     if (path := Path(name).expanduser()).is_dir():
         return path
     if path.is_file() or name.lower().endswith("gguf") or ":" in name:
         raise InputError.at(name, f"a GGUF, a quantization or a single file cannot be trained. {_REMEDY}")
     try:
-        return Path(hub.snapshot_download(name, allow_patterns=_SETTINGS))
+        with disable_progress_bars():  # It would count the files even when all are cached.
+            return Path(hub.snapshot_download(name, allow_patterns=_SETTINGS))
     except Exception as error:  # The client's network errors have no common base.
         remedy = "Check its spelling and the network; for a private or gated model, run `hf auth login`."
         raise InputError.at(name, f"no such folder here, and Hugging Face gives no such model. {remedy}") from error

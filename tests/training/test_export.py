@@ -7,9 +7,11 @@ import sys
 import time
 from contextlib import closing, suppress
 from datetime import datetime
+from types import SimpleNamespace
 
 import gguf
 import httpx2 as httpx
+import huggingface_hub as hub
 import pytest
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -140,14 +142,29 @@ def test_a_gguf_is_no_base(tmp_path):
             check_exportable(str(base))
 
 
-def test_a_base_from_the_hub_is_checked_offline_from_its_cache(tmp_path, monkeypatch):
+@pytest.fixture
+def snapshot(tmp_path, monkeypatch):
+    """The folder of org/repo in the Hub's cache, with no network."""
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     repo, commit = tmp_path / "models--org--repo", "a" * 40
     for folder in ("refs", "snapshots"):
         (repo / folder).mkdir(parents=True)
     (repo / "refs/main").write_text(commit)
-    write_student(repo / "snapshots" / commit, template=None)
+    return repo / "snapshots" / commit
+
+
+def test_a_cached_base_is_checked_with_no_bar(snapshot, monkeypatch, capsys):
+    files = [hub.RepoFile(path=path.name, size=1, oid="0") for path in write_student(snapshot).iterdir()]
+    monkeypatch.setattr(hub.HfApi, "repo_info", lambda *_, **__: SimpleNamespace(sha=snapshot.name))
+    monkeypatch.setattr(hub.HfApi, "list_repo_tree", lambda *_, **__: files)
+    hub.utils.enable_progress_bars()  # A student in an earlier test turns them off.
+    check_exportable("org/repo")
+    assert capsys.readouterr().err == ""
+
+
+def test_a_base_from_the_hub_is_checked_offline_from_its_cache(snapshot):
+    write_student(snapshot, template=None)
     with pytest.raises(InputError, match="org/repo: it has no chat template"):
         check_exportable("org/repo")
     with pytest.raises(InputError, match=r"org/other: no such folder.*spelling"):
