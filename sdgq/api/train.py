@@ -4,6 +4,7 @@ import json
 import logging
 import random
 import shutil
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,6 +25,7 @@ from sdgq.pipeline.grounded.block import QUOTES_BELOW
 from sdgq.records import Columns, Identity
 from sdgq.training import card, export, output, rows
 from sdgq.training.rows import TrainingRows
+from sdgq.waits import waiting
 from sdgq.worker.settings import Settings, prepare
 
 if TYPE_CHECKING:
@@ -40,10 +42,12 @@ def train(options: TrainOptions, on_status: OnStatus = ignore) -> Columns:
     taught = rows.read(Path(options.source))
     output.check(options)
     extras.require("train")
-    export.check_exportable(options.base)
-    student, asked = _student(options, taught), _questions(Path(options.source), taught)
-    judged_by = _judge(options, taught, asked)
-    with session(options.redis_url, temporary=True):  # Scoring needs a Redis, and the base as a GGUF.
+    with waiting(f"Loading torch, and checking {options.base}"):
+        export.check_exportable(options.base)
+        student = _student(options, taught)
+    asked = _questions(Path(options.source), taught)
+    with session(options.redis_url, temporary=True) as opened:  # Scoring needs a Redis, and the base as a GGUF.
+        judged_by = _judge(options, taught, asked, lambda settings: judge.ready(opened, settings, 1, on_status))
         base = prepare(Settings(model=options.base))[1]
     key = digest(taught.checksum, base.fingerprint, options.seed, asdict(student.recipe), student.setup.is_lora)
     with output.workspace(options.output, key) as work:
@@ -51,7 +55,8 @@ def train(options: TrainOptions, on_status: OnStatus = ignore) -> Columns:
             log.info("%s is trained on these rows already.", options.output)
         else:
             log.info("Training %s on %s: %s.", base.name, _described(taught), student.setup)
-            weights = sorted(student.train(work).iterdir())
+            with waiting("Preparing the student and its examples"):
+                weights = sorted(student.train(work).iterdir())
         with folder.replacing(options.output.resolve(), overwrite=True) as draft:
             _export(weights, draft, taught)
             scoring = EvalOptions(options.source, model=[options.base, str(draft / export.GGUF)], **judged_by)
@@ -88,17 +93,19 @@ def _first_exchange(row: Columns) -> Columns:
     return row | own | {"case": None}  # A refusal that was taught is an answer like any other.
 
 
-def _judge(options: TrainOptions, taught: TrainingRows, asked: QuestionSet | None) -> Columns:
+def _judge(
+    options: TrainOptions, taught: TrainingRows, asked: QuestionSet | None, check: Callable[[Settings], object]
+) -> Columns:
     """The one that is named, or else the dataset's teacher, if it is able and at hand. Words do for trained rows."""
     named: Columns = {"judge": options.judge, "judge_url": options.judge_url, "redis_url": options.redis_url}
     if options.judge or options.judge_url:
         if settings := judge.judge_settings(EvalOptions(options.source, **named)):
-            judge.prepared(settings, 1)
+            check(settings)
         return named
     teachers = map(Identity.model_validate, taught.manifest["models"]) if asked and asked.tests != "trained" else ()
     for teacher in (one for one in teachers if (one.parameters or 0) >= QUOTES_BELOW):
         try:
-            judge.prepared(Settings(model=teacher.name), 1)
+            check(Settings(model=teacher.name))
             return named | {"judge": teacher.name}
         except SdgqError:
             log.warning("%s is not at hand to judge, so replies are scored by their words. See --judge.", teacher.name)
@@ -106,10 +113,10 @@ def _judge(options: TrainOptions, taught: TrainingRows, asked: QuestionSet | Non
 
 
 def _export(weights: list[Path], draft: Path, taught: TrainingRows) -> None:
-    log.info("Writing the GGUF.")
-    for file in weights:  # They stay where they are until the folder is whole, so a kill here loses no training.
-        shutil.copyfile(file, draft / file.name)
-    export.export(draft, draft, taught.system_prompt)
+    with waiting("Writing the GGUF"):
+        for file in weights:  # They stay where they are until the folder is whole, so a kill here loses no training.
+            shutil.copyfile(file, draft / file.name)
+        export.export(draft, taught.system_prompt)
 
 
 def _described(taught: TrainingRows) -> str:

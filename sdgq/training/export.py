@@ -6,8 +6,7 @@ from typing import Any
 
 from gguf import GGUFValue, GGUFValueType, Keys, TokenType
 
-from sdgq.errors import InputError, SdgqError
-from sdgq.files.replacing import replace
+from sdgq.errors import InputError
 from sdgq.teachers.llama.convert import USUAL_QUANT, Header, convert, llama, read_config, read_header
 from sdgq.teachers.llama.convert.folder import read_json
 from sdgq.teachers.protocol import BadRequest
@@ -35,32 +34,24 @@ def check_exportable(folder_or_hub_name: str) -> None:
     _plan(_settings_folder(folder_or_hub_name), folder_or_hub_name, None)
 
 
-def export(weights: Path, folder: Path, system_prompt: str | None) -> None:
-    """Both files use `system_prompt` wherever a conversation brings none."""
-    plan = _plan(weights, str(weights), system_prompt)
-    model, text = folder / f".{GGUF}.draft", folder / f".{MODELFILE}.draft"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        convert(weights, model, USUAL_QUANT, plan.overrides)
-        text.write_bytes(plan.modelfile.encode())
-        replace(model, folder / GGUF)
-        replace(text, folder / MODELFILE)
-    except OSError as error:
-        raise SdgqError(f"Cannot write the model in {folder} ({error}). Check its rights and free space.") from error
-    finally:
-        for draft in filter(Path.exists, (model, text)):
-            draft.unlink()
+def export(folder: Path, system_prompt: str | None) -> None:
+    """Adds both files to a draft folder of weights. Their template is the one that training pinned."""
+    plan = _plan(folder, str(folder), system_prompt)
+    convert(folder, folder / GGUF, USUAL_QUANT, plan.overrides)
+    (folder / MODELFILE).write_bytes(plan.modelfile.encode())
 
 
 def _settings_folder(name: str) -> Path:
     import huggingface_hub as hub
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     if (path := Path(name).expanduser()).is_dir():
         return path
     if path.is_file() or name.lower().endswith("gguf") or ":" in name:
         raise InputError.at(name, f"a GGUF, a quantization or a single file cannot be trained. {_REMEDY}")
     try:
-        return Path(hub.snapshot_download(name, allow_patterns=_SETTINGS))
+        with disable_progress_bars():  # It would count the files even when all are cached.
+            return Path(hub.snapshot_download(name, allow_patterns=_SETTINGS))
     except Exception as error:  # The client's network errors have no common base.
         remedy = "Check its spelling and the network; for a private or gated model, run `hf auth login`."
         raise InputError.at(name, f"no such folder here, and Hugging Face gives no such model. {remedy}") from error
@@ -77,12 +68,10 @@ def _plan(folder: Path, name: str, system_prompt: str | None) -> _Export:
         # Training reads the template's text and nothing else, so a BOS that is not there must not be added.
         wants_bos = header.get(Keys.Tokenizer.ADD_BOS, is_sentencepiece)
         adds_bos = bool(wants_bos and bos and chat.around("user")[0].startswith(bos))
-        template = chat.pinned(system_prompt)
         text = modelfile(GGUF, chat, [tokens[stop] for stop in stops], adds_bos, system_prompt)
     except BadRequest as error:
         raise InputError.at(name, f"{str(error).rstrip('.')}. {_REMEDY}") from error
     values = {
-        Keys.Tokenizer.CHAT_TEMPLATE: template,
         Keys.Tokenizer.ADD_BOS: adds_bos,
         Keys.Tokenizer.ADD_EOS: False,
         Keys.General.SAMPLING_TEMP: 0.0,
@@ -106,11 +95,8 @@ def _student_header(folder: Path, name: str) -> dict[str, Any]:
 def _stop_tokens(folder: Path, header: dict[str, Any], chat: ChatFormat) -> list[int]:
     """The one that the template ends a reply with, and then all at which transformers would stop."""
     tokens, types = header[Keys.Tokenizer.LIST], header[Keys.Tokenizer.TOKEN_TYPE]
-    after_reply = chat.around("user", "assistant", "user")[2].lstrip()
-    added = (token for token, kind in enumerate(types) if kind in (TokenType.CONTROL, TokenType.USER_DEFINED))
-    if not (ends := [token for token in added if after_reply.startswith(tokens[token])]):
-        raise BadRequest("Its chat template ends a reply with no special token, so the student would not learn to stop")
-    stops = [max(ends, key=lambda token: len(tokens[token])), header.get(Keys.Tokenizer.EOS_ID)]
+    added = {tokens[n]: n for n, kind in enumerate(types) if kind in (TokenType.CONTROL, TokenType.USER_DEFINED)}
+    stops = [added[chat.stop(added)], header.get(Keys.Tokenizer.EOS_ID)]
     for path in filter(Path.exists, (folder / "generation_config.json", folder / "config.json")):
         stated = read_json(path).get("eos_token_id")
         stops += stated if isinstance(stated, list) else [stated]
