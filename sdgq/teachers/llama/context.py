@@ -17,7 +17,7 @@ from sdgq.teachers.protocol import TeacherBroken
 BATCH_TOKENS = 512
 KV_TYPES = {"f16": 1, "bf16": 30}
 """ggml's numbers for them. Both take two bytes a value, so the choice never changes what fits."""
-_NO_ROOM = 1
+_NO_ROOM, _CPU_TILE = 1, 4
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,11 @@ class Layout:
     kv_type: str | None = None
     repack: bool | None = None
     """Each of these three, if None, is left to `kernels.py`, or else to llama.cpp."""
+
+    @property
+    def tile(self) -> int:
+        """A CPU's kernels multiply so many tokens at once. One that is left over costs three times as much."""
+        return 1 if self.gpu_layers or self.batch_invariant else _CPU_TILE
 
     def kernels(self) -> list[str]:
         """Those of the three that are settled, in words."""

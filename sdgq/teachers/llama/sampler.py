@@ -43,6 +43,10 @@ class Sampler:
     def sample(self, context: Context, row: int) -> int:
         logits = context.logits(row)
         log_total = _log_sum_exp(logits) if self._request.logprobs is not None else 0.0
+        if self._request.sampling.ignore_eos:
+            logits[list(self._vocabulary.end_tokens)] = -np.inf
+        if (token := self._take_likeliest(logits)) is not None:
+            return token
         self._forbid(logits)
         token = int(logits.argmax()) if self._chain is None else self._draw(self._chain, logits)
         is_end = token in self._vocabulary.end_tokens
@@ -69,6 +73,13 @@ class Sampler:
             self.logprobs += [TokenLogprob(token=text, logprob=0.0) for text in texts]
         return tokens
 
+    def _take_likeliest(self, logits: NDArray[np.float32]) -> int | None:
+        """It is nearly always allowed. To work out all that are takes longer than a GPU needs for the token."""
+        if self._matcher is None or self._chain is not None or self._request.logprobs is not None:
+            return None
+        token = int(logits.argmax())
+        return token if token not in self._vocabulary.end_tokens and self._matcher.try_consume_tokens([token]) else None
+
     def _draw(self, chain: "Chain", logits: NDArray[np.float32]) -> int:
         sampling = self._request.sampling
         tokens = shortlist(logits, sampling.top_k if _penalties(sampling) == _NO_PENALTIES else 0)
@@ -87,8 +98,6 @@ class Sampler:
             raise BadRequest(f"The constraint cannot be met: {self._matcher.get_error().splitlines()[0]}")
 
     def _forbid(self, logits: NDArray[np.float32]) -> None:
-        if self._request.sampling.ignore_eos:
-            logits[list(self._vocabulary.end_tokens)] = -np.inf
         if self._matcher:
             bits = np.frombuffer(self._matcher.compute_bitmask(), dtype=np.uint8)
             logits += _MASKS.take(bits, axis=0).ravel()[: len(logits)]

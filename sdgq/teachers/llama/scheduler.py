@@ -3,6 +3,7 @@
 There is no speculative decoding. It helps only a request that is alone, and a constraint already forces what is copied.
 """
 
+import itertools
 import time
 
 from sdgq.teachers.llama.context import BATCH_TOKENS, BatchChunk, CacheFull, Context
@@ -22,6 +23,7 @@ class Scheduler:
         self._context = context
         self._layout = context.layout
         self._meter, self._projector = meter, projector
+        self._clock = itertools.count(1)
         self._crowded = False
         """The cache ran out, so nobody is admitted until somebody finishes."""
 
@@ -108,8 +110,17 @@ class Scheduler:
         return is_short and held >= len(sequence.prompt) and not self._layout.batch_invariant
 
     def _generation_batch(self) -> Batch:
-        chunks = (self._chunk(sequence, len(sequence.tokens) - slot.length) for sequence, slot in self.running.items())
-        return sorted(chunks, key=lambda pair: pair[1].slot)
+        """Tokens beyond a whole number of tiles wait for the next call. The requests take turns at that."""
+        pending = {sequence: len(sequence.tokens) - slot.length for sequence, slot in self.running.items()}
+        total = sum(pending.values())
+        room, batch = total - total % self._layout.tile or total, []
+        for sequence in sorted(pending, key=lambda one: -one.deferred_at):
+            if size := min(pending[sequence], room):
+                batch.append(self._chunk(sequence, size))
+                room -= size
+            if size < pending[sequence]:
+                sequence.deferred_at = next(self._clock)
+        return sorted(batch, key=lambda pair: pair[1].slot)
 
     def _chunk(self, sequence: Sequence, size: int) -> tuple[Sequence, BatchChunk]:
         slot = self.running[sequence]

@@ -31,7 +31,7 @@ class Sequence:
         self.tokens = list(self.prompt)
         """The prompt, then all that is generated so far."""
         self.reused: int | None = None
-        self.passed_over = 0
+        self.passed_over = self.deferred_at = 0
         self.done = False
         """Set from the caller's thread to cancel."""
         self._limit = min(len(self.prompt) + request.sampling.max_tokens, context_size)

@@ -132,3 +132,21 @@ async def test_cancelling_frees_the_slot_and_priority_goes_first(engine, tiny_mo
     assert order == [1, 0]
     assert teacher.meter.generated_tokens < 7000
     assert teacher.meter.in_flight == 0
+
+
+@pytest.mark.parametrize("pattern", [r"[^\n]+\n", r"[A-Z][a-z ]{3,30}\.( [A-Z][a-z ]{3,30}\.)?", r"[0-9 ]{5,20}"])
+async def test_a_greedy_reply_is_the_same_whether_or_not_every_token_is_masked(engine, test_model, pattern):
+    teacher, constraint = engine(test_model, batch_invariant=True), Constraint(kind="regex", source=pattern)
+    question = (Message(role="user", content="Why is the sky blue?"),)
+    checked, masked = await all_of(teacher, [ask(question, 24, constraint, logprobs) for logprobs in (None, 1)])
+    assert checked.text == masked.text != ""
+
+
+async def test_a_cpu_generates_in_whole_tiles_and_the_requests_take_turns_to_wait(engine, tiny_model):
+    teacher = engine(tiny_model, concurrency=7, gpu_layers=0)
+    replies = await all_of(teacher, [ask(letters(9, seed), 41) for seed in range(7)])
+    steps = [batch for batch in teacher.batches if all(len(piece.tokens) == 1 for piece in batch)]
+    assert [reply.usage.generated for reply in replies] == [41] * 7
+    assert max(map(len, steps)) == 4
+    middle = steps[len(steps) // 2 :][:3]
+    assert len({piece.slot for batch in middle for piece in batch}) == 7
