@@ -1,14 +1,14 @@
 """The constraint on a reply: which lines it has, and the label that says what each is for.
 
-Only the labels are forced. A teacher that is kept from the word that it wants, or from ending its question, writes
-nonsense. But it heeds a label right before the line, where a small one overlooks the same words in the prompt.
+No word of a question or an answer is forced. A teacher that is kept from the word that it wants, or from ending its
+question, writes nonsense. But it heeds a label right before the line, where a small one overlooks the prompt's words.
 """
 
 from sdgq.pipeline.blocks.llm import literal
 from sdgq.pipeline.grounded.targets import CODE_NOTE, Target, by_text
 from sdgq.pipeline.job import Job
 from sdgq.teachers.protocol import Constraint
-from sdgq.text.language import language
+from sdgq.text.language import Language, language
 from sdgq.text.sentences import sentences
 
 _QUESTION = r"[^\n`?？؟]{0,300}(`[^\n`]*`[^\n`?？؟]*)*[?？؟]"
@@ -24,11 +24,25 @@ def shape_of(targets: list[Target], states: bool, job: Job) -> Constraint:
     lines = []
     for same in by_text(targets):
         whole = _LINES if same[0].is_whole else _LINE
-        lines += [f"{_label('Statement', job, _extent(same[0]), _referent(same[0]))}: {whole}"] * states
+        statement = literal(same[0].text.removesuffix(CODE_NOTE)) if _is_own_statement(same[0], job) else whole
+        lines += [f"{_label('Statement', job, _extent(same[0]), _referent(same[0]))}: {statement}"] * states
         for one in same:
             lines.append(rf"{_label('Q', job, _naming(one, job))}: {_QUESTION} ? ?\nA: ?{_LINE if states else whole}")
     ending = r"(\n+Q[:,]|\n*)" if targets[-1].is_whole and not states else r"\n?\n?"
     return Constraint(kind="regex", source=r"\n\n?".join(lines) + ending)
+
+
+def _is_own_statement(target: Target, job: Job) -> bool:
+    """Prose that refers to nothing before it. A teacher would copy it word for word, and forcing it is twice as fast.
+
+    It cannot be left out: the questions then stray to the texts around it.
+    """
+    lang = language(target.row["language"])
+    is_reworded = job.brief or job.style.length or job.style.language or target.style or target.follows
+    if is_reworded or job.teacher.identity.is_endpoint or target.row["shape"] not in ("prose", "code"):
+        return False
+    refers = _leans(target) or any(_pronoun(one, lang, leans=True) for one in sentences(target.text, lang))
+    return bool(lang.function) and not refers  # Of some languages, no pronoun is known.
 
 
 def _label(name: str, job: Job, *hints: str) -> str:
@@ -45,12 +59,20 @@ def _extent(target: Target) -> str:
 
 def _referent(target: Target) -> str:
     """A teacher that is told to keep a text's words keeps its "It" too."""
-    lang = language(target.row["language"])
-    leans = target.row["lead"] or not target.row["statement"].startswith(target.fact.statement)
-    opening = target.text.split()[:_OPENING_WORDS]
+    pronoun = _pronoun(target.text, language(target.row["language"]), _leans(target))
+    return f'saying what "{pronoun}" is' if pronoun else ""
+
+
+def _leans(target: Target) -> bool:
+    return bool(target.row["lead"]) or not target.row["statement"].startswith(target.fact.statement)
+
+
+def _pronoun(text: str, lang: Language, leans: bool) -> str:
+    """In a text that leans on nothing, "It" is that of "It is possible to"."""
+    opening = text.split()[:_OPENING_WORDS]
     near = lang.pronouns.search(" ".join(opening[:3])) if leans else None
-    pronoun = near or lang.demonstratives.search(" ".join(opening))
-    return f'saying what "{pronoun[0]}" is' if pronoun else ""
+    found = near or lang.demonstratives.search(" ".join(opening))
+    return found[0] if found else ""
 
 
 def _naming(target: Target, job: Job) -> str:

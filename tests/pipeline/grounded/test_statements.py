@@ -39,6 +39,23 @@ async def test_one_request_gives_every_fact_its_direct_answer_and_the_whole_sent
 
 
 @pytest.mark.parametrize(
+    ("text", "identity", "is_given"),
+    [
+        (WHEEL, LARGE, True),
+        ("The Elm Mill (a.k.a. [the mill]) takes $2 + 5% for `a|b*` from C:\\flour/{rye}.", LARGE, True),
+        (WHEEL.replace("The", "This"), LARGE, False),
+        (WHEEL, ENDPOINT, False),
+    ],
+)
+async def test_a_local_teacher_is_given_the_statement_that_it_would_only_copy(bench, text, identity, is_given):
+    await bench.run(stating(WHO, WHEN, WHY), mill(bench, f"{text}\n\n{MILL}"), identity=identity)
+    opening = writing(bench)[0].constraint.source.partition("\\n\\n?Q")[0]
+    label = re.match(r"Statement[^:]*: ", opening)[0]
+    assert re.fullmatch(opening, label + text)
+    assert bool(re.fullmatch(opening, f"{label}Other words.")) is not is_given
+
+
+@pytest.mark.parametrize(
     ("direct", "answer"),
     [
         ("Oak.", f"Oak. {WHEEL}"),
@@ -162,7 +179,8 @@ async def test_a_label_names_a_product_that_the_title_lacks_and_the_question_sta
     text = "\n\n".join(f"By default, Tessel keeps {n} spare copies." for n in (2, 3, 4))
     await bench.run(able(), bench.write("a.md", f"# {title}\n\n{text}"), identity=LARGE)
     shape = re.compile(bench.teacher.asked[0].constraint.source)
-    assert shape.fullmatch(f"Statement: It keeps two.\n{label}: How many does the vault keep?\nA: Two.")
+    stated = "Statement: By default, Tessel keeps 2 spare copies."
+    assert shape.fullmatch(f"{stated}\n{label}: How many does the vault keep?\nA: Two.")
 
 
 @pytest.mark.parametrize(

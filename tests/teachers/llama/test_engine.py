@@ -7,6 +7,7 @@ from contextlib import closing
 import llama_cpp
 import pytest
 
+from sdgq.pipeline.blocks.llm import literal
 from sdgq.teachers.protocol import BadRequest, Constraint, Message, PromptTooLong, Request, Sampling
 
 
@@ -56,6 +57,12 @@ async def test_constraints_shape_the_reply_and_forced_tokens_are_not_sampled(eng
     assert re.fullmatch("[橋川]{3}", japanese.text)
     with pytest.raises(BadRequest, match="regex constraint is not valid"):
         await teacher.complete(ask("Say:", 4, Constraint(kind="regex", source="(")))
+
+
+@pytest.mark.parametrize("text", ['a/b\\c #1 - [x] & ~y ^$ "z"', "Tab\there, 橋 and é", "one\ntwo <|im_end|> three"])
+async def test_any_text_can_be_forced(engine, test_model, text):
+    reply = await engine(test_model).complete(ask("Say:", 60, Constraint(kind="regex", source=literal(text))))
+    assert reply.text == text
 
 
 async def test_logprobs_list_only_what_the_constraint_allows(engine, test_model):
