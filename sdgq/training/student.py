@@ -3,7 +3,8 @@
 import logging
 import shutil
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import torch
 import transformers
 import trl
 
+from sdgq import waits
 from sdgq.errors import InputError, counted
 from sdgq.records import Columns
 from sdgq.teachers.llama.hardware import physical_cores
@@ -29,6 +31,23 @@ _LORA_RATE, _DPO_RATE = 10, 0.5
 """Times the recipe's learning rate."""
 
 
+@contextmanager
+def _borrowed_settings() -> Iterator[None]:
+    """They are the whole process's, which may be a user's notebook."""
+    logs, threads = transformers.logging, torch.get_num_threads()
+    verbosity, has_bars = logs.get_verbosity(), logs.is_progress_bar_enabled()
+    logs.set_verbosity_error()
+    logs.disable_progress_bar()
+    torch.set_num_threads(min(threads, physical_cores()))
+    try:
+        yield
+    finally:
+        logs.set_verbosity(verbosity)
+        torch.set_num_threads(threads)
+        if has_bars:
+            logs.enable_progress_bar()
+
+
 class _SFTTrainer(trl.SFTTrainer):  # type: ignore[misc]
     replay_weight: float
 
@@ -39,10 +58,8 @@ class _SFTTrainer(trl.SFTTrainer):  # type: ignore[misc]
 class Student:
     """Making one loads no weights, and raises if the rows or the memory do not suit the base."""
 
+    @_borrowed_settings()
     def __init__(self, base: str, rows: TrainingRows, recipe: Recipe, seed: int) -> None:
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        torch.set_num_threads(min(torch.get_num_threads(), physical_cores()))
         self.base, self.rows, self.recipe, self.seed = base, rows, recipe, seed
         self.config = transformers.AutoConfig.from_pretrained(base)
         self.chats = Chats(transformers.AutoTokenizer.from_pretrained(base), rows.system_prompt)
@@ -57,6 +74,7 @@ class Student:
         tokens = longest + max(recipe.batch_tokens, longest if rows.preferences else 0)
         self.setup = hardware.choose(base, self.config, tokens, recipe, hardware.best_device())
 
+    @_borrowed_settings()
     def train(self, work: Path) -> Path:
         """The folder of merged weights. `work` keeps what is done, and a second call goes on from there."""
         weights = self._stage(self.base, work / "sft", self._sft)
@@ -111,7 +129,7 @@ class Student:
     def _general(self, model: Any, file: Path) -> list[Example]:
         """They are kept, since a resumed training must get the same batches."""
         if not file.exists():
-            log.info("Asking the base general questions, to keep the student from forgetting.")
+            waits.move_on("Asking the base general questions, to keep the student from forgetting")
             wanted = round(self.recipe.replay * self.lessons.count(self.recipe))
             with torch.autocast(model.device.type, torch.bfloat16, self.setup.device.has_bf16):
                 answered = list(map(tuple, replay.examples(model, self.chats, wanted)))

@@ -7,7 +7,7 @@ torch = pytest.importorskip("torch")
 pytest.importorskip("trl")
 
 from safetensors.torch import load_file
-from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig
+from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, logging
 
 from sdgq.errors import InputError
 from sdgq.teachers.protocol import Message
@@ -164,3 +164,15 @@ def test_text_rows_alone_are_learned_whole(base):
     made = Student(str(base), rows.TrainingRows({"options": {}}, "", texts=[code]), QUICK, 0)
     [example, *_] = made.lessons.examples(replace(QUICK, replay=0), [], 0)
     assert example.prompt + example.reply == made.chats.tokenizer.encode(code)
+
+
+def test_the_callers_transformers_and_torch_are_left_as_they_were(base, dataset, tmp_path, monkeypatch):
+    def settings():
+        return logging.get_verbosity(), logging.is_progress_bar_enabled(), torch.get_num_threads()
+
+    logging.set_verbosity_warning()
+    logging.enable_progress_bar()
+    monkeypatch.setattr("sdgq.training.student.physical_cores", lambda: 1)
+    before = settings()
+    student(base, dataset()).train(tmp_path)
+    assert settings() == before
