@@ -5,6 +5,7 @@ import heapq
 import json
 import random
 import resource
+import statistics
 import subprocess
 import sys
 import time
@@ -12,17 +13,20 @@ from datetime import datetime
 
 import click
 
+from benchmarks.crowd import fresh_crowd
+from sdgq.api.status import overview
 from sdgq.broker import rq
 from sdgq.broker.local import LocalServer
 from sdgq.broker.reading import Reader
 from sdgq.records import Identity
 from sdgq.routing import Requirements, StageWork, Work, WorkerStatus, cheapest_route, should_take
-from tests.support.endpoint import ScriptedEndpoint, prompt_of
+from tests.support.endpoint import ScriptedEndpoint
 from tests.support.processes import own_home, until
-from tests.support.teachers import able, facts
+from tests.support.teachers import facts
 
 SPEEDS = (1, 1, 4, 20)
 REQUESTS_PER_JOB = 16
+REQUESTS_PER_SENTENCE = 1
 FIRST_COME = "import sdgq.worker.selector as c; c.should_take = lambda *_: True; import sdgq.cli; sdgq.cli.main()"
 
 
@@ -75,34 +79,61 @@ def enqueue(jobs):
 
 
 @main.command()
+@click.option("--workers", default=100)
 @click.option("--jobs", default=200)
-def cost(jobs):
-    """What Redis spends on an idle worker, and on a `grounded` job of six spans."""
+def cost(workers, jobs):
+    """What Redis spends on a worker that is idle, on one that holds a job, and on a `grounded` job of six spans."""
+    with fresh_crowd() as crowd:
+        crowd.start(workers, request_seconds=3600, over=5)
+        crowd.watch(10)
+        click.echo(f"An idle worker, each second: {_each(crowd.watch(10), 10 * workers)}.")
+        run = crowd.bench.submit(crowd.bench.write("depot.md", facts(workers, per_section=1)))
+        until(lambda: not run.progress().queued)
+        click.echo(f"A worker with a job, each second: {_each(crowd.watch(10), 10 * workers)}.")
+        started = time.perf_counter()
+        overview(crowd.bench.session)
+        click.echo(f"The status of {workers} workers: {time.perf_counter() - started:.2f} s.")
+    with fresh_crowd() as crowd:
+        before = crowd.spent()
+        run = crowd.bench.submit(crowd.bench.write("depot.md", facts(6 * jobs, per_section=6)))
+        crowd.start(1, request_seconds=0, over=0)
+        while not run.progress().over:
+            time.sleep(1)
+        spent = crowd.spent().since(before)
+        click.echo(f"A job: {_each(spent, jobs)}; {spent.memory / jobs / 1000:.1f} KB with its replies.")
 
-    def spent(redis):
-        info = redis.info()
-        return (info["total_commands_processed"], info["used_cpu_sys"] + info["used_cpu_user"], info["used_memory"])
 
-    def a_second(redis):
-        before = spent(redis)
-        time.sleep(10)
-        return [(after - start) / 10 for start, after in zip(before, spent(redis), strict=True)]
+def _each(spent, count):
+    redis, workers = (1000 * seconds / count for seconds in (spent.redis_cpu, spent.workers_cpu))
+    return f"{spent.commands / count:.0f} commands, {redis:.2f} ms of Redis's CPU, {workers:.2f} ms of the worker's"
 
-    with fresh() as (sdgq, redis), ScriptedEndpoint(lambda body: able()(prompt_of(body))) as endpoint:
-        alone = a_second(redis)
-        sdgq.start("worker", *endpoint.flags)
-        until(lambda: rq.workers(redis))
-        commands, seconds, _ = (more - base for base, more in zip(alone, a_second(redis), strict=True))
-        click.echo(f"An idle worker, each second: {commands:.0f} commands, {seconds * 1000:.2f} ms of CPU.")
-        idle = spent(redis)
-        sdgq("submit", sdgq.write("depot.md", facts(6 * jobs, per_section=6)))
-        reader = Reader(redis, redis.zrange("sdgq:runs", 0, 0)[0].decode())
-        while not reader.progress().over:
-            time.sleep(2)
-        commands, seconds, memory = ((after - before) / jobs for before, after in zip(idle, spent(redis), strict=True))
+
+@main.command()
+@click.option("--workers", default=1000)
+@click.option("--seconds", default=30.0, help="What the teacher takes for a job.")
+@click.option("--rounds", default=3)
+def scale(workers, seconds, rounds):
+    """The rate of that many workers against that of a tenth of them, by turns, and the leases that they lose."""
+    rates = [[_rate(count, seconds) for count in (workers // 10, workers)] for _ in range(rounds)]
+    few, many = map(statistics.median, zip(*rates, strict=True))
+    click.echo(f"Medians: {few:.2f} and {many:.2f} jobs a second, which is {many / few / 10:.1%} of ten times.")
+
+
+def _rate(workers, seconds):
+    """A job is a section of one sentence. The workers join in one job's time, and are then timed for two."""
+    with fresh_crowd() as crowd:
+        run = crowd.bench.submit(crowd.bench.write("depot.md", facts(5 * workers, per_section=1)))
+        crowd.start(workers, seconds / REQUESTS_PER_SENTENCE, over=seconds)
+        crowd.watch(seconds + 2, run.run)
+        before, spent = run.progress().finished, crowd.watch(2 * seconds, run.run)
+        rate = (run.progress().finished - before) / spent.seconds
         click.echo(
-            f"A job: {commands:.0f} commands, {seconds * 1000:.1f} ms of CPU, {memory / 1000:.1f} KB with its replies."
+            f"{workers} workers: {rate:.2f} jobs a second, {rate * seconds / workers:.1%} of their teachers' rate. "
+            f"{len(crowd.lost)} leases lost; the longest silence was {crowd.longest_silence:.1f} s. "
+            f"{crowd.bench.redis.info()['connected_clients']} connections. Of one core, Redis took "
+            f"{spent.redis_cpu / spent.seconds:.1%} and the workers {spent.workers_cpu / spent.seconds:.1%}."
         )
+        return rate
 
 
 @main.command()
