@@ -7,6 +7,7 @@ import os
 import re
 import secrets
 import shutil
+import socket
 import subprocess
 import tempfile
 import time
@@ -27,6 +28,8 @@ from sdgq.hashing import digest
 log = logging.getLogger(__name__)
 
 _LONGEST_SOCKET_PATH = 100
+_MOST_CLIENTS = 50_000
+"""Redis lowers it to the number of files that the system lets it open."""
 _INSTALL = {"apt": "sudo apt install redis-server", "dnf": "sudo dnf install valkey", "brew": "brew install valkey"}
 _INSTALL_ANYWHERE = "conda install -c conda-forge redis-server"
 
@@ -110,8 +113,10 @@ class LocalServer:
         return connection
 
     def _start(self) -> redis.Redis:
+        self._refuse_if_listening()
         network, logfile = self._settings(), self._folder / "redis.log"
         config = {"unixsocket": self._socket, "unixsocketperm": 600, "appendonly": "yes", "save": "", "port": 0}
+        config |= {"maxclients": _MOST_CLIENTS}
         if network:
             config |= {"bind": network["host"], "port": network["port"], "requirepass": network["password"]}
         lines = (f"{key} {json.dumps(str(value), ensure_ascii=False)}\n" for key, value in config.items())
@@ -132,6 +137,18 @@ class LocalServer:
             time.sleep(0.02)
         reason = " ".join(logfile.read_text().splitlines()[-2:])
         raise SdgqError(f"The local Redis did not start: {reason} Its log is {logfile}.")
+
+    def _refuse_if_listening(self) -> None:
+        """A server with too many clients hangs up as a dead one does, and a second must not write to its files."""
+        for _ in range(20):  # One that was just killed may listen for a moment more.
+            with socket.socket(socket.AF_UNIX) as probe:
+                if probe.connect_ex(str(self._socket)):
+                    return
+            time.sleep(0.1)
+        raise SdgqError(
+            "The local Redis is running, but refuses new connections. It may have all that it can take: "
+            "stop some workers, or raise `ulimit -Hn` and start it again."
+        )
 
     def _server(self) -> str:
         """From version 9 on, Valkey writes files that neither Redis nor an earlier Valkey reads."""
