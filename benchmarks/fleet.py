@@ -19,7 +19,7 @@ from sdgq.broker import rq
 from sdgq.broker.local import LocalServer
 from sdgq.broker.reading import Reader
 from sdgq.records import Identity
-from sdgq.routing import Requirements, StageWork, Work, WorkerStatus, cheapest_route, should_take
+from sdgq.routing import Requirements, StageWork, Work, WorkerStatus, cheapest_route, grouped, should_take
 from tests.support.endpoint import ScriptedEndpoint
 from tests.support.processes import own_home, until
 from tests.support.teachers import facts
@@ -147,15 +147,19 @@ def simulate(workers, jobs):
         WorkerStatus(name=str(n), identity=identity, concurrency=1, decode_rate=rate) for n, rate in enumerate(rates)
     ]
     ideal = jobs * work.generated / sum(rates)
+
+    def at(now, n):
+        left = max(0.0, ends[n] - now) * rates[n]
+        return statuses[n].model_copy(update={"backlog": Work(generated=left), "jobs": int(left > 0)})
+
     for name, routed in (("routing", True), ("first come, first served", False)):
         ends, asking, queued = [0.0] * workers, [(0.0, n) for n in range(workers)], jobs
+        summed_at = -1
         while queued:
             now, n = heapq.heappop(asking)
-            backlogs = (Work(generated=max(0.0, end - now) * rate) for end, rate in zip(ends, rates, strict=True))
-            others = (
-                c.model_copy(update={"backlog": b}) for c, b in zip(statuses, backlogs, strict=True) if c.name != str(n)
-            )
-            if not routed or rates[n] == max(rates) or should_take(statuses[n], list(others), work, queued):
+            if routed and now >= summed_at + 1:
+                summed_at, groups = now, grouped([at(now, other) for other in range(workers)])
+            if not routed or should_take(statuses[n], groups, work, queued):
                 queued, ends[n] = queued - 1, now + work.generated / rates[n]
             heapq.heappush(asking, (max(ends[n], now + 10), n) if ends[n] <= now else (ends[n], n))
         click.echo(f"{name}: {max(ends) / ideal:.2f} times the ideal {ideal:.0f} s")

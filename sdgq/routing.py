@@ -1,5 +1,7 @@
 """Estimates of where work finishes soonest. Pure: workers, the gateway and `status` all ask here."""
 
+import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -9,6 +11,8 @@ from sdgq.records import ABILITIES, Identity, Record
 HAND_OVER_SECONDS = 0.25
 """A job that changes workers waits about this long to be claimed."""
 _UNMEASURED_RATE = 100.0
+_ALIKE = 1.3
+"""The times of the workers in one group differ by less than this factor."""
 
 
 class Work(NamedTuple):
@@ -22,6 +26,9 @@ class Work(NamedTuple):
 
     def plus(self, other: "Work") -> "Work":
         return Work(self.prompt + other.prompt, self.generated + other.generated)
+
+
+UNKNOWN_JOB = Work(prompt=500, generated=250)
 
 
 class Requirements(Record):
@@ -60,6 +67,13 @@ class WorkerStatus(Record):
     """The runs that it cannot read or build. No other worker may count on it for those."""
     setback: str = ""
     """The error that it is waiting out, and for how long."""
+
+
+class Peers(NamedTuple):
+    """Workers that are so alike that one's status stands for all."""
+
+    status: WorkerStatus
+    size: int = 1
 
 
 class StageWork(NamedTuple):
@@ -145,7 +159,7 @@ def cheapest_route(
     return min(routes.values(), key=_seconds)
 
 
-def should_take(me: WorkerStatus, others: Sequence[WorkerStatus], work: Work, queued: int) -> bool:
+def should_take(me: WorkerStatus, others: Sequence[Peers], work: Work, queued: int) -> bool:
     """Take a job unless `others`, who can all run it, would get through all `queued` before I ended this one.
 
     The worker that would finish first always takes it, so a job is never left by all.
@@ -153,13 +167,31 @@ def should_take(me: WorkerStatus, others: Sequence[WorkerStatus], work: Work, qu
     if me.decode_rate is None and not me.jobs:
         return True  # It takes a first job to be measured.
     mine, sooner = finish_seconds(me, work), 0
-    for worker in others:
+    for status, size in others:
+        worker = _measured_or_like(me, status)
         first = finish_seconds(worker, work)
         if first < mine:
-            sooner += 1 + int((mine - first) / max(busy_seconds(worker, work), 1e-9))
+            sooner += size * (1 + int((mine - first) / max(busy_seconds(worker, work), 1e-9)))
         elif me.jobs and not worker.jobs and first < 1.5 * mine:
-            sooner += 1  # About as good, and idle.
+            sooner += size  # About as good, and idle.
     return sooner < queued
+
+
+def _measured_or_like(me: WorkerStatus, other: WorkerStatus) -> WorkerStatus:
+    """With a guess at their rates, slow workers would stand idle for those that have yet to get a first reply."""
+    if other.decode_rate or other.prompt_rate:
+        return other
+    return other.model_copy(update=me.model_dump(include={"decode_rate", "prompt_rate", "pace"}))
+
+
+def grouped(workers: Sequence[WorkerStatus]) -> list[Peers]:
+    """There are as many groups as the fleet has kinds and speeds, so no rare worker is lost among the common ones."""
+    groups = defaultdict(list)
+    for worker in workers:
+        kind = (worker.identity, worker.only_run, worker.leaves_alone, worker.accepting, bool(worker.jobs))
+        times = (busy_seconds(worker, UNKNOWN_JOB), finish_seconds(worker, UNKNOWN_JOB))
+        groups[kind, *(round(math.log(seconds, _ALIKE)) for seconds in times)].append(worker)
+    return [Peers(alike[0], len(alike)) for alike in groups.values()]
 
 
 def time_left(stages: Sequence[StageWork], jobs: float, workers: Sequence[WorkerStatus]) -> float | None:

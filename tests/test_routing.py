@@ -3,7 +3,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdgq.records import Identity
-from sdgq.routing import Requirements, StageWork, Work, WorkerStatus, cheapest_route, should_take, time_left, unmet
+from sdgq.routing import (
+    Peers,
+    Requirements,
+    StageWork,
+    Work,
+    WorkerStatus,
+    cheapest_route,
+    grouped,
+    should_take,
+    time_left,
+    unmet,
+)
 
 JOB = Work(generated=100)
 
@@ -45,15 +56,28 @@ def test_an_obstacle_names_what_is_lacking():
 
 
 def test_a_slow_worker_leaves_the_last_jobs_and_a_busy_one_does_not_hoard():
-    slow, fast = make_worker("slow", 1), make_worker("fast", 20)
+    slow, fast = make_worker("slow", 1), Peers(make_worker("fast", 20))
     assert should_take(slow, [fast], JOB, queued=50) and not should_take(slow, [fast], JOB, queued=5)
-    assert not should_take(make_worker("busy", 10, jobs=1), [make_worker("idle", 10)], JOB, queued=1)
+    assert not should_take(make_worker("busy", 10, jobs=1), [Peers(make_worker("idle", 10))], JOB, queued=1)
+
+
+def test_a_slow_worker_does_not_wait_for_those_that_are_not_yet_measured():
+    new = make_worker("new", 1, jobs=1, backlog=JOB).model_copy(update={"decode_rate": None, "prompt_rate": None})
+    assert should_take(make_worker("slow", 1), [Peers(new, 50)], JOB, queued=100)
+
+
+def test_a_group_counts_for_all_of_its_workers_and_hides_no_rare_one():
+    rare = [make_worker("fast", 200), make_worker("long", 10, context=8192), make_worker("judge", 10, "small")]
+    groups = grouped([make_worker(str(n), 10 + n / 500) for n in range(1000)] + rare)
+    assert len(groups) < 10 and sum(size for _, size in groups) == 1003 and all(Peers(one) in groups for one in rare)
+    slow = make_worker("slow", 1)
+    assert should_take(slow, groups, JOB, queued=13_000) and not should_take(slow, groups, JOB, queued=9_000)
 
 
 @given(st.lists(st.floats(0.1, 100), min_size=1, max_size=6), st.integers(1, 30))
 def test_some_idle_worker_always_takes_a_job(rates, queued):
     workers = [make_worker(str(n), rate) for n, rate in enumerate(rates)]
-    assert any(should_take(me, [other for other in workers if other is not me], JOB, queued) for me in workers)
+    assert any(should_take(me, [Peers(other) for other in workers if other is not me], JOB, queued) for me in workers)
 
 
 def test_time_left_is_the_work_over_the_fleets_rate():

@@ -6,6 +6,7 @@ import logging
 import re
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
 
 import redis
@@ -25,6 +26,8 @@ Client = Any
 
 OLDEST = (6, 2)
 """The first Redis with GETEX, and with a count for LPOP."""
+MOST_CALLS = 6
+"""At once, by one worker. Each takes a connection, of which Redis allows 10,000 unless it is told otherwise."""
 _PROBE = "sdgq:probe"
 _FULL = "Redis is out of memory. Raise its maxmemory, or make room with `sdgq rm RUN` or `sdgq cache clear`."
 _BUSY = "Redis is busy with a long script."
@@ -145,12 +148,13 @@ class RetryingRedis:
     def __init__(self, connection: redis.Redis) -> None:
         self.redis: Client = connection
         self.failed_at = -float("inf")
+        self.threads = ThreadPoolExecutor(MOST_CALLS)
 
     async def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         delay = 0.05
         while True:
             try:
-                return await asyncio.to_thread(function, *args, **kwargs)
+                return await asyncio.wrap_future(self.threads.submit(function, *args, **kwargs))
             except redis.RedisError as error:
                 if not is_passing(error):
                     raise

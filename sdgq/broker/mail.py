@@ -1,11 +1,13 @@
 """Messages between the gateway and workers. They pass through Redis, so a worker needs no open port."""
 
 import asyncio
+import contextlib
 import json
 from collections.abc import Callable
 from typing import Literal
 
 from pydantic import ValidationError
+from redis import RedisError
 
 from sdgq.broker.connection import RetryingRedis
 from sdgq.files.text import mend_surrogates
@@ -13,6 +15,8 @@ from sdgq.records import Record
 from sdgq.teachers.protocol import Reply, Request
 
 _UNREAD_SECONDS = 60
+_WAIT_SECONDS = 5
+"""Well within the timeout of the socket."""
 
 
 class GatewayMessage(Record):
@@ -38,11 +42,14 @@ class Mailbox:
 
     async def serve(self, deliver: Callable[[GatewayMessage], None]) -> None:
         """Send and receive until cancelled."""
-        async with asyncio.TaskGroup() as group:
-            group.create_task(self._send_all())
-            while True:
-                for message in await self._connection.call(self._receive):
-                    deliver(message)
+        try:
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self._send_all())
+                while True:
+                    for message in await self._connection.call(self._receive):
+                        deliver(message)
+        finally:
+            self._connection.threads.submit(self._end_wait)
 
     async def flush(self) -> None:
         await self._outgoing.join()
@@ -63,8 +70,13 @@ class Mailbox:
                 pipeline.expire(_key(to), _UNREAD_SECONDS)
             pipeline.execute()
 
+    def _end_wait(self) -> None:
+        """The thread that waits for a message cannot be cancelled, and would hold up the process's exit."""
+        with contextlib.suppress(RedisError):
+            self._push([(self.name, GatewayMessage(id="", kind="cancel"))])
+
     def _receive(self) -> list[GatewayMessage]:
-        first = self._connection.redis.blpop([_key(self.name)], timeout=0.5)
+        first = self._connection.redis.blpop([_key(self.name)], timeout=_WAIT_SECONDS)
         rest = first and self._connection.redis.lpop(_key(self.name), 1000)
         return [message for raw in ([first[1], *(rest or [])] if first else []) if (message := _parse(raw))]
 

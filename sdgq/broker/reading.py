@@ -24,11 +24,10 @@ from sdgq.records import (
     StoredRun,
     Usage,
 )
-from sdgq.routing import Work
+from sdgq.routing import UNKNOWN_JOB, Work
 
 _PAGE = 100
 _SILENT_SUBMIT_SECONDS = 15
-UNKNOWN_JOB = Work(prompt=500, generated=250)
 
 
 class QueueState(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 from redis import Redis
+from redis.commands.core import Script
 
 from sdgq.broker import rq
 from sdgq.records import JobInput, Record
@@ -27,7 +28,9 @@ RUN_KEYS = (
 _JOB_INPUT: TypeAdapter[JobInput] = TypeAdapter(JobInput)
 _FILES = ("prelude", "rq", "jobs", "runs", "main")
 """Each uses what those before it define."""
-_SCRIPT = b"".join((files("sdgq.broker") / "lua" / f"{name}.lua").read_bytes() for name in _FILES)
+_SOURCE = b"".join((files("sdgq.broker") / "lua" / f"{name}.lua").read_bytes() for name in _FILES)
+_SCRIPT = Script(Redis(), _SOURCE)
+"""Made once, since that hashes its source. Each call names its own client."""
 
 
 def key(run: str, name: str = "") -> str:
@@ -37,7 +40,7 @@ def key(run: str, name: str = "") -> str:
 def step(redis: Redis, run: str, function: str, /, *blobs: bytes, **arguments: object) -> Any:
     """Call Lua's `steps.<function>(arguments, *blobs)` on one run."""
     named = json.dumps(arguments, ensure_ascii=False)
-    return redis.register_script(_SCRIPT)(args=[function, run, rq.timestamp(), named, *blobs])
+    return _SCRIPT(args=[function, run, rq.timestamp(), named, *blobs], client=redis)
 
 
 def pack(record: Record) -> bytes:

@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 from redis import RedisError
 
-from sdgq.broker import rq
+from sdgq.broker import fleet, rq
 from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.jobs import ClaimedJob, Jobs, Report
 from sdgq.broker.mail import Mailbox
@@ -28,8 +28,6 @@ from sdgq.worker.rates import RateTracker
 from sdgq.worker.selector import JobSelector
 from sdgq.worker.settings import Settings
 
-_IDLE_SECONDS = 0.2
-
 
 class Worker:
     def __init__(
@@ -41,7 +39,7 @@ class Worker:
         """Hears `alone` when a job that has killed workers begins, and `ended` when any job is over."""
         self._connection, self._teacher, self._settings = connection, teacher, settings
         self._jobs = Jobs(connection.redis, self.name, lease)
-        self._heartbeat = rq.Heartbeat(self.name, connection.redis)
+        self._heartbeat = rq.Heartbeat(self.name, connection.redis, lease / 8)
         self._selector = JobSelector(connection, self._jobs, self.status)
         self._rates = RateTracker(teacher.meter)
         self._log = ActivityLog(quiet=settings.only_run is not None)
@@ -51,7 +49,8 @@ class Worker:
         self._context = WorkerContext(
             connection, self._jobs, self._teacher_for, self.status, self._selector.others, self._changed.set
         )
-        self._draining = self._stopping = self._clearing = False
+        self._draining = self._clearing = False
+        self._stopping = asyncio.Event()
         self._failure: BaseException | None = None
         self._finished = self._failed = 0
         self._working_seconds = 0.0
@@ -63,7 +62,7 @@ class Worker:
 
     def stop(self) -> None:
         """End now, and hand the jobs back."""
-        self._stopping = True
+        self._stopping.set()
         self.drain()
 
     def _teacher_for(self, spec: RunSpec) -> Teacher:
@@ -91,20 +90,18 @@ class Worker:
         return status.model_copy(update=self._rates.read())
 
     async def run(self) -> None:
-        await self._connection.call(self._heartbeat.remove_dead_workers)
         await self._send_heartbeat()
-        background = [
+        background: list[asyncio.Task[object]] = [
             asyncio.create_task(self._send_heartbeats()),
             asyncio.create_task(self._mailbox.serve(self._gateway.deliver)),
+            asyncio.create_task(self._stopping.wait()),
         ]
         working = asyncio.create_task(self._work())
         try:
-            pending = {working, *background}
             # `_work` may be waiting for a Redis that is away, and must not hold up a stop.
-            while len(pending) == 3 and not self._stopping:
-                done, pending = await asyncio.wait(pending, timeout=0.1, return_when=asyncio.FIRST_COMPLETED)
-                for task in done:
-                    task.result()
+            done, _ = await asyncio.wait([working, *background], return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                task.result()
         finally:
             working.cancel()
             await self._shut_down(background)
@@ -123,7 +120,7 @@ class Worker:
             if is_idle and self._settings.burst and not self._selector.unfinished:
                 return
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), _IDLE_SECONDS)
+                await asyncio.wait_for(self._changed.wait(), fleet.pause(self._heartbeat.fleet_size))
 
     def _has_room(self) -> bool:
         if self._draining or self._heartbeat.suspended:
@@ -168,7 +165,7 @@ class Worker:
         if not task.cancelled() and task.exception():
             self._failure = self._failure or task.exception()
             self.stop()
-        if self._stopping:
+        if self._stopping.is_set():
             return  # `_shut_down` gives back what is still held.
         execution = self.held.pop(task)
         self.on_event("ended")
@@ -180,16 +177,13 @@ class Worker:
 
     async def _send_heartbeats(self) -> None:
         while True:
-            await asyncio.sleep(self._jobs.lease / 8)
+            await asyncio.sleep(self._heartbeat.interval)
             await self._send_heartbeat()
 
     async def _send_heartbeat(self) -> None:
         call = self._connection.call
-        lost = await call(self._renew, self._reports())
-        counts = (self._finished, self._failed, self._working_seconds)
         self._log.tick(status := self.status(), self._finished, self._failed)
-        await call(self._heartbeat.send, status, self._selector.queues, *counts)
-        commands = await call(self._heartbeat.commands)
+        lost, commands = await call(self._beat, status, self._reports())
         stopped = {command.get("job_id") for command in commands}
         for task, execution in list(self.held.items()):
             claim = execution.claim
@@ -200,7 +194,17 @@ class Worker:
                 task.cancel()
         if any(command["command"] == "shutdown" for command in commands):
             self.drain()
-        await call(self._reap_expired)
+        if self._heartbeat.has_turn:
+            await call(self._reap_expired)
+            await call(self._count_fleet)
+
+    def _beat(
+        self, status: WorkerStatus, reports: list[tuple[ClaimedJob, Report]]
+    ) -> tuple[list[ClaimedJob], list[dict[str, str]]]:
+        """The claims that are no longer ours, and RQ's commands."""
+        lost = self._renew(reports)
+        self._heartbeat.send(status, self._selector.queues, self._finished, self._failed, self._working_seconds)
+        return lost, self._heartbeat.commands()
 
     def _reports(self) -> list[tuple[ClaimedJob, Report]]:
         unanswered = self._teacher.meter.unanswered / max(1, self._demand())
@@ -218,8 +222,14 @@ class Worker:
         for run in self._jobs.active_runs():
             self._jobs.reap_expired(run, reap=settled)
 
-    async def _shut_down(self, background: list[asyncio.Task[None]]) -> None:
-        self._stopping = True
+    def _count_fleet(self) -> None:
+        workers = rq.workers(self._connection.redis)
+        fleet.summarize(self._connection.redis, workers)
+        if len(workers) < self._heartbeat.fleet_size:
+            self._heartbeat.remove_dead_workers()
+
+    async def _shut_down(self, background: list[asyncio.Task[object]]) -> None:
+        self._stopping.set()
         tasks = [*self.held, *self._gateway.serving.values()]
         for task in tasks:
             task.cancel()

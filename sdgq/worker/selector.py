@@ -4,17 +4,17 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from sdgq.broker import rq
+from sdgq.broker import fleet
 from sdgq.broker.budget import may_start_job
 from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.jobs import Jobs
 from sdgq.broker.queues import requirements_of
 from sdgq.broker.reading import QueueState, Reader
-from sdgq.routing import Requirements, WorkerStatus, should_take, unmet
+from sdgq.routing import Peers, Requirements, WorkerStatus, should_take, unmet
 from sdgq.worker.catalog import Catalog, Run
 
-_PLENTY_PER_WORKER = 200
-"""With this many jobs waiting for each worker, none need ask whether another would be sooner."""
+_FLEET_SECONDS = 0.5
+"""A status changes only with a heartbeat."""
 
 
 class _Option(NamedTuple):
@@ -35,18 +35,18 @@ class JobSelector:
         self._jobs = jobs
         self._status = status
         self.catalog = Catalog(connection)
-        self._fleet: list[WorkerStatus] = []
+        self._fleet: list[Peers] = []
         self._fleet_read_at = -float("inf")
         self._served_at: dict[str, float] = {}
 
     def others(self) -> list[WorkerStatus]:
-        """The other workers, as last read."""
-        return self._fleet
+        """The other workers, as last read. In a large fleet, one stands for all that are like it."""
+        return [peers.status for peers in self._fleet]
 
     async def choose(self) -> tuple[QueueState, Run] | None:
         """Of the runs with a job for this worker, the one with the fewest running, so that none is starved."""
         options, me = [], self._status()
-        queues = await self._connection.call(self._read_queues, me.only_run)
+        queues = await self._connection.call(self._read_queues, me)
         self.catalog.keep_only([waiting.run for waiting in queues])
         for waiting in queues:
             if run := await self.catalog.get(waiting.run):
@@ -73,28 +73,25 @@ class JobSelector:
         runs = {waiting.run for waiting, _, _ in able}
         runs |= {w.run for w, _, need in options if any(not unmet(me, Requirements(model=m)) for m in need.not_models)}
         coming = any(
-            waiting.running or (waiting.queued and any(not unmet(worker, need) for worker in self._fleet))
+            waiting.running or (waiting.queued and any(not unmet(worker, need) for worker in self.others()))
             for waiting, _, need in options
             if waiting.run in runs
         )
         return coming or any(waiting.queued for waiting, _, _ in able)
 
-    def _read_queues(self, only_run: str | None) -> list[QueueState]:
+    def _read_queues(self, me: WorkerStatus) -> list[QueueState]:
         redis = self._connection.redis
-        runs = [run for run in self._jobs.active_runs() if only_run in (None, run)]
+        runs = [run for run in self._jobs.active_runs() if me.only_run in (None, run)]
         queues = [waiting for run in runs for waiting in Reader(redis, run).waiting()]
-        # Every worker reads every other's status, so a large fleet does it less often, and only near a queue's end.
-        age, size = time.monotonic() - self._fleet_read_at, len(self._fleet) + 1
-        near_end = any(0 < waiting.queued < _PLENTY_PER_WORKER * size for waiting in queues)
-        if queues and age > max(0.25, size / 50) * (1 if near_end else 20):
-            me = self._status().name
-            self._fleet, self._fleet_read_at = ([c for c in rq.workers(redis) if c.name != me], time.monotonic())
+        is_stale = time.monotonic() - self._fleet_read_at > _FLEET_SECONDS
+        if is_stale and any(waiting.queued for waiting in queues):
+            self._fleet, self._fleet_read_at = fleet.peers_of(redis, me.name), time.monotonic()
         return queues
 
     def _is_mine(self, waiting: QueueState, need: Requirements) -> bool:
         rivals = [
-            worker
-            for worker in self._fleet
+            Peers(worker, size)
+            for worker, size in self._fleet
             if worker.accepting and worker.only_run in (None, waiting.run) and not unmet(worker, need)
         ]
         return should_take(self._status(), rivals, waiting.work, waiting.queued)

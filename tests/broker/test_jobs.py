@@ -115,7 +115,8 @@ def test_an_interrupted_submit_continues(bench):
 async def test_rm_leaves_only_the_replies(bench):
     await bench.worker(ScriptedTeacher(able())).run()
     bench.session.runs.remove(bench.reader.run)
-    assert {name.rsplit(b":", 1)[0] for name in bench.redis.keys()} == {b"sdgq:reply:1"}  # noqa: SIM118 (Redis's KEYS)
+    lasting = [name for name in bench.redis.scan_iter() if bench.redis.ttl(name) not in (-2, 0, 1)]
+    assert {name.rsplit(b":", 1)[0] for name in lasting} == {b"sdgq:reply:1"}
 
 
 def test_a_submit_removes_no_run_however_old(bench):

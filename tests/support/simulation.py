@@ -118,7 +118,7 @@ def simulate(reader, redis, script):
 
     with (
         mock.patch.multiple("time", monotonic=lambda: clock.now, perf_counter=lambda: clock.now),
-        mock.patch("sdgq.worker.daemon._IDLE_SECONDS", LOOK_EVERY),
+        mock.patch("sdgq.broker.fleet._SHORTEST_PAUSE", LOOK_EVERY),
         mock.patch("sdgq.broker.mail.Mailbox.serve", lambda *_: asyncio.Event().wait()),
         asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(clock)) as runner,
     ):
