@@ -2,12 +2,15 @@
 
 import asyncio
 import contextlib
+import gc
 import multiprocessing
+import sys
 import time
 from typing import NamedTuple
 
 import psutil
 
+from sdgq.broker import fleet
 from sdgq.broker.connection import RetryingRedis, client
 from sdgq.broker.local import LocalServer
 from sdgq.broker.rq import LEASE_SECONDS
@@ -59,10 +62,13 @@ class Crowd:
         self.lost = set()
         """The jobs whose leases were seen to have run out."""
         self.longest_silence = 0.0
+        """Of a worker with a job, during the last `watch`."""
+        self.lease = LEASE_SECONDS
 
     def start(self, workers, request_seconds, over):
         """They join evenly in `over` seconds, as the jobs of a fleet that has run for a while end evenly."""
         url, count = f"redis://:{self._password}@127.0.0.1:{self._port}", -(-workers // _TO_A_PROCESS)
+        self.lease = LEASE_SECONDS * fleet.stretch(workers)
         for first in range(count):
             delays = [over * n / workers for n in range(first, workers, count)]
             process = multiprocessing.get_context("fork").Process(target=_serve, args=(url, delays, request_seconds))
@@ -77,7 +83,7 @@ class Crowd:
 
     def watch(self, seconds, run=""):
         """What is spent in that time. It looks at the run's leases twice a second."""
-        before = self.spent()
+        before, self.longest_silence = self.spent(), 0.0
         while (left := before.seconds + seconds - time.monotonic()) > 0:
             time.sleep(min(left, 0.5))
             self._check_leases(run)
@@ -90,7 +96,7 @@ class Crowd:
             (seconds, microseconds), oldest, reaped = pipeline.execute()
         self.lost.update(reaped)
         for _, ends in oldest:
-            self.longest_silence = max(self.longest_silence, seconds + microseconds / 1e6 - ends + LEASE_SECONDS)
+            self.longest_silence = max(self.longest_silence, seconds + microseconds / 1e6 - ends + self.lease)
 
 
 @contextlib.contextmanager
@@ -114,4 +120,7 @@ def _serve(url, delays, request_seconds):
     async def all_work():
         await asyncio.gather(*map(work, delays))
 
+    # Hundreds of threads that each ask for the GIL every 5 ms are a cost of sharing a process, which no fleet has.
+    sys.setswitchinterval(1)
+    gc.freeze()
     asyncio.run(all_work())

@@ -84,8 +84,8 @@ def enqueue(jobs):
 def cost(workers, jobs):
     """What Redis spends on a worker that is idle, on one that holds a job, and on a `grounded` job of six spans."""
     with fresh_crowd() as crowd:
-        crowd.start(workers, request_seconds=3600, over=5)
-        crowd.watch(10)
+        crowd.start(workers, request_seconds=3600, over=workers / 50)
+        crowd.watch(workers / 50 + 10)
         click.echo(f"An idle worker, each second: {_each(crowd.watch(10), 10 * workers)}.")
         run = crowd.bench.submit(crowd.bench.write("depot.md", facts(workers, per_section=1)))
         until(lambda: not run.progress().queued)
@@ -124,12 +124,13 @@ def _rate(workers, seconds):
     with fresh_crowd() as crowd:
         run = crowd.bench.submit(crowd.bench.write("depot.md", facts(5 * workers, per_section=1)))
         crowd.start(workers, seconds / REQUESTS_PER_SENTENCE, over=seconds)
-        crowd.watch(seconds + 2, run.run)
+        crowd.watch(seconds + 10, run.run)
         before, spent = run.progress().finished, crowd.watch(2 * seconds, run.run)
         rate = (run.progress().finished - before) / spent.seconds
         click.echo(
             f"{workers} workers: {rate:.2f} jobs a second, {rate * seconds / workers:.1%} of their teachers' rate. "
-            f"{len(crowd.lost)} leases lost; the longest silence was {crowd.longest_silence:.1f} s. "
+            f"{len(crowd.lost)} leases of {crowd.lease:.0f} s lost; "
+            f"the longest silence was {crowd.longest_silence:.1f} s. "
             f"{crowd.bench.redis.info()['connected_clients']} connections. Of one core, Redis took "
             f"{spent.redis_cpu / spent.seconds:.1%} and the workers {spent.workers_cpu / spent.seconds:.1%}."
         )

@@ -11,8 +11,11 @@ from sdgq.routing import Peers, WorkerStatus, grouped
 SMALL_FLEET = 32
 """Up to so many workers read each other's status, which is a second fresher than a summary."""
 _SUMMARY = "sdgq:fleet:summary"
-_LOOKS_A_SECOND = 200
 _SHORTEST_PAUSE = 0.2
+_CALLS_A_SECOND = 200
+"""A fleet sends about so many heartbeats, and looks for jobs so often, until it reaches `_LONGEST_PAUSE`."""
+_LONGEST_PAUSE = 5.0
+"""Below `LEASE_SECONDS`, within which the gateway expects a sign of a request, and a summary must be renewed."""
 
 
 class _Summary(Record):
@@ -20,8 +23,17 @@ class _Summary(Record):
 
 
 def pause(workers: int) -> float:
-    """The seconds between two looks of a worker that finds no job. A large fleet looks no more often than a small."""
-    return max(_SHORTEST_PAUSE, workers / _LOOKS_A_SECOND)
+    """The seconds between two looks of a worker that finds no job."""
+    return max(_SHORTEST_PAUSE, _spacing(workers))
+
+
+def stretch(workers: int) -> float:
+    """How many times longer than usual a lease lasts, and with it the second between two heartbeats."""
+    return max(1.0, _spacing(workers))
+
+
+def _spacing(workers: int) -> float:
+    return min(workers / _CALLS_A_SECOND, _LONGEST_PAUSE)
 
 
 def summarize(redis: Client, workers: Sequence[WorkerStatus]) -> None:

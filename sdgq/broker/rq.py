@@ -26,7 +26,7 @@ from rq.worker import BaseWorker
 from sdgq.routing import WorkerStatus
 
 LEASE_SECONDS = 8.0
-"""A worker that is silent for so long is taken for dead."""
+"""A worker that is silent for so long is taken for dead. A large fleet allows longer: see `fleet.stretch`."""
 _TURN = "sdgq:fleet:turn"
 _HEARTBEAT = (files("sdgq.broker") / "lua" / "heartbeat.lua").read_bytes()
 _STATUSES = """
@@ -77,9 +77,13 @@ class Heartbeat(BaseWorker):
         self.fleet_size = 1
         self.has_turn = False
         """Whether this worker is the one, in this `interval`, to do what is needed once for the whole fleet."""
-        self.interval = interval
+        self.stretch, self._interval = 1.0, interval
         self._script = connection.register_script(_HEARTBEAT)
         self._commands = connection.pubsub(ignore_subscribe_messages=True)
+
+    @property
+    def interval(self) -> float:
+        return self._interval * self.stretch
 
     def _set_connection(self, connection: Redis) -> Redis:
         """RQ would raise the socket's timeout to minutes, and a cut link would then go unnoticed."""
@@ -96,7 +100,7 @@ class Heartbeat(BaseWorker):
         flat, started = json.dumps(list(map(str, chain(*fields.items())))), time.perf_counter()
         suspended, self.fleet_size, has_turn = self._script(
             keys=[self.key, self.executions_key, WORKERS_SUSPENDED, _TURN, *sets],
-            args=[int(LEASE_SECONDS), int(1000 * self.interval), status.model_dump_json(), flat],
+            args=[int(LEASE_SECONDS * self.stretch), int(1000 * self.interval), status.model_dump_json(), flat],
         )
         self.round_trip = time.perf_counter() - started
         self.suspended, self.has_turn = bool(suspended), bool(has_turn)

@@ -37,7 +37,7 @@ class Worker:
         self.held: dict[asyncio.Task[bool], Execution] = {}
         self.on_event: Callable[[str], None] = lambda event: None
         """Hears `alone` when a job that has killed workers begins, and `ended` when any job is over."""
-        self._connection, self._teacher, self._settings = connection, teacher, settings
+        self._connection, self._teacher, self._settings, self._lease = connection, teacher, settings, lease
         self._jobs = Jobs(connection.redis, self.name, lease)
         self._heartbeat = rq.Heartbeat(self.name, connection.redis, lease / 8)
         self._selector = JobSelector(connection, self._jobs, self.status)
@@ -182,6 +182,9 @@ class Worker:
 
     async def _send_heartbeat(self) -> None:
         call = self._connection.call
+        # Set before the renewal, so that the wait which follows is the one that the leases allow for.
+        self._heartbeat.stretch = fleet.stretch(self._heartbeat.fleet_size)
+        self._jobs.lease = self._lease * self._heartbeat.stretch
         self._log.tick(status := self.status(), self._finished, self._failed)
         lost, commands = await call(self._beat, status, self._reports())
         stopped = {command.get("job_id") for command in commands}

@@ -10,6 +10,7 @@ from sdgq.broker.connection import MOST_CALLS, RetryingRedis, client
 from sdgq.broker.jobs import Jobs
 from sdgq.broker.local import LocalServer
 from sdgq.broker.mail import Mailbox
+from sdgq.broker.script import key
 from sdgq.errors import SdgqError
 from sdgq.records import Identity
 from sdgq.routing import WorkerStatus
@@ -86,6 +87,21 @@ async def test_an_idle_worker_looks_less_often_in_a_large_fleet(bench, monkeypat
     monkeypatch.setattr(asyncio, "wait_for", wait_for)
     await worker.run()
     assert pauses[0] == 5 and fleet.pause(1) == 0.2
+
+
+@pytest.mark.parametrize(("others", "interval"), [(99, 1), (599, 3), (1999, 5)])
+async def test_leases_grow_with_the_time_between_heartbeats(bench, others, interval):
+    reader, worker = bench.numbers(16), bench.worker(ScriptedTeacher(lambda _: asyncio.Event().wait()))
+    join(bench, others)
+    await worker._send_heartbeat()
+    await worker._claim()
+    assert worker._heartbeat.interval == 1  # Its lease is still the short one.
+    before = bench.redis.time()[0]
+    await worker._send_heartbeat()
+    assert worker._heartbeat.interval == interval
+    assert bench.redis.zscore(key(reader.run, "leases"), "0") >= before + 8 * interval
+    assert bench.redis.ttl(worker._heartbeat.key) > 8 * (interval - 1)
+    await worker._shut_down([])
 
 
 async def test_a_worker_on_many_cores_opens_few_connections(bench, monkeypatch):
