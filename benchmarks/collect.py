@@ -21,6 +21,7 @@ from sdgq.records import (
     Progress,
     Row,
     RunSpec,
+    Span,
     StoredRun,
 )
 
@@ -38,7 +39,9 @@ def made_up_run(rows: int) -> StoredRun:
             text = " ".join(" ".join(sentence) + "." for sentence in sentences)
             made = [row_from(sentence, text) for sentence in sentences]
             made.append(made[-1].model_copy(update={"question": f"And {made[-1].question}"}))
-            yield Outcome(ChunkInput(leaf="words", source=f"{number // 100}.md", text=text), (JobResult(rows=made),))
+            spans = [Span(*row.evidence, "prose", text[slice(*row.evidence)]) for row in made[:-1]]
+            chunk = ChunkInput(leaf="words", source=f"{number // 100}.md", text=text, spans=spans)
+            yield Outcome(chunk, (JobResult(rows=made),))
 
     spec = RunSpec(pipeline="grounded", pipelines={}, leaves=(Leaf(name="words", kind="knowledge"),))
     return StoredRun(spec, Progress(run="made-up"), outcomes)
@@ -62,12 +65,12 @@ def write(rows: int, options: DatasetOptions) -> dict[str, int]:
 
 def measure(rows: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
-        start = time.perf_counter()
+        start = time.process_time()
         kept = write(rows, DatasetOptions(output=Path(folder, "out"), test_size=0.1))
-        seconds = time.perf_counter() - start
+        seconds = time.process_time() - start
         report = Path(folder, "out/report.html").stat().st_size / 2**20
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return f"{rows:>9,} rows: {seconds:6.1f} s, {peak:5.0f} MB at most, report {report:.1f} MB, kept {kept}"
+    return f"{rows:>9,} rows: {seconds:6.1f} s of CPU, {peak:5.0f} MB at most, report {report:.1f} MB, kept {kept}"
 
 
 if __name__ == "__main__":
