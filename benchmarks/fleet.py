@@ -26,7 +26,6 @@ from tests.support.teachers import facts
 
 SPEEDS = (1, 1, 4, 20)
 REQUESTS_PER_JOB = 16
-REQUESTS_PER_SENTENCE = 1
 FIRST_COME = "import sdgq.worker.selector as c; c.should_take = lambda *_: True; import sdgq.cli; sdgq.cli.main()"
 
 
@@ -110,7 +109,7 @@ def _each(spent, count):
 
 @main.command()
 @click.option("--workers", default=1000)
-@click.option("--seconds", default=30.0, help="What the teacher takes for a job.")
+@click.option("--seconds", default=40.0, help="What the teacher takes for a job.")
 @click.option("--rounds", default=3)
 def scale(workers, seconds, rounds):
     """The rate of that many workers against that of a tenth of them, by turns, and the leases that they lose."""
@@ -120,12 +119,12 @@ def scale(workers, seconds, rounds):
 
 
 def _rate(workers, seconds):
-    """A job is a section of one sentence. The workers join in one job's time, and are then timed for two."""
+    """A job is one sentence and one request. The workers join in one job's time, and are then timed for another."""
     with fresh_crowd() as crowd:
-        run = crowd.bench.submit(crowd.bench.write("depot.md", facts(5 * workers, per_section=1)))
-        crowd.start(workers, seconds / REQUESTS_PER_SENTENCE, over=seconds)
-        crowd.watch(seconds + 10, run.run)
-        before, spent = run.progress().finished, crowd.watch(2 * seconds, run.run)
+        run = crowd.bench.submit(crowd.bench.write("depot.md", facts(4 * workers, per_section=1)))
+        crowd.start(workers, seconds, over=seconds)
+        crowd.watch(seconds + 5, run.run)
+        before, spent = run.progress().finished, crowd.watch(seconds, run.run)
         rate = (run.progress().finished - before) / spent.seconds
         click.echo(
             f"{workers} workers: {rate:.2f} jobs a second, {rate * seconds / workers:.1%} of their teachers' rate. "

@@ -15,8 +15,8 @@ from sdgq.records import Record
 from sdgq.teachers.protocol import Reply, Request
 
 _UNREAD_SECONDS = 60
-_WAIT_SECONDS = 5
-"""Well within the timeout of the socket."""
+_WAIT_SECONDS = 10
+"""Within the timeout of the socket."""
 
 
 class GatewayMessage(Record):
