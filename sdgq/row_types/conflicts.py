@@ -13,6 +13,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sdgq.text.commands import inline_code
 from sdgq.text.language import Language
@@ -22,6 +23,8 @@ _LONGEST_QUESTION = 12
 """In words that carry facts. A longer one is matched only with its like."""
 _MOST_COMPARED = 8
 """Of the claims with one key. Look-alike pages fill a bucket, and this keeps the time linear."""
+_PARTS = 16
+"""Sorting keys takes ten times their size, and a row has about ten, so they are sorted a part at a time."""
 _VERSION = re.compile(
     r"(?i)\b(?:v|version |release )\d+(?:\.[\dx]+)*\b|(?<=[^\W\d][ /_-])\d+(?:\.[\dx]+)+\b|^\d+\.[\dx.]+(?=/)"
 )
@@ -110,18 +113,26 @@ def _rivals(count: int, claim_at: Callable[[int], Claim]) -> list[tuple[int, int
 
 def _buckets(count: int, claim_at: Callable[[int], Claim]) -> Iterator[list[int]]:
     """The positions that share a key, where they are of several documents. Flat arrays keep the memory small."""
-    keys, positions, documents = array("q"), array("q"), array("q")
+    keys, ends, documents = array("q"), array("q"), array("q")
     for position in range(count):
-        for key in set(_keys(claim := claim_at(position))):
-            keys.append(key)
-            positions.append(position)
-            documents.append(hash(claim.document))
+        keys.extend(set(_keys(claim := claim_at(position))))
+        ends.append(len(keys))
+        documents.append(hash(claim.document))
+    parts = np.asarray(keys).astype(np.uint8) % _PARTS
+    for part in range(_PARTS):
+        places = np.flatnonzero(parts == part)
+        positions = np.searchsorted(ends, places, side="right")
+        yield from _shared(np.asarray(keys)[places], positions, np.asarray(documents)[positions])
+
+
+def _shared(keys: NDArray[np.int64], positions: NDArray[np.intp], documents: NDArray[np.int64]) -> Iterator[list[int]]:
+    if not len(keys):
+        return
     order = np.argsort(keys, kind="stable")
-    starts = np.flatnonzero(np.diff(np.asarray(keys)[order], prepend=0))
-    ends, of = [*starts[1:], len(order)], np.asarray(documents)[order]
-    if len(starts):
-        for n in np.flatnonzero(np.minimum.reduceat(of, starts) != np.maximum.reduceat(of, starts)):
-            yield np.asarray(positions)[order[starts[n] : ends[n]]].tolist()
+    starts = np.append(0, np.flatnonzero(np.diff(keys[order])) + 1)
+    ends, of = np.append(starts[1:], len(order)), documents[order]
+    for n in np.flatnonzero(np.minimum.reduceat(of, starts) != np.maximum.reduceat(of, starts)):
+        yield positions[order[starts[n] : ends[n]]].tolist()
 
 
 def _keys(claim: Claim) -> Iterator[int]:

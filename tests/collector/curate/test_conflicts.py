@@ -1,7 +1,9 @@
 import json
+import tracemalloc
 
 import pytest
 
+from sdgq.row_types import conflicts as search
 from tests.support.teachers import able, facts, sentence
 
 SIZE = "A Tessel volume holds at most {} TB."
@@ -84,3 +86,14 @@ async def test_other_things_and_the_same_answer_are_no_conflict(bench, first, se
 async def test_a_row_target_is_met_and_teaches_neither_though_it_asks_only_one(bench, seed):
     rows, _ = await run(bench, SIZE.format(1), SIZE.format(16), rows=7, seed=seed)
     assert not rows and len(bench.rows) == 7
+
+
+def test_the_search_takes_little_more_memory_than_its_keys(monkeypatch):
+    def claim_at(position):
+        return search.Claim("leaf", str(position), "", None, "")
+
+    monkeypatch.setattr(search, "_keys", lambda claim: range(first := int(claim.source) % 9999 * 10, first + 10))
+    tracemalloc.start()
+    buckets, peak = list(search._buckets(10_000, claim_at)), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert buckets == [[0, 9999]] * 10 and peak < 25 * 100_000
