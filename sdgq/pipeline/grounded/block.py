@@ -50,6 +50,9 @@ class QABlock(Block):
     def targets(self, row: Columns, wording: int, job: Job) -> list[Target]:
         return targets_of(row, wording, job)
 
+    def violation(self, candidate: Candidate, is_quoted: bool, job: Job) -> Violation | None:
+        return checks.by_rules(candidate, is_quoted)
+
     async def ask_in_turns(self, rows: list[Columns], job: Job) -> list[Candidate]:
         """A fact has one wording a turn, so that each can be told of those before it."""
         kept: list[Candidate] = []
@@ -93,7 +96,7 @@ class QABlock(Block):
         async def one(number: int) -> list[Candidate]:
             written = await writing.write(self.prompt, groups[number], states, job)
             job.advance(share * len(written) / 2)
-            own = [_by_rules(target, result, job, is_quoted) for target, result in written]
+            own = [self._by_rules(target, result, job, is_quoted) for target, result in written]
             if number:
                 await compared[number - 1].wait()
             twins.extend(mark_repeats(own, standing))
@@ -107,13 +110,12 @@ class QABlock(Block):
         candidates = [candidate for own in await gather(map(one, range(len(groups)))) for candidate in own]
         return candidates, {candidate.target.place for twin, candidate in twins if share_row(twin, candidate)}
 
-
-def _by_rules(target: Target, result: Draft | Violation, job: Job, is_quoted: bool) -> Candidate:
-    if isinstance(result, Violation):
-        return Candidate(target, Draft("", ""), target.row, qa_context(target.row, job), violation=result)
-    candidate = candidate_of(target, result, job, is_quoted)
-    candidate.violation = checks.by_rules(candidate, is_quoted)
-    return candidate
+    def _by_rules(self, target: Target, result: Draft | Violation, job: Job, is_quoted: bool) -> Candidate:
+        if isinstance(result, Violation):
+            return Candidate(target, Draft("", ""), target.row, qa_context(target.row, job), violation=result)
+        candidate = candidate_of(target, result, job, is_quoted)
+        candidate.violation = self.violation(candidate, is_quoted, job)
+        return candidate
 
 
 def quotes_answers(job: Job) -> bool:
