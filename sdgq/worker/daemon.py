@@ -233,7 +233,7 @@ class Worker:
 
     async def _shut_down(self, background: list[asyncio.Task[object]]) -> None:
         self._stopping.set()
-        tasks = [*self.held, *self._gateway.serving.values()]
+        tasks: list[asyncio.Task[object]] = [*self.held, *self._gateway.serving.values()]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
