@@ -10,10 +10,8 @@ from typing import NamedTuple
 
 import psutil
 
-from sdgq.broker import fleet
 from sdgq.broker.connection import RetryingRedis, client
 from sdgq.broker.local import LocalServer
-from sdgq.broker.rq import LEASE_SECONDS
 from sdgq.broker.script import key
 from sdgq.records import Identity, Usage
 from sdgq.teachers.protocol import Meter, Reply
@@ -61,14 +59,12 @@ class Crowd:
         self.bench, self.processes = Bench(folder, LocalServer().open()), []
         self.lost = set()
         """The jobs whose leases were seen to have run out."""
-        self.longest_silence = 0.0
-        """Of a worker with a job, during the last `watch`."""
-        self.lease = LEASE_SECONDS
+        self.least_left = float("inf")
+        """The fewest seconds that any lease was seen to have left."""
 
     def start(self, workers, request_seconds, over):
         """They join evenly in `over` seconds, as the jobs of a fleet that has run for a while end evenly."""
         url, count = f"redis://:{self._password}@127.0.0.1:{self._port}", -(-workers // _TO_A_PROCESS)
-        self.lease = LEASE_SECONDS * fleet.stretch(workers)
         for first in range(count):
             delays = [over * n / workers for n in range(first, workers, count)]
             process = multiprocessing.get_context("fork").Process(target=_serve, args=(url, delays, request_seconds))
@@ -83,7 +79,7 @@ class Crowd:
 
     def watch(self, seconds, run=""):
         """What is spent in that time. It looks at the run's leases twice a second."""
-        before, self.longest_silence = self.spent(), 0.0
+        before = self.spent()
         while (left := before.seconds + seconds - time.monotonic()) > 0:
             time.sleep(min(left, 0.5))
             self._check_leases(run)
@@ -96,7 +92,7 @@ class Crowd:
             (seconds, microseconds), oldest, reaped = pipeline.execute()
         self.lost.update(reaped)
         for _, ends in oldest:
-            self.longest_silence = max(self.longest_silence, seconds + microseconds / 1e6 - ends + self.lease)
+            self.least_left = min(self.least_left, ends - seconds - microseconds / 1e6)
 
 
 @contextlib.contextmanager

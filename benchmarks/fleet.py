@@ -109,7 +109,7 @@ def _each(spent, count):
 
 @main.command()
 @click.option("--workers", default=1000)
-@click.option("--seconds", default=40.0, help="What the teacher takes for a job.")
+@click.option("--seconds", default=60.0, help="What the teacher takes for a job.")
 @click.option("--rounds", default=3)
 def scale(workers, seconds, rounds):
     """The rate of that many workers against that of a tenth of them, by turns, and the leases that they lose."""
@@ -128,8 +128,7 @@ def _rate(workers, seconds):
         rate = (run.progress().finished - before) / spent.seconds
         click.echo(
             f"{workers} workers: {rate:.2f} jobs a second, {rate * seconds / workers:.1%} of their teachers' rate. "
-            f"{len(crowd.lost)} leases of {crowd.lease:.0f} s lost; "
-            f"the longest silence was {crowd.longest_silence:.1f} s. "
+            f"{len(crowd.lost)} leases lost; the least time left on one was {crowd.least_left:.1f} s. "
             f"{crowd.bench.redis.info()['connected_clients']} connections. Of one core, Redis took "
             f"{spent.redis_cpu / spent.seconds:.1%} and the workers {spent.workers_cpu / spent.seconds:.1%}."
         )
