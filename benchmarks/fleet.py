@@ -26,6 +26,7 @@ from tests.support.teachers import facts
 
 SPEEDS = (1, 1, 4, 20)
 REQUESTS_PER_JOB = 16
+SETTLING_SECONDS = 5
 FIRST_COME = "import sdgq.worker.selector as c; c.should_take = lambda *_: True; import sdgq.cli; sdgq.cli.main()"
 
 
@@ -120,10 +121,11 @@ def scale(workers, seconds, rounds):
 
 def _rate(workers, seconds):
     """A job is one sentence and one request. The workers join in one job's time, and are then timed for another."""
+    jobs = workers * int(4 + SETTLING_SECONDS / seconds)
     with fresh_crowd() as crowd:
-        run = crowd.bench.submit(crowd.bench.write("depot.md", facts(4 * workers, per_section=1)))
+        run = crowd.bench.submit(crowd.bench.write("depot.md", facts(jobs, per_section=1)))
         crowd.start(workers, seconds, over=seconds)
-        crowd.watch(seconds + 5, run.run)
+        crowd.watch(seconds + SETTLING_SECONDS, run.run)
         before, spent = run.progress().finished, crowd.watch(seconds, run.run)
         rate = (run.progress().finished - before) / spent.seconds
         click.echo(
