@@ -39,7 +39,7 @@ def tokens_of(text):
 class ScriptedSequence:
     """What the scheduler uses of a sequence whose reply is known."""
 
-    images, scores_prompt, reused, passed_over, done = (), False, None, 0, False
+    images, scores_prompt, reused, passed_over, deferred_at, done = (), False, None, 0, 0, False
 
     def __init__(self, request, reply):
         self.priority, self.ended = request.priority, asyncio.Event()
@@ -64,7 +64,7 @@ class SimulatedTeacher:
     def __init__(self, script, clock, concurrency=32):
         self.identity = Identity(name="simulated", fingerprint="print", parameters=3 * 10**9)
         self.concurrency, self.meter = concurrency, Meter(free_room=768 * concurrency)
-        self._script, self._clock, self._engine = script, clock, None
+        self._script, self._clock, self.engine = script, clock, None
         context = SimpleNamespace(
             layout=Layout(concurrency, concurrency + 8, 4096, 768 * concurrency, 1),
             model=SimpleNamespace(can_rewind=True),
@@ -76,8 +76,8 @@ class SimulatedTeacher:
     async def complete(self, request, on_text=None):
         text = self._script(request.prompt[-1].content)
         self._scheduler.waiting.append(sequence := ScriptedSequence(request, text))
-        if not self._engine or self._engine.done():
-            self._engine = asyncio.create_task(self._serve())
+        if not self.engine or self.engine.done():
+            self.engine = asyncio.create_task(self._serve())
         await sequence.ended.wait()
         generated = len(sequence.tokens) - len(sequence.prompt)
         return Reply(
@@ -114,6 +114,8 @@ def simulate(reader, redis, script):
         working = asyncio.create_task(worker.run())
         while not (await asyncio.wait([working], timeout=LOOK_EVERY))[0]:
             seen[clock.now] = status_of(reader, [worker.status()], spec)
+            if teacher.engine and teacher.engine.done():
+                teacher.engine.result()  # If it has failed, the worker would wait for ever.
         working.result()
 
     with (
