@@ -59,16 +59,18 @@ def choose(name: str, config: Any, tokens: int, recipe: Recipe, device: Device) 
 
 
 def bytes_needed(model: Any, setup: Setup, tokens: int, recipe: Recipe) -> float:
-    config, matrices = model.config, trained_matrices(model, recipe)
+    config, matrices = model.config, [layer.weight for layer in trained_layers(model, recipe).values()]
     trained = sum(recipe.lora_rank * sum(one.shape) if setup.is_lora else one.numel() for one in matrices)
-    # Mixed precision keeps a copy of each weight. A trained one has a gradient too, and Adam's two moments.
+    # Mixed precision keeps a copy of each weight. A trained one has a gradient too, Adam's moments and its last value.
     stored = 6 if setup.device.has_bf16 and not setup.is_lora else setup.dtype.itemsize
-    weights = model.num_parameters() * stored + trained * (18 if setup.is_lora else 12)
+    weights = model.num_parameters() * stored + trained * (22 if setup.is_lora else 16)
     a_layer = tokens * (60 * config.hidden_size + 24 * config.intermediate_size + 4 * tokens)
     layers = 2 if setup.recomputes else len(recipe.top_layers(config.num_hidden_layers))
     return float(_WORKSPACE + weights + layers * a_layer + 16 * tokens * config.vocab_size)
 
 
-def trained_matrices(model: Any, recipe: Recipe) -> list[torch.Tensor]:
-    layers = (model.base_model.layers[number] for number in recipe.top_layers(model.config.num_hidden_layers))
-    return [weight for layer in layers for weight in layer.parameters() if weight.ndim == 2]
+def trained_layers(model: Any, recipe: Recipe) -> dict[str, Any]:
+    """The linear ones, by their names."""
+    top = tuple(f"{number}." for number in recipe.top_layers(model.config.num_hidden_layers))
+    named = model.base_model.layers.named_modules()
+    return {name: layer for name, layer in named if name.startswith(top) and isinstance(layer, torch.nn.Linear)}

@@ -16,18 +16,20 @@ _OPENING_TOKENS = 8
 
 @dataclass(frozen=True)
 class Recipe:
-    epochs: int = 2
+    epochs: int = 3
     recalls: int = 4
     """In an epoch, the exercises on each passage that go to its end."""
     openings: float = 0.64
     """And for each of its words, those that stop after a few tokens. To find the passage is the harder part."""
-    replay: float = 0.45
+    replay: float = 0.3
     """General examples for each of the dataset's."""
     replay_weight: float = 6
     trained_layers: float = 0.4
     """The share, from the top. The lower ones hold what the base understands, and cost no backward pass."""
     batch_tokens: int = 256
     step_size: float = 0.05
+    attention_rate: float = 3
+    """Times the learning rate. The feed-forward layers hold the base's own facts, and attention bears more."""
     lora_rank: int = 64
     warmup_steps: int = 8
 

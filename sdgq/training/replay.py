@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 
+from sdgq import waits
 from sdgq.training.batches import TOP_TOKENS, Example
 from sdgq.training.examples import Chats
 
@@ -25,11 +26,15 @@ def prompts() -> list[str]:
 def examples(model: Any, chats: Chats, wanted: int) -> Iterator[Example]:
     """About so many. A reply that is cut short has no stop token, and so teaches no early stop."""
     rng = random.Random(0)
+    waits.move_on("Writing general questions for the base")
     own = rng.sample(prompts(), min(wanted, len(prompts())))
     more = _more_prompts(model, chats, min((wanted - len(own)) // _NEW_IN_A_LIST, _MOST_LISTS), rng)
     asked = sorted(map(chats.prompt, dict.fromkeys([*own, *more])), key=len)
-    for at in range(0, len(asked), _AT_ONCE):
-        yield from _answered(model, chats, asked[at : at + _AT_ONCE])
+    done = 0
+    waits.move_on("Asking the base general questions, to keep the student from forgetting", lambda: done / len(asked))
+    while done < len(asked):
+        yield from _answered(model, chats, batch := asked[done : done + _AT_ONCE])
+        done += len(batch)
 
 
 def _more_prompts(model: Any, chats: Chats, lists: int, rng: random.Random) -> Iterator[str]:

@@ -14,11 +14,10 @@ import torch
 import transformers
 import trl
 
-from sdgq import waits
 from sdgq.errors import InputError, counted
 from sdgq.records import Columns
 from sdgq.teachers.llama.hardware import physical_cores
-from sdgq.training import checkpoints, hardware, replay
+from sdgq.training import checkpoints, hardware, null_space, replay
 from sdgq.training.batches import Example, batches, loss, packed
 from sdgq.training.examples import Chats
 from sdgq.training.recipe import Lessons, Recipe
@@ -27,6 +26,8 @@ from sdgq.training.rows import TrainingRows
 log = logging.getLogger(__name__)
 
 _LONGEST_EXAMPLE, _PAIRS_A_STEP = 8192, 4
+_FEWEST_GENERAL = 64
+"""Fewer would not show the directions that general prompts take."""
 _LORA_RATE, _DPO_RATE = 10, 0.5
 """Times the recipe's learning rate."""
 
@@ -102,11 +103,13 @@ class Student:
 
     def _sft(self, model: Any, folder: Path) -> Any:
         recipe, is_lora = self.recipe, self.setup.is_lora
-        examples = self.lessons.examples(recipe, self._general(model, folder / "replay.pt"), self.seed)
-        steps = list(batches(examples, recipe.batch_tokens))
+        with torch.autocast(model.device.type, torch.bfloat16, self.setup.device.has_bf16):
+            general, layers = self._general(model, folder / "replay.pt"), hardware.trained_layers(model, recipe)
+            projectors = null_space.projectors(model, layers.values(), general)
+        steps = list(batches(self.lessons.examples(recipe, general, self.seed), recipe.batch_tokens))
         model.requires_grad_(False)
-        for weight in hardware.trained_matrices(model, recipe):
-            weight.requires_grad_(True)
+        for layer in layers.values():
+            layer.weight.requires_grad_(True)
         config = trl.SFTConfig(
             **self._settings(folder),
             learning_rate=self._learning_rate(model) * (_LORA_RATE if is_lora else 1),
@@ -124,15 +127,25 @@ class Student:
             peft_config=self._lora() if is_lora else None,
         )
         trainer.replay_weight = recipe.replay_weight
+        trainer.add_callback(self._projection(model, {name: projectors[layer] for name, layer in layers.items()}))
         return trainer
+
+    def _projection(self, model: Any, projectors: dict[str, null_space.Projector]) -> null_space.Projection:
+        """Of an adapter's two matrices, the first meets the input. It starts at random, so it starts projected."""
+        weights = {}
+        for name, project in projectors.items():
+            layer = model.base_model.layers.get_submodule(name)
+            weight = layer.lora_A["default"].weight if self.setup.is_lora else layer.weight
+            if self.setup.is_lora:
+                weight.data = project(weight.data.float()).to(weight.dtype)
+            weights[weight] = project, self.recipe.attention_rate if ".self_attn." in name else 1.0
+        return null_space.Projection(weights)
 
     def _general(self, model: Any, file: Path) -> list[Example]:
         """They are kept, since a resumed training must get the same batches."""
         if not file.exists():
-            waits.move_on("Asking the base general questions, to keep the student from forgetting")
-            wanted = round(self.recipe.replay * self.lessons.count(self.recipe))
-            with torch.autocast(model.device.type, torch.bfloat16, self.setup.device.has_bf16):
-                answered = list(map(tuple, replay.examples(model, self.chats, wanted)))
+            wanted = max(round(self.recipe.replay * self.lessons.count(self.recipe)), _FEWEST_GENERAL)
+            answered = list(map(tuple, replay.examples(model, self.chats, wanted)))
             torch.save(answered, file.with_suffix(".draft"))
             file.with_suffix(".draft").rename(file)
         return [Example(*one) for one in torch.load(file)]
@@ -157,7 +170,8 @@ class Student:
         )
 
     def _learning_rate(self, model: Any) -> float:
-        spread = statistics.fmean(one.std().item() for one in hardware.trained_matrices(model, self.recipe))
+        layers = hardware.trained_layers(model, self.recipe).values()
+        spread = statistics.fmean(layer.weight.std().item() for layer in layers)
         return self.recipe.learning_rate(spread, self.config.hidden_size)
 
     def _lora(self) -> peft.LoraConfig:
