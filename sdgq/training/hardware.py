@@ -8,6 +8,7 @@ from transformers import AutoModelForCausalLM
 
 from sdgq.errors import InputError
 from sdgq.teachers.llama.hardware import free_memory
+from sdgq.training.null_space import BLOCK
 from sdgq.training.recipe import Recipe
 
 _WORKSPACE = 1e9
@@ -64,6 +65,7 @@ def bytes_needed(model: Any, setup: Setup, tokens: int, recipe: Recipe) -> float
     # Mixed precision keeps a copy of each weight. A trained one has a gradient too, Adam's moments and its last value.
     stored = 6 if setup.device.has_bf16 and not setup.is_lora else setup.dtype.itemsize
     weights = model.num_parameters() * stored + trained * (22 if setup.is_lora else 16)
+    weights += sum(4 * one.shape[1] * min(one.shape[1], BLOCK) for one in matrices)  # The projectors.
     a_layer = tokens * (60 * config.hidden_size + 24 * config.intermediate_size + 4 * tokens)
     layers = 2 if setup.recomputes else len(recipe.top_layers(config.num_hidden_layers))
     return float(_WORKSPACE + weights + layers * a_layer + 16 * tokens * config.vocab_size)

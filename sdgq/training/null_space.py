@@ -3,6 +3,7 @@
 Replay holds a student to its base on the replayed prompts alone. This holds for all prompts that are like them.
 """
 
+import random
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,47 +12,47 @@ from transformers import TrainerCallback
 
 from sdgq.training.batches import Example, batches, packed
 
-_RANK, _BATCH_TOKENS, _MOST_EXAMPLES = 192, 256, 512
+BLOCK = 2048
+_BATCH_TOKENS, _MOST_EXAMPLES = 256, 480
 
 
 class Projector:
     """Multiplies by (I + C)⁻¹, where C is the input's second moment over its mean eigenvalue.
 
-    C is as large as the layer's width squared, so only a Nyström sketch of it is ever held.
+    C is as large as the layer's width squared, so of a wide one only the blocks on its diagonal are kept.
     """
 
     def __init__(self, layer: torch.nn.Linear) -> None:
-        width, random = layer.in_features, torch.Generator().manual_seed(0)
-        self._probes = torch.randn(width, min(_RANK, width), generator=random).to(layer.weight.device)
-        self._sketch, self._trace = torch.zeros_like(self._probes), 0.0
+        sizes = map(len, torch.empty(layer.in_features).split(BLOCK))
+        self._blocks = [torch.zeros(size, size, device=layer.weight.device) for size in sizes]
 
     def observe(self, layer: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> None:
-        rows = inputs[0].flatten(0, -2).float()
-        with torch.autocast(rows.device.type, enabled=False):
-            self._sketch += rows.T @ (rows @ self._probes)
-        self._trace += rows.square().sum().item()
+        rows = inputs[0][0, 1:].float()  # A first token's values can be a thousand times the others'.
+        with torch.autocast(rows.device.type, enabled=False):  # Rounding would drown the small directions.
+            for moment, part in zip(self._blocks, rows.split(BLOCK, 1), strict=True):
+                moment.addmm_(part.T, part)
 
-    def settle(self) -> None:
-        """By Woodbury's identity, in an orthonormal basis, which survives bfloat16."""
-        probes, sketch = self._probes.cpu().double(), self._sketch.cpu().double() * len(self._probes) / self._trace
-        basis, factor = torch.linalg.qr(sketch)
-        shares = factor @ torch.linalg.pinv(probes.T @ sketch + sketch.T @ sketch) @ factor.T
-        self._basis, self._removed = (one.to(self._probes) for one in (basis, shares @ basis.T))
+    def settle(self, dtype: torch.dtype) -> None:
+        mean = torch.cat([moment.diag() for moment in self._blocks]).mean()
+        damped = (torch.eye(len(moment)) + (moment / mean).cpu().double() for moment in self._blocks)
+        self._blocks = [torch.linalg.inv(one).to(mean.device, dtype) for one in damped]
 
     def __call__(self, matrix: torch.Tensor) -> torch.Tensor:
-        return matrix - matrix @ self._basis @ self._removed
+        parts = zip(matrix.split(BLOCK, 1), self._blocks, strict=True)
+        return torch.cat([part.to(block.dtype) @ block for part, block in parts], 1).to(matrix.dtype)
 
 
-def projectors(model: Any, layers: Iterable[Any], general: list[Example]) -> dict[Any, Projector]:
+def projectors(model: Any, layers: Iterable[Any], general: list[Example], dtype: torch.dtype) -> dict[Any, Projector]:
     found = {layer: Projector(layer) for layer in layers}
     hooks = [layer.register_forward_pre_hook(projector.observe) for layer, projector in found.items()]
-    for batch in map(packed, batches(general[:: 1 + len(general) // _MOST_EXAMPLES], _BATCH_TOKENS)):
+    drawn = random.Random(0).sample(general, min(len(general), _MOST_EXAMPLES))
+    for batch in map(packed, batches(drawn, _BATCH_TOKENS)):
         inputs = {name: batch[name].to(model.device) for name in ("input_ids", "position_ids", "attention_mask")}
         with torch.no_grad():
             model.base_model(**inputs, use_cache=False)
     for hook, projector in zip(hooks, found.values(), strict=True):
         hook.remove()
-        projector.settle()
+        projector.settle(dtype)
     return found
 
 
@@ -65,12 +66,10 @@ class Projection(TrainerCallback):  # type: ignore[misc]
     @torch.no_grad()
     def on_pre_optimizer_step(self, args: Any, state: Any, control: Any, **others: Any) -> None:
         self._before = [weight.clone() for weight in self._weights]
-        with torch.autocast(args.device.type, torch.bfloat16, args.bf16):
-            for weight, (project, _) in self._weights.items():
-                weight.grad = project(weight.grad)
+        for weight, (project, _) in self._weights.items():
+            weight.grad = project(weight.grad)
 
     @torch.no_grad()
     def on_optimizer_step(self, args: Any, state: Any, control: Any, **others: Any) -> None:
-        with torch.autocast(args.device.type, torch.bfloat16, args.bf16):
-            for (weight, (project, rate)), before in zip(self._weights.items(), self._before, strict=True):
-                torch.add(before, project(weight - before), alpha=rate, out=weight)
+        for (weight, (project, rate)), before in zip(self._weights.items(), self._before, strict=True):
+            torch.add(before, project(weight - before), alpha=rate, out=weight)

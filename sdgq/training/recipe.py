@@ -16,7 +16,7 @@ _OPENING_TOKENS = 8
 
 @dataclass(frozen=True)
 class Recipe:
-    epochs: int = 3
+    epochs: int = 2
     recalls: int = 4
     """In an epoch, the exercises on each passage that go to its end."""
     openings: float = 0.64

@@ -103,9 +103,12 @@ class Student:
 
     def _sft(self, model: Any, folder: Path) -> Any:
         recipe, is_lora = self.recipe, self.setup.is_lora
-        with torch.autocast(model.device.type, torch.bfloat16, self.setup.device.has_bf16):
+        has_bf16 = self.setup.device.has_bf16
+        with torch.autocast(model.device.type, torch.bfloat16, has_bf16):
             general, layers = self._general(model, folder / "replay.pt"), hardware.trained_layers(model, recipe)
-            projectors = null_space.projectors(model, layers.values(), general)
+            projectors = null_space.projectors(
+                model, layers.values(), general, torch.bfloat16 if has_bf16 else torch.float32
+            )
         steps = list(batches(self.lessons.examples(recipe, general, self.seed), recipe.batch_tokens))
         model.requires_grad_(False)
         for layer in layers.values():
@@ -137,7 +140,7 @@ class Student:
             layer = model.base_model.layers.get_submodule(name)
             weight = layer.lora_A["default"].weight if self.setup.is_lora else layer.weight
             if self.setup.is_lora:
-                weight.data = project(weight.data.float()).to(weight.dtype)
+                weight.data = project(weight.data)
             weights[weight] = project, self.recipe.attention_rate if ".self_attn." in name else 1.0
         return null_space.Projection(weights)
 

@@ -11,21 +11,15 @@ from sdgq.training.recipe import Recipe
 from sdgq.training.student import Student
 
 
-def projector_of(inputs):
-    projector = null_space.Projector(layer := torch.nn.Linear(inputs.shape[1], 1))
-    for part in inputs.split(100):
-        projector.observe(layer, (part[None],))
-    projector.settle()
-    return projector
-
-
-@pytest.mark.parametrize(("width", "directions", "count"), [(24, 24, 500), (600, 20, 500), (600, 600, 5)])
-def test_the_sketch_gives_the_inverse_that_the_whole_moment_would(width, directions, count):
+@pytest.mark.parametrize("width", [24, null_space.BLOCK + 50])
+def test_a_step_changes_little_for_general_inputs_and_as_much_as_before_for_others(width):
     torch.manual_seed(0)
-    inputs, step = torch.randn(count, directions) @ torch.randn(directions, width), torch.randn(7, width)
-    moment = (inputs.T @ inputs).double()
-    expected = step.double() @ torch.linalg.inv(torch.eye(width) + moment / moment.diag().mean())
-    torch.testing.assert_close(projector_of(inputs)(step), expected.float(), atol=0.02, rtol=0)
+    general, step = torch.randn(200, 2) @ torch.randn(2, width), torch.randn(50, width)
+    others, projector = torch.randn(200, width), null_space.Projector(layer := torch.nn.Linear(width, 1))
+    projector.observe(layer, (torch.cat([1e4 * others[:1], general])[None],))
+    projector.settle(torch.bfloat16)
+    on_general, on_others = ((one @ projector(step).T).norm() / (one @ step.T).norm() for one in (general, others))
+    assert on_general < 0.15 and on_others > 0.9
 
 
 def test_a_projected_student_stays_nearer_to_its_base_on_general_prompts(base, dataset, tmp_path, monkeypatch):
