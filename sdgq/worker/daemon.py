@@ -91,6 +91,8 @@ class Worker:
 
     async def run(self) -> None:
         await self._send_heartbeat()
+        # In turn or not: this also plans a run whose jobs were all known, which a burst worker would find empty.
+        await self._connection.call(self._reap_expired)
         background: list[asyncio.Task[object]] = [
             asyncio.create_task(self._send_heartbeats()),
             asyncio.create_task(self._mailbox.serve(self._gateway.deliver)),

@@ -228,3 +228,9 @@ def test_a_table_is_asked_again_when_its_secrets_are_shown_or_masked(machine, wr
     for keeps in (keeps_first, not keeps_first):
         [row] = machine(lambda prompt: prompt).run(dataset=str(table), prompt=str(prompt), keep_secrets=keeps)
         assert ("Tr0ub4dor" in row["output"]) is keeps
+
+
+def test_a_run_whose_jobs_are_all_known_ends_though_another_worker_has_the_fleets_turn(machine, docs):
+    rows, colleague = machine().run(docs, rows=12), machine()
+    colleague.bench.redis.set("sdgq:fleet:turn", "another worker")
+    assert colleague.run(docs, rows=12) == rows
