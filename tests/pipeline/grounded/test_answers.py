@@ -59,7 +59,8 @@ async def test_every_request_on_a_section_begins_with_all_of_it_under_its_headin
 
 async def test_a_local_model_may_end_its_answer_in_any_way_and_cannot_begin_another(bench):
     await bench.run(able(), mill(bench, "The wheel is made of oak."), identity=LARGE)
-    shape, pair = re.compile(bench.teacher.asked[0].constraint.source), "Statement: It is oak.\nQ: What is it?\nA: Oak."
+    shape = re.compile(bench.teacher.asked[0].constraint.source)
+    pair = "Statement: The wheel is made of oak.\nQ: What is it?\nA: Oak."
     assert all(shape.fullmatch(pair + end) for end in ("", "\n", "\n\n")) and not shape.fullmatch(f"{pair}\n{pair}")
 
 
