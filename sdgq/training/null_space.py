@@ -63,13 +63,11 @@ class Projection(TrainerCallback):  # type: ignore[misc]
         """Each weight has a factor on its steps too."""
         self._weights = weights
 
-    @torch.no_grad()
     def on_pre_optimizer_step(self, args: Any, state: Any, control: Any, **others: Any) -> None:
-        self._before = [weight.clone() for weight in self._weights]
+        self._before = [weight.data.clone() for weight in self._weights]
         for weight, (project, _) in self._weights.items():
             weight.grad = project(weight.grad)
 
-    @torch.no_grad()
     def on_optimizer_step(self, args: Any, state: Any, control: Any, **others: Any) -> None:
         for (weight, (project, rate)), before in zip(self._weights.items(), self._before, strict=True):
-            torch.add(before, project(weight - before), alpha=rate, out=weight)
+            torch.add(before, project(weight.data - before), alpha=rate, out=weight.data)
