@@ -101,7 +101,7 @@ def test_the_quickest_way_that_fits_is_chosen_and_none_is_refused():
         setup = hardware.choose("m", config, 2048, Recipe(), hardware.Device("cpu", True, int(gigabytes * 1e9)))
         return setup.is_lora, setup.recomputes
 
-    ways = [way(LlamaConfig(), size) for size in (96, 80, 40, 20)]  # It has 7B parameters.
+    ways = [way(LlamaConfig(), size) for size in (112, 96, 44, 24)]  # It has 7B parameters.
     assert ways == [(False, False), (False, True), (True, False), (True, True)]
     with pytest.raises(InputError, match=r"m: needs \d+\.\d GB to train, and 8.0 GB are free.*smaller --base"):
         way(LlamaConfig(), 8)
