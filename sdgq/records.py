@@ -5,7 +5,7 @@ A stored record may gain a field with a default. Any other change needs a new `R
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
@@ -60,16 +60,20 @@ class Identity(Record):
         return self.fingerprint == endpoint_fingerprint(self.name)
 
 
-class Usage(Record):
+class Tally(Record):
+    """Amounts that add up field by field."""
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(**{name: amount + getattr(other, name) for name, amount in self})
+
+
+class Usage(Tally):
     prompt: int = 0
     prompt_reused: int = 0
     """The share of `prompt` that was found in the KV cache."""
     generated: int = 0
     from_cache: int = 0
     """Prompt and reply tokens of the requests that the reply cache answered."""
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(**{name: count + getattr(other, name) for name, count in self})
 
     @property
     def evaluated(self) -> int:
@@ -486,7 +490,7 @@ class Progress(Record):
         return is_short and self.codes.get("unanswered", 0) > self.rows
 
 
-class Effort(Record):
+class Effort(Tally):
     """How far some jobs have got. Sizes are the tokens that were guessed for them before they began."""
 
     size: float = 0
@@ -500,9 +504,6 @@ class Effort(Record):
     unanswered: float = 0
     """The tokens evaluated for requests that have no reply yet."""
     rows: int = 0
-
-    def __add__(self, other: "Effort") -> "Effort":
-        return Effort(**{name: amount + getattr(other, name) for name, amount in self})
 
 
 class Missing(NamedTuple):

@@ -17,7 +17,8 @@ from sdgq.teachers.protocol import TeacherBroken
 BATCH_TOKENS = 512
 KV_TYPES = {"f16": 1, "bf16": 30}
 """ggml's numbers for them. Both take two bytes a value, so the choice never changes what fits."""
-_NO_ROOM, _CPU_TILE = 1, 4
+_NO_ROOM = 1
+_CPU_TILE = 4
 
 
 @dataclass(frozen=True)
