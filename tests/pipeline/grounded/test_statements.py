@@ -29,6 +29,11 @@ def writing(bench):
     return [request for request in bench.teacher.asked if not is_for_a_judge(request.prompt[-1].content)]
 
 
+def first_on(text, bench):
+    """Requests on different texts reach the teacher in any order."""
+    return next(request for request in writing(bench) if f"Text: {text}" in request.prompt[-1].content)
+
+
 async def test_one_request_gives_every_fact_its_direct_answer_and_the_whole_sentence(bench):
     rows = await bench.run(stating(WHY, WHO, WHEN), mill(bench), identity=LARGE)
     assert [row["answer"] for row in rows] == [MILL, f"In 1902. {MILL}", f"A fire closed the tannery. {MILL}"]
@@ -49,7 +54,7 @@ async def test_one_request_gives_every_fact_its_direct_answer_and_the_whole_sent
 )
 async def test_a_local_teacher_is_given_the_statement_that_it_would_only_copy(bench, text, identity, is_given):
     await bench.run(stating(WHO, WHEN, WHY), mill(bench, f"{text}\n\n{MILL}"), identity=identity)
-    opening = writing(bench)[0].constraint.source.partition("\\n\\n?Q")[0]
+    opening = first_on(text, bench).constraint.source.partition("\\n\\n?Q")[0]
     label = re.match(r"Statement[^:]*: ", opening)[0]
     assert re.fullmatch(opening, label + text)
     assert bool(re.fullmatch(opening, f"{label}Other words.")) is not is_given
@@ -178,7 +183,7 @@ async def test_no_statement_is_paid_for_where_the_answers_are_quotes(bench):
 async def test_a_label_names_a_product_that_the_title_lacks_and_the_question_stays_free(bench, title, label):
     text = "\n\n".join(f"By default, Tessel keeps {n} spare copies." for n in (2, 3, 4))
     await bench.run(able(), bench.write("a.md", f"# {title}\n\n{text}"), identity=LARGE)
-    shape = re.compile(bench.teacher.asked[0].constraint.source)
+    shape = re.compile(first_on("By default, Tessel keeps 2", bench).constraint.source)
     stated = "Statement: By default, Tessel keeps 2 spare copies."
     assert shape.fullmatch(f"{stated}\n{label}: How many does the vault keep?\nA: Two.")
 
