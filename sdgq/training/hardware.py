@@ -8,7 +8,7 @@ from transformers import AutoModelForCausalLM
 
 from sdgq.errors import InputError
 from sdgq.teachers.llama.hardware import free_memory
-from sdgq.training.null_space import BLOCK
+from sdgq.training.null_space import BLOCK, first_reader
 from sdgq.training.recipe import Recipe
 
 _WORKSPACE = 1e9
@@ -60,12 +60,14 @@ def choose(name: str, config: Any, tokens: int, recipe: Recipe, device: Device) 
 
 
 def bytes_needed(model: Any, setup: Setup, tokens: int, recipe: Recipe) -> float:
-    config, matrices = model.config, [layer.weight for layer in trained_layers(model, recipe).values()]
+    config, linear = model.config, trained_layers(model, recipe)
+    matrices = [layer.weight for layer in linear.values()]
     trained = sum(recipe.lora_rank * sum(one.shape) if setup.is_lora else one.numel() for one in matrices)
     # Mixed precision keeps a copy of each weight. A trained one has a gradient too, Adam's moments and its last value.
     stored = 6 if setup.device.has_bf16 and not setup.is_lora else setup.dtype.itemsize
     weights = model.num_parameters() * stored + trained * (22 if setup.is_lora else 16)
-    weights += sum(4 * one.shape[1] * min(one.shape[1], BLOCK) for one in matrices)  # The projectors.
+    projected = [linear[name].in_features for name in set(map(first_reader, linear))]
+    weights += sum(4 * width * min(width, BLOCK) for width in projected)
     a_layer = tokens * (60 * config.hidden_size + 24 * config.intermediate_size + 4 * tokens)
     layers = 2 if setup.recomputes else len(recipe.top_layers(config.num_hidden_layers))
     return float(_WORKSPACE + weights + layers * a_layer + 16 * tokens * config.vocab_size)

@@ -4,16 +4,17 @@ Replay holds a student to its base on the replayed prompts alone. This holds for
 """
 
 import random
-from collections.abc import Iterable
 from typing import Any
 
 import torch
 from transformers import TrainerCallback
 
+from sdgq import waits
 from sdgq.training.batches import Example, batches, packed
 
 BLOCK = 2048
 _BATCH_TOKENS, _MOST_EXAMPLES = 256, 480
+_READS_AFTER = {"k_proj": "q_proj", "v_proj": "q_proj", "up_proj": "gate_proj"}
 
 
 class Projector:
@@ -42,18 +43,27 @@ class Projector:
         return torch.cat([part.to(block.dtype) @ block for part, block in parts], 1).to(matrix.dtype)
 
 
-def projectors(model: Any, layers: Iterable[Any], general: list[Example], dtype: torch.dtype) -> dict[Any, Projector]:
-    found = {layer: Projector(layer) for layer in layers}
-    hooks = [layer.register_forward_pre_hook(projector.observe) for layer, projector in found.items()]
-    drawn = random.Random(0).sample(general, min(len(general), _MOST_EXAMPLES))
-    for batch in map(packed, batches(drawn, _BATCH_TOKENS)):
+def first_reader(name: str) -> str:
+    """Of the input that this linear layer reads. Layers with the same input have one projector."""
+    block, _, own = name.rpartition(".")
+    return f"{block}.{_READS_AFTER.get(own, own)}"
+
+
+def projectors(model: Any, layers: dict[str, Any], general: list[Example], dtype: torch.dtype) -> dict[str, Projector]:
+    found = {name: Projector(layers[name]) for name in set(map(first_reader, layers))}
+    hooks = [layers[name].register_forward_pre_hook(projector.observe) for name, projector in found.items()]
+    drawn = list(batches(random.Random(0).sample(general, min(len(general), _MOST_EXAMPLES)), _BATCH_TOKENS))
+    done = 0
+    waits.move_on("Finding the directions that general questions take in the base", lambda: done / len(drawn))
+    for batch in map(packed, drawn):
         inputs = {name: batch[name].to(model.device) for name in ("input_ids", "position_ids", "attention_mask")}
         with torch.no_grad():
             model.base_model(**inputs, use_cache=False)
+        done += 1
     for hook, projector in zip(hooks, found.values(), strict=True):
         hook.remove()
         projector.settle(dtype)
-    return found
+    return {name: found[first_reader(name)] for name in layers}
 
 
 class Projection(TrainerCallback):  # type: ignore[misc]

@@ -106,9 +106,7 @@ class Student:
         has_bf16 = self.setup.device.has_bf16
         with torch.autocast(model.device.type, torch.bfloat16, has_bf16):
             general, layers = self._general(model, folder / "replay.pt"), hardware.trained_layers(model, recipe)
-            projectors = null_space.projectors(
-                model, layers.values(), general, torch.bfloat16 if has_bf16 else torch.float32
-            )
+            projectors = null_space.projectors(model, layers, general, torch.bfloat16 if has_bf16 else torch.float32)
         steps = list(batches(self.lessons.examples(recipe, general, self.seed), recipe.batch_tokens))
         model.requires_grad_(False)
         for layer in layers.values():
@@ -130,7 +128,7 @@ class Student:
             peft_config=self._lora() if is_lora else None,
         )
         trainer.replay_weight = recipe.replay_weight
-        trainer.add_callback(self._projection(model, {name: projectors[layer] for name, layer in layers.items()}))
+        trainer.add_callback(self._projection(model, projectors))
         return trainer
 
     def _projection(self, model: Any, projectors: dict[str, null_space.Projector]) -> null_space.Projection:

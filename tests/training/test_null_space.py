@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import pytest
 
 torch = pytest.importorskip("torch")
@@ -5,8 +7,8 @@ pytest.importorskip("trl")
 
 from transformers import AutoModelForCausalLM
 
-from sdgq.training import null_space, replay, rows
-from sdgq.training.batches import loss, packed
+from sdgq.training import hardware, null_space, replay, rows
+from sdgq.training.batches import Example, loss, packed
 from sdgq.training.recipe import Recipe
 from sdgq.training.student import Student
 
@@ -20,6 +22,15 @@ def test_a_step_changes_little_for_general_inputs_and_as_much_as_before_for_othe
     projector.settle(torch.bfloat16)
     on_general, on_others = ((one @ projector(step).T).norm() / (one @ step.T).norm() for one in (general, others))
     assert on_general < 0.15 and on_others > 0.9
+
+
+def test_layers_share_a_projector_only_if_they_read_the_same_input(base):
+    model, read = AutoModelForCausalLM.from_pretrained(base), {}
+    layers = hardware.trained_layers(model, Recipe(trained_layers=1))
+    for name, layer in layers.items():
+        layer.register_forward_pre_hook(lambda _, inputs, name=name: read.update({name: inputs[0]}))
+    found = null_space.projectors(model, layers, [Example([5, 6, 7], [8, 9])], torch.float32)
+    assert all((found[a] is found[b]) == torch.equal(read[a], read[b]) for a, b in combinations(layers, 2))
 
 
 def test_a_projected_student_stays_nearer_to_its_base_on_general_prompts(base, dataset, tmp_path, monkeypatch):
