@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from sdgq.api.session import Session
@@ -56,7 +56,9 @@ class ModelRuns:
         if not rows:
             return []
         made, why = dict[int | None, T](), ""
-        with self._finished(self._plan(pipeline, rows)) as reader:
+        # These rows are the command's own business, so the latest would mean nothing to the user.
+        counting = replace(self, on_status=lambda status: self.on_status(replace(status, latest_row="")))
+        with counting._finished(self._plan(pipeline, rows)) as reader:
             for result in (result for outcome in reader.outcomes() for result in outcome.results):
                 made |= {row.input_row: read(row) for row in result.rows}
                 why = why or next((f"{one.reason}: {one.detail}"[:300] for one in result.rejections), "")

@@ -1,13 +1,16 @@
 """The runs of a second model, or of one that is scored."""
 
+from dataclasses import replace
+
 import pytest
 
 from sdgq.api import model_runs
 from sdgq.api.auxiliary import AuxiliaryRuns
 from sdgq.api.model_runs import ModelRuns
 from sdgq.api.session import session
-from sdgq.api.status import ignore
+from sdgq.api.status import ignore, status_of
 from sdgq.broker import rq
+from sdgq.broker.reading import Reader
 from sdgq.errors import SdgqError
 from sdgq.worker.settings import Settings, prepare
 from tests.support.endpoint import Failure, prompt_of
@@ -35,6 +38,18 @@ def test_only_an_optional_row_may_come_to_nothing(runs, endpoint, caplog):
     with pytest.raises(SdgqError, match="no reply to 1 request"):
         runs.each("eval", ROWS[::-1], reply, 1)
     assert not runs.opened.runs.all()
+
+
+def test_progress_counts_the_rows_and_shows_none_of_them(runs, monkeypatch):
+    def work(opened, run, settings, workers, on_status):
+        on_status(replace(status_of(Reader(opened.redis, run), []), rows_underway=1, latest_row="Input row 1"))
+        raise KeyboardInterrupt
+
+    shown = []
+    monkeypatch.setattr(model_runs, "run_until_done", work)
+    with pytest.raises(KeyboardInterrupt):
+        replace(runs, on_status=shown.append).each("eval", ROWS, reply)
+    assert [(status.rows, status.latest_row) for status in shown] == [(1, "")]
 
 
 def test_an_interrupted_run_stays_only_if_no_cache_has_its_work(runs, monkeypatch):
