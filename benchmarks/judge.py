@@ -20,6 +20,8 @@ from sdgq.pipeline.grounded.judges import ACCEPTS_FROM
 from sdgq.worker.settings import Settings, prepare
 from tests.support.processes import own_home
 
+SETS = (CASES / "graded-replies.jsonl", Path(__file__).with_suffix(".jsonl"))
+
 
 def labelled(path):
     for line in lines(path):
@@ -42,10 +44,7 @@ def agreement(cases, verdict):
 @click.option("--cached", is_flag=True, help="Use the local Redis and its replies. By default there are none.")
 @click.option("--show", is_flag=True, help="Print each reply that gets the wrong verdict.")
 def main(files, model, threads, cached, show):
-    sets = {
-        path.name: list(labelled(path))
-        for path in files or (CASES / "graded-replies.jsonl", CASES / "student-replies.jsonl")
-    }
+    sets = {path.name: list(labelled(path)) for path in files or SETS}
     with nullcontext() if cached else own_home(), session(temporary=True) as opened:
         runs = ModelRuns(opened, *prepare(Settings(model=model, threads=threads)), 1, ignore)
         chances = judge.chances(runs, (one for cases in sets.values() for one, _ in cases))
