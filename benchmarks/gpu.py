@@ -24,9 +24,6 @@ from sdgq.teachers.llama.sequence import Sequence
 from sdgq.teachers.llama.sizing import RequestedLayout
 from sdgq.teachers.protocol import Meter
 
-PEERS_CONTEXT = 1280
-"""The workload's longest request fits. sdgq keeps its default."""
-
 
 def loaded(file, wanted):
     started = time.perf_counter()
@@ -109,9 +106,9 @@ def peers(servers, create_completion):
     chosen = {}
     for program, *flags in map(shlex.split, servers):
         name = shlex.join([Path(program).name, *flags])
-        chosen[name] = partial(systems.llama_server, command=[program, *flags], context=PEERS_CONTEXT)
+        chosen[name] = partial(systems.llama_server, command=[program, *flags])
     if create_completion:
-        chosen["create_completion"] = partial(systems.create_completion, flash_attention=True, context=PEERS_CONTEXT)
+        chosen["create_completion"] = partial(systems.create_completion, flash_attention=True)
     return chosen
 
 

@@ -11,9 +11,10 @@ from pathlib import Path
 import click
 
 from benchmarks.inputs import checked_out
+from sdgq.teachers.llama.locate import locate
 from tests.support.processes import ROOT, own_home, rows_of
 
-TEACHER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+TEACHER = "HuggingFaceTB/SmolLM3-3B:Q4_0"
 
 
 def timed_run(code, model, *arguments):
@@ -38,17 +39,17 @@ def main():
 
 @main.command()
 @click.argument("document", type=click.Path(exists=True, resolve_path=True))
-@click.option("--against", metavar="COMMIT", default="97d19f4")
-@click.option("--model", default=f"{TEACHER}:Q4_0")
-@click.option("--their-model", default=TEACHER)
+@click.option("--against", metavar="COMMIT", default="5ffc215")
+@click.option("--model", default=TEACHER, help="Both get the same GGUF file.")
 @click.option("--rounds", default=3)
 @click.option("-o", "output", default="benchmarks/output", type=click.Path(path_type=Path))
-def run(document, against, model, their_model, rounds, output):
+def run(document, against, model, rounds, output):
     """Write blind.jsonl to read. Then list the ids of its good rows in good.txt, and run `score`."""
     output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
-        systems = {"this tree": (ROOT, model), against: (checked_out(against, Path(folder)), their_model)}
-        for system in systems.values():  # A model is converted and tuned once, and that is not timed.
+        file = locate(model).parts[0]
+        systems = {"this tree": (ROOT, file), against: (checked_out(against, Path(folder)), file)}
+        for system in systems.values():  # What a release does once for each model is not timed.
             timed_run(*system, "--dataset", "rows.jsonl", "--prompt", "prompt.txt")
         runs = []
         for seed in range(rounds):

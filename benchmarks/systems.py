@@ -21,7 +21,8 @@ from sdgq.teachers.llama.sizing import RequestedLayout
 from sdgq.teachers.protocol import Constraint, Request, Sampling
 from tests.support.processes import own_home
 
-CONTEXT = 1024
+CONTEXT = 2048
+"""The default pipeline's longest requests fit."""
 WARM_UP = "Hello there"
 
 
@@ -55,10 +56,10 @@ async def timed_replies(teacher, calls, at_once):
     return time.perf_counter() - started, replies
 
 
-def create_completion(file, calls, flash_attention, context=CONTEXT):
+def create_completion(file, calls, flash_attention):
     """It is asked for no probabilities, for which it would keep the logits of every prompt token."""
     cores = hardware.physical_cores()
-    options = {"n_ctx": context, "n_threads": cores, "n_threads_batch": cores, "flash_attn": flash_attention}
+    options = {"n_ctx": CONTEXT, "n_threads": cores, "n_threads_batch": cores, "flash_attn": flash_attention}
     with contextlib.closing(llama_cpp.Llama(str(file.parts[0]), n_gpu_layers=-1, verbose=False, **options)) as llama:
         vocab = llama._model.vocab
         never = {t: -1e9 for t in range(llama.n_vocab()) if llama_cpp.llama_vocab_is_eog(vocab, t)}
@@ -73,14 +74,14 @@ def create_completion(file, calls, flash_attention, context=CONTEXT):
         return time.perf_counter() - started, generated
 
 
-def llama_server(file, calls, command, context=CONTEXT):
+def llama_server(file, calls, command):
     """A slot shares no prefix with another. So each has a client of its own, whose calls have the most in common."""
     threads, slots = str(hardware.physical_cores()), int(command[command.index("-np") + 1])
     bodies = [[] for _ in range(slots)]
     for are_verdicts in (False, True):
         for slot, call in _shared_out([call for call in calls if bool(call.logprobs) == are_verdicts], slots):
             bodies[slot].append(_body(call) | _server_fields(call) | {"id_slot": slot, "cache_prompt": True})
-    with serving([*command, "-m", file.parts[0], "-t", threads, "-tb", threads, "-c", str(context * slots)]) as url:
+    with serving([*command, "-m", file.parts[0], "-t", threads, "-tb", threads, "-c", str(CONTEXT * slots)]) as url:
         return timed_clients(url, slots, bodies)
 
 
