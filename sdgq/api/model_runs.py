@@ -78,12 +78,13 @@ class ModelRuns:
     def _finished(self, plan: Plan) -> Iterator[Reader]:
         run = submit(for_model(plan, self.identity) if self.workers else plan, self.opened, remember=False)
         may_go = "embed" not in plan.spec.abilities  # Vectors are not cached, so only their run can resume them.
-        try:
-            yield self._work(run)
-            may_go = True
-        finally:
-            if may_go:
-                self.opened.runs.remove(run)
+        with self.opened.runs.awaited(run) as is_shared:  # Two commands that ask the same have one run.
+            try:
+                yield self._work(run)
+                may_go = True
+            finally:
+                if may_go and not is_shared():
+                    self.opened.runs.remove(run)
 
     def _work(self, run: str) -> Reader:
         if self.workers:

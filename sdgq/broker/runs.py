@@ -1,7 +1,8 @@
 """Making and managing runs."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from redis import Redis
 
@@ -126,6 +127,14 @@ class Runs:
         for indexes in self._batches(run):
             step(self.redis, run, "remove_jobs", first=indexes[0], last=indexes[-1])
         step(self.redis, run, "end_removal", names=RUN_KEYS)
+
+    @contextmanager
+    def awaited(self, run: str) -> Iterator[Callable[[], bool]]:
+        """Yields whether another command awaits the run too. A subscription shows that, and ends with its process."""
+        with self.redis.pubsub() as subscription:
+            subscription.subscribe(key(run))
+            subscription.get_message(timeout=None)
+            yield lambda: self.redis.pubsub_numsub(key(run))[0][1] > 1
 
     def _batches(self, run: str) -> list[range]:
         jobs = int(self.redis.hget(key(run), "jobs") or 0)

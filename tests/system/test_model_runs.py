@@ -63,6 +63,19 @@ def test_an_interrupted_run_stays_only_if_no_cache_has_its_work(runs, monkeypatc
         assert len(runs.opened.runs.all()) == left
 
 
+def test_a_run_that_two_commands_await_stays_until_both_have_read_it(runs, endpoint, monkeypatch):
+    endpoint.script, work = lambda body: prompt_of(body).upper(), model_runs.run_until_done
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(model_runs, "run_until_done", work)
+        assert runs.each("eval", ROWS, reply) == ["ONE", "TWO"]
+        work(*arguments)
+
+    monkeypatch.setattr(model_runs, "run_until_done", overtaken)
+    assert runs.each("eval", ROWS, reply) == ["ONE", "TWO"]
+    assert not runs.opened.runs.all()
+
+
 def test_a_fleet_that_has_the_model_does_the_work(runs, sdgq, endpoint):
     endpoint.embed = lambda text: [3.0, 0.0] if text == "One" else [0.0, 2.0]
     sdgq.start("worker", *endpoint.flags)
