@@ -17,19 +17,17 @@ _OPENING_TOKENS = 8
 @dataclass(frozen=True)
 class Recipe:
     epochs: int = 2
-    repeats: int = 4
-    """In an epoch, of a row with evidence. Only those show which natural questions the documents answer."""
     recalls: int = 4
     """In an epoch, the exercises on each passage that go to its end."""
     openings: float = 0.64
     """And for each of its words, those that stop after a few tokens. To find the passage is the harder part."""
     replay: float = 0.3
     """General examples for each of the dataset's."""
-    replay_weight: float = 5
+    replay_weight: float = 6
     trained_layers: float = 0.4
     """The share, from the top. The lower ones hold what the base understands, and cost no backward pass."""
-    batch_tokens: int = 512
-    step_size: float = 0.0375
+    batch_tokens: int = 256
+    step_size: float = 0.05
     attention_rate: float = 3
     """Times the learning rate. The feed-forward layers hold the base's own facts, and attention bears more."""
     lora_rank: int = 64
@@ -52,10 +50,9 @@ class Lessons:
         self._passages = recall.passages(rows.texts, conversations)
         self._questions = [row["question"] for row in rows.chats if row.get("evidence")] or replay.prompts()
         self._strays = [word for prompt in replay.prompts() for word in recall.words_of(prompt)[1:] if word.islower()]
-        replies = [(example, bool(row.get("evidence"))) for row in conversations for example in chats.replies(row)]
-        self.too_long = sum(example.size > context for example, _ in replies)
-        self._fixed = [example for example, _ in replies if example.size <= context]
-        self._facts = [example for example, has_evidence in replies if has_evidence and example.size <= context]
+        replies = [example for row in conversations for example in chats.replies(row)]
+        self.too_long = sum(example.size > context for example in replies)
+        self._fixed = [example for example in replies if example.size <= context]
         if not conversations:  # No row then stands for the code, lists and tables.
             self._fixed = [example for text in rows.texts for example in chats.plain(text, context)]
         self.longest = max((example.size for example in self._fixed), default=0)
@@ -66,16 +63,13 @@ class Lessons:
         replayed = cycle(rng.sample(general, len(general)))
         for _ in range(recipe.epochs):
             exercises = (one for passage in self._passages for one in self._exercises(passage, recipe, rng))
-            epoch = [*self._rows(recipe), *(example for example in exercises if example.size <= self._context)]
+            epoch = [*self._fixed, *(example for example in exercises if example.size <= self._context)]
             epoch += islice(replayed, round(recipe.replay * len(epoch)))
             yield from rng.sample(epoch, len(epoch))
 
     def count(self, recipe: Recipe) -> int:
         exercises = sum(recipe.recalls + _openings(passage, recipe) for passage in self._passages)
-        return recipe.epochs * (len(self._rows(recipe)) + exercises)
-
-    def _rows(self, recipe: Recipe) -> list[Example]:
-        return self._fixed + self._facts * (recipe.repeats - 1)
+        return recipe.epochs * (len(self._fixed) + exercises)
 
     def _exercises(self, passage: recall.Passage, recipe: Recipe, rng: random.Random) -> Iterator[Example]:
         for number in range(recipe.recalls + _openings(passage, recipe)):

@@ -1,5 +1,4 @@
 import json
-from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -17,13 +16,11 @@ from sdgq.training import checkpoints, hardware, replay, rows
 from sdgq.training.batches import Example, batches, packed
 from sdgq.training.batches import loss as packed_loss
 from sdgq.training.examples import Chats
-from sdgq.training.recipe import Lessons, Recipe
+from sdgq.training.recipe import Recipe
 from sdgq.training.student import Student
 from tests.support.students import IDS, TEMPLATES
 
-QUICK = Recipe(
-    epochs=3, repeats=1, batch_tokens=256, recalls=1, openings=0.1, step_size=0.3, lora_rank=8, warmup_steps=0
-)
+QUICK = Recipe(epochs=3, recalls=1, openings=0.1, step_size=0.3, lora_rank=8, warmup_steps=0)
 
 
 def chats(base, template="plain", system_prompt=None):
@@ -179,14 +176,3 @@ def test_the_callers_transformers_and_torch_are_left_as_they_were(base, dataset,
     before = settings()
     student(base, dataset()).train(tmp_path)
     assert settings() == before
-
-
-def test_only_a_row_with_evidence_is_repeated(base):
-    def row(answer, **others):
-        return {"messages": [{"role": "user", "content": "Who?"}, {"role": "assistant", "content": answer}]} | others
-
-    taught = [row("Ida.", question="Who?", evidence="Ida."), row("Bo.")]
-    lessons = Lessons(rows.TrainingRows({"options": {}}, "", chats=taught), chats(base), 1024)
-    recipe = Recipe(epochs=2, repeats=3, recalls=0, openings=0, replay=0)
-    firsts = Counter(example.reply[0] for example in lessons.examples(recipe, [], 0))
-    assert firsts == {IDS["I"]: 6, IDS["B"]: 2} and lessons.count(recipe) == 8
