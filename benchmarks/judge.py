@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from benchmarks.checks import CASES, lines
+from benchmarks.learning import TEACHER
 from sdgq.api import judge
 from sdgq.api.model_runs import ModelRuns
 from sdgq.api.session import session
@@ -39,7 +40,7 @@ def agreement(cases, verdict):
 
 @click.command(help=__doc__)
 @click.argument("files", nargs=-1, type=click.Path(exists=True, path_type=Path))
-@click.option("--judge", "model", default="HuggingFaceTB/SmolLM3-3B:Q4_0")
+@click.option("--judge", "model", default=TEACHER)
 @click.option("--threads", type=int)
 @click.option("--cached", is_flag=True, help="Use the local Redis and its replies. By default there are none.")
 @click.option("--show", is_flag=True, help="Print each reply that gets the wrong verdict.")

@@ -11,10 +11,9 @@ from pathlib import Path
 import click
 
 from benchmarks.inputs import checked_out
+from benchmarks.learning import TEACHER
 from sdgq.teachers.llama.locate import locate
 from tests.support.processes import ROOT, own_home, rows_of
-
-TEACHER = "HuggingFaceTB/SmolLM3-3B:Q4_0"
 
 
 def timed_run(code, model, *arguments):
