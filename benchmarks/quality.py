@@ -29,13 +29,14 @@ SAMPLE = 60
 
 
 def record(teacher, calls):
-    """Note each request as `engine.py` can replay it: the prompt's text, and the reply's length."""
+    """Note each request as `engine.py` can replay it: the prompt's text, the reply's length and the temperature."""
     complete, vocabulary = teacher.complete, teacher.context.model.vocabulary
 
     async def recording(request, on_text=None):
         reply = await complete(request, on_text)
         prompt = b"".join(map(vocabulary.piece, teacher.tokenize(request))).decode(errors="replace")
-        calls.append({"prompt": prompt, "tokens": max(1, reply.usage.generated)})
+        tokens, temperature = max(1, reply.usage.generated), request.sampling.temperature
+        calls.append({"prompt": prompt, "tokens": tokens, "temperature": temperature})
         return reply
 
     teacher.complete = recording
