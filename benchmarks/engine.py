@@ -10,6 +10,7 @@ import click
 
 from benchmarks import systems, workloads
 from benchmarks.bare import best_rates
+from sdgq.records import Usage
 from sdgq.teachers.llama.locate import locate
 from sdgq.teachers.llama.model import Model
 from tests.support.processes import TEST_MODEL
@@ -29,6 +30,15 @@ def alone(function, *arguments):
     """Call it in a new process: llama.cpp reads some settings only once, and nothing may stay warm."""
     with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
+
+
+def against_a_bare_loop(model, usage, seconds):
+    rates, prompt = alone(best_rates, locate(model)), usage.prompt - usage.prompt_reused
+    floor = rates.seconds(prompt, usage.generated)
+    return (
+        f"{prompt} prompt and {usage.generated} generated tokens, at {rates.prompt:.0f} and {rates.decode:.0f} "
+        f"a second, would take {floor:.0f} s. sdgq reaches {floor / seconds:.0%} of that speed."
+    )
 
 
 def medians(file, calls, chosen, rounds):
@@ -76,9 +86,8 @@ def main(model, servers, workload, chunks, every, rounds, only):
     prompt, generated = workloads.needed_tokens(calls, tokenize)
     click.echo(f"\n{len(calls)} requests need {prompt} prompt and {generated} generated tokens.")
     if "sdgq" in middle:
-        rates = alone(best_rates, file)
-        floor = rates.seconds(prompt, generated)
-        click.echo(f"A bare loop does {rates.prompt:.0f} and {rates.decode:.0f} of them a second: {floor:.1f} s.")
+        usage = Usage(prompt=prompt, generated=generated)
+        click.echo(f"A bare loop: {against_a_bare_loop(model, usage, middle['sdgq'])}")
 
 
 if __name__ == "__main__":

@@ -10,8 +10,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.bare import best_rates
-from benchmarks.engine import alone
+from benchmarks.engine import against_a_bare_loop
 from sdgq.api.plan import make_plan
 from sdgq.api.session import session
 from sdgq.api.submit import submit
@@ -19,7 +18,6 @@ from sdgq.broker.connection import RetryingRedis
 from sdgq.broker.reading import Reader
 from sdgq.collector.collect import collect
 from sdgq.config.options import DatasetOptions, PlanOptions
-from sdgq.teachers.llama.locate import locate
 from sdgq.text.words import words
 from sdgq.worker.daemon import Worker
 from sdgq.worker.settings import Settings, open_teacher
@@ -34,7 +32,8 @@ def record(teacher, calls):
 
     async def recording(request, on_text=None):
         reply = await complete(request, on_text)
-        prompt = b"".join(map(vocabulary.piece, teacher.tokenize(request))).decode(errors="replace")
+        pieces = (vocabulary.piece(token) or vocabulary.name(token).encode() for token in teacher.tokenize(request))
+        prompt = b"".join(pieces).decode(errors="replace")  # A control token has no piece, and goes by its name.
         tokens, temperature = max(1, reply.usage.generated), request.sampling.temperature
         calls.append({"prompt": prompt, "tokens": tokens, "temperature": temperature})
         return reply
@@ -84,16 +83,6 @@ def figures(stored, folder, seconds):
     }
 
 
-def against_a_bare_loop(model, usage, seconds):
-    rates = alone(best_rates, locate(model))
-    prompt = usage.prompt - usage.prompt_reused
-    return {
-        "prompt and generated tokens": (prompt, usage.generated),
-        "a bare loop's rates for them": tuple(map(round, rates)),
-        "time over that loop's": round(seconds / rates.seconds(prompt, usage.generated), 2),
-    }
-
-
 def write_sample(folder, seed):
     """For a blind reading: no score, and nothing of what was rejected."""
     rows = rows_of(folder)
@@ -124,7 +113,7 @@ def main(inputs, model, endpoint_url, threads, trace, output, **order):
             collect([reader.stored()], DatasetOptions(output=folder), None)
             found = figures(reader.stored(), folder, seconds) | {"inside llama_decode": share and round(share, 3)}
             if not (endpoint_url or threads):
-                found |= against_a_bare_loop(model, reader.progress().usage, seconds)
+                found["a bare loop"] = against_a_bare_loop(model, reader.progress().usage, seconds)
         write_sample(folder, order["seed"])
         click.echo(f"{path.name}\n" + "".join(f"  {name}: {value}\n" for name, value in found.items()))
     if trace:

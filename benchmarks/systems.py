@@ -115,7 +115,7 @@ def timed_clients(url, clients, batches):
     def send(batch):
         return sum(post(url, body)["usage"]["completion_tokens"] for body in batch)
 
-    post(url, {"prompt": WARM_UP, "max_tokens": 2})
+    post(url, _body(Call(WARM_UP, 2, temperature=0)))  # Sampled, it may end inside a character, which fails a peer.
     started = time.perf_counter()
     with ThreadPoolExecutor(clients) as pool:
         generated = sum(pool.map(send, batches))
