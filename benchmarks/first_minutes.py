@@ -1,17 +1,12 @@
 """How soon a real `sdgq run` works and shows rows, and how true its time left is: python -m benchmarks.first_minutes"""
 
-import json
 import re
 import subprocess
 import time
-from pathlib import Path
 
 import click
 
-from benchmarks.engine import against_a_bare_loop
-from benchmarks.learning import TEACHER
 from sdgq.output import duration
-from sdgq.records import Usage
 from tests.support.processes import COMMAND, own_home
 
 PROGRESS = re.compile(r"\d+ of \d+ jobs?, (?P<rows>\d+) rows?(, (?P<share>[\d.]+)% done)?")
@@ -21,10 +16,10 @@ TALKATIVE = "from sdgq import __main__, waits; waits.LOG_EVERY_SECONDS = 1; __ma
 PROMISED_FROM, LINES_SHOWN = 120, 20
 
 
-def timed_lines(arguments, output):
+def timed_lines(arguments):
     """What the command writes to stderr, by the second since its start. No reply is cached."""
-    with own_home():
-        command, started = [COMMAND[0], "-c", TALKATIVE, "run", "-o", output, *arguments], time.monotonic()
+    with own_home() as sdgq:
+        command, started = [COMMAND[0], "-c", TALKATIVE, "run", "-o", sdgq.folder / "out", *arguments], time.monotonic()
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
             lines = [(time.monotonic() - started, line.rstrip()) for line in process.stderr]
         if process.returncode:
@@ -43,11 +38,9 @@ def seconds_left(line):
 
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("arguments", nargs=-1, required=True, type=click.UNPROCESSED)
-@click.option("--model", default=TEACHER)
-@click.option("-o", "output", default="benchmarks/output/run", type=click.Path(resolve_path=True, path_type=Path))
-def main(arguments, model, output):
+def main(arguments):
     """ARGUMENTS are those of `sdgq run`."""
-    lines, total = timed_lines([*arguments, "--model", model], output)
+    lines, total = timed_lines(arguments)
     shown = [(at, line) for at, line in lines if PROGRESS.match(line)]
     # A worker names its model when that is loaded, and the run stops waiting for it when it takes a job.
     loaded, began, ended = first(lines, "Model: "), first(shown, r"(?!.*(waiting for|so far))"), shown[-1][0]
@@ -64,8 +57,6 @@ def main(arguments, model, output):
         early = max(promised[: len(promised) * 9 // 10 + 1])
         click.echo(f"After two minutes, {within:.0%} of the estimates are within a third.")
         click.echo(f"The worst before the last tenth is off by {early:.0%}.")
-    tokens = json.loads((output / "manifest.json").read_text())["tokens"]
-    click.echo(f"A bare loop: {against_a_bare_loop(model, Usage(**tokens), total)}")
 
 
 if __name__ == "__main__":
