@@ -7,13 +7,25 @@ import statistics
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
+from benchmarks.engine import against_a_bare_loop
 from benchmarks.inputs import checked_out
 from benchmarks.learning import TEACHER
+from sdgq.records import Usage
 from sdgq.teachers.llama.locate import locate
-from tests.support.processes import ROOT, own_home, rows_of
+from tests.support.processes import ROOT, own_home, rows_of, usage_of
+
+OURS, SHOWN = "this tree", ("id", "question", "answer", "evidence")
+
+
+class Run(NamedTuple):
+    system: str
+    seconds: float
+    rows: list
+    usage: Usage
 
 
 def timed_run(code, model, *arguments):
@@ -22,13 +34,16 @@ def timed_run(code, model, *arguments):
         sdgq.numbers(1)
         started = time.perf_counter()
         sdgq("run", *arguments, "--model", model, "-o", "out", env=os.environ | {"PYTHONPATH": str(code)})
-        return time.perf_counter() - started, rows_of(sdgq.folder / "out")
+        return time.perf_counter() - started, rows_of(sdgq.folder / "out"), usage_of(sdgq.folder / "out")
 
 
-def write_blind(path, runs):
-    """All runs' distinct rows, shuffled, with nothing to tell whose they are."""
-    rows = {row["id"]: {name: row[name] for name in ("id", "question", "answer")} for run in runs for row in run}
-    path.write_text("".join(json.dumps(row) + "\n" for row in random.Random(0).sample(list(rows.values()), len(rows))))
+def save(output, runs):
+    """`blind.jsonl` has all runs' distinct rows, shuffled, with nothing to tell whose they are."""
+    shown = {row["id"]: {name: row[name] for name in SHOWN} for run in runs for row in run.rows}
+    shuffled = random.Random(0).sample(list(shown.values()), len(shown))
+    (output / "blind.jsonl").write_text("".join(json.dumps(row) + "\n" for row in shuffled))
+    kept = [(run.system, run.seconds, [row["id"] for row in run.rows]) for run in runs]
+    (output / "runs.json").write_text(json.dumps(kept))
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -47,17 +62,18 @@ def run(document, against, model, rounds, output):
     output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         file = locate(model).parts[0]
-        systems = {"this tree": (ROOT, file), against: (checked_out(against, Path(folder)), file)}
+        systems = {OURS: (ROOT, file), against: (checked_out(against, Path(folder)), file)}
         for system in systems.values():  # What a release does once for each model is not timed.
             timed_run(*system, "--dataset", "rows.jsonl", "--prompt", "prompt.txt")
         runs = []
         for seed in range(rounds):
             for name, system in systems.items():
-                seconds, rows = timed_run(*system, document, "--seed", seed)
-                click.echo(f"{name}: {len(rows)} rows in {seconds:.0f} s", err=True)
-                runs.append((name, seconds, rows))
-    write_blind(output / "blind.jsonl", [rows for *_, rows in runs])
-    (output / "runs.json").write_text(json.dumps([(*run, [row["id"] for row in rows]) for *run, rows in runs]))
+                runs.append(last := Run(name, *timed_run(*system, document, "--seed", seed)))
+                click.echo(f"{name}: {len(last.rows)} rows, {last.seconds:.0f} s, {last.usage}", err=True)
+                save(output, runs)
+    ours = sorted((run for run in runs if run.system == OURS), key=lambda run: run.usage.evaluated / run.seconds)
+    middle = ours[len(ours) // 2]
+    click.echo(f"A bare loop, against the median run: {against_a_bare_loop(model, middle.usage, middle.seconds)}")
 
 
 @main.command()

@@ -12,6 +12,7 @@ from pathlib import Path
 from unittest import mock
 
 from sdgq.broker.local import LocalServer
+from sdgq.records import Usage
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -110,6 +111,10 @@ def rows_of(folder):
     import pyarrow.parquet
 
     return pyarrow.parquet.read_table(Path(folder, "data")).to_pylist()
+
+
+def usage_of(folder):
+    return Usage(**json.loads(Path(folder, "manifest.json").read_text())["tokens"])
 
 
 def rejections_of(folder):
