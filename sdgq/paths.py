@@ -1,6 +1,7 @@
 """Where sdgq keeps things on this machine."""
 
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -25,6 +26,17 @@ def cache() -> Path:
 def program(name: str) -> str | None:
     """`make` puts programs beside the virtual environment's Python, which need not be on the PATH."""
     return shutil.which(name, path=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))
+
+
+def split_quant(name: str) -> tuple[str, str | None]:
+    """A model's folder may have a quantization behind it, as in `folder:Q8_0`."""
+    named = re.fullmatch(r"(?i)(.+):(i?q\d\w*|b?f16)", name)
+    return (named[1], named[2]) if named and os.path.isdir(os.path.expanduser(named[1])) else (name, None)  # noqa: PTH111, PTH112
+
+
+def is_local(name: str) -> bool:
+    """Whether it is a path here, and not the name of a model, a pipeline or a dataset."""
+    return os.path.exists(os.path.expanduser(split_quant(name)[0]))  # noqa: PTH110, PTH111
 
 
 def _folder(name: str) -> Path:

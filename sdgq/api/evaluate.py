@@ -64,8 +64,8 @@ def _models(options: EvalOptions) -> list[Settings]:
         raise InputError("--lora is for a local model. Give the endpoint's name for the adapter as a --model.")
     # An endpoint's model may have been trained again under its name, so no earlier reply can stand for it.
     occasion = secrets.token_hex() if options.endpoint_url else ""
-    adapted = [settings_of(options, options.model[-1], lora=lora) for lora in options.lora]
-    return [settings_of(options, model, occasion=occasion) for model in options.model] + adapted
+    adapted = [settings_of(options, options.model[-1], lora=lora, is_scored=True) for lora in options.lora]
+    return [settings_of(options, model, occasion=occasion, is_scored=True) for model in options.model] + adapted
 
 
 def _check_exam(folder: Path, judging: Settings | None) -> None:

@@ -48,7 +48,7 @@ def train(options: TrainOptions, on_status: OnStatus = ignore) -> Columns:
     asked = _questions(Path(options.source), taught)
     with session(options.redis_url, temporary=True) as opened:  # Scoring needs a Redis, and the base as a GGUF.
         judged_by = _judge(options, taught, asked, lambda settings: judge.ready(opened, settings, 1, on_status))
-        base = prepare(Settings(model=options.base))[1]
+        base = prepare(Settings(model=options.base, is_scored=True))[1]
     key = digest(taught.checksum, base.fingerprint, options.seed, asdict(student.recipe), student.setup.is_lora)
     with output.workspace(options.output, key) as work:
         if weights := output.trained_weights(options.output, key):

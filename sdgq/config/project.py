@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import click
 import yaml
 
+from sdgq import paths
 from sdgq.config.fields import Option, PathType, options_of
 from sdgq.config.options import DEFAULT_MODEL, DatasetOptions, PlanOptions, RunOptions
 from sdgq.errors import InputError, Problem
@@ -105,7 +106,7 @@ def _refuse_secret(option: Option, value: Any) -> None:
 
 def _from_folder(value: str, folder: Path, may_be_name: bool) -> str:
     path = folder / os.path.expanduser(value)  # noqa: PTH111 - `Path.expanduser` raises on a user that it does not know
-    return value if may_be_name and not os.path.exists(path) else str(path)  # noqa: PTH110
+    return value if may_be_name and not paths.is_local(str(path)) else str(path)
 
 
 def write(given: Mapping[str, Any]) -> Path:
@@ -139,7 +140,7 @@ def _lines(given: dict[str, Any], folder: Path) -> Iterator[str]:
 
 def _line(option: Option, value: Any, folder: Path) -> str:
     def written(one: Any) -> Any:
-        is_path = isinstance(option.type, PathType) and (not option.type.may_be_name or Path(one).exists())
+        is_path = isinstance(option.type, PathType) and (not option.type.may_be_name or paths.is_local(str(one)))
         return os.path.relpath(one, folder) if is_path else one
 
     try:

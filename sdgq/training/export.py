@@ -7,7 +7,7 @@ from typing import Any
 from gguf import GGUFValue, GGUFValueType, Keys, TokenType
 
 from sdgq.errors import InputError
-from sdgq.teachers.llama.convert import USUAL_QUANT, Header, convert, llama, read_config, read_header
+from sdgq.teachers.llama.convert import PRECISE_QUANT, Header, convert, llama, read_config, read_header
 from sdgq.teachers.llama.convert.folder import read_json
 from sdgq.teachers.protocol import BadRequest
 from sdgq.training.chat_format import ChatFormat
@@ -37,7 +37,7 @@ def check_exportable(folder_or_hub_name: str) -> None:
 def export(folder: Path, system_prompt: str | None) -> None:
     """Adds both files to a draft folder of weights. Their template is the one that training pinned."""
     plan = _plan(folder, str(folder), system_prompt)
-    convert(folder, folder / GGUF, USUAL_QUANT, plan.overrides)
+    convert(folder, folder / GGUF, PRECISE_QUANT, plan.overrides)
     (folder / MODELFILE).write_bytes(plan.modelfile.encode())
 
 

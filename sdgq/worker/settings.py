@@ -3,9 +3,9 @@
 import asyncio
 import logging
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sdgq import paths
 from sdgq.config.options import TeacherOptions
 from sdgq.errors import InputError
 from sdgq.hashing import digest, endpoint_fingerprint
@@ -25,6 +25,8 @@ _ENDPOINT_CONCURRENCY = 8
 class Settings(Record, TeacherOptions):  # type: ignore[misc]  # mypy does not see that a record is frozen.
     model: str
     lora: str | None = None
+    is_scored: bool = False
+    """It is converted as a student is, or a base would look worse beside its student than it is."""
     burst: bool = False
     only_run: str | None = None
     occasion: str = ""
@@ -68,7 +70,7 @@ def settings_for_second(model: str, first: Settings | None) -> Settings:
     """It is on the first model's endpoint, unless it is a file, or a Hub name that the endpoint does not list."""
     if first is None:
         return Settings(model=model)
-    if first.endpoint_url and not Path(model).expanduser().exists():
+    if first.endpoint_url and not paths.is_local(model):
         from sdgq.teachers.endpoint.listing import models_on
 
         if "/" not in model or model in models_on(first.endpoint):
@@ -105,7 +107,10 @@ def _plan(settings: Settings, workers: int = 1) -> tuple["ModelFile", "Layout"]:
     # Imported late, like the endpoint's client: each takes long, and a worker needs only one.
     from sdgq.teachers.llama import load, locate, sizing
 
-    file = locate.locate(settings.model, lambda size: sizing.refuse_too_large(size, load.machine_for(workers)))
+    def check_size(size: float) -> None:
+        sizing.refuse_too_large(size, load.machine_for(workers))
+
+    file = locate.locate(settings.model, check_size, settings.is_scored)
     file = file.with_adapter(settings.lora) if settings.lora else file
     file = file.with_projector(settings.mmproj) if settings.mmproj else file
     wanted = sizing.RequestedLayout(

@@ -63,6 +63,14 @@ def test_paths_start_at_the_file_and_names_stay_names(load, tmp_path):
     assert (options.model, options.only, options.brief) == ("org/repo:Q4_0", ("*.md",), "/b.md")
 
 
+def test_a_models_folder_keeps_its_quantization_and_an_endpoints_tag_makes_no_path(load, tmp_path):
+    (tmp_path / "work/mine").mkdir(parents=True)
+    assert load("model: mine:Q8_0", config="work/p.yaml").model == "work/mine:Q8_0"
+    assert load("model: mine:latest", config="work/p.yaml").model == "mine:latest"
+    written = project.write({"inputs": ("work",), "model": "work/mine:Q8_0", "config": "work/q.yaml"})
+    assert "\nmodel: mine:Q8_0\n" in written.read_text()
+
+
 def test_values_stay_as_they_were_typed_however_the_file_was_saved(load):
     text = "version: 1\r\nname: 007\r\nabout: no\r\nredact: yes\r\nrows:\r\n"
     for data in (codecs.BOM_UTF8 + text.encode(), text.encode("utf-16")):

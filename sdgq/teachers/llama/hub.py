@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sdgq.errors import InputError, SdgqError
-from sdgq.teachers.llama.convert import HOW_TO_GET_A_GGUF, USUAL_QUANT, read_config
+from sdgq.teachers.llama.convert import HOW_TO_GET_A_GGUF, read_config, usual_quant
 from sdgq.waits import waiting
 
 PART = re.compile(r"-\d{5}-of-(?P<count>\d{5})\.gguf$", re.IGNORECASE)
@@ -36,7 +36,7 @@ def best_projector(names: list[str]) -> list[str]:
     return sorted(projectors, key=lambda name: (not re.search(r"(?i)[-_.]f(p)?16", name), name))[:1]
 
 
-def download(repo: str, quant: str | None, check_size: CheckSize) -> Path:
+def download(repo: str, quant: str | None, check_size: CheckSize, precise: bool) -> Path:
     """The first part of a GGUF model, or the folder of a model to convert."""
     import huggingface_hub as hub
     from huggingface_hub.errors import HfHubHTTPError
@@ -47,7 +47,7 @@ def download(repo: str, quant: str | None, check_size: CheckSize) -> Path:
         size = sum(hub.get_hf_file_metadata(hub.hf_hub_url(repo, name)).size or 0 for name in names)
         if is_model(names[0]):
             check_size(size)
-        elif info.safetensors and (bits := re.search(r"\d+", quant or USUAL_QUANT)):
+        elif info.safetensors and (bits := re.search(r"\d+", quant or usual_quant(info.safetensors.total, precise))):
             check_size(info.safetensors.total * int(bits[0]) / 8)
         fetcher = _Fetcher(repo)
         with waiting(f"Fetching {repo} ({size / 1e9:.2f} GB)", lambda: min(1, fetcher.bytes / max(1, size))):

@@ -13,7 +13,7 @@ from sdgq.errors import InputError
 from sdgq.files.text import printable
 from sdgq.hashing import digest
 from sdgq.teachers.llama import hub
-from sdgq.teachers.llama.convert import HOW_TO_GET_A_GGUF, QUANTS, USUAL_QUANT, convert
+from sdgq.teachers.llama.convert import HOW_TO_GET_A_GGUF, QUANTS, convert, parameters_in, read_config, usual_quant
 from sdgq.waits import waiting
 
 _HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/[\w.-]+)(?::(?P<quant>[\w.-]+))?")
@@ -63,12 +63,15 @@ class ModelFile:
         return replace(self, name=f"{self.name}+{path.name}", adapter=path)
 
 
-def locate(model: str, check_size: hub.CheckSize = lambda size: None) -> ModelFile:
-    path = Path(model).expanduser()
+def locate(model: str, check_size: hub.CheckSize = lambda size: None, precise: bool = False) -> ModelFile:
+    """Safetensors with no quantization named get the fast one, unless they are small or `precise` is set."""
+    local, quant = paths.split_quant(model)
+    path = Path(local).expanduser()
     if path.is_file():
         return ModelFile(printable(path.name), _parts(path))
     if path.is_dir():
-        return ModelFile(printable(path.resolve().name), (_converted(path.resolve(), USUAL_QUANT),))
+        name = printable(path.resolve().name) + (f":{quant}" if quant else "")
+        return ModelFile(name, (_converted(path.resolve(), quant, precise),))
     named = _HUB_NAME.fullmatch(model)
     if named is None or model.lower().endswith(".gguf"):
         raise InputError.at(
@@ -76,7 +79,7 @@ def locate(model: str, check_size: hub.CheckSize = lambda size: None) -> ModelFi
             "no such model file. --model takes a GGUF file, a Hugging Face repository as org/repo:quant, "
             "or a folder of safetensors.",
         )
-    return ModelFile(model, _from_hub(named["repo"], named["quant"], check_size))
+    return ModelFile(model, _from_hub(named["repo"], named["quant"], check_size, precise))
 
 
 def _family(name: str) -> str:
@@ -101,9 +104,11 @@ def _parts(path: Path) -> tuple[Path, ...]:
     return parts
 
 
-def _converted(folder: Path, quant: str) -> Path:
+def _converted(folder: Path, quant: str | None, precise: bool) -> Path:
     if not (folder / "config.json").is_file():
         raise InputError.at(folder, f"this folder has no config.json, so it is no model. {HOW_TO_GET_A_GGUF}")
+    read_config(folder / "config.json", str(folder))
+    quant = quant or usual_quant(parameters_in(folder), precise)
     if quant.upper() not in QUANTS:
         raise InputError(f"sdgq cannot quantize to {quant}. Choose one of {', '.join(QUANTS)}.")
     sources = [_stamp(path) for path in sorted(folder.iterdir()) if path.is_file()]
@@ -116,13 +121,14 @@ def _converted(folder: Path, quant: str) -> Path:
     return target
 
 
-def _from_hub(repo: str, quant: str | None, check_size: hub.CheckSize) -> tuple[Path, ...]:
+def _from_hub(repo: str, quant: str | None, check_size: hub.CheckSize, precise: bool) -> tuple[Path, ...]:
     # The Hub is asked only for what is not here yet, so a model that was used once works offline.
-    memo = paths.cache() / "models" / f"{digest(repo, quant)}.path"
+    key = digest(repo, "precise", None) if precise and not quant else digest(repo, quant)
+    memo = paths.cache() / "models" / f"{key}.path"
     if memo.exists() and Path(memo.read_text()).is_file() and hub.is_model(memo.read_text()):
         return _parts(Path(memo.read_text()))
-    path = hub.download(repo, quant, check_size)
-    path = path if path.is_file() else _converted(path, quant or USUAL_QUANT)
+    path = hub.download(repo, quant, check_size, precise)
+    path = path if path.is_file() else _converted(path, quant, precise)
     memo.parent.mkdir(exist_ok=True)
     memo.write_text(str(path))
     return _parts(path)

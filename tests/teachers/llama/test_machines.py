@@ -39,6 +39,7 @@ def test_a_mac_of_8_gb_takes_the_default_model(monkeypatch, psutil_works):
         (["m-Q4_K_M.gguf"], "Q4_K_M", native.Gpu("CUDA", 8 * 10**9), True),
         (["config.json", "model.safetensors"], "Q8_0", None, False),
         (["config.json", "model.safetensors"], "Q4_0", None, True),
+        (["config.json", "model.safetensors"], None, None, True),
     ],
 )
 def test_a_model_that_cannot_fit_is_refused_before_its_download(tmp_path, monkeypatch, names, quant, gpu, is_fetched):
@@ -57,7 +58,7 @@ def test_a_model_that_cannot_fit_is_refused_before_its_download(tmp_path, monkey
     monkeypatch.setattr(hardware, "free_memory", lambda: 4e9)
     monkeypatch.setattr(native, "gpus", lambda: [gpu] if gpu else [])
     with pytest.raises(InputError, match="download began" if is_fetched else r"4\.0 GB is free. Use a smaller model"):
-        prepare(Settings(model=f"org/repo:{quant}"))
+        prepare(Settings(model=f"org/repo:{quant}" if quant else "org/repo"))
 
 
 @pytest.mark.parametrize("free", [3.4e9, 3.8e9, 4.2e9, 4.5e9, 4.52e9])

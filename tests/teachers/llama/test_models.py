@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from sdgq import waits
+from sdgq.api import evaluate
+from sdgq.config.options import EvalOptions
 from sdgq.errors import InputError, SdgqError
 from sdgq.teachers.llama import hardware, native
 from sdgq.teachers.llama.convert import write
@@ -16,7 +18,9 @@ from sdgq.teachers.llama.locate import locate
 from sdgq.teachers.llama.shape import Shape, read_shape
 from sdgq.teachers.llama.sizing import Machine, RequestedLayout, choose_layout, memory_needed
 from sdgq.teachers.protocol import Constraint, Request, Sampling
+from sdgq.worker.settings import Settings, prepare
 from tests.support.processes import until
+from tests.support.students import write_student
 
 SEVEN_B = Shape(4_400_000_000, 32, 32, 32768, 131072, 128000, 237568)
 
@@ -79,6 +83,50 @@ def test_a_download_tells_its_share_over_all_its_files(tiny_model, tmp_path, mon
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
     locate("org/repo")
     assert len(told) == 2 and told[0].startswith("Fetching org/repo")
+
+
+@pytest.fixture
+def convertible(tmp_path, monkeypatch):
+    """A folder of safetensors, which is also `org/repo` on the Hub."""
+    folder = write_student(tmp_path / "weights")
+    monkeypatch.setenv("SDGQ_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("sdgq.teachers.llama.hub.download", lambda *_: folder)
+    return folder
+
+
+def file_type(model, **how):
+    return gguf.LlamaFileType(
+        gguf.GGUFReader(locate(model, **how).parts[0]).fields["general.file_type"].contents()
+    ).name
+
+
+@pytest.mark.parametrize("is_on_hub", [False, True])
+@pytest.mark.parametrize(("fast_from", "usual"), [(10_000, "MOSTLY_Q4_0"), (100_000, "MOSTLY_Q8_0")])
+def test_only_a_large_model_is_converted_to_four_bits_unasked(convertible, monkeypatch, is_on_hub, fast_from, usual):
+    monkeypatch.setattr("sdgq.teachers.llama.convert._FAST_FROM_PARAMETERS", fast_from)
+    model = "org/repo" if is_on_hub else str(convertible)
+    assert [file_type(model), file_type(model, precise=True), file_type(model)] == [usual, "MOSTLY_Q8_0", usual]
+    assert [file_type(f"{model}:f16"), file_type(f"{model}:Q4_0", precise=True)] == ["MOSTLY_F16", "MOSTLY_Q4_0"]
+    with pytest.raises(InputError, match="cannot quantize to Q3_K"):
+        locate(f"{model}:Q3_K")
+
+
+def test_a_base_is_scored_as_precisely_as_its_student(convertible, monkeypatch):
+    monkeypatch.setattr("sdgq.teachers.llama.convert._FAST_FROM_PARAMETERS", 1)
+    [scored] = evaluate._models(EvalOptions("dataset", model=[str(convertible)]))
+    exact, base, teacher = (
+        prepare(one)[1].fingerprint
+        for one in (Settings(model=f"{convertible}:Q8_0"), scored, Settings(model=str(convertible)))
+    )
+    assert base == exact != teacher
+
+
+def test_weights_that_are_cut_off_are_named(convertible):
+    path = convertible / "model.safetensors"
+    path.write_bytes(path.read_bytes()[:-100])
+    for model in (str(convertible), f"{convertible}:Q8_0"):
+        with pytest.raises(InputError, match=r"model\.safetensors.*Download the model again"):
+            locate(model)
 
 
 def test_what_is_no_model_says_how_to_get_one(tmp_path, tiny_model):

@@ -12,7 +12,7 @@ import llama_cpp
 from sdgq.errors import InputError, SdgqError
 from sdgq.teachers.llama import native
 from sdgq.teachers.llama.convert import bert, llama, smolvlm
-from sdgq.teachers.llama.convert.folder import Config, Tensors, read_json
+from sdgq.teachers.llama.convert.folder import Config, Tensors, count_weights, read_json
 from sdgq.teachers.llama.convert.tokenizer import add_tokenizer
 
 HOW_TO_GET_A_GGUF = (
@@ -20,10 +20,21 @@ HOW_TO_GET_A_GGUF = (
     "or make one with llama.cpp's convert_hf_to_gguf.py."
 )
 QUANTS = ("Q4_0", "Q4_K_S", "Q4_K_M", "Q5_K_S", "Q5_K_M", "Q6_K", "Q8_0", "F16")
-USUAL_QUANT = "Q8_0"
+PRECISE_QUANT, FAST_QUANT = "Q8_0", "Q4_0"
+_FAST_FROM_PARAMETERS = 2.5e9
 _ARCHITECTURES = {*llama.ARCHITECTURES, *bert.ARCHITECTURES, *smolvlm.ARCHITECTURES}
 
 Header = dict[str, gguf.GGUFValue]
+
+
+def usual_quant(parameters: int, precise: bool) -> str:
+    """A teacher writes as well at four bits, in half the time. A small model does not."""
+    return PRECISE_QUANT if precise or parameters < _FAST_FROM_PARAMETERS else FAST_QUANT
+
+
+def parameters_in(folder: Path) -> int:
+    with _refusing(str(folder), HOW_TO_GET_A_GGUF):
+        return count_weights(folder)
 
 
 def read_config(path: Path, name: str, remedy: str = HOW_TO_GET_A_GGUF) -> Config:
