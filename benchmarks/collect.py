@@ -13,17 +13,8 @@ from pathlib import Path
 from sdgq.collector.collect import collect
 from sdgq.config.options import DatasetOptions
 from sdgq.hashing import digest
-from sdgq.records import (
-    ChunkInput,
-    JobResult,
-    Leaf,
-    Outcome,
-    Progress,
-    Row,
-    RunSpec,
-    Span,
-    StoredRun,
-)
+from sdgq.records import ChunkInput, JobResult, Leaf, Row, RunSpec, Span
+from sdgq.run_state import Outcome, Progress, StoredRun
 
 ROWS_PER_CHUNK = 10
 

@@ -13,7 +13,7 @@ from sdgq.collector import collect as collector
 from sdgq.collector.collect import Summary
 from sdgq.collector.export.folder import read_manifest
 from sdgq.config.options import CollectOptions
-from sdgq.records import StoredRun
+from sdgq.run_state import StoredRun
 
 
 def collect(options: CollectOptions, on_status: OnStatus = ignore) -> Summary:

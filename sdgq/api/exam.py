@@ -14,8 +14,9 @@ from sdgq.hashing import seed_from
 from sdgq.paths import BUILT_IN
 from sdgq.pipeline.load import PipelineFile
 from sdgq.planning.shares import for_each_case
-from sdgq.records import ChunkInput, Leaf, Outcome, Quota, Row, RunSpec, Style, as_chunk
+from sdgq.records import ChunkInput, Leaf, Quota, Row, RunSpec, Style, as_chunk
 from sdgq.row_types.duplicates import find_repeats
+from sdgq.run_state import Outcome
 
 log = logging.getLogger(__name__)
 

@@ -18,7 +18,8 @@ from sdgq.errors import SdgqError, counted
 from sdgq.files.tables import InputTable
 from sdgq.paths import BUILT_IN
 from sdgq.pipeline.load import PipelineFile
-from sdgq.records import Columns, Identity, Outcome, Progress, Row
+from sdgq.records import Columns, Identity, Row
+from sdgq.run_state import Outcome, Progress
 from sdgq.worker.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -23,16 +23,14 @@ from sdgq.records import (
     Identity,
     JobInput,
     JobResult,
-    Outcome,
-    Progress,
     Row,
     RunSpec,
-    StoredRun,
     TableInput,
     Usage,
     as_chunk,
 )
 from sdgq.row_types.base import strings
+from sdgq.run_state import Outcome, Progress, StoredRun
 
 log = logging.getLogger(__name__)
 

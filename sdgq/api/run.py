@@ -24,7 +24,7 @@ from sdgq.config.options import DatasetOptions, RunOptions, SubmitOptions
 from sdgq.errors import SdgqError
 from sdgq.planning.shares import with_wordings
 from sdgq.producer.vision import Caption
-from sdgq.records import StoredRun
+from sdgq.run_state import StoredRun
 from sdgq.worker.catalog import Run
 from sdgq.worker.run_control import job_specs
 from sdgq.worker.settings import Settings, prepare

@@ -17,8 +17,9 @@ from sdgq.broker.reading import QueueState, Reader
 from sdgq.errors import SdgqError, counted
 from sdgq.planning.outdated import why_outdated
 from sdgq.planning.remaining import what_is_left
-from sdgq.records import Progress, RunSpec
+from sdgq.records import RunSpec
 from sdgq.routing import Requirements, StageWork, WorkerStatus, time_left, unmet
+from sdgq.run_state import Progress
 from sdgq.sensitive.masking import Masking
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from sdgq.broker.reading import Reader
 from sdgq.broker.runs import Runs
 from sdgq.broker.script import key
 from sdgq.config.amounts import Budget
-from sdgq.records import BUDGET_SPENT
+from sdgq.run_state import BUDGET_SPENT
 
 _TOKENS, _SECONDS, _STARTED_AT, _PAID_BEFORE = _FIELDS = (
     "budget_tokens",

@@ -16,12 +16,8 @@ from sdgq.broker.rq import LEASE_SECONDS, exc_string
 from sdgq.broker.runs import Runs
 from sdgq.broker.script import ACTIVE, JOBS_A_STEP, pack, step, unpack_input
 from sdgq.output import safe
-from sdgq.records import (
-    Effort,
-    Identity,
-    JobInput,
-    JobResult,
-)
+from sdgq.records import Identity, JobInput, JobResult
+from sdgq.run_state import Effort
 
 MOST_ERRORS = 3
 # A job that was there when two workers died runs alone from then on, so that it takes no other down with it.

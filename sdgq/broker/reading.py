@@ -11,20 +11,9 @@ from sdgq.broker.images import with_images
 from sdgq.broker.queues import JobSpec, QueueKey
 from sdgq.broker.script import key, step, unpack, unpack_input
 from sdgq.errors import InputError, SdgqError
-from sdgq.records import (
-    RUN_FORMAT,
-    Effort,
-    Identity,
-    JobInput,
-    JobResult,
-    Missing,
-    Outcome,
-    Progress,
-    RunSpec,
-    StoredRun,
-    Usage,
-)
+from sdgq.records import RUN_FORMAT, Identity, JobInput, JobResult, RunSpec, Usage
 from sdgq.routing import UNKNOWN_JOB, Work
+from sdgq.run_state import Effort, Missing, Outcome, Progress, StoredRun
 
 _PAGE = 100
 _SILENT_SUBMIT_SECONDS = 15

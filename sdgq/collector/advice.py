@@ -10,8 +10,9 @@ from sdgq.collector.store import RowRef, RowStore
 from sdgq.config.options import DatasetOptions
 from sdgq.errors import SdgqError
 from sdgq.planning.outdated import why_outdated
-from sdgq.records import Quota, StoredRun
+from sdgq.records import Quota
 from sdgq.row_types import row_type
+from sdgq.run_state import StoredRun
 
 _NEARLY_ALL = 0.9
 

@@ -11,17 +11,8 @@ from pydantic import BeforeValidator
 
 from sdgq.collector.export.folder import HIDDEN, check_readable
 from sdgq.errors import InputError
-from sdgq.records import (
-    Attempt,
-    JobInput,
-    JobResult,
-    Missing,
-    Outcome,
-    Progress,
-    Record,
-    RunSpec,
-    StoredRun,
-)
+from sdgq.records import Attempt, JobInput, JobResult, Record, RunSpec
+from sdgq.run_state import Missing, Outcome, Progress, StoredRun
 
 
 def _split_text(stored: Any) -> Any:

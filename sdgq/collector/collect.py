@@ -29,9 +29,10 @@ from sdgq.collector.store import RowRef, RowStore, Spool
 from sdgq.config.options import JSONL_FORMATS, DatasetOptions
 from sdgq.errors import InputError, SdgqError
 from sdgq.files.text import printable
-from sdgq.records import Columns, StoredRun, Usage
+from sdgq.records import Columns, Usage
 from sdgq.row_types import row_type
 from sdgq.row_types.paraphrases import Embed, Vectors
+from sdgq.run_state import StoredRun
 
 if TYPE_CHECKING:
     from datasets import DatasetDict

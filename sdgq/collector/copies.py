@@ -4,14 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from sdgq.records import (
-    JobResult,
-    Outcome,
-    Row,
-    input_rows,
-)
+from sdgq.records import JobResult, Row, input_rows
 from sdgq.row_types import type_name
 from sdgq.row_types.table import cells_id
+from sdgq.run_state import Outcome
 
 
 def numbered(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:

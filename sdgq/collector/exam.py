@@ -11,7 +11,8 @@ from sdgq.errors import InputError, counted
 from sdgq.files.replacing import replace
 from sdgq.files.text import read_text
 from sdgq.hashing import digest
-from sdgq.records import ChunkInput, Record, RunSpec, StoredRun
+from sdgq.records import ChunkInput, Record, RunSpec
+from sdgq.run_state import StoredRun
 from sdgq.text.language import language
 from sdgq.text.question_rules import most_alike
 

@@ -9,18 +9,8 @@ from sdgq.errors import InputError
 from sdgq.files.arrow_values import decoded
 from sdgq.files.tables import InputTable, open_table
 from sdgq.hashing import digest
-from sdgq.records import (
-    ChunkInput,
-    Columns,
-    JobResult,
-    Leaf,
-    Outcome,
-    Progress,
-    Row,
-    RunSpec,
-    Source,
-    StoredRun,
-)
+from sdgq.records import ChunkInput, Columns, JobResult, Leaf, Row, RunSpec, Source
+from sdgq.run_state import Outcome, Progress, StoredRun
 
 _PREFERRED = (
     ("question", "answer"),

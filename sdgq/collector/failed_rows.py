@@ -6,13 +6,9 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from sdgq.errors import counted
-from sdgq.records import (
-    Outcome,
-    Rejection,
-    StoredRun,
-    input_rows,
-)
+from sdgq.records import Rejection, input_rows
 from sdgq.row_types import type_of
+from sdgq.run_state import Outcome, StoredRun
 
 _MOST_NAMED = 200
 

@@ -15,7 +15,7 @@ from sdgq.collector.origin import Origin
 from sdgq.config.options import SPLIT_BY, DatasetOptions
 from sdgq.errors import InputError, SdgqError
 from sdgq.planning.outdated import why_outdated
-from sdgq.records import Outcome, StoredRun
+from sdgq.run_state import Outcome, StoredRun
 from sdgq.sensitive import originals
 
 log = logging.getLogger(__name__)

@@ -9,12 +9,9 @@ from sdgq.collector.export.folder import HIDDEN
 from sdgq.errors import InputError
 from sdgq.files.image_cells import as_given
 from sdgq.hashing import digest
-from sdgq.records import (
-    StoredRun,
-    images_of,
-    input_rows,
-)
+from sdgq.records import images_of, input_rows
 from sdgq.row_types import row_type, type_name
+from sdgq.run_state import StoredRun
 
 FILE = f"{HIDDEN}/renamed.json"
 """Today's id for each old one that is in use. Once the table is edited, nothing else could tell."""

@@ -9,21 +9,10 @@ from typing import IO
 from sdgq.files.image_cells import as_given
 from sdgq.files.inert import inert
 from sdgq.hashing import digest
-from sdgq.records import (
-    Columns,
-    JobInput,
-    Leaf,
-    Outcome,
-    Rejection,
-    Row,
-    RunSpec,
-    StoredRun,
-    as_chunk,
-    images_of,
-    input_rows,
-)
+from sdgq.records import Columns, JobInput, Leaf, Rejection, Row, RunSpec, as_chunk, images_of, input_rows
 from sdgq.row_types import type_name, type_of
 from sdgq.row_types.base import strings
+from sdgq.run_state import Outcome, StoredRun
 
 SPLITS = ("train", "validation", "test")
 

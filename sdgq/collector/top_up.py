@@ -13,12 +13,8 @@ from sdgq.hashing import digest
 from sdgq.pipeline.model import Pipeline
 from sdgq.planning.estimate import summarize
 from sdgq.planning.rounds import History, PlannedJob, next_round
-from sdgq.records import (
-    ChunkInput,
-    Outcome,
-    StoredRun,
-    as_chunk,
-)
+from sdgq.records import ChunkInput, as_chunk
+from sdgq.run_state import Outcome, StoredRun
 
 
 def top_up(

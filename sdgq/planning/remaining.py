@@ -5,8 +5,9 @@ from typing import NamedTuple
 from sdgq.pipeline.grounded.block import QABlock
 from sdgq.pipeline.job import Job
 from sdgq.pipeline.model import Pipeline
-from sdgq.records import Effort, JobInput, Progress, RunSpec, Usage, as_chunk, estimate_tokens, input_rows
+from sdgq.records import JobInput, RunSpec, Usage, as_chunk, estimate_tokens, input_rows
 from sdgq.routing import Work
+from sdgq.run_state import Effort, Progress
 
 _TOKENS_A_SPAN, _TIMES_A_STATEMENT = 100, 5
 """A statement is quoted, restated, asked about and judged, each time with lines of its own. Some are tried again."""

@@ -11,12 +11,8 @@ from typing import IO
 from sdgq import paths
 from sdgq.errors import SdgqError
 from sdgq.files import replacing
-from sdgq.records import (
-    JobInput,
-    Outcome,
-    StoredRun,
-    TableInput,
-)
+from sdgq.records import JobInput, TableInput
+from sdgq.run_state import Outcome, StoredRun
 
 
 def line_for(unit: JobInput) -> bytes:

@@ -18,16 +18,10 @@ from sdgq.pipeline.runner import Checkpoint, Requeue, run_job
 from sdgq.planning.estimate import group_of, whole
 from sdgq.planning.inputs import input_of
 from sdgq.planning.remaining import effort_of, effort_so_far
-from sdgq.records import (
-    Effort,
-    JobResult,
-    Row,
-    RunSpec,
-    Usage,
-    images_of,
-)
+from sdgq.records import JobResult, Row, RunSpec, Usage, images_of
 from sdgq.routing import Requirements, Work, WorkerStatus, unmet
 from sdgq.row_types import row_type
+from sdgq.run_state import Effort
 from sdgq.teachers.protocol import Teacher, TeacherBroken
 from sdgq.worker.catalog import Run
 from sdgq.worker.run_control import plan_round, stop_if_hopeless

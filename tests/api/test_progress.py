@@ -15,7 +15,7 @@ from sdgq.api.status import RunStatus, status_of
 from sdgq.broker.script import key
 from sdgq.cli import reports
 from sdgq.hashing import fraction
-from sdgq.records import Progress
+from sdgq.run_state import Progress
 from tests.support.processes import until
 from tests.support.simulation import simulate
 from tests.support.teachers import ScriptedTeacher, able, facts, is_for_a_judge, pairs, sentence

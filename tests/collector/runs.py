@@ -12,18 +12,16 @@ from sdgq.records import (
     Identity,
     JobResult,
     Leaf,
-    Outcome,
     Pair,
-    Progress,
     Rejection,
     Row,
     RunSpec,
     Seed,
     SeedInput,
     Source,
-    StoredRun,
     Usage,
 )
+from sdgq.run_state import Outcome, Progress, StoredRun
 
 SEEDS = (Seed(pairs=(Pair(question="Why?", answer="Because."),)),)
 LEAVES = (

@@ -8,14 +8,8 @@ import pytest
 from sdgq.api.run import run
 from sdgq.config.options import RunOptions
 from sdgq.errors import InputError
-from sdgq.records import (
-    ChunkInput,
-    JobResult,
-    Outcome,
-    Quota,
-    Rejection,
-    Row,
-)
+from sdgq.records import ChunkInput, JobResult, Quota, Rejection, Row
+from sdgq.run_state import Outcome
 from tests.collector.runs import LEAVES, gather, of_rows, stored
 from tests.support.teachers import able, facts, sentence
 

@@ -3,15 +3,8 @@ import json
 import pytest
 
 from sdgq.errors import InputError, SdgqError
-from sdgq.records import (
-    ChunkInput,
-    JobResult,
-    Missing,
-    Outcome,
-    Quota,
-    Rejection,
-    Row,
-)
+from sdgq.records import ChunkInput, JobResult, Quota, Rejection, Row
+from sdgq.run_state import Missing, Outcome
 from tests.collector.runs import LEAVES, chunk, data, gather, lines, of_rows, read, stored, taxonomy
 
 BIRDS = LEAVES[0]

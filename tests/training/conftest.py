@@ -1,6 +1,7 @@
 import pytest
 
-from sdgq.records import ChunkInput, JobResult, Outcome, Row, Span
+from sdgq.records import ChunkInput, JobResult, Row, Span
+from sdgq.run_state import Outcome
 from tests.collector.runs import LEAVES, gather, stored
 from tests.support.students import SHAPE, write_tokenizer
 

@@ -6,21 +6,10 @@ from dataclasses import replace
 
 from sdgq.collector.curate.step import EXCLUDED
 from sdgq.hashing import digest
-from sdgq.records import (
-    ChunkInput,
-    JobResult,
-    Leaf,
-    Outcome,
-    Record,
-    Rejection,
-    Row,
-    Seed,
-    Span,
-    StoredRun,
-    as_chunk,
-)
+from sdgq.records import ChunkInput, JobResult, Leaf, Record, Rejection, Row, Seed, Span, as_chunk
 from sdgq.row_types import type_of
 from sdgq.row_types.base import strings
+from sdgq.run_state import Outcome, StoredRun
 from sdgq.text.words import words
 
 _FEWEST_WORDS = 4

@@ -3,7 +3,8 @@
 from sdgq.collector.curate.step import Curation, Dropped, Sorted, without
 from sdgq.collector.store import RowRef
 from sdgq.planning.rounds import by_quota
-from sdgq.records import Quota, StoredRun
+from sdgq.records import Quota
+from sdgq.run_state import StoredRun
 
 SURPLUS = "over the row target"
 

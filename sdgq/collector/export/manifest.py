@@ -14,14 +14,9 @@ from sdgq.collector.store import SPLITS, RowRef
 from sdgq.config.options import SPLIT_BY, DatasetOptions
 from sdgq.files.manifests import GENERATOR
 from sdgq.hashing import digest
-from sdgq.records import (
-    Columns,
-    Outcome,
-    StoredRun,
-    Usage,
-    as_chunk,
-)
+from sdgq.records import Columns, Usage, as_chunk
 from sdgq.routing import Requirements, unmet_by_model
+from sdgq.run_state import Outcome, StoredRun
 from sdgq.text.facts import facts_in
 from sdgq.text.language import language
 

@@ -10,7 +10,8 @@ import yaml
 from sdgq.collector.export.formats import write_inert
 from sdgq.collector.store import RowRef
 from sdgq.hashing import digest, fraction
-from sdgq.records import Columns, StoredRun
+from sdgq.records import Columns
+from sdgq.run_state import StoredRun
 from sdgq.text.words import words
 
 LETTERS = "ABCD"

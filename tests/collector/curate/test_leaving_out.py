@@ -6,18 +6,8 @@ import pytest
 
 from sdgq.config.options import FORMATS
 from sdgq.hashing import digest
-from sdgq.records import (
-    ChunkInput,
-    JobResult,
-    Leaf,
-    Outcome,
-    Pair,
-    Rejection,
-    Row,
-    Seed,
-    SeedInput,
-    Span,
-)
+from sdgq.records import ChunkInput, JobResult, Leaf, Pair, Rejection, Row, Seed, SeedInput, Span
+from sdgq.run_state import Outcome
 from tests.collector.runs import LEAVES, data, gather, of_rows, read, stored, taxonomy
 from tests.collector.texts import files_with
 

@@ -6,12 +6,8 @@ import pytest
 
 from sdgq.collector.curate import negatives
 from sdgq.hashing import digest
-from sdgq.records import (
-    ChunkInput,
-    JobResult,
-    Outcome,
-    Row,
-)
+from sdgq.records import ChunkInput, JobResult, Row
+from sdgq.run_state import Outcome
 from tests.collector.runs import LEAVES, gather, read, stored
 
 NAMES = ["".join(parts) for parts in product(["Al", "Bre", "Cor", "Dun", "Fal"], "vmrtk", ["ek", "ia", "on", "um"])]

@@ -10,15 +10,8 @@ from huggingface_hub import DatasetCard
 
 from sdgq.collector.collect import check_output
 from sdgq.config.options import FILE_TYPES, FORMATS, DatasetOptions
-from sdgq.records import (
-    JobResult,
-    Leaf,
-    Missing,
-    Outcome,
-    Rejection,
-    Row,
-    TableInput,
-)
+from sdgq.records import JobResult, Leaf, Rejection, Row, TableInput
+from sdgq.run_state import Missing, Outcome
 from tests.collector.runs import LEAVES, data, gather, lines, of_rows, read, stored, taxonomy
 
 KINDS = [

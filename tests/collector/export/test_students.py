@@ -6,15 +6,8 @@ import re
 import pytest
 
 from sdgq.config.options import FORMATS
-from sdgq.records import (
-    ChunkInput,
-    JobResult,
-    Leaf,
-    Outcome,
-    Pair,
-    Row,
-    TableInput,
-)
+from sdgq.records import ChunkInput, JobResult, Leaf, Pair, Row, TableInput
+from sdgq.run_state import Outcome
 from tests.collector.runs import gather, lines, of_rows, read, stored
 from tests.collector.texts import files_with
 
