@@ -31,12 +31,17 @@ def program(name: str) -> str | None:
 def split_quant(name: str) -> tuple[str, str | None]:
     """A model's folder may have a quantization behind it, as in `folder:Q8_0`."""
     named = re.fullmatch(r"(?i)(.+):(i?q\d\w*|b?f16)", name)
-    return (named[1], named[2]) if named and os.path.isdir(os.path.expanduser(named[1])) else (name, None)  # noqa: PTH111, PTH112
+    return (named[1], named[2]) if named and _exists(f"{named[1]}/") else (name, None)
 
 
 def is_local(name: str) -> bool:
     """Whether it is a path here, and not the name of a model, a pipeline or a dataset."""
-    return os.path.exists(os.path.expanduser(split_quant(name)[0]))  # noqa: PTH110, PTH111
+    return _exists(split_quant(name)[0])
+
+
+def _exists(name: str) -> bool:
+    """`Path` would raise on a user that it does not know, or on a name that is too long."""
+    return os.path.exists(os.path.expanduser(name))  # noqa: PTH110, PTH111
 
 
 def _folder(name: str) -> Path:

@@ -95,9 +95,8 @@ def convertible(tmp_path, monkeypatch):
 
 
 def file_type(model, **how):
-    return gguf.LlamaFileType(
-        gguf.GGUFReader(locate(model, **how).parts[0]).fields["general.file_type"].contents()
-    ).name
+    fields = gguf.GGUFReader(locate(model, **how).parts[0]).fields
+    return gguf.LlamaFileType(fields["general.file_type"].contents()).name
 
 
 @pytest.mark.parametrize("is_on_hub", [False, True])
