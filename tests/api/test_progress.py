@@ -2,9 +2,8 @@
 
 import asyncio
 import io
-import random
 import re
-from itertools import count, pairwise
+from itertools import pairwise
 
 import pytest
 from rich.console import Console
@@ -14,42 +13,10 @@ from sdgq.api import progress
 from sdgq.api.status import RunStatus, status_of
 from sdgq.broker.script import key
 from sdgq.cli import reports
-from sdgq.hashing import fraction
 from sdgq.run_state import Progress
 from tests.support.processes import until
-from tests.support.simulation import simulate
+from tests.support.simulation import manual, simulate, teacher
 from tests.support.teachers import ScriptedTeacher, able, facts, is_for_a_judge, pairs, sentence
-
-GOODS = ("iron", "oak", "flax", "tin", "wool", "salt", "clay", "hemp", "tar", "rye", "wax", "lead", "felt", "coal")
-
-
-def manual(sections, longest):
-    """A sentence has one to three facts."""
-    chance, lines, crates = random.Random(sections), ["# Depot"], count(100)
-
-    def clause():
-        goods = " ".join(chance.choices(GOODS, k=chance.randint(4, 14)))
-        return f"crate {(crate := next(crates))} holds {crate + 5000} bags of {goods}"
-
-    for section in range(sections):
-        lines.append(f"## Hall {section}")
-        for _ in range(chance.randint(2, longest)):
-            lines.append(f"Depot {'; '.join(clause() for _ in range(chance.choice((1, 1, 1, 2, 2, 3))))}.")
-    return "\n\n".join(lines)
-
-
-def teacher(refuses):
-    """It states the text and asks about each fact. As a judge, it refuses this share of the pairs."""
-
-    def script(prompt):
-        if is_for_a_judge(prompt):
-            return "No" if fraction(prompt) < refuses else "Yes"
-        found = re.findall(r"crate (\d+) holds (\d+)", "".join(re.findall("Ask for: .*", prompt)) or sentence(prompt))
-        again = " in all" * ("rejected" in prompt) + " there" * prompt.count("other words")
-        asked = ((f"How many bags does Depot crate {crate} hold{again}?", f"{bags} bags.") for crate, bags in found)
-        return f"Statement: {sentence(prompt)}\n{pairs(*asked)}"
-
-    return script
 
 
 @pytest.mark.parametrize(
@@ -64,13 +31,14 @@ def test_a_slow_run_shows_its_share_its_rows_and_its_time_from_the_second_minute
     def at(seconds):
         return seen[max(time for time in seen if time <= seconds)]
 
-    assert total > 600
+    assert total > 500
     assert all(at(early).share_done < at(late).share_done for early, late in pairwise(range(30, int(total), 90)))
     assert at(180).latest_row.startswith("How many bags") and at(total / 2).rows > reader.progress().rows / 5
-    error = 1 / 2 if options else 1 / 3  # A later round is planned only when the one before it has ended.
+    # A later round is planned only when the one before it has ended, so until then its minutes are a guess.
+    share, seconds = (1 / 2, 180) if options else (1 / 3, 100)
     for time, status in seen.items():
         # Near the end a third is seconds, and one long reply decides.
-        assert time < 120 or status.seconds_left == pytest.approx(total - time, rel=error, abs=100), time
+        assert time < 120 or status.seconds_left == pytest.approx(total - time, rel=share, abs=seconds), time
 
 
 async def eventually(condition):

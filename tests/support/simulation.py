@@ -1,25 +1,61 @@
 """A real worker and the engine's real scheduler, on a virtual clock, with a model that costs what a 3B does."""
 
 import asyncio
+import random
 import re
 import selectors
 import zlib
+from itertools import count
 from types import SimpleNamespace
 from unittest import mock
 
 from sdgq.api.status import status_of
 from sdgq.broker.connection import RetryingRedis
-from sdgq.hashing import block_hashes
+from sdgq.hashing import block_hashes, fraction
 from sdgq.records import Identity, Usage
 from sdgq.teachers.llama.context import Layout
 from sdgq.teachers.llama.prefixes import BLOCK_TOKENS
 from sdgq.teachers.llama.scheduler import Scheduler
+from sdgq.teachers.llama.sizing import spare_slots
 from sdgq.teachers.protocol import Meter, Reply
 from sdgq.worker.daemon import Worker
 from sdgq.worker.settings import Settings
+from tests.support.teachers import is_for_a_judge, pairs, sentence
 
 LOOK_EVERY = 10
 """Seconds between two heartbeats, and between two looks at the status."""
+
+
+GOODS = ("iron", "oak", "flax", "tin", "wool", "salt", "clay", "hemp", "tar", "rye", "wax", "lead", "felt", "coal")
+
+
+def manual(sections, longest):
+    """A sentence has one to three facts."""
+    chance, lines, crates = random.Random(sections), ["# Depot"], count(100)
+
+    def clause():
+        goods = " ".join(chance.choices(GOODS, k=chance.randint(4, 14)))
+        return f"crate {(crate := next(crates))} holds {crate + 5000} bags of {goods}"
+
+    for section in range(sections):
+        lines.append(f"## Hall {section}")
+        for _ in range(chance.randint(2, longest)):
+            lines.append(f"Depot {'; '.join(clause() for _ in range(chance.choice((1, 1, 1, 2, 2, 3))))}.")
+    return "\n\n".join(lines)
+
+
+def teacher(refuses):
+    """It states the text and asks about each fact. As a judge, it refuses this share of the pairs."""
+
+    def script(prompt):
+        if is_for_a_judge(prompt):
+            return "No" if fraction(prompt) < refuses else "Yes"
+        found = re.findall(r"crate (\d+) holds (\d+)", "".join(re.findall("Ask for: .*", prompt)) or sentence(prompt))
+        again = " in all" * ("rejected" in prompt) + " there" * prompt.count("other words")
+        asked = ((f"How many bags does Depot crate {crate} hold{again}?", f"{bags} bags.") for crate, bags in found)
+        return f"Statement: {sentence(prompt)}\n{pairs(*asked)}"
+
+    return script
 
 
 class Clock(selectors.DefaultSelector):
@@ -66,7 +102,7 @@ class SimulatedTeacher:
         self.concurrency, self.meter = concurrency, Meter(free_room=768 * concurrency)
         self._script, self._clock, self.engine = script, clock, None
         context = SimpleNamespace(
-            layout=Layout(concurrency, concurrency + 8, 4096, 768 * concurrency, 1),
+            layout=Layout(concurrency, concurrency + spare_slots(concurrency), 4096, 768 * concurrency, 1),
             model=SimpleNamespace(can_rewind=True),
             decode=self._decode,
             **dict.fromkeys(("fork", "clear", "can_rewind"), lambda *_: True),

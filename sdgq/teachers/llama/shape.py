@@ -21,6 +21,7 @@ class Shape:
     """A slot's logits, and its recurrent state if the model has one."""
     scratch_bytes_per_token: int
     projector_bytes: int = 0
+    is_recurrent: bool = False
 
 
 class _Header:
@@ -52,6 +53,7 @@ def read_shape(file: ModelFile) -> Shape:
         state_bytes_per_slot=4 * (vocabulary + layers * recurrent),
         scratch_bytes_per_token=4 * (4 * width + 3 * (header.most("feed_forward_length") or 4 * width)),
         projector_bytes=file.projector.stat().st_size if file.projector else 0,
+        is_recurrent=bool(recurrent),
     )
 
 

@@ -6,7 +6,10 @@ from sdgq.errors import InputError
 from sdgq.teachers.llama.context import BATCH_TOKENS, Layout
 from sdgq.teachers.llama.shape import DEFAULT_CONTEXT, Shape
 
-_MOST_CONCURRENCY = 248  # llama.cpp has 256 sequences, and some are spares.
+_MOST_SLOTS = 256
+"""llama.cpp's limit."""
+_FEWEST_SPARE, _MOST_SPARE = 8, 32
+_MOST_CONCURRENCY = _MOST_SLOTS - _FEWEST_SPARE
 _CPU_CONCURRENCY = 32
 _FULL_BATCH = 16
 """Beyond this, further requests at once gain little, and are the first thing to give up for memory."""
@@ -121,9 +124,18 @@ def pooling_layout(shape: Shape, machine: Machine, wanted: RequestedLayout) -> L
     return replace(layout, slots=1 if wanted.batch_invariant else min(context, _GPU_CONCURRENCY), cells=context)
 
 
+def spare_slots(concurrency: int) -> int:
+    """They keep the head of each stage's prompt, and a section from its first try to its second.
+
+    More would save little, and attention passes over every cell that they hold.
+    """
+    return min(max(concurrency, _FEWEST_SPARE), _MOST_SPARE, _MOST_SLOTS - concurrency)
+
+
 def _layout(shape: Shape, machine: Machine, wanted: RequestedLayout, concurrency: int, context: int) -> Layout:
-    # Spare slots keep the head of each stage's prompt while other stages run.
-    slots = concurrency + (min(concurrency + 1, 4) if wanted.batch_invariant else 8)
+    # A slot costs little, unless it has a recurrent state or a buffer of its own.
+    spare = _FEWEST_SPARE if shape.is_recurrent else spare_slots(concurrency)
+    slots = concurrency + (min(concurrency + 1, 4) if wanted.batch_invariant else spare)
     cells = (
         slots * _padded(context) if wanted.batch_invariant else _padded(max(context, concurrency * _CELLS_PER_REQUEST))
     )

@@ -96,3 +96,10 @@ def test_a_projector_beside_the_model_adds_its_size(tiny_model, tmp_path):
     layout = choose_layout(alone := read_shape(locate(str(tmp_path / "m.gguf"))), CARD, DEFAULTS)
     (tmp_path / "mmproj-m.gguf").write_bytes(bytes(1000))
     assert memory_needed(read_shape(locate(str(tmp_path / "m.gguf"))), layout) == memory_needed(alone, layout) + 1000
+
+
+@pytest.mark.parametrize(("concurrency", "slots"), [(2, 10), (32, 64), (64, 96), (248, 256)])
+def test_spare_slots_grow_with_the_batch_unless_each_has_a_recurrent_state(concurrency, slots):
+    machine, wanted = Machine(4, 1e12), RequestedLayout(concurrency)
+    assert choose_layout(FOUR_B, machine, wanted).slots == slots
+    assert choose_layout(replace(FOUR_B, is_recurrent=True), machine, wanted).slots == concurrency + 8
