@@ -23,6 +23,8 @@ from sdgq.text.spans import SPAN_COLUMNS
 QUOTES_BELOW = 2.5e9
 """In parameters. A smaller teacher's own answers are too often wrong for it to catch."""
 _TOO_SMALL = 1e9
+_RETRY_SHARE = 2 / 3
+"""About half of the facts are tried again. So a fact takes one and a half tries, of which one is this share."""
 
 
 class QABlock(Block):
@@ -70,18 +72,22 @@ class QABlock(Block):
         kept: list[Candidate] = []
         share /= max(1, len(targets))
         for tries_left in reversed(range(self.tries)):
-            candidates, settled = await self._try(targets, earlier + kept, job, share, bool(tries_left))
+            retry_share = share * _RETRY_SHARE * bool(tries_left)
+            candidates, settled = await self._try(targets, earlier + kept, job, share, retry_share)
             kept += [one for one in candidates if not one.violation]
             targets = []
             for candidate in candidates:
                 if violation := candidate.violation:
                     job.reject(candidate.row, *violation)
-                    if candidate.target.place not in settled:
+                    if candidate.target.place in settled:
+                        job.advance(retry_share)
+                    else:
                         targets.append(candidate.target.again(candidate.draft.question, violation))
+            share = retry_share
         return kept
 
     async def _try(
-        self, targets: list[Target], earlier: list[Candidate], job: Job, share: float, may_retry: bool
+        self, targets: list[Target], earlier: list[Candidate], job: Job, share: float, retry_share: float
     ) -> tuple[list[Candidate], set[tuple[int, int]]]:
         """A candidate for each target, and the facts that turned out to share another's row.
 
@@ -103,8 +109,8 @@ class QABlock(Block):
             compared[number].set()
             await checks.judge(own, self.judge_prompt, self.answerable_prompt, job)
             passed = [candidate.row for candidate in own if share and not candidate.violation]
-            # Writing is half of a fact's work. One that is to be tried again has all of it ahead once more.
-            job.advance(share * (len(own) / 2 - may_retry * (len(own) - len(passed))), passed)
+            # Writing is half of a fact's work. One that failed has its next try ahead.
+            job.advance(share * len(own) / 2 - retry_share * (len(own) - len(passed)), passed)
             return own
 
         candidates = [candidate for own in await gather(map(one, range(len(groups)))) for candidate in own]
